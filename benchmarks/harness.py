@@ -1,0 +1,103 @@
+"""A Neo4j and real `graphsvc serve` processes on loopback, and an HTTP client for them."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AsyncExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import httpx
+import psutil
+
+from benchmarks.locomo import Answer, Conversation, Turn
+from graphsvc.settings import Settings
+from graphsvc.store.managed.server import managed_server
+
+RECORD = "mutation($s: ScopeInput!, $t: [TurnInput!]!) { recordTurns(scope: $s, turns: $t) { id } }"
+REMEMBER = "mutation($s: ScopeInput!, $m: [MemoryInput!]!) { remember(scope: $s, memories: $m) { id } }"
+CONTEXT = """query($s: ScopeInput!, $q: String!, $r: Boolean!) {
+  context(scope: $s, query: $q, rerank: $r) {
+    text items { memory { externalId sources { externalId } } }
+  }
+}"""
+
+
+class Client:
+    def __init__(self, port: int, process: psutil.Process) -> None:
+        self.http = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False)
+        self.process = process
+
+    def call(self, query: str, **variables: Any) -> Any:
+        reply = self.http.post("/graphql", json={"query": query, "variables": variables}).json()
+        if "errors" in reply:
+            raise RuntimeError(reply["errors"])
+        return reply["data"]
+
+    def record(self, user: str, thread: str, turns: Sequence[Turn]) -> None:
+        rows = [
+            {"text": t.text, "speaker": t.speaker, "externalId": t.id, "occurredAt": t.at.isoformat()}
+            for t in turns
+        ]
+        self.call(RECORD, s={"userId": user, "threadId": thread}, t=rows)
+
+    def load(self, conversations: Sequence[Conversation]) -> float:
+        """Store a thread a call, and return turns a second."""
+        start = time.perf_counter()
+        for conversation in conversations:
+            for name, turns in conversation.threads.items():
+                self.record(conversation.user, name, turns)
+        return sum(len(each.turns) for each in conversations) / (time.perf_counter() - start)
+
+    def ask(self, user: str, question: str, *, rerank: bool = False) -> Answer:
+        start = time.perf_counter()
+        context = self.call(CONTEXT, s={"userId": user}, q=question, r=rerank)["context"]
+        seconds = time.perf_counter() - start
+        memories = [item["memory"] for item in context["items"]]
+        ids = [(memory["sources"] or [memory])[0]["externalId"] for memory in memories]
+        return Answer(context["text"], ids, seconds)
+
+
+@contextmanager
+def database(folder: Path) -> Iterator[Settings]:
+    """Run the managed server with its default settings, and give the settings that reach it."""
+    with asyncio.Runner() as runner:
+        stack = AsyncExitStack()
+        server = managed_server(Settings(data_dir=folder), guest=False)
+        address = runner.run(stack.enter_async_context(server))
+        try:
+            yield Settings(data_dir=folder, neo4j_uri=address.uri, neo4j_password=address.password)
+        finally:
+            runner.run(stack.aclose())
+
+
+@contextmanager
+def service(settings: Settings, weights: Path | None = None) -> Iterator[Client]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = os.environ | {
+        "GRAPHSVC_NEO4J_URI": settings.neo4j_uri or "",
+        "GRAPHSVC_NEO4J_PASSWORD": settings.neo4j_password.get_secret_value(),
+        "GRAPHSVC_RANKING_WEIGHTS": str(weights or ""),
+    }
+    command = [sys.executable, "-m", "graphsvc", "serve", "--port", str(port)]
+    with subprocess.Popen(command, env=environment) as process:
+        try:
+            client = Client(port, psutil.Process(process.pid))
+            while not _is_ready(client):
+                if process.poll() is not None:
+                    raise RuntimeError("The service stopped as it started.")
+                time.sleep(0.2)
+            yield client
+        finally:
+            process.terminate()
+
+
+def _is_ready(client: Client) -> bool:
+    with suppress(httpx.TransportError):
+        return client.http.get("/readyz").is_success
+    return False

@@ -1,0 +1,83 @@
+// The steps of forgetting. All but the first two run after store.lock, in one transaction.
+
+// name: within
+// What callers stored under the scope. Derived memories follow their sources.
+// include: parts.scopes_within
+MATCH (s)<-[:RECORDED_IN]-(m WHERE NOT m.derived)
+RETURN m.id AS id, s.stripe AS stripe LIMIT $limit
+
+// name: by_id
+UNWIND $ids AS id
+MATCH (m:Memory {id: id})-[:RECORDED_IN]->(s)
+WHERE $within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids[key])
+RETURN DISTINCT m.id AS id, s.stripe AS stripe
+
+// name: doom
+// A fact goes with its last source; any other derived memory goes with any source.
+// Doomed nodes carry a label, which the next steps can test at no cost and no one else sees.
+UNWIND $ids AS id
+MATCH (m:Memory {id: id})
+SET m:Doomed
+WITH collect(m) AS given
+CALL (given) {
+  UNWIND given AS m
+  MATCH (m)<-[:DERIVED_FROM*]-(drawn)
+  WITH DISTINCT drawn
+  WHERE drawn.kind <> 'fact' OR NOT EXISTS { (drawn)-[:DERIVED_FROM]->(:!Doomed) }
+  SET drawn:Doomed
+  RETURN collect(drawn.id) AS derived
+}
+RETURN size([m IN given WHERE NOT m.derived]) AS count, [m IN given | m.id] + derived AS ids
+
+// name: mend_threads
+// Joins the turns on either side of each gap.
+UNWIND $ids AS id
+MATCH (before:!Doomed)-[:NEXT]->(first:Memory {id: id})
+MATCH (first) (()-[:NEXT]->(:Doomed))* ()-[:NEXT]->(after:!Doomed)
+CREATE (before)-[:NEXT]->(after)
+
+// name: mend_history
+// What a doomed memory superseded passes to the next survivor, or else becomes current again.
+UNWIND $ids AS id
+MATCH (doomed:Memory {id: id})-[:SUPERSEDES]->(m:!Doomed)
+OPTIONAL MATCH (doomed) (()<-[:SUPERSEDES]-(:Doomed))* ()<-[:SUPERSEDES]-(heir:!Doomed)
+FOREACH (_ IN CASE WHEN heir IS NULL THEN [] ELSE [1] END | CREATE (heir)-[:SUPERSEDES]->(m))
+RETURN
+  // include: parts.memory
+  AS memory, heir.occurredAt AS supersededAt
+
+// name: erase
+// Returns what the erased memories leaned on, for forget.tidy.
+UNWIND $ids AS id
+MATCH (m:Memory {id: id})
+WITH m, id,
+  [(m)-[:MENTIONS|SAID_BY|IN_THREAD|RECORDED_IN]->(n) | elementId(n)] AS holders,
+  [(m)<-[:DERIVED_FROM]-(fact:!Doomed) | fact.id] AS facts
+CALL (id) { MATCH ()-[r:RELATES {memoryId: id}]->() DELETE r }
+DETACH DELETE m
+RETURN holders, facts
+
+// name: mend_facts
+// A fact that lost a source takes its date and its scopes from those that are left.
+UNWIND $ids AS id
+MATCH (fact:Memory {id: id})
+CALL (fact) {
+  MATCH (fact)-[:DERIVED_FROM]->(turn)
+  WITH turn ORDER BY turn.occurredAt LIMIT 1
+  SET fact += turn {.occurredAt, .utcOffset, .day}
+}
+MATCH (fact)-[r:RECORDED_IN]->(s)
+WHERE NOT EXISTS { (fact)-[:DERIVED_FROM]->()-[:RECORDED_IN]->(s) }
+DELETE r
+
+// name: tidy
+// Entities, threads, scopes and users go when nothing is left that refers to them.
+UNWIND $holders AS id
+MATCH (n) WHERE elementId(n) = id
+FILTER NOT EXISTS { (n)<-[:MENTIONS|SAID_BY|IN_THREAD|RECORDED_IN]-() }
+OPTIONAL MATCH (n)-[:OF_USER]->(user)
+DETACH DELETE n
+WITH collect(DISTINCT user) AS users
+UNWIND users AS user
+FILTER NOT EXISTS { (user)--() }
+DELETE user

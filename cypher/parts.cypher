@@ -1,0 +1,45 @@
+// Pieces that other queries take in with "// include: parts.NAME". None runs alone.
+
+// name: scopes_within
+// Binds s to each scope that has all of $within. One of its first three ids picks the index.
+CALL () {
+  MATCH (s:Scope {userId: $within.byUser}) RETURN s
+  UNION ALL
+  MATCH (s:Scope {agentId: $within.byAgent}) RETURN s
+  UNION ALL
+  MATCH (s:Scope {workflowId: $within.byWorkflow}) RETURN s
+}
+FILTER all(id IN keys($within.ids) WHERE s[id] = $within.ids[id])
+  AND ($within.anyPartition OR coalesce(s.haiId, '') = coalesce($within.ids.haiId, ''))
+
+// name: unexpired
+(m.expiresAt IS NULL OR m.expiresAt > $now)
+
+// name: filter
+// A turn's layer depends on who asks: it is WORKING while it is live in the asking thread.
+// include: parts.unexpired
+AND ($filter.kinds IS NULL OR m.kind IN $filter.kinds)
+AND ($filter.layers IS NULL
+  OR CASE WHEN m.live AND m.threadKey = $threadKey THEN 'WORKING' ELSE m.layer END
+     IN $filter.layers)
+AND all(tag IN $filter.tags WHERE tag IN m.tags)
+AND ($filter.since IS NULL OR m.occurredAt >= $filter.since)
+AND ($filter.until IS NULL OR m.occurredAt <= $filter.until)
+AND ($filter.heldAt IS NULL OR m.supersededAt IS NULL OR m.supersededAt > $filter.heldAt)
+
+// name: memory
+// All that the API shows of m.
+m {.*, embedding: null, terms: null, tags: null}
+
+// name: outdated
+// The spans of m's text that state a fact since superseded, each with that fact's id.
+[(m)<-[d:DERIVED_FROM]-(fact WHERE fact.supersededAt <= $heldAt) | [d.start, d.end, fact.id]]
+
+// name: candidate
+// What ranking needs of m, as a list: a map would send every key with every candidate.
+[
+  m.id, vector.similarity.cosine(m.embedding, $vector), m.terms, m.fingerprint,
+  m.threadKey, m.position, m.live, m.layer, m.level, m.role, m.speaker, m.day, m.traits,
+  m.confidence, m.accessCount,
+  CASE WHEN m.derived THEN [(m)-[:DERIVED_FROM]->(source) | source.id] END
+]

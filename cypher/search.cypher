@@ -1,0 +1,116 @@
+// From a question to candidates, and from the best candidates to whole memories.
+
+// name: named
+// The entities that a question may name, and those it names by a role: "my sister".
+// It runs before the question is embedded, since a speaker's name is then read as "I".
+RETURN COLLECT {
+  MATCH (e:Entity) USING INDEX SEEK e:Entity(scopeKey, firstWord)
+  WHERE e.scopeKey IN $keys AND e.firstWord IN $words
+  RETURN [e.id, e.name, e.type, COUNT { (e)<-[:SAID_BY]-() } > 0, CASE WHEN size($roles) > 0 THEN
+    [(e)-[r:RELATES WHERE r.predicate IN $roles]->(other) | [other.id, other.name]] ELSE [] END]
+  LIMIT 200
+} AS entities
+
+// name: cascade
+// Every candidate in one round trip and one row. Both indexes apply the scope themselves, so
+// other users' memories cannot crowd these out.
+CALL () {
+  MATCH (hit:Memory)
+  SEARCH hit IN (
+    VECTOR INDEX memory_vectors FOR $vector
+    WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs
+    LIMIT $depth
+  )
+  RETURN hit
+  UNION
+  UNWIND $lucene AS text
+  CALL db.index.fulltext.queryNodes('memory_terms', text) YIELD node AS hit
+  WHERE hit.validUntil > $nowMs
+  RETURN hit LIMIT $depth
+  UNION
+  UNWIND $days AS days
+  MATCH (hit:Memory)
+  SEARCH hit IN (
+    VECTOR INDEX memory_vectors FOR $vector
+    WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs
+      AND hit.day >= days[0] AND hit.day <= days[1]
+    LIMIT $extra
+  )
+  RETURN hit
+  UNION
+  UNWIND $entities AS id
+  CALL (id) {
+    MATCH (:Entity {id: id})<-[:MENTIONS]-(hit WHERE hit.validUntil > $nowMs)
+    RETURN hit LIMIT $extra
+  }
+  RETURN hit
+}
+// A thread's turns and their facts all have one scope, so a hit's neighbours are in the cascade.
+CALL (hit) {
+  MATCH (hit)-[:NEXT|DERIVED_FROM*0..2]->(m) RETURN m
+  UNION ALL
+  MATCH (hit)<-[:NEXT*1..2]-(m) RETURN m
+}
+WITH DISTINCT m
+WHERE m.validUntil > $nowMs
+RETURN collect(
+  // include: parts.candidate
+) AS candidates
+
+// name: shortlist
+// Of the memories bound to m: the nearest, and for each term the nearest that hold it.
+WITH DISTINCT m
+WHERE
+  // include: parts.filter
+WITH m ORDER BY vector.similarity.cosine(m.embedding, $vector) DESC
+WITH collect([m, ' ' + m.terms + ' ']) AS rows
+UNWIND rows[..$depth * 2] + reduce(found = [], term IN $terms |
+  found + [row IN rows WHERE row[1] CONTAINS ' ' + term + ' '][..$depth]) AS row
+WITH DISTINCT row[0] AS m
+RETURN collect(
+  // include: parts.candidate
+) AS candidates
+
+// name: cascade_filtered
+// An exact scan, so that a filter loses nothing to an index's top-k cut.
+MATCH (m:Memory) USING INDEX m:Memory(scopeKey)
+WHERE m.scopeKey IN $keys
+// include: search.shortlist
+
+// name: within
+// include: parts.scopes_within
+MATCH (s)<-[:RECORDED_IN]-(m)
+// include: search.shortlist
+
+// name: load
+// The whole of the few candidates that rank best, in the order given.
+UNWIND $ids AS id
+MATCH (m:Memory {id: id})
+RETURN collect([
+  // include: parts.memory
+  ,
+  // include: parts.outdated
+]) AS found
+
+// name: current_versions
+// What stands now in place of each fact: the turn that said so, or else the memory itself.
+UNWIND $ids AS id
+MATCH (:Memory {id: id})<-[:SUPERSEDES*]-(latest)
+WHERE latest.occurredAt <= $heldAt
+  AND (latest.supersededAt IS NULL OR latest.supersededAt > $heldAt)
+OPTIONAL MATCH (latest)-[:DERIVED_FROM]->(source)
+WITH id, coalesce(source, latest) AS m ORDER BY m.occurredAt
+WHERE
+  // include: parts.unexpired
+WITH id, collect(m)[0] AS m
+RETURN id,
+  // include: parts.memory
+  AS memory,
+  // include: parts.outdated
+  AS outdated
+
+// name: count_accesses
+// In id order, so that two copies of the service lock the same nodes in the same order.
+UNWIND $counts AS count
+MATCH (m:Memory {id: count[0]})
+SET m.accessCount = m.accessCount + count[1], m.accessedAt = $now

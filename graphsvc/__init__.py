@@ -1,0 +1,1 @@
+"""Memory for AI agents, on Neo4j, behind a GraphQL API."""

@@ -1,0 +1,1 @@
+"""The GraphQL schema and the HTTP app. The only package that knows strawberry."""

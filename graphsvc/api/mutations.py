@@ -1,0 +1,48 @@
+"""The schema's mutations. Each answers only once its write is committed."""
+
+from dataclasses import asdict
+
+import strawberry
+from strawberry import UNSET
+
+from graphsvc.api import types
+from graphsvc.api.context import Info
+from graphsvc.api.inputs import AgentInput, MemoryInput, ScopeInput, TurnInput
+from graphsvc.memory.agents import save_agent
+from graphsvc.memory.forgetting import forget
+
+
+@strawberry.type
+class Mutation:
+    @strawberry.mutation(description="Stores all or none. A text already known returns its memory.")
+    async def remember(
+        self, info: Info, scope: ScopeInput, memories: list[MemoryInput]
+    ) -> list[types.Memory]:
+        writer = info.context.service.writer
+        stored = await writer.remember(scope.value(), [each.value() for each in memories])
+        return list(map(types.Memory.of, stored))
+
+    @strawberry.mutation(description="Adds all or none to the end of the scope's thread.")
+    async def record_turns(
+        self, info: Info, scope: ScopeInput, turns: list[TurnInput]
+    ) -> list[types.Memory]:
+        writer = info.context.service.writer
+        stored = await writer.record_turns(scope.value(), [each.value() for each in turns])
+        return list(map(types.Memory.of, stored))
+
+    @strawberry.mutation(
+        description="Erases these ids, or all within the scope, or given both, those of the ids "
+        "that are within it. Counts what callers stored, not what was derived from it."
+    )
+    async def forget(
+        self,
+        info: Info,
+        ids: list[strawberry.ID] | None = UNSET,
+        scope: ScopeInput | None = UNSET,
+    ) -> int:
+        within = scope.value() if scope else None
+        return await forget(info.context.service.database, types.given(ids), within)
+
+    @strawberry.mutation(description="Creates the agent, or replaces its definition.")
+    async def save_agent(self, info: Info, agent: AgentInput) -> types.Agent:
+        return types.Agent(**asdict(await save_agent(info.context.service.database, agent.value())))

@@ -1,0 +1,136 @@
+"""The schema's queries."""
+
+import asyncio
+from dataclasses import asdict
+from datetime import UTC, datetime
+from functools import partial
+
+import strawberry
+from strawberry import UNSET
+from strawberry.scalars import JSON
+
+from graphsvc.api import types
+from graphsvc.api.context import Info
+from graphsvc.api.inputs import (
+    BudgetInput,
+    MemoryFilter,
+    Reach,
+    ScopeInput,
+    SessionInput,
+    budget_of,
+    filter_of,
+    session_of,
+)
+from graphsvc.api.types import Connection, connection, given
+from graphsvc.limits import check_id
+from graphsvc.memory.agents import find_agent
+from graphsvc.memory.candidates import Request
+from graphsvc.memory.prompt import sections
+
+
+@strawberry.type
+class Query:
+    @strawberry.field(description="What the agent should know for this turn, within the budget.")
+    async def context(
+        self,
+        info: Info,
+        scope: ScopeInput,
+        query: str,
+        budget: BudgetInput | None = UNSET,
+        filter: MemoryFilter | None = UNSET,
+        rerank: bool = False,
+    ) -> types.Context:
+        request = _request(scope, query, filter)
+        block = await info.context.service.recall.context(request, budget_of(budget), rerank=rerank)
+        return types.Context.of(block)
+
+    @strawberry.field(description="The system block for this turn of the scope's agent.")
+    async def prompt(
+        self,
+        info: Info,
+        scope: ScopeInput,
+        query: str,
+        session: SessionInput | None = UNSET,
+        budget: BudgetInput | None = UNSET,
+    ) -> types.Prompt:
+        service, request, limits = info.context.service, _request(scope, query), budget_of(budget)
+        in_session = session_of(session)
+        block, agent = await asyncio.gather(
+            service.recall.context(request, limits),
+            find_agent(service.database, request.scope.agent_id),
+        )
+        parts = sections(agent, block.text, in_session)
+        return types.Prompt(
+            text="\n\n".join(parts.values()),
+            sections=[types.Section(name=name, text=text) for name, text in parts.items()],
+            context=types.Context.of(block),
+        )
+
+    @strawberry.field(description="The best matches by meaning and by keyword, however weak.")
+    async def search(
+        self,
+        info: Info,
+        scope: ScopeInput,
+        query: str,
+        limit: int = 12,
+        reach: Reach = Reach.CASCADE,
+        filter: MemoryFilter | None = UNSET,
+        rerank: bool = False,
+    ) -> list[types.Hit]:
+        request = _request(scope, query, filter, reach)
+        return [
+            types.Hit(
+                memory=types.Memory.of(hit.memory),
+                score=hit.ranked.score,
+                signals=JSON(hit.ranked.signals),
+            )
+            for hit in await info.context.service.recall.search(request, limit, rerank=rerank)
+        ]
+
+    @strawberry.field(description="Null if there is no such memory, or it has expired.")
+    async def memory(self, info: Info, id: strawberry.ID) -> types.Memory | None:
+        check_id(id, "id")
+        found = await info.context.load(info.context.service.catalog.memories_by_id, id)
+        return next(map(types.Memory.of, found), None)
+
+    @strawberry.field(description="All within the scope, newest first, superseded memories too.")
+    async def memories(
+        self,
+        info: Info,
+        scope: ScopeInput,
+        filter: MemoryFilter | None = UNSET,
+        first: int = 50,
+        after: str | None = UNSET,
+    ) -> Connection[types.Memory]:
+        catalog, choice = info.context.service.catalog, (scope.value(), filter_of(filter))
+        page = await catalog.memories(*choice, first, given(after))
+        return connection(page, types.Memory.of, partial(catalog.memory_count, *choice))
+
+    @strawberry.field(description="The scope's entities by name. Names match in any case.")
+    async def entities(
+        self,
+        info: Info,
+        scope: ScopeInput,
+        name: str | None = UNSET,
+        first: int = 50,
+        after: str | None = UNSET,
+        name_contains: str | None = UNSET,
+    ) -> Connection[types.Entity]:
+        catalog = info.context.service.catalog
+        choice = scope.value(), given(name), given(name_contains)
+        page = await catalog.entities(*choice, first, given(after))
+        return connection(page, types.Entity.of, partial(catalog.entity_count, *choice))
+
+    @strawberry.field(description="The scope's thread, or null if it has no turns.")
+    async def thread(self, info: Info, scope: ScopeInput) -> types.Thread | None:
+        thread = await info.context.service.catalog.thread(scope.value())
+        if thread is None:
+            return None
+        messages = list(map(types.Memory.of, thread.messages))
+        return types.Thread(summary=None, messages=messages, tokens=thread.tokens)
+
+
+def _request(
+    scope: ScopeInput, query: str, filter: MemoryFilter | None = None, reach: Reach = Reach.CASCADE
+) -> Request:
+    return Request(scope.value(), query, datetime.now(UTC), filter_of(filter), reach)

@@ -1,0 +1,86 @@
+"""The schema, with its guards, and a code on every error."""
+
+import logging
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+from uuid import uuid4
+
+import strawberry
+from graphql import GraphQLError
+from strawberry.extensions import (
+    AddValidationRules,
+    MaxAliasesLimiter,
+    MaxTokensLimiter,
+    ParserCache,
+    QueryDepthLimiter,
+    SchemaExtension,
+    ValidationCache,
+)
+from strawberry.schema.config import StrawberryConfig
+
+from graphsvc import limits
+from graphsvc.api.mutations import Mutation
+from graphsvc.api.queries import Query
+from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
+
+log = logging.getLogger(__name__)
+
+# The limiters report through plain GraphQL errors, which only their words tell from the rest.
+_LIMIT_WORDS = ("exceeds maximum operation depth", "aliases found", "tokens. Parsing aborted")
+
+
+@cache
+def build_schema() -> strawberry.Schema:
+    # Built once: new rule classes on each request would defeat the validation cache.
+    rules = [
+        *QueryDepthLimiter(limits.MAX_QUERY_DEPTH).validation_rules,
+        *MaxAliasesLimiter(limits.MAX_ALIASES).validation_rules,
+    ]
+    date_time = strawberry.scalar(
+        name="DateTime",
+        description="ISO 8601. A time with no offset is read as UTC.",
+        serialize=lambda value: value.isoformat(),
+        parse_value=_parse_time,
+    )
+    return _QuietSchema(
+        Query,
+        Mutation,
+        config=StrawberryConfig(scalar_map={datetime: date_time}),
+        extensions=[
+            lambda: MaxTokensLimiter(limits.MAX_QUERY_TOKENS),
+            ParserCache,
+            lambda: AddValidationRules(rules),
+            ValidationCache,
+        ],
+    )
+
+
+class _QuietSchema(strawberry.Schema):
+    def process_errors(self, errors: list[GraphQLError], execution_context: Any = None) -> None:
+        """A caller's mistake is not for the log, and `formatted` logs our own."""
+
+
+def formatted(error: GraphQLError) -> dict[str, Any]:
+    """The error as a caller sees it. Of an internal one, that is only an id to find in the log."""
+    cause = error.original_error
+    shown = dict(error.formatted)
+    if error.path is None:
+        limited = any(words in error.message for words in _LIMIT_WORDS)
+        too_deep = isinstance(cause, RecursionError)
+        kind = LimitExceededError if limited or too_deep else InvalidInputError
+        return shown | {"message": error.message[:2000], "extensions": {"code": kind.code}}
+    if isinstance(cause, GraphsvcError):
+        field = {"field": cause.field} if cause.field else {}
+        return shown | {"extensions": {"code": cause.code} | field}
+    id = uuid4().hex
+    log.error("Internal error %s", id, exc_info=cause or error)
+    return shown | {"message": f"Internal error {id}.", "extensions": {"code": "INTERNAL", "id": id}}
+
+
+def _parse_time(value: object) -> datetime:
+    if not isinstance(value, str):
+        raise ValueError("Expected an ISO 8601 string, such as 2026-03-01T09:30:00Z.")
+    time = datetime.fromisoformat(value.upper())
+    return time if time.tzinfo else time.replace(tzinfo=UTC)

@@ -1,0 +1,93 @@
+"""The commands and their options. Each imports its work only when it runs, to keep --help quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="Memory for AI agents. Settings come from GRAPHSVC_* variables.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+DataDir = Annotated[
+    Path | None, typer.Option(help="Where the managed Neo4j keeps its data.", show_default=False)
+]
+User = Annotated[str, typer.Option(help="The user whose memory this is.")]
+Agent = Annotated[str | None, typer.Option(help="An agent id, for the memory of that pair.")]
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="Beyond loopback, needs GRAPHSVC_ADMIN_KEY.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    data_dir: DataDir = None,
+) -> None:
+    """Serve the GraphQL API at /graphql."""
+    from graphsvc.api import server
+    from graphsvc.cli.running import run
+
+    run(lambda settings: server.serve(settings, host, port), data_dir, stopping_is_success=True)
+
+
+@app.command()
+def demo(
+    data_dir: Annotated[Path | None, typer.Option(help="A temporary folder if not given.")] = None,
+) -> None:
+    """Store a short conversation, ask about it, and print each block."""
+    from graphsvc.cli.demo import show_demo
+    from graphsvc.cli.running import run
+
+    run(lambda settings: show_demo(settings, temporary=data_dir is None), data_dir)
+
+
+@app.command("import")
+def import_file(
+    file: Annotated[Path, typer.Argument(help="A chat log: JSON, JSON Lines or CSV.")],
+    user: User,
+    agent: Agent = None,
+    thread: Annotated[str | None, typer.Option(help="For rows that name no thread.")] = None,
+    day_first: Annotated[
+        bool | None,
+        typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2026."),
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8",
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the turns; store nothing.")] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Store a chat log's messages. Importing it again stores nothing twice."""
+    from graphsvc.cli.importing import Import
+    from graphsvc.cli.running import run
+
+    run(Import(file, user, agent, thread, day_first, encoding, dry_run).run, data_dir)
+
+
+@app.command()
+def ask(
+    question: str,
+    user: User,
+    agent: Agent = None,
+    max_chars: Annotated[int, typer.Option(help="The size of the block.")] = 900,
+    max_items: Annotated[int, typer.Option(help="The most lines that it may have.")] = 6,
+    rerank: Annotated[bool, typer.Option("--rerank", help="Slower, and a little better.")] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Print the memory block for a question."""
+    from graphsvc.cli.asking import Ask
+    from graphsvc.cli.running import run
+
+    run(Ask(question, user, agent, max_chars, max_items, rerank).run, data_dir)
+
+
+@app.command()
+def schema() -> None:
+    """Print the GraphQL schema."""
+    from graphsvc.api.schema import build_schema
+
+    print(build_schema().as_str())
+
+
+def main() -> None:
+    app()

@@ -1,0 +1,48 @@
+"""Every error that the service raises on purpose. `code` is what an API caller sees."""
+
+from typing import ClassVar
+
+
+class GraphsvcError(Exception):
+    """A failure whose message is safe and useful to show. `field` names the input at fault."""
+
+    code: ClassVar[str] = "INTERNAL"
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(f"{field}: {message}" if field else message)
+        self.reason = message
+        self.field = field
+
+
+class InvalidInputError(GraphsvcError):
+    code = "INVALID_INPUT"
+
+
+class NotFoundError(GraphsvcError):
+    code = "NOT_FOUND"
+
+
+class ConflictError(GraphsvcError):
+    code = "CONFLICT"
+
+
+class LimitExceededError(GraphsvcError):
+    code = "LIMIT_EXCEEDED"
+
+
+class UnauthenticatedError(GraphsvcError):
+    code = "UNAUTHENTICATED"
+
+
+class ForbiddenError(GraphsvcError):
+    code = "FORBIDDEN"
+
+
+class UnavailableError(GraphsvcError):
+    """The database or a model does not answer. The same call may work later."""
+
+    code = "UNAVAILABLE"
+
+
+class SetupError(UnavailableError):
+    """The service cannot start as it is set up. The message gives the way out."""

@@ -1,0 +1,1 @@
+"""Everything that reads text: models, terms, dates and statements."""

@@ -1,0 +1,138 @@
+"""Three ways to turn texts into vectors: ONNX Runtime, PyTorch, and an HTTP endpoint."""
+
+import asyncio
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from pathlib import Path
+from typing import Protocol
+
+import httpx
+import numpy as np
+import psutil
+from pydantic import BaseModel, ValidationError
+
+from graphsvc.errors import UnavailableError
+from graphsvc.language.runtime import OnnxModel, Vector
+from graphsvc.telemetry import silence_dependencies
+
+
+class Encoder(Protocol):
+    async def one(self, text: str) -> Vector:
+        """Encode a question, which someone is waiting for."""
+
+    async def many(self, texts: Sequence[str]) -> Sequence[Vector]: ...
+
+    async def close(self) -> None: ...
+
+
+class OnnxEncoder:
+    """A question gets several cores at once and its own queue; passages get a core each."""
+
+    def __init__(self, folder: Path) -> None:
+        cores = psutil.cpu_count() or 1
+        self._quick = OnnxModel(folder, threads=min(cores, 4))
+        self._bulk = OnnxModel(folder, threads=1)
+        self._questions = ThreadPoolExecutor(max(1, cores // 4), "embed-question")
+        self._passages = ThreadPoolExecutor(min(cores, 16), "embed-passage")
+
+    async def one(self, text: str) -> Vector:
+        return await asyncio.wrap_future(self._questions.submit(self._quick.run, text))
+
+    async def many(self, texts: Sequence[str]) -> Sequence[Vector]:
+        # A slice at a time, so that a small write need not wait for the end of a large one.
+        vectors: list[Vector] = []
+        for batch in _slices(texts, 64):
+            jobs = [self._passages.submit(self._bulk.run, text) for text in batch]
+            vectors += await asyncio.gather(*map(asyncio.wrap_future, jobs))
+        return vectors
+
+    async def close(self) -> None:
+        for pool in (self._questions, self._passages):
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+class TorchEncoder:
+    """For a GPU, which sentence-transformers picks by itself, and for models with no ONNX form."""
+
+    def __init__(self, name: str) -> None:
+        silence_dependencies()
+        from sentence_transformers import SentenceTransformer
+
+        self._model = SentenceTransformer(name)
+        self._thread = ThreadPoolExecutor(1, "embed")
+        self.prompts: dict[str, str] = {k: text for k, text in self._model.prompts.items() if text}
+
+    async def one(self, text: str) -> Vector:
+        return (await self.many([text]))[0]
+
+    async def many(self, texts: Sequence[str]) -> Sequence[Vector]:
+        vectors: list[Vector] = []
+        for batch in _slices(texts, 32):
+            job = self._thread.submit(self._model.encode, batch, prompt="", show_progress_bar=False)
+            vectors.extend(await asyncio.wrap_future(job))
+        return vectors
+
+    async def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+
+class _Embedding(BaseModel):
+    index: int
+    embedding: list[float]
+
+
+class _Embeddings(BaseModel):
+    data: list[_Embedding]
+
+
+class RemoteEncoder:
+    """A client for an OpenAI-compatible `/embeddings` route."""
+
+    BATCH = 32
+    # An endpoint refuses a text past its model's window, where a local model would cut it.
+    # A token is never under a byte, so this fits the 4,096 tokens of e5-mistral with its prefix.
+    MAX_BYTES = 4000
+
+    def __init__(self, url: str, model: str, key: str | None) -> None:
+        base = httpx.URL(url)
+        path = base.path.rstrip("/").removesuffix("/embeddings") or "/v1"
+        self._url = base.copy_with(path=f"{path}/embeddings")
+        self._model = model
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._client = httpx.AsyncClient(headers=headers, timeout=httpx.Timeout(30, connect=5))
+
+    async def one(self, text: str) -> Vector:
+        return (await self._request([text]))[0]
+
+    async def many(self, texts: Sequence[str]) -> Sequence[Vector]:
+        return list(chain(*[await self._request(batch) for batch in _slices(texts, self.BATCH)]))
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def _request(self, texts: Sequence[str]) -> list[Vector]:
+        cut = [text.encode()[: self.MAX_BYTES].decode(errors="ignore") for text in texts]
+        body = {"model": self._model, "input": cut, "encoding_format": "float"}
+        try:
+            response = await self._client.post(self._url, json=body)
+            response.raise_for_status()
+            rows = _Embeddings.model_validate_json(response.content).data
+        except httpx.HTTPStatusError as error:
+            raise _failure(f"answered HTTP {error.response.status_code}") from error
+        except httpx.HTTPError as error:
+            raise _failure(f"did not answer ({type(error).__name__})") from error
+        except ValidationError as error:
+            raise _failure("did not answer with a list of embeddings") from error
+        rows.sort(key=lambda row: row.index)
+        if [row.index for row in rows] != list(range(len(texts))):
+            raise _failure(f"gave {len(rows)} embeddings that do not match the {len(texts)} texts")
+        return [np.array(row.embedding, dtype=np.float32) for row in rows]
+
+
+def _failure(what: str) -> UnavailableError:
+    return UnavailableError(f"The endpoint at GRAPHSVC_EMBEDDING_URL {what}.")
+
+
+def _slices(texts: Sequence[str], size: int) -> list[list[str]]:
+    return [list(texts[start : start + size]) for start in range(0, len(texts), size)]

@@ -1,0 +1,68 @@
+"""Text to search terms, in any script.
+
+Terms are stored with each memory, so a change to what this module returns needs a migration.
+"""
+
+import threading
+import unicodedata
+from functools import lru_cache
+
+import regex
+from Stemmer import Stemmer
+
+from graphsvc.language.lexicon import IRREGULAR, STOP_WORDS
+
+MAX_TERM_CHARS = 64
+
+# Scripts that put no space between words, and Korean, which attaches its particles.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
+_TOKEN = regex.compile(rf"(?V1)[{_UNSPACED}]+|{_LETTER}+(?:['’]{_LETTER}+)*(?:\+\+|#(?!\w))?")
+_IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]").match
+_IS_HAN = regex.compile(r"\p{Han}").match
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Hebrew}\p{Arabic}])\p{Mn}+")
+_CLITIC = regex.compile(r"'(?:s|m|d|ll|re|ve)$")
+
+_stemmer = Stemmer("english")
+_stemmer_lock = threading.Lock()
+
+
+def fold(text: str) -> str:
+    """The text without the differences of case, width and accent that a searcher ignores."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return unicodedata.normalize("NFC", bare).lower().replace("’", "'")
+
+
+def words(text: str) -> list[str]:
+    """Folded words in order, each less its clitic: "Robin's" is "robin"."""
+    found: list[str] = _TOKEN.findall(fold(text))
+    return [_CLITIC.sub("", word) if "'" in word else word for word in found]
+
+
+def terms(text: str) -> list[str]:
+    """The terms of the text's content words, in order, with repeats."""
+    return [term for word in words(text) if word not in STOP_WORDS for term in _terms_of(word)]
+
+
+def index_terms(text: str) -> list[str]:
+    """Content terms, and those stop words that are capitalised as names are: "The Who", "IT"."""
+    named = regex.findall(r"(?<=[\p{L},] )\p{Lu}\p{L}+|\b\p{Lu}{2,}\b", text)
+    kept = [word for word in words(" ".join(named)) if word in STOP_WORDS]
+    return terms(text) + kept or words(text)
+
+
+def _terms_of(word: str) -> tuple[str, ...]:
+    if not _IS_UNSPACED(word):
+        return (_stem(word[:MAX_TERM_CHARS]),)
+    pairs = [word[start : start + 2] for start in range(max(1, len(word) - 1))]
+    # One Han character is often a whole word.
+    return (*pairs, *filter(_IS_HAN, word)) if len(word) > 1 else (word,)
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    with _stemmer_lock:
+        stem: str = _stemmer.stemWord(IRREGULAR.get(word, word))
+    return stem

@@ -1,0 +1,64 @@
+"""The stated limits, and the checks that name the field at fault. docs/api.md lists them."""
+
+from collections.abc import Sized
+from datetime import UTC, datetime
+
+from graphsvc.errors import InvalidInputError, LimitExceededError
+
+MAX_ID_BYTES = 1_024
+MAX_TEXT_CHARS = 100_000
+MAX_BATCH = 1_000
+MAX_BATCH_CHARS = 1_000_000
+MAX_METADATA_BYTES = 65_536
+MAX_METADATA_DEPTH = 32
+MAX_PAGE = 1_000
+MAX_HITS = 500
+MAX_BLOCK_ITEMS = 100
+MAX_BODY_BYTES = 16 * 2**20
+MAX_QUERY_DEPTH = 12
+MAX_QUERY_TOKENS = 100_000
+MAX_ALIASES = 100
+
+
+def check_id(value: str | None, field: str) -> None:
+    """For ids and other short labels, which go into indexes that count bytes."""
+    if value is not None and (size := len(_checked_bytes(value, field))) > MAX_ID_BYTES:
+        raise InvalidInputError(f"is {size} bytes long, and the limit is {MAX_ID_BYTES}.", field)
+
+
+def check_text(value: str | None, field: str, *, may_be_empty: bool = False) -> None:
+    if value is None or (may_be_empty and not value.strip()):
+        return
+    check_size(value, MAX_TEXT_CHARS, "characters", field)
+    _checked_bytes(value, field)
+
+
+def check_size(value: Sized, limit: int, unit: str, field: str) -> None:
+    if len(value) > limit:
+        raise LimitExceededError(f"has {len(value)} {unit}, and the limit is {limit}.", field)
+
+
+def check_range(value: int, least: int, most: int, field: str) -> None:
+    if value < least:
+        raise InvalidInputError(f"must be at least {least}.", field)
+    if value > most:
+        raise LimitExceededError(f"is {value}, and the limit is {most}.", field)
+
+
+def checked_time(value: datetime | None, field: str) -> datetime | None:
+    """The time with an offset: its own, or else UTC."""
+    if value is None:
+        return None
+    aware = value if value.tzinfo else value.replace(tzinfo=UTC)
+    if not datetime(1, 1, 2, tzinfo=UTC) <= aware < datetime.max.replace(tzinfo=UTC):
+        raise InvalidInputError("must lie between the years 1 and 9999 in UTC.", field)
+    return aware
+
+
+def _checked_bytes(value: str, field: str) -> bytes:
+    if not value.strip():
+        raise InvalidInputError("must not be empty.", field)
+    try:
+        return value.encode()
+    except UnicodeEncodeError:
+        raise InvalidInputError("is not valid Unicode: it has a lone surrogate.", field) from None

@@ -1,0 +1,1 @@
+"""Scopes, writing, search, ranking, packing and the prompt."""

@@ -1,0 +1,45 @@
+"""Counts how often memories go into a block, without making anyone wait for it."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from graphsvc.errors import UnavailableError
+from graphsvc.store.database import Database
+
+log = logging.getLogger(__name__)
+
+FLUSH_SECONDS = 0.5
+
+
+class AccessCounter:
+    """Counts are a hint to ranking, so those in hand are dropped if the database is away."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._counts: Counter[str] = Counter()
+        self._task: asyncio.Task[None] | None = None
+
+    def count(self, ids: Iterable[str]) -> None:
+        self._counts.update(ids)
+        if self._counts and (self._task is None or self._task.done()):
+            self._task = asyncio.create_task(self._drain())
+
+    async def close(self) -> None:
+        if self._task:
+            await self._task
+
+    async def _drain(self) -> None:
+        while self._counts:
+            await asyncio.sleep(FLUSH_SECONDS)
+            counts, self._counts = sorted(self._counts.items()), Counter()
+            try:
+                with suppress(UnavailableError):
+                    await self._database.write(
+                        "search.count_accesses", counts=counts, now=datetime.now(UTC)
+                    )
+            except Exception:  # no caller is left to tell
+                log.exception("Could not count accesses")

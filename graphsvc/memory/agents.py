@@ -1,0 +1,55 @@
+"""Saved agents."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from graphsvc.limits import check_id, check_range, check_text
+from graphsvc.memory.inputs import check_ids
+from graphsvc.store import models
+from graphsvc.store.database import Database
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    id: str
+    name: str
+    description: str | None = None
+    system_prompt: str | None = None
+    tools: Sequence[str] | None = None
+    model: str | None = None
+    context_window: int | None = None
+
+    @classmethod
+    def of(cls, node: Any) -> "Agent":
+        values = models.Agent.inflate(node).__properties__
+        return cls(
+            id=values["uid"],
+            name=values["name"] or values["uid"],
+            **{key: values[key] for key in _OPTIONAL},
+        )
+
+
+_OPTIONAL = ("description", "system_prompt", "tools", "model", "context_window")
+
+
+async def save_agent(database: Database, agent: Agent) -> Agent:
+    """Replaces the agent's whole definition."""
+    for name in ("id", "name", "model"):
+        check_id(getattr(agent, name), f"agent.{name}")
+    check_text(agent.description, "agent.description", may_be_empty=True)
+    check_text(agent.system_prompt, "agent.systemPrompt", may_be_empty=True)
+    check_ids(agent.tools or (), "agent.tools")
+    if agent.context_window is not None:
+        check_range(agent.context_window, 1, 2**31 - 1, "agent.contextWindow")
+    node = models.row(models.Agent, uid=agent.id, **asdict(agent))
+    (row,) = await database.write("write.save_agent", agent=node)
+    return Agent.of(row["agent"])
+
+
+async def find_agent(database: Database, id: str | None) -> Agent | None:
+    """The saved agent, or one named for its id if it was never saved."""
+    if id is None:
+        return None
+    rows = await database.read("read.agent", id=id)
+    return Agent.of(rows[0]["agent"]) if rows else Agent(id=id, name=id)

@@ -1,0 +1,47 @@
+"""Callers' metadata: stored as JSON text, and filtered through one tag for each top-level key."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from graphsvc.errors import InvalidInputError, LimitExceededError
+from graphsvc.limits import MAX_METADATA_BYTES, MAX_METADATA_DEPTH, check_size
+from graphsvc.memory.keys import digest
+
+Metadata = Mapping[str, Any]
+
+
+def check_metadata(value: object, field: str) -> None:
+    if value is None:
+        return
+    if not isinstance(value, Mapping):
+        raise InvalidInputError("must be a JSON object.", field)
+    level: list[object] = [value]
+    for _ in range(MAX_METADATA_DEPTH):
+        level = [inner for each in level for inner in _members(each)]
+    if any(isinstance(each, Mapping | list) for each in level):
+        raise LimitExceededError(f"nests deeper than the limit of {MAX_METADATA_DEPTH}.", field)
+    try:
+        encoded = json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except (TypeError, ValueError) as error:
+        raise InvalidInputError(f"is not valid JSON: {error}.", field) from None
+    check_size(encoded, MAX_METADATA_BYTES, "bytes", field)
+
+
+def tags(metadata: Metadata | None) -> list[str]:
+    return [digest(key, _canonical(value)) for key, value in (metadata or {}).items()]
+
+
+def _members(value: object) -> list[object]:
+    if isinstance(value, Mapping):
+        return list(value.values())
+    return value if isinstance(value, list) else []
+
+
+def _canonical(value: object) -> object:
+    """JSON has one kind of number, so 1.0 equals 1."""
+    if isinstance(value, Mapping):
+        return {key: _canonical(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_canonical(inner) for inner in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value

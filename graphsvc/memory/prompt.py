@@ -1,0 +1,56 @@
+"""An agent's system block for one turn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from graphsvc.limits import check_text
+from graphsvc.memory.agents import Agent
+from graphsvc.memory.inputs import check_ids
+
+
+class SectionName(Enum):
+    IDENTITY = "IDENTITY"
+    PERSONA = "PERSONA"
+    MEMORY = "MEMORY"
+    SESSION = "SESSION"
+    CAPABILITY = "CAPABILITY"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Session:
+    budget: str | None = None
+    permissions: Sequence[str] | None = None
+    accounts: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        check_text(self.budget, "session.budget", may_be_empty=True)
+        check_ids(self.permissions or (), "session.permissions")
+        check_ids(self.accounts or (), "session.accounts")
+
+
+def sections(agent: Agent | None, block: str, session: Session) -> dict[SectionName, str]:
+    """The sections that have something to say. Only the persona may span lines of its own."""
+    tools = ", ".join(agent.tools or ()) if agent else ""
+    identity = f"You are {agent.name}. {agent.description or ''}" if agent else "You are an AI agent."
+    facts = {
+        "Budget": (session.budget or "").strip(),
+        "Permissions": ", ".join(session.permissions or ()),
+        "Accounts": ", ".join(session.accounts or ()),
+    }
+    texts = {
+        SectionName.IDENTITY: _one_line(identity),
+        SectionName.PERSONA: (agent.system_prompt or "").strip() if agent else "",
+        SectionName.MEMORY: block,
+        SectionName.SESSION: "\n".join(
+            _one_line(f"{label}: {value}") for label, value in facts.items() if value
+        ),
+        SectionName.CAPABILITY: _one_line(
+            f"You can use these tools: {tools}." if tools else "You have no tools."
+        ),
+    }
+    return {name: text for name, text in texts.items() if text}
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,144 @@
+"""Search, and the memory block: from a question to ranked memories, and on to text."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from graphsvc.language.embedder import Embedder
+from graphsvc.language.reranker import Reranker
+from graphsvc.language.segments import outside
+from graphsvc.language.terms import terms
+from graphsvc.limits import MAX_HITS, check_range, check_text, checked_time
+from graphsvc.memory.accesses import AccessCounter
+from graphsvc.memory.candidates import Request, gather
+from graphsvc.memory.excerpt import Excerpter, Worth
+from graphsvc.memory.inputs import Budget
+from graphsvc.memory.packing import Block, Entry, pack
+from graphsvc.memory.ranking import Ranked, Ranking, Weights
+from graphsvc.memory.records import Memory
+from graphsvc.store.database import Database
+
+RETRIEVED = 12
+RERANKED = 24
+# Past this much text, cutting excerpts would hold up other requests.
+INLINE_CHARS = 10_000
+QUERY_TERM_WORTH = 3.0
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`outdated` has (start, end, fact id) for each clause whose fact has been superseded."""
+
+    memory: Memory
+    ranked: Ranked
+    outdated: Sequence[tuple[int, int, str]] = ()
+
+
+class Recall:
+    def __init__(
+        self, database: Database, embedder: Embedder, reranker: Reranker, accesses: AccessCounter, weights: Weights
+    ) -> None:
+        self._database = database
+        self._embedder = embedder
+        self._reranker = reranker
+        self._accesses = accesses
+        self._weights = weights
+
+    async def search(self, request: Request, limit: int, *, rerank: bool = False) -> list[Hit]:
+        """The nearest memories, however far that is."""
+        check_range(limit, 1, MAX_HITS, "limit")
+        ranking = await self.rank(request, limit)
+        if ranking is None:
+            return []
+        best = ranking.best(max(limit, RERANKED) if rerank else limit)
+        return (await self._hits(request, best, rerank))[:limit]
+
+    async def context(self, request: Request, budget: Budget, *, rerank: bool = False) -> Block:
+        count = max(RERANKED if rerank else RETRIEVED, 2 * budget.max_items)
+        ranking = await self.rank(request, count)
+        if ranking is None or not (best := ranking.worth_showing(ranking.best(count))):
+            return Block()
+        hits = await self._hits(request, best, rerank)
+        if not ranking.pool.question.about_the_past:
+            hits = await self._brought_up_to_date(request, ranking, hits)
+        entries = [_entry(hit, ranking) for hit in hits]
+        if sum(len(hit.memory.text) for hit in hits) > INLINE_CHARS:
+            block = await asyncio.to_thread(pack, entries, budget)
+        else:
+            block = pack(entries, budget)
+        self._accesses.count(item.memory.id for item in block.items)
+        return block
+
+    async def rank(self, request: Request, limit: int = RETRIEVED) -> Ranking | None:
+        check_text(request.text, "query")
+        pool = await gather(self._database, self._embedder, request, limit)
+        return Ranking(pool, self._weights) if pool.candidates else None
+
+    async def _hits(self, request: Request, best: list[Ranked], rerank: bool) -> list[Hit]:
+        ranked = {each.candidate.id: each for each in best}
+        (row,) = await self._database.read("search.load", ids=list(ranked), heldAt=request.held_at)
+        hits = [
+            Hit(Memory.of(memory, request.scope.thread_key), ranked[memory["id"]], outdated)
+            for memory, outdated in row["found"]
+        ]
+        if not rerank:
+            return hits
+        top = hits[:RERANKED]
+        passages = [": ".join(filter(None, (hit.memory.speaker, hit.memory.text))) for hit in top]
+        logits = await self._reranker.scores(request.text, passages)
+        # Those past the cut are not read, and count as the worst that was.
+        logits += [min(logits, default=0)] * (len(hits) - len(top))
+        for hit, logit in zip(hits, logits, strict=True):
+            hit.ranked.signals["rerank"] = self._weights.rerank * logit
+        return sorted(hits, key=lambda hit: hit.ranked.score, reverse=True)
+
+    async def _brought_up_to_date(self, request: Request, ranking: Ranking, hits: list[Hit]) -> list[Hit]:
+        """Put what is true now in the place of each turn that states a superseded fact.
+
+        The turn stays, less that clause, only if the rest of it bears on the question.
+        """
+        facts = [fact for hit in hits for _, _, fact in hit.outdated]
+        if not facts:
+            return hits
+        rows = await self._database.read(
+            "search.current_versions", ids=facts, heldAt=request.held_at, now=request.now
+        )
+        current = {row["id"]: row for row in rows}
+        kept: dict[str, Hit] = {}
+        for hit in hits:
+            versions = [current[fact] for _, _, fact in hit.outdated if fact in current]
+            for row in versions:
+                memory = Memory.of(row["memory"], request.scope.thread_key)
+                kept.setdefault(memory.id, Hit(memory, hit.ranked, row["outdated"]))
+            if not hit.outdated or _rest_bears_on(hit, ranking.pool.question.terms):
+                kept.setdefault(hit.memory.id, hit)
+        return list(kept.values())
+
+
+def _rest_bears_on(hit: Hit, asked: Sequence[str]) -> bool:
+    text = hit.memory.text
+    spans = outside((0, len(text)), [(start, end) for start, end, _ in hit.outdated])
+    rest = {term for start, end in spans for term in terms(text[start:end])}
+    # With no word in common, it was found for its meaning, and that may lie in the rest.
+    return not rest.isdisjoint(asked) or (len(rest) >= 3 and hit.ranked.terms.isdisjoint(asked))
+
+
+def _entry(hit: Hit, ranking: Ranking) -> Entry:
+    memory = hit.memory
+    with_history = ranking.pool.question.about_the_past
+    hidden = [] if with_history else [(start, end) for start, end, _ in hit.outdated]
+
+    def cut_to(limit: int) -> str:
+        day = memory.local_time.date()
+        return Excerpter(memory.text, _worth(ranking), day, chat=memory.is_turn, without=hidden).cut_to(limit)
+
+    note = "(since changed)" if with_history and hit.outdated else ""
+    return Entry(memory, hit.ranked.score, cut_to, note)
+
+
+def _worth(ranking: Ranking) -> Worth:
+    """A word tells more the fewer candidates have it, and more again if the question does."""
+    frequency, size = ranking.measures.frequency, len(ranking.pool.candidates) + 10
+    asked = set(ranking.pool.question.terms)
+    return lambda term: math.log(size / (frequency[term] + 1)) + QUERY_TERM_WORTH * (term in asked)

@@ -1,0 +1,110 @@
+"""What the service gives back, made from the graph's rows."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, timezone
+from enum import Enum
+from typing import Any
+
+from graphsvc.memory.metadata import Metadata
+from graphsvc.memory.scope import Scope
+from graphsvc.store import models
+from graphsvc.store.database import Row
+
+
+class Layer(Enum):
+    WORKING = "WORKING"
+    SCENE = "SCENE"
+    GRAPH = "GRAPH"
+    PATTERNS = "PATTERNS"
+    ARCHIVES = "ARCHIVES"
+    VECTORS = "VECTORS"
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    id: str
+    text: str
+    layer: Layer
+    kind: str
+    scope: Scope
+    role: str | None
+    speaker: str | None
+    metadata: Metadata | None
+    confidence: float
+    occurred_at: datetime
+    expires_at: datetime | None
+    superseded_at: datetime | None
+    external_id: str | None
+    tool_call_ids: list[str]
+    access_count: int
+    derived: bool
+    is_turn: bool
+    utc_offset: int
+
+    @classmethod
+    def of(cls, row: Row, asking_thread: str | None = None) -> "Memory":
+        """Read without neomodel, which builds a manager for each relation of each node."""
+        live = row.get("live") and row.get("threadKey") == asking_thread
+        return cls(
+            id=row["id"],
+            text=row["text"],
+            layer=Layer.WORKING if live else Layer(row["layer"]),
+            kind=row["kind"],
+            scope=Scope.of(row),
+            role=row.get("role"),
+            speaker=row.get("speaker"),
+            metadata=json.loads(row.get("metadata") or "null"),
+            confidence=row["confidence"],
+            occurred_at=native_time(row["occurredAt"]),
+            expires_at=row.get("expiresAt") and native_time(row["expiresAt"]),
+            superseded_at=row.get("supersededAt") and native_time(row["supersededAt"]),
+            external_id=row.get("externalId"),
+            tool_call_ids=row.get("toolCallIds") or [],
+            access_count=row["accessCount"],
+            derived=row["derived"],
+            is_turn=row.get("threadKey") is not None,
+            utc_offset=row["utcOffset"],
+        )
+
+    @property
+    def local_time(self) -> datetime:
+        """On the clock of whoever said it, which is the one that "yesterday" goes by."""
+        return self.occurred_at.astimezone(timezone(timedelta(seconds=self.utc_offset)))
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    id: str
+    name: str
+    type: str
+    folded: str
+
+    @classmethod
+    def of(cls, node: Any) -> "Entity":
+        entity = models.Entity.inflate(node)
+        return cls(entity.uid, entity.name, entity.type, entity.folded)
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    subject: Entity
+    predicate: str
+    object: Entity
+    source: Memory
+    current: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    messages: list[Memory]
+
+    @property
+    def tokens(self) -> int:
+        """An estimate: four bytes a token, which also suits CJK, and four tokens a message."""
+        return sum(-(-len(message.text.encode()) // 4) + 4 for message in self.messages)
+
+
+def native_time(value: Any) -> datetime:
+    time: datetime = value if isinstance(value, datetime) else value.to_native()
+    return time.astimezone(UTC)

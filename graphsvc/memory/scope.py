@@ -1,0 +1,102 @@
+"""Scopes: who sees a memory, and where a turn is kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from enum import Enum
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+from graphsvc.errors import InvalidInputError
+from graphsvc.limits import check_id
+from graphsvc.memory.keys import digest
+
+ID_NAMES = ("userId", "agentId", "workflowId", "threadId", "runId", "haiId")
+LOCK_STRIPES = 1024
+
+
+class Level(Enum):
+    USER = "USER"
+    AGENT = "AGENT"
+    RUN = "RUN"
+
+
+class Reach(Enum):
+    CASCADE = "CASCADE"
+    WITHIN = "WITHIN"
+
+
+@dataclass(frozen=True)
+class Scope:
+    user_id: str | None = None
+    agent_id: str | None = None
+    workflow_id: str | None = None
+    thread_id: str | None = None
+    run_id: str | None = None
+    hai_id: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in zip(ID_NAMES, self.values, strict=True):
+            check_id(value, f"scope.{name}")
+        if not any(self.values[:3]):
+            raise InvalidInputError("needs at least one of userId, agentId and workflowId.", "scope")
+
+    @classmethod
+    def of(cls, properties: Mapping[str, Any]) -> "Scope":
+        return cls(*map(properties.get, ID_NAMES))
+
+    @property
+    def values(self) -> tuple[str | None, ...]:
+        return (
+            self.user_id, self.agent_id, self.workflow_id, self.thread_id, self.run_id, self.hai_id
+        )  # fmt: skip
+
+    @property
+    def ids(self) -> dict[str, str | None]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @cached_property
+    def key(self) -> str:
+        return digest(*self.values)
+
+    @cached_property
+    def visible_keys(self) -> list[str]:
+        """The cascade: the key of every subset of these ids, in this partition."""
+        choices = [(None, value) if value else (None,) for value in self.values[:-1]]
+        return [digest(*ids, self.hai_id) for ids in product(*choices) if any(ids[:3])]
+
+    @property
+    def level(self) -> Level:
+        if self.thread_id or self.run_id:
+            return Level.RUN
+        return Level.USER if self.user_id else Level.AGENT
+
+    @cached_property
+    def for_turns(self) -> "Scope":
+        """A user's turns outlive their thread. With no user, only the thread keeps strangers apart."""
+        return replace(self, thread_id=None, run_id=None) if self.user_id else self
+
+    @property
+    def thread_name(self) -> str | None:
+        return self.thread_id or self.run_id
+
+    @cached_property
+    def thread_key(self) -> str:
+        """All turns of a thread carry the same ids, so whoever sees one sees its neighbours."""
+        return digest(self.for_turns.key, self.thread_name)
+
+    @property
+    def stripe(self) -> int:
+        """The lock for writes here. All of a user's scopes share one, as they share a User node."""
+        return int(digest(self.user_id or self.key), 16) % LOCK_STRIPES
+
+    def within(self, *, any_partition: bool = False) -> dict[str, Any]:
+        """The `$within` of a query for all that was recorded under these ids."""
+        ids = {name: value for name, value in zip(ID_NAMES, self.values, strict=True) if value}
+        return {
+            "ids": ids,
+            "anyPartition": any_partition,
+            "byUser": self.user_id,
+            "byWorkflow": None if self.user_id else self.workflow_id,
+            "byAgent": None if self.user_id or self.workflow_id else self.agent_id,
+        }

@@ -1,0 +1,127 @@
+"""Stores memories and turns. The models run first; one transaction then stores all or nothing."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from graphsvc.language.embedder import Embedder
+from graphsvc.language.reader import Reader
+from graphsvc.memory import drafts
+from graphsvc.memory.drafts import Draft
+from graphsvc.memory.inputs import NewMemory, NewTurn, check_batch
+from graphsvc.memory.plan import Plan
+from graphsvc.memory.records import Memory
+from graphsvc.memory.scope import Scope
+from graphsvc.store import models
+from graphsvc.store.database import Database, Row, Transaction
+
+
+class Writer:
+    def __init__(self, database: Database, embedder: Embedder, reader: Reader) -> None:
+        self._database = database
+        self._embedder = embedder
+        self._reader = reader
+
+    async def remember(self, scope: Scope, memories: Sequence[NewMemory]) -> list[Memory]:
+        check_batch(memories, "memories")
+        if not memories:
+            return []
+        me = "user" if scope.user_id else "agent"
+        readings, vectors = await asyncio.gather(
+            self._reader.read([(memory.text, me) for memory in memories]),
+            self._embedder.passages([memory.text for memory in memories]),
+        )
+        now = datetime.now(UTC)
+        parts = zip(memories, readings, vectors, strict=True)
+        drafted = await asyncio.to_thread(
+            lambda: [drafts.draft_memory(scope, *each, now) for each in parts]
+        )
+
+        async def store(transaction: Transaction) -> list[Row]:
+            named = [memory.supersedes for memory in memories if memory.supersedes]
+            plan = Plan(scope, await _begin(transaction, scope, drafted, named), now)
+            stored: list[Row] = [
+                plan.add_memory(draft, memory.supersedes, f"memories[{index}]")
+                for index, (draft, memory) in enumerate(zip(drafted, memories, strict=True))
+            ]
+            await _apply(transaction, scope, plan)
+            return stored
+
+        return [Memory.of(row) for row in await self._database.transact(store)]
+
+    async def record_turns(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Memory]:
+        check_batch(turns, "turns")
+        rows = await self._sent_before(scope, turns)
+        if rows is None:
+            drafted = await self._draft_turns(scope, turns)
+            rows = await self._database.transact(lambda tx: _store_turns(tx, scope, drafted))
+        return [Memory.of(row, scope.thread_key) for row in rows]
+
+    async def _sent_before(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Row] | None:
+        """The stored turns, if all of them are. Repeating an import then costs no model time."""
+        identities = [drafts.turn_identity(scope, turn) for turn in turns]
+        if not all(identities):
+            return None
+        rows = await self._database.read("write.by_identity", identities=identities)
+        return [row["memory"] for row in rows] if len(rows) == len(turns) else None
+
+    async def _draft_turns(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Draft]:
+        readings, vectors = await asyncio.gather(
+            self._reader.read([(turn.text, drafts.first_person(turn)) for turn in turns]),
+            self._embedder.passages([drafts.passage(turn) for turn in turns]),
+        )
+        texts = list({stated.text for reading in readings for stated in reading.statements})
+        fact_vectors = dict(zip(texts, await self._embedder.passages(texts), strict=True))
+        now = datetime.now(UTC)
+
+        def draft_all() -> list[Draft]:
+            drafted = []
+            for turn, reading, vector in zip(turns, readings, vectors, strict=True):
+                drafted.append(drafts.draft_turn(scope, turn, reading, vector, now))
+                drafted[-1].facts.extend(
+                    drafts.draft_fact(scope, turn, stated, fact_vectors[stated.text], now)
+                    for stated in reading.statements
+                )
+            return drafted
+
+        return await asyncio.to_thread(draft_all)
+
+
+async def _store_turns(transaction: Transaction, scope: Scope, drafted: list[Draft]) -> list[Row]:
+    everything = [*drafted, *(fact for draft in drafted for fact in draft.facts)]
+    plan = Plan(scope.for_turns, await _begin(transaction, scope, everything, []), datetime.now(UTC))
+    stored = [plan.add_turn(draft) for draft in drafted]
+    added = {turn["id"]: turn for turn in stored if turn["id"] in plan.created}
+    if added:
+        thread = models.row(models.Thread, key=scope.thread_key, name=scope.thread_name)
+        (opened,) = await transaction.run("write.open_thread", thread=thread, count=len(added))
+        for position, turn in enumerate(added.values(), opened["start"]):
+            turn["position"] = position
+        await _apply(transaction, scope, plan)
+        await transaction.run(
+            "write.chain_turns", threadKey=scope.thread_key, start=opened["start"], ids=list(added)
+        )
+    return list(stored)
+
+
+async def _begin(
+    transaction: Transaction, scope: Scope, drafted: Sequence[Draft], ids: list[str]
+) -> Sequence[Row]:
+    await transaction.run("store.lock", stripes=[scope.stripe])
+    return await transaction.run(
+        "write.related",
+        identities=[draft.row["identity"] for draft in drafted if "identity" in draft.row],
+        slots=[draft.row["slot"] for draft in drafted if "slot" in draft.row],
+        ids=ids,
+    )
+
+
+async def _apply(transaction: Transaction, scope: Scope, plan: Plan) -> None:
+    if plan.changes:
+        await transaction.run("write.update", changes=list(plan.changes.values()))
+    if plan.created:
+        node = models.row(models.Scope, key=scope.key, stripe=scope.stripe, **scope.ids)
+        await transaction.run("write.open_scope", scope=node)
+        await transaction.run("write.create", scopeKey=scope.key, rows=list(plan.created.values()))
+    if any(plan.links.values()):
+        await transaction.run("write.link", entities=list(plan.entities.values()), **plan.links)

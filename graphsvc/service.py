@@ -1,0 +1,101 @@
+"""Starts the database and the models together, and stops them in order."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from graphsvc.errors import GraphsvcError, SetupError, UnavailableError
+from graphsvc.language.embedder import Embedder
+from graphsvc.language.reader import Reader
+from graphsvc.language.reranker import Reranker
+from graphsvc.memory.accesses import AccessCounter
+from graphsvc.memory.catalog import Catalog
+from graphsvc.memory.ranking import Weights
+from graphsvc.memory.recall import Recall
+from graphsvc.memory.writer import Writer
+from graphsvc.settings import Settings
+from graphsvc.store.database import Address, Database
+from graphsvc.store.managed.server import managed_server
+from graphsvc.store.migrations import check_store, migrate
+
+READY_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Service:
+    database: Database
+    embedder: Embedder
+    writer: Writer
+    recall: Recall
+    catalog: Catalog
+
+    async def is_ready(self) -> bool:
+        try:
+            async with asyncio.timeout(READY_SECONDS):
+                await self.database.read("store.ping")
+                await self.embedder.question("ready")
+        except (UnavailableError, TimeoutError):
+            return False
+        return True
+
+
+@asynccontextmanager
+async def open_service(
+    settings: Settings, *, guest: bool = False, writes: bool = True
+) -> AsyncIterator[Service]:
+    """A `guest` shares the database of a server that holds the data folder.
+
+    Without `writes`, spaCy is not loaded until something is written after all.
+    """
+    weights = Weights.load(settings.ranking_weights)
+    async with AsyncExitStack() as stack:
+        reader, reranker = Reader(settings), Reranker(settings)
+        stack.callback(reader.close)
+        stack.callback(reranker.close)
+
+        async def load_embedder() -> Embedder:
+            embedder = await Embedder.load(settings)
+            stack.push_async_callback(embedder.close)
+            return embedder
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                connecting = group.create_task(_connect(settings, stack, guest))
+                loading = group.create_task(load_embedder())
+                if writes:
+                    group.create_task(reader.warm_up())
+        except* GraphsvcError as failures:
+            raise failures.exceptions[0] from None
+        database, embedder = connecting.result(), loading.result()
+        await migrate(database, embedder.name, embedder.dimensions)
+
+        accesses = AccessCounter(database)
+        stack.push_async_callback(accesses.close)
+        yield Service(
+            database=database,
+            embedder=embedder,
+            writer=Writer(database, embedder, reader),
+            recall=Recall(database, embedder, reranker, accesses, weights),
+            catalog=Catalog(database),
+        )
+
+
+async def _connect(settings: Settings, stack: AsyncExitStack, guest: bool) -> Database:
+    if settings.neo4j_uri:
+        password = settings.neo4j_password.get_secret_value()
+        address = Address(settings.neo4j_uri, settings.neo4j_user, password, settings.neo4j_database)
+    else:
+        address = await stack.enter_async_context(managed_server(settings, guest=guest))
+    database = Database(address)
+    stack.push_async_callback(database.close)
+    try:
+        await database.check_server()
+    except SetupError:
+        raise
+    except UnavailableError as error:
+        raise SetupError(
+            f"Neo4j does not answer at {address.uri}. Start it, or check GRAPHSVC_NEO4J_URI."
+        ) from error
+    await check_store(database, settings.embedding_model)
+    return database

@@ -1,0 +1,185 @@
+"""Starts and stops the managed server in a data folder."""
+
+import asyncio
+import logging
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from string import Template
+
+import psutil
+
+from graphsvc.errors import SetupError
+from graphsvc.settings import Settings
+from graphsvc.store.database import Address, parse_version
+from graphsvc.store.managed import tether
+from graphsvc.store.managed.folder import DataFolder, Occupant, write_private
+from graphsvc.store.managed.jars import NEO4J_VERSION, find_jars
+from graphsvc.store.managed.java import Java, find_java
+
+log = logging.getLogger(__name__)
+
+_JVM_FLAGS = [
+    "-XX:+UseG1GC",
+    "-XX:+ExitOnOutOfMemoryError",
+    "-XX:-UsePerfData",
+    "--enable-native-access=ALL-UNNAMED",
+    "-Dio.netty.tryReflectionSetAccessible=true",
+    "-Djdk.nio.maxCachedBufferSize=1024",
+    "-Dlog4j2.disable.jmx=true",
+    "-Dorg.neo4j.shaded.lucene9.vectorization.upperJavaFeatureVersion=25",
+    *(
+        f"--add-opens=java.base/{package}=ALL-UNNAMED"
+        for package in ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
+    ),
+]
+
+
+@asynccontextmanager
+async def managed_server(settings: Settings, *, guest: bool) -> AsyncIterator[Address]:
+    """Run the folder's database for the length of the block.
+
+    A guest is a short command. It joins the database of a `serve` that holds the folder, and
+    waits its turn behind another guest, whose database could stop at any moment.
+    """
+    folder = DataFolder(settings.data_dir)
+    waiting = False
+    while not folder.acquire():
+        other = folder.occupant()
+        other = other if other and psutil.pid_exists(other.service_pid) else None
+        if not guest:
+            by = f" (process {other.service_pid})" if other else ""
+            raise SetupError(
+                f"The data folder {folder.path} is in use by another graphsvc{by}. "
+                "Stop that one, or choose another folder with --data-dir."
+            )
+        if other and other.shared and await _listens(other.port):
+            yield Address(other.uri, "neo4j", folder.password())
+            return
+        if not waiting:
+            log.info("Waiting for the graphsvc that is using %s", folder.path)
+            waiting = True
+        await asyncio.sleep(0.25)
+
+    with ExitStack() as cleanup:
+        cleanup.callback(folder.release)
+        _refuse_downgrade(folder)
+        java, jars = await asyncio.gather(
+            asyncio.to_thread(find_java, settings), asyncio.to_thread(find_jars, settings.cache_dir)
+        )
+        occupant = await asyncio.to_thread(_prepare, folder, settings, java, jars, not guest)
+        server = _launch(folder, settings, java, jars, cleanup)
+        log.info("Starting Neo4j in %s", folder.path)
+        # No deadline: replaying the log after a crash takes as long as it takes.
+        while not await _listens(occupant.port):
+            if server.poll() is not None:
+                raise SetupError(f"Neo4j stopped as it started. {_log_tail(folder)}")
+            await asyncio.sleep(0.1)
+        yield Address(occupant.uri, "neo4j", folder.password())
+
+
+def _refuse_downgrade(folder: DataFolder) -> None:
+    last = folder.occupant()
+    if last and parse_version(last.neo4j_version) > parse_version(NEO4J_VERSION):
+        raise SetupError(
+            f"{folder.path} was last opened by Neo4j {last.neo4j_version}, and this graphsvc runs "
+            f"{NEO4J_VERSION}, which cannot read it. Upgrade graphsvc."
+        )
+
+
+def _prepare(
+    folder: DataFolder, settings: Settings, java: Java, jars: Path, shared: bool
+) -> Occupant:
+    for leftover in folder.leftovers():
+        tether.stop(leftover)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    template = Template(Path(__file__).with_name("neo4j.conf").read_text())
+    (folder.home / "conf").mkdir(exist_ok=True)
+    (folder.home / "conf" / "neo4j.conf").write_text(
+        template.substitute(port=port, page_cache_mb=settings.neo4j_page_cache_mb)
+    )
+    if not folder.occupant():
+        _set_password(folder, java, jars)
+    occupant = Occupant(
+        service_pid=os.getpid(), shared=shared, neo4j_version=NEO4J_VERSION, port=port
+    )
+    folder.record(occupant)
+    return occupant
+
+
+def _set_password(folder: DataFolder, java: Java, jars: Path) -> None:
+    # Arguments in a file stay out of the process list.
+    arguments = folder.home / "arguments"
+    write_private(arguments, f"dbms\nset-initial-password\n{folder.password()}\n")
+    result = subprocess.run(
+        [java.program, "-cp", jars / "*", "org.neo4j.cli.AdminTool", f"@{arguments}"],
+        env=_environment(folder),
+        capture_output=True,
+        text=True,
+    )
+    arguments.unlink()
+    if result.returncode:
+        raise SetupError(f"Could not set Neo4j's password: {result.stderr.strip()[-2000:]}")
+
+
+def _launch(
+    folder: DataFolder, settings: Settings, java: Java, jars: Path, cleanup: ExitStack
+) -> subprocess.Popen[bytes]:
+    command = [
+        str(java.program),
+        f"-Xmx{settings.neo4j_heap_mb}m",
+        *_JVM_FLAGS,
+        *(["--add-modules=jdk.incubator.vector"] if java.has_vector_api else []),
+        *("-cp", str(jars / "*"), "org.neo4j.server.Neo4jCommunity"),
+        *(folder.home_flag, f"--config-dir={folder.home / 'conf'}", "--console-mode"),
+    ]
+    # Each has its own process group, so that Ctrl-C reaches the service alone and lets it finish.
+    with folder.log.open("wb") as output:
+        server = subprocess.Popen(
+            command,
+            env=_environment(folder),
+            cwd=folder.home,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        cleanup.enter_context(
+            subprocess.Popen(
+                [sys.executable, "-m", tether.__name__, str(server.pid)],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        )
+    cleanup.callback(server.poll)
+    cleanup.callback(tether.stop, psutil.Process(server.pid))
+    return server
+
+
+def _environment(folder: DataFolder) -> dict[str, str]:
+    ours = {"NEO4J_HOME": str(folder.home), "NEO4J_CONF": str(folder.home / "conf")}
+    if sys.platform == "linux":
+        # Under the C locale, Java cannot open a path that is not ASCII.
+        ours |= {"LC_ALL": "C.UTF-8", "MALLOC_ARENA_MAX": "2"}
+    return {name: value for name, value in os.environ.items() if "GRAPHSVC" not in name} | ours
+
+
+async def _listens(port: int) -> bool:
+    with suppress(OSError):
+        _, writer = await asyncio.open_connection("127.0.0.1", port)
+        writer.close()
+        return True
+    return False
+
+
+def _log_tail(folder: DataFolder) -> str:
+    lines = folder.log.read_text(errors="replace").splitlines()
+    causes = [line for line in lines if not line.lstrip().startswith(("at ", "...", "WARNING"))]
+    return f"The end of {folder.log}:\n" + "\n".join(causes[-8:])

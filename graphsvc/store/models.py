@@ -1,0 +1,163 @@
+"""The graph's nodes and relations. Every write is checked against these as it is deflated.
+
+The constraints and indexes are in `schema/`, since neomodel cannot express most of them. Queries
+go through `Database`, since neomodel's own neither retry nor carry bookmarks.
+"""
+
+from typing import Any
+
+from neomodel import (
+    ArrayProperty,
+    AsyncRelationshipTo,
+    AsyncStructuredNode,
+    AsyncStructuredRel,
+    BooleanProperty,
+    DateTimeNeo4jFormatProperty,
+    FloatProperty,
+    IntegerProperty,
+    JSONProperty,
+    StringProperty,
+)
+
+
+class Relates(AsyncStructuredRel):
+    predicate = StringProperty(required=True)
+    memory_id = StringProperty(required=True, db_property="memoryId")
+
+
+class DerivedFrom(AsyncStructuredRel):
+    """`start` and `end` give the span of the source's text that the fact was read from."""
+
+    start = IntegerProperty(required=True)
+    end = IntegerProperty(required=True)
+
+
+class Store(AsyncStructuredNode):
+    name = StringProperty(required=True)
+    format = IntegerProperty(required=True)
+    embedding_model = StringProperty(required=True, db_property="embeddingModel")
+    dimensions = IntegerProperty(required=True)
+
+
+class Lock(AsyncStructuredNode):
+    stripe = IntegerProperty(required=True)
+    taken_at = IntegerProperty(db_property="takenAt")
+
+
+class User(AsyncStructuredNode):
+    uid = StringProperty(required=True, db_property="id")
+
+
+class Agent(AsyncStructuredNode):
+    """Has no name until it is saved."""
+
+    uid = StringProperty(required=True, db_property="id")
+    name = StringProperty()
+    description = StringProperty()
+    system_prompt = StringProperty(db_property="systemPrompt")
+    tools = ArrayProperty(StringProperty())
+    model = StringProperty()
+    context_window = IntegerProperty(db_property="contextWindow")
+
+
+class _Scoped(AsyncStructuredNode):
+    __abstract_node__ = True
+
+    user_id = StringProperty(db_property="userId")
+    agent_id = StringProperty(db_property="agentId")
+    workflow_id = StringProperty(db_property="workflowId")
+    thread_id = StringProperty(db_property="threadId")
+    run_id = StringProperty(db_property="runId")
+    hai_id = StringProperty(db_property="haiId")
+
+
+class Scope(_Scoped):
+    """The ids that a write was made under. `stripe` names the lock that guards its memories."""
+
+    key = StringProperty(required=True)
+    stripe = IntegerProperty(required=True)
+
+    user = AsyncRelationshipTo(User, "OF_USER")
+    agent = AsyncRelationshipTo(Agent, "OF_AGENT")
+
+
+class Thread(AsyncStructuredNode):
+    """`length` counts every turn ever added, so a position is never used twice."""
+
+    key = StringProperty(required=True)
+    name = StringProperty()
+    length = IntegerProperty(default=0)
+
+
+class Entity(AsyncStructuredNode):
+    uid = StringProperty(required=True, db_property="id")
+    key = StringProperty(required=True)
+    scope_key = StringProperty(required=True, db_property="scopeKey")
+    name = StringProperty(required=True)
+    folded = StringProperty(required=True)
+    first_word = StringProperty(required=True, db_property="firstWord")
+    type = StringProperty(required=True)
+
+    relates = AsyncRelationshipTo("Entity", "RELATES", model=Relates)
+
+
+class Memory(_Scoped):
+    """Its ids are those it carries, which for a user's turn are fewer than it was recorded in."""
+
+    uid = StringProperty(required=True, db_property="id")
+    text = StringProperty(required=True)
+    kind = StringProperty(required=True)
+    layer = StringProperty(required=True)
+    level = StringProperty(required=True)
+    derived = BooleanProperty(default=False)
+    metadata = JSONProperty(ensure_ascii=False)
+    confidence = FloatProperty(required=True)
+    external_id = StringProperty(db_property="externalId")
+    access_count = IntegerProperty(default=0, db_property="accessCount")
+
+    # Times are in UTC, so that equal instants are equal. The offset, in seconds, is the caller's.
+    occurred_at = DateTimeNeo4jFormatProperty(required=True, db_property="occurredAt")
+    utc_offset = IntegerProperty(required=True, db_property="utcOffset")
+    created_at = DateTimeNeo4jFormatProperty(required=True, db_property="createdAt")
+    expires_at = DateTimeNeo4jFormatProperty(db_property="expiresAt")
+    superseded_at = DateTimeNeo4jFormatProperty(db_property="supersededAt")
+    accessed_at = DateTimeNeo4jFormatProperty(db_property="accessedAt")
+
+    # Of a turn.
+    role = StringProperty()
+    speaker = StringProperty()
+    tool_call_ids = ArrayProperty(StringProperty(), db_property="toolCallIds")
+    thread_key = StringProperty(db_property="threadKey")
+    position = IntegerProperty()
+    live = BooleanProperty()
+
+    # Of a fact that a later one can supersede.
+    slot = StringProperty()
+    slot_value = StringProperty(db_property="slotValue")
+    holds = BooleanProperty()
+    replaces = BooleanProperty()
+
+    # For the indexes and for ranking. The vector index can filter only on values that are set,
+    # so `validUntil`, in milliseconds, is far in the future where there is no end.
+    scope_key = StringProperty(required=True, db_property="scopeKey")
+    identity = StringProperty()
+    fingerprint = StringProperty(required=True)
+    embedding = ArrayProperty(FloatProperty())
+    terms = StringProperty(required=True)
+    tags = ArrayProperty(StringProperty())
+    traits = IntegerProperty(required=True)
+    day = IntegerProperty(required=True)
+    valid_until = IntegerProperty(required=True, db_property="validUntil")
+
+    recorded_in = AsyncRelationshipTo(Scope, "RECORDED_IN")
+    in_thread = AsyncRelationshipTo(Thread, "IN_THREAD")
+    next = AsyncRelationshipTo("Memory", "NEXT")
+    mentions = AsyncRelationshipTo(Entity, "MENTIONS")
+    said_by = AsyncRelationshipTo(Entity, "SAID_BY")
+    derived_from = AsyncRelationshipTo("Memory", "DERIVED_FROM", model=DerivedFrom)
+    supersedes = AsyncRelationshipTo("Memory", "SUPERSEDES")
+
+
+def row(model: type[AsyncStructuredNode | AsyncStructuredRel], **values: Any) -> dict[str, Any]:
+    """The values as the properties of a `model`, under their names in the graph."""
+    return model.deflate(values, skip_empty=True)

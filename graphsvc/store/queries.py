@@ -1,0 +1,35 @@
+"""Loads the named queries in `cypher/`. `search.cascade` is "// name: cascade" in search.cypher."""
+
+import re
+from functools import cache
+
+from graphsvc.bundled import bundled
+
+_NAME = re.compile(r"^// name: (\w+)$", re.MULTILINE)
+_INCLUDE = re.compile(r"^ *// include: ([\w.]+)$", re.MULTILINE)
+_COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
+
+
+@cache
+def query(name: str) -> str:
+    return runnable(_expanded(name))
+
+
+def runnable(text: str) -> str:
+    # A server's default language may be Cypher 5, which has no SEARCH.
+    return "CYPHER 25\n" + without_comments(text).strip()
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text)
+
+
+def _expanded(name: str) -> str:
+    file, _, section = name.partition(".")
+    return _INCLUDE.sub(lambda match: _expanded(match[1]).strip(), _sections(file)[section])
+
+
+@cache
+def _sections(file: str) -> dict[str, str]:
+    _, *parts = _NAME.split((bundled("cypher") / f"{file}.cypher").read_text(encoding="utf-8"))
+    return dict(zip(parts[::2], parts[1::2], strict=True))
