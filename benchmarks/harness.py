@@ -19,7 +19,6 @@ from graphsvc.settings import Settings
 from graphsvc.store.managed.server import managed_server
 
 RECORD = "mutation($s: ScopeInput!, $t: [TurnInput!]!) { recordTurns(scope: $s, turns: $t) { id } }"
-REMEMBER = "mutation($s: ScopeInput!, $m: [MemoryInput!]!) { remember(scope: $s, memories: $m) { id } }"
 CONTEXT = """query($s: ScopeInput!, $q: String!, $r: Boolean!) {
   context(scope: $s, query: $q, rerank: $r) {
     text items { memory { externalId sources { externalId } } }
@@ -40,7 +39,7 @@ class Client:
 
     def record(self, user: str, thread: str, turns: Sequence[Turn]) -> None:
         rows = [
-            {"text": t.text, "speaker": t.speaker, "externalId": t.id, "occurredAt": t.at.isoformat()}
+            {"text": t.text, "speaker": t.speaker, "externalId": t.id, "occurredAt": str(t.at)}
             for t in turns
         ]
         self.call(RECORD, s={"userId": user, "threadId": thread}, t=rows)

@@ -70,7 +70,9 @@ def answer_words_in_block(question: Question, answer: Answer) -> float | None:
 def _stems(text: str) -> set[str]:
     """The measure has its own tokens and stop words, so that the product cannot tilt it."""
     found = [_MONTH_NUMBERS.get(word, word) for word in re.findall(r"[a-z]+|\d+", text.lower())]
-    content = [word for word in found if word.isdigit() or (word not in STOP_WORDS and len(word) > 1)]
+    content = [
+        word for word in found if word.isdigit() or (word not in STOP_WORDS and len(word) > 1)
+    ]
     return set(Stemmer("english").stemWords([word.lstrip("0") or "0" for word in content]))
 
 
@@ -87,7 +89,9 @@ def _conversation(sample: dict[str, Any]) -> Conversation:
         evidence = frozenset(re.findall(r"D\d+:\d+", " ".join(each["evidence"]))) & ids
         if evidence and each["category"] in CATEGORIES:
             category = CATEGORIES[each["category"]]
-            questions.append(Question(user, each["question"], str(each["answer"]), evidence, category))
+            questions.append(
+                Question(user, each["question"], str(each["answer"]), evidence, category)
+            )
     return Conversation(user, threads, questions)
 
 

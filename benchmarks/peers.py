@@ -17,44 +17,40 @@ ITEM_CHARS = 120
 
 
 class Mem0:
-    """mem0 in its own process's memory, as its users run it: local Qdrant, no LLM, hybrid search."""
+    """mem0 as a library, with local Qdrant, no LLM and hybrid search.
 
-    def __init__(self, folder: Path) -> None:
+    Each user gets a store of their own: local Qdrant scans all it holds on every search, so one
+    store for all ten would make mem0 about three times slower.
+    """
+
+    def __init__(self, folder: Path, users: Sequence[str]) -> None:
         silence_dependencies()
         os.environ |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": str(folder)}
-        settings = Settings()
         # mem0 looks for spaCy's model as an installed package.
-        sys.path.append(str(Path(locate_model(settings)).parent.parent))
-        from mem0 import Memory
+        sys.path.append(str(Path(locate_model(Settings())).parent.parent))
         from mem0.utils.spacy_models import get_nlp_full, get_nlp_lemma
 
+        if not (get_nlp_full() and get_nlp_lemma()):
+            raise RuntimeError("mem0 would run without spaCy, which would be unfair to it.")
+        encoder = _bm25_encoder(folder / "bm25")
+        self._stores = {user: _mem0_store(folder / user, encoder) for user in users}
         self._turns: dict[str, Turn] = {}
-        store = {"path": str(folder / "qdrant"), "embedding_model_dims": 384}
-        self._memory = Memory.from_config(
-            {
-                "vector_store": {"provider": "qdrant", "config": store},
-                "embedder": {"provider": "huggingface", "config": {"model": settings.embedding_model}},
-                # It builds a chat client, which infer=False never calls.
-                "llm": {"config": {"api_key": "unused", "openai_base_url": "http://127.0.0.1"}},
-            }
-        )
-        self._memory.vector_store._bm25_encoder = _bm25_encoder(folder / "bm25")
-        if not (get_nlp_full() and get_nlp_lemma() and self._memory.vector_store._has_bm25_slot):
-            raise RuntimeError("mem0 would run without its hybrid search, which would be unfair.")
 
     def load(self, conversations: Sequence[Conversation]) -> float:
         start = time.perf_counter()
         for conversation in conversations:
+            store = self._stores[conversation.user]
             for turns in conversation.threads.values():
                 messages = [{"role": "user", "content": _line(turn)} for turn in turns]
-                added = self._memory.add(messages, user_id=conversation.user, infer=False)
-                pairs = zip(added["results"], turns, strict=True)
-                self._turns |= {result["id"]: turn for result, turn in pairs}
+                added = store.add(messages, user_id=conversation.user, infer=False)["results"]
+                self._turns |= {each["id"]: turn for each, turn in zip(added, turns, strict=True)}
         return sum(len(each.turns) for each in conversations) / (time.perf_counter() - start)
 
     def ask(self, user: str, question: str) -> Answer:
         start = time.perf_counter()
-        results = self._memory.search(question, filters={"user_id": user}, top_k=12)["results"]
+        results = self._stores[user].search(question, filters={"user_id": user}, top_k=12)[
+            "results"
+        ]
         return _answer([self._turns[result["id"]] for result in results], start)
 
 
@@ -79,6 +75,29 @@ class Bm25:
         return _answer([turns[position] for position in found], start)
 
 
+def _mem0_store(folder: Path, bm25_encoder: Any) -> Any:
+    from mem0 import Memory
+
+    qdrant = {"path": str(folder), "embedding_model_dims": 384}
+    store = Memory.from_config(
+        {
+            "vector_store": {"provider": "qdrant", "config": qdrant},
+            "embedder": {
+                "provider": "huggingface",
+                "config": {"model": Settings().embedding_model},
+            },
+            # It builds a chat client, which infer=False never calls.
+            "llm": {"config": {"api_key": "unused", "openai_base_url": "http://127.0.0.1"}},
+        }
+    )
+    store.vector_store._bm25_encoder = bm25_encoder
+    if not store.vector_store._has_bm25_slot:
+        raise RuntimeError(
+            "mem0 would run without its keyword search, which would be unfair to it."
+        )
+    return store
+
+
 def _bm25_encoder(folder: Path) -> Any:
     """Qdrant/bm25 is no more than a stop list, so a local one spares the download."""
     from bm25s.stopwords import STOPWORDS_EN_PLUS
@@ -93,7 +112,9 @@ def _tokens(texts: list[str]) -> Any:
     import bm25s
     from Stemmer import Stemmer
 
-    return bm25s.tokenize(texts, stopwords="en_plus", stemmer=Stemmer("english"), show_progress=False)
+    return bm25s.tokenize(
+        texts, stopwords="en_plus", stemmer=Stemmer("english"), show_progress=False
+    )
 
 
 def _line(turn: Turn) -> str:

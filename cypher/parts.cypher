@@ -28,8 +28,15 @@ AND ($filter.until IS NULL OR m.occurredAt <= $filter.until)
 AND ($filter.heldAt IS NULL OR m.supersededAt IS NULL OR m.supersededAt > $filter.heldAt)
 
 // name: memory
-// All that the API shows of m.
-m {.*, embedding: null, terms: null, tags: null}
+// All of m that is read back. Times are microseconds, which the driver decodes twenty times faster.
+m {
+  .id, .text, .kind, .layer, .derived, .metadata, .confidence, .externalId, .accessCount,
+  .userId, .agentId, .workflowId, .threadId, .runId, .haiId, .scopeKey, .identity,
+  .role, .speaker, .toolCallIds, .threadKey, .live, .slot, .slotValue, .holds, .replaces, .utcOffset,
+  occurredAt: m.occurredAt.epochSeconds * 1000000 + m.occurredAt.microsecond,
+  expiresAt: m.expiresAt.epochSeconds * 1000000 + m.expiresAt.microsecond,
+  supersededAt: m.supersededAt.epochSeconds * 1000000 + m.supersededAt.microsecond
+}
 
 // name: outdated
 // The spans of m's text that state a fact since superseded, each with that fact's id.
@@ -38,7 +45,7 @@ m {.*, embedding: null, terms: null, tags: null}
 // name: candidate
 // What ranking needs of m, as a list: a map would send every key with every candidate.
 [
-  m.id, vector.similarity.cosine(m.embedding, $vector), m.terms, m.fingerprint,
+  m.id, m.sketch, m.terms, m.fingerprint,
   m.threadKey, m.position, m.live, m.layer, m.level, m.role, m.speaker, m.day, m.traits,
   m.confidence, m.accessCount,
   CASE WHEN m.derived THEN [(m)-[:DERIVED_FROM]->(source) | source.id] END

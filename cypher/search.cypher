@@ -1,25 +1,49 @@
 // From a question to candidates, and from the best candidates to whole memories.
 
 // name: named
-// The entities that a question may name, and those it names by a role: "my sister".
-// It runs before the question is embedded, since a speaker's name is then read as "I".
-RETURN COLLECT {
+// The entities whose name begins with a word of the question.
+LET named = COLLECT {
   MATCH (e:Entity) USING INDEX SEEK e:Entity(scopeKey, firstWord)
   WHERE e.scopeKey IN $keys AND e.firstWord IN $words
-  RETURN [e.id, e.name, e.type, COUNT { (e)<-[:SAID_BY]-() } > 0, CASE WHEN size($roles) > 0 THEN
-    [(e)-[r:RELATES WHERE r.predicate IN $roles]->(other) | [other.id, other.name]] ELSE [] END]
+  RETURN {
+    node: e,
+    speaks: COUNT { (e)<-[:SAID_BY]-() } > 0,
+    // Those whom the question names by what they are to this one: "my sister".
+    tied: CASE WHEN size($roles) = 0 THEN []
+      ELSE [(e)-[r:RELATES WHERE r.predicate IN $roles]->(other) | other][..3] END
+  }
   LIMIT 200
-} AS entities
+}
+
+// name: answer
+RETURN candidates, [e IN named WHERE e.speaks OR size(e.tied) > 0 |
+  [e.node.name, e.speaks, [other IN e.tied | other.name]]] AS people
 
 // name: cascade
 // Every candidate in one round trip and one row. Both indexes apply the scope themselves, so
 // other users' memories cannot crowd these out.
-CALL () {
+// include: search.named
+CALL (named) {
+  // include: search.hits_and_neighbours
+}
+// include: search.answer
+
+// name: hits_and_neighbours
+CALL (named) {
   MATCH (hit:Memory)
   SEARCH hit IN (
     VECTOR INDEX memory_vectors FOR $vector
     WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs
     LIMIT $depth
+  )
+  RETURN hit
+  UNION
+  // Notes, lessons and summaries have places of their own, since turns far outnumber them.
+  MATCH (hit:Memory)
+  SEARCH hit IN (
+    VECTOR INDEX memory_vectors FOR $vector
+    WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs AND hit.standalone = true
+    LIMIT $extra
   )
   RETURN hit
   UNION
@@ -38,9 +62,11 @@ CALL () {
   )
   RETURN hit
   UNION
-  UNWIND $entities AS id
-  CALL (id) {
-    MATCH (:Entity {id: id})<-[:MENTIONS]-(hit WHERE hit.validUntil > $nowMs)
+  UNWIND (reduce(tied = [], e IN named | tied + e.tied) + [e IN named
+    WHERE NOT e.speaks AND e.node.type <> 'THING' AND $folded CONTAINS e.node.folded | e.node
+  ])[..8] AS entity
+  CALL (entity) {
+    MATCH (entity)<-[:MENTIONS]-(hit WHERE hit.validUntil > $nowMs)
     RETURN hit LIMIT $extra
   }
   RETURN hit
@@ -49,7 +75,7 @@ CALL () {
 CALL (hit) {
   MATCH (hit)-[:NEXT|DERIVED_FROM*0..2]->(m) RETURN m
   UNION ALL
-  MATCH (hit)<-[:NEXT*1..2]-(m) RETURN m
+  MATCH (hit)<-[:NEXT]-(m) RETURN m
 }
 WITH DISTINCT m
 WHERE m.validUntil > $nowMs
@@ -73,14 +99,22 @@ RETURN collect(
 
 // name: cascade_filtered
 // An exact scan, so that a filter loses nothing to an index's top-k cut.
-MATCH (m:Memory) USING INDEX m:Memory(scopeKey)
-WHERE m.scopeKey IN $keys
-// include: search.shortlist
+// include: search.named
+CALL () {
+  MATCH (m:Memory) USING INDEX m:Memory(scopeKey)
+  WHERE m.scopeKey IN $keys
+  // include: search.shortlist
+}
+// include: search.answer
 
 // name: within
-// include: parts.scopes_within
-MATCH (s)<-[:RECORDED_IN]-(m)
-// include: search.shortlist
+// include: search.named
+CALL () {
+  // include: parts.scopes_within
+  MATCH (s)<-[:RECORDED_IN]-(m)
+  // include: search.shortlist
+}
+// include: search.answer
 
 // name: load
 // The whole of the few candidates that rank best, in the order given.

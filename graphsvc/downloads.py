@@ -118,6 +118,8 @@ def _fetch_conda(pin: CondaPin, path: Path, advance: Advance) -> Path:
                 def write(self, chunk: bytes) -> None:
                     advance(file.write(chunk))
 
-            await download_to_writer(Client(), Channel("conda-forge").base_url + pin.path, Counter())
+            await download_to_writer(
+                Client(), Channel("conda-forge").base_url + pin.path, Counter()
+            )
 
     return checked_file(path, pin.sha256, lambda: asyncio.run(download()))

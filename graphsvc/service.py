@@ -84,7 +84,9 @@ async def open_service(
 async def _connect(settings: Settings, stack: AsyncExitStack, guest: bool) -> Database:
     if settings.neo4j_uri:
         password = settings.neo4j_password.get_secret_value()
-        address = Address(settings.neo4j_uri, settings.neo4j_user, password, settings.neo4j_database)
+        address = Address(
+            settings.neo4j_uri, settings.neo4j_user, password, settings.neo4j_database
+        )
     else:
         address = await stack.enter_async_context(managed_server(settings, guest=guest))
     database = Database(address)

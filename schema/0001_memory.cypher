@@ -27,7 +27,7 @@ CREATE INDEX relation_memory IF NOT EXISTS FOR ()-[r:RELATES]-() ON (r.memoryId)
 // The properties after WITH filter inside the index, ahead of the top-k cut.
 // Binary quantization, the default, loses true neighbours; scalar does not.
 CREATE VECTOR INDEX memory_vectors IF NOT EXISTS
-FOR (m:Memory) ON m.embedding WITH [m.scopeKey, m.validUntil, m.day]
+FOR (m:Memory) ON m.embedding WITH [m.scopeKey, m.validUntil, m.day, m.standalone]
 OPTIONS {indexConfig: {
   `vector.dimensions`: $dimensions,
   `vector.similarity_function`: 'cosine',

@@ -1,6 +1,6 @@
 """Remake the list of Neo4j's jars after a change to NEO4J_VERSION. Needs Maven.
 
-    uv run python scripts/pin_jars.py
+uv run python scripts/pin_jars.py
 """
 
 import subprocess

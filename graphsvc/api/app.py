@@ -50,7 +50,9 @@ class Api(GraphQL[RequestContext, None]):
     ) -> RequestContext:
         return RequestContext(self.service)
 
-    async def process_result(self, request: Request, result: ExecutionResult) -> GraphQLHTTPResponse:
+    async def process_result(
+        self, request: Request, result: ExecutionResult
+    ) -> GraphQLHTTPResponse:
         if result.errors:
             return {"data": result.data, "errors": list(map(formatted, result.errors))}
         return {"data": result.data}

@@ -14,14 +14,18 @@ Reach = scope.Reach
 SectionName = prompt.SectionName
 
 strawberry.enum(Layer, description="Where a memory is kept. Ranking prefers some layers slightly.")
-strawberry.enum(Level, description="RUN with a run or thread id, else USER with a user id, else AGENT.")
+strawberry.enum(
+    Level, description="RUN with a run or thread id, else USER with a user id, else AGENT."
+)
 strawberry.enum(
     Reach, description="CASCADE: what these ids may see. WITHIN: all that was recorded under them."
 )
 strawberry.enum(SectionName, description="The parts of a prompt, in their order.")
 
 
-@strawberry.input(description="Whose memory. Needs userId, agentId or workflowId. Ids match exactly.")
+@strawberry.input(
+    description="Whose memory. Needs userId, agentId or workflowId. Ids match exactly."
+)
 class ScopeInput:
     user_id: str | None = strawberry.UNSET
     agent_id: str | None = strawberry.UNSET
@@ -34,7 +38,9 @@ class ScopeInput:
         return scope.Scope(**_given(self))
 
 
-@strawberry.input(description="Something to remember. `supersedes` names the memory that it replaces.")
+@strawberry.input(
+    description="Something to remember. `supersedes` names the memory that it replaces."
+)
 class MemoryInput:
     text: str
     layer: Layer = Layer.GRAPH

@@ -1,7 +1,6 @@
 """The schema's queries."""
 
 import asyncio
-from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import partial
 

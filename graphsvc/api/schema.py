@@ -1,7 +1,6 @@
 """The schema, with its guards, and a code on every error."""
 
 import logging
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -15,7 +14,6 @@ from strawberry.extensions import (
     MaxTokensLimiter,
     ParserCache,
     QueryDepthLimiter,
-    SchemaExtension,
     ValidationCache,
 )
 from strawberry.schema.config import StrawberryConfig
@@ -76,7 +74,10 @@ def formatted(error: GraphQLError) -> dict[str, Any]:
         return shown | {"extensions": {"code": cause.code} | field}
     id = uuid4().hex
     log.error("Internal error %s", id, exc_info=cause or error)
-    return shown | {"message": f"Internal error {id}.", "extensions": {"code": "INTERNAL", "id": id}}
+    return shown | {
+        "message": f"Internal error {id}.",
+        "extensions": {"code": "INTERNAL", "id": id},
+    }
 
 
 def _parse_time(value: object) -> datetime:

@@ -39,7 +39,9 @@ async def serve(settings: Settings, host: str, port: int) -> None:
 
 
 @asynccontextmanager
-async def serving(api: Api, listener: socket.socket) -> AsyncIterator[Callable[[], Awaitable[None]]]:
+async def serving(
+    api: Api, listener: socket.socket
+) -> AsyncIterator[Callable[[], Awaitable[None]]]:
     config = uvicorn.Config(
         api.app,
         lifespan="off",
@@ -64,7 +66,9 @@ async def serving(api: Api, listener: socket.socket) -> AsyncIterator[Callable[[
 
 def listen(settings: Settings, host: str, port: int) -> socket.socket:
     try:
-        family, _, _, _, address = min(socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM))
+        family, _, _, _, address = min(
+            socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM)
+        )
         if not (settings.admin_key or ipaddress.ip_address(address[0]).is_loopback):
             raise SetupError(f"Set GRAPHSVC_ADMIN_KEY to listen on {host}, beyond loopback.")
         listener = socket.create_server(address, family=family, backlog=2048)

@@ -33,7 +33,9 @@ class Connection(Generic[Node]):
 
 
 def connection(
-    page: catalog.Page[Record], convert: Callable[[Record], Node], count: Callable[[], Awaitable[int]]
+    page: catalog.Page[Record],
+    convert: Callable[[Record], Node],
+    count: Callable[[], Awaitable[int]],
 ) -> Connection[Node]:
     info = PageInfo(has_next_page=page.has_next, end_cursor=page.end_cursor)
     return Connection(nodes=list(map(convert, page.nodes)), page_info=info, count=count)
@@ -83,10 +85,15 @@ class Memory:
         found = await info.context.load(info.context.service.catalog.mentioned, self.id)
         return list(map(Entity.of, found))
 
-    @strawberry.field(description="The memories that it was drawn from, oldest first.")
-    async def sources(self, info: Info) -> list["Memory"]:
-        if not self.derived:
-            return []
+    @strawberry.field(
+        description="The memories that it was drawn from, oldest first.",
+        graphql_type=list["Memory"],
+    )
+    def sources(self, info: Info) -> "list[Memory] | Awaitable[list[Memory]]":
+        # Most memories have none, and a plain list costs the executor far less than a coroutine.
+        return self._load_sources(info) if self.derived else []
+
+    async def _load_sources(self, info: Info) -> list["Memory"]:
         found = await info.context.load(info.context.service.catalog.sources, self.id)
         return list(map(Memory.of, found))
 
@@ -198,7 +205,9 @@ class Agent:
     context_window: int | None
 
 
-@strawberry.type(description="A thread's live turns, oldest first, and an estimate of their tokens.")
+@strawberry.type(
+    description="A thread's live turns, oldest first, and an estimate of their tokens."
+)
 class Thread:
     summary: Memory | None = strawberry.field(description="Null until the thread is summarised.")
     messages: list[Memory]

@@ -21,7 +21,9 @@ Agent = Annotated[str | None, typer.Option(help="An agent id, for the memory of 
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(help="Beyond loopback, needs GRAPHSVC_ADMIN_KEY.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="Beyond loopback, needs GRAPHSVC_ADMIN_KEY.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     data_dir: DataDir = None,
 ) -> None:
@@ -54,7 +56,9 @@ def import_file(
         typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2026."),
     ] = None,
     encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8",
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the turns; store nothing.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the turns; store nothing.")
+    ] = False,
     data_dir: DataDir = None,
 ) -> None:
     """Store a chat log's messages. Importing it again stores nothing twice."""

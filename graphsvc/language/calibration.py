@@ -1,6 +1,6 @@
 """Puts every embedding model's cosines on one scale.
 
-Unrelated texts score about 0.75 with e5 and about 0.05 with MiniLM. These pairs measure, for the
+Unrelated texts score about 0.75 with e5 and about 0.05 with MiniLM. These texts measure, for the
 model in use, what an unrelated passage scores and how much more an answer does. Ranking weights
 and the relevance floor are stated on that scale, so they carry from one model to another.
 """
@@ -28,22 +28,67 @@ _PAIRS = [
     ("How much is left in the budget?", "We have spent all but four thousand for this quarter."),
     ("What is the film about?", "It follows two lighthouse keepers through one long winter."),
 ]
-QUESTIONS = [question for question, _ in _PAIRS]
-PASSAGES = [passage for _, passage in _PAIRS]
+# Small talk and short notes, which answer none of the questions but set the tone of real stores.
+_LOOSE_QUESTIONS = [
+    "What is my landlord's number?",
+    "Where did I leave my gloves?",
+    "What do I think of opera?",
+    "When did I last see Omar?",
+    "How does a compass work?",
+    "Tell me something about owls",
+    "What did we decide?",
+    "Help me fix this",
+    "Who is the mayor of Lima?",
+    "Can you remind me what I said?",
+    "What is a good name for a boat?",
+    "How many did I order?",
+]
+_LOOSE_PASSAGES = [
+    "I finally cleaned out my garage, and it took me all day.",
+    "Thanks, that means a lot to me! How have you been?",
+    "My knee is much better now.",
+    "Keeps a stamp collection",
+    "I have no idea what it is, but I can ask around.",
+    "That sounds great. What do you want to do next?",
+    "I lost my umbrella again.",
+    "Dislikes loud restaurants",
+    "We should talk about this another time.",
+    "My uncle is a locksmith.",
+    "Here is how it works, in a few simple steps.",
+    "Yes, I know exactly what you mean.",
+]
+QUESTIONS = [question for question, _ in _PAIRS] + _LOOSE_QUESTIONS
+PASSAGES = [passage for _, passage in _PAIRS] + _LOOSE_PASSAGES
+
+# How much of the average question to take out. More helps short facts, and begins to hurt chats.
+COMMON_SHARE = 0.8
 
 
 @dataclass(frozen=True)
 class Calibration:
+    common: NDArray[np.float32]
     background: NDArray[np.float32]
     gap: float
 
     @classmethod
-    def measure(cls, questions: NDArray[np.float32], passages: NDArray[np.float32]) -> "Calibration":
-        cosines = questions @ passages.T
-        return cls(passages.mean(axis=0), max(float(cosines.diagonal().mean() - cosines.mean()), 0.01))
+    def measure(
+        cls, questions: NDArray[np.float32], passages: NDArray[np.float32]
+    ) -> "Calibration":
+        """From the vectors of QUESTIONS and PASSAGES."""
+        answers = (questions @ passages.T)[: len(_PAIRS), : len(_PAIRS)]
+        gap = max(float(answers.diagonal().mean() - answers.mean()), 0.01)
+        return cls(COMMON_SHARE * questions.mean(axis=0), passages.mean(axis=0), gap)
+
+    def focus(self, question: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The vector to search with: the question, less what all questions have in common.
+
+        Otherwise a few bland texts, which are near to every question, crowd out the answer.
+        """
+        return question - self.common
 
     def closeness(
-        self, question: NDArray[np.float32], cosines: NDArray[np.float64]
+        self, focused: NDArray[np.float32], passages: NDArray[np.float32]
     ) -> NDArray[np.float64]:
         """0 for a passage as near as an unrelated one, 1 for one as near as a typical answer."""
-        return (cosines - float(question @ self.background)) / self.gap
+        products = np.einsum("ij,j->i", passages, focused).astype(np.float64)
+        return np.asarray((products - float(focused @ self.background)) / self.gap)

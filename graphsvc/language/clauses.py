@@ -72,12 +72,18 @@ def clauses_in(sentence: Span, speaker: Name) -> Iterator[Clause]:
         while lender.dep_ == "conj" and not child(lender, "nsubj", "nsubjpass"):
             lender = lender.head
         noun = child(lender, "nsubj", "nsubjpass")
-        if noun is None or noun.i > lender.i or not (_is_plain(verb, noun) and _is_plain(lender, noun)):
+        if (
+            noun is None
+            or noun.i > lender.i
+            or not (_is_plain(verb, noun) and _is_plain(lender, noun))
+        ):
             continue
         if lender != verb and (_is_negated(lender) or child(lender, "xcomp", "ccomp")):
             continue
         if subject := _subject(noun, speaker):
-            others = {token.i for other in verbs if other in verb.children for token in other.subtree}
+            others = {
+                token.i for other in verbs if other in verb.children for token in other.subtree
+            }
             own = [token for token in verb.subtree if token.i not in others]
             span = sentence.doc[own[0].i : own[-1].i + 1]
             words = frozenset(token.lower_ for token in own)
@@ -166,5 +172,10 @@ def _is_plain(verb: Token, subject: Token) -> bool:
 
 
 def _is_negated(verb: Token) -> bool:
-    near = [*verb.children, *(each for part in verb.children if part.dep_ != "conj" for each in part.lefts)]
-    return any(each.dep_ == "neg" or each.norm_ in NEGATIONS for each in near if each.dep_ != "intj")
+    near = [
+        *verb.children,
+        *(each for part in verb.children if part.dep_ != "conj" for each in part.lefts),
+    ]
+    return any(
+        each.dep_ == "neg" or each.norm_ in NEGATIONS for each in near if each.dep_ != "intj"
+    )

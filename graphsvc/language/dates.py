@@ -33,7 +33,7 @@ _ABSOLUTE = re.compile(
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 _RELATIVE = re.compile(
-    rf"""\b(?:
+    rf"""\b(?<!\d[.,])(?<!-)(?:
         (?P<day>day\ before\ yesterday|day\ after\ tomorrow|yesterday|tomorrow|last\ night
             |today|tonight|this\ (?:morning|afternoon|evening))
       | (?<!\bthe\ )(?<!\bmy\ )(?<!\bour\ )(?<!\bhis\ )(?<!\bher\ )(?<!\btheir\ )(?<!\byour\ )
@@ -44,6 +44,8 @@ _RELATIVE = re.compile(
     )\b""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
+# Most texts have none of these, and this is far quicker to try.
+_RELATIVE_HINT = re.compile("day|tomorrow|tonight|last |this |next | ago| back")
 _DAY_OFFSETS = {
     "day before yesterday": -2,
     "yesterday": -1,
@@ -83,13 +85,17 @@ class Mention:
 
 def relative_dates(text: str, today: date) -> Iterator[Mention]:
     """Phrases such as "yesterday" and "last week", read as if they were said on `today`."""
+    if not _RELATIVE_HINT.search(text.lower()):
+        return
     for match in _RELATIVE.finditer(text):
         try:
             period = _relative_period(match, today)
         except (ValueError, OverflowError):  # off the calendar
             continue
         if period:
-            yield Mention(*match.span(), period, (match["count"] or "").lower() not in _VAGUE_COUNTS)
+            yield Mention(
+                *match.span(), period, (match["count"] or "").lower() not in _VAGUE_COUNTS
+            )
 
 
 def absolute_dates(text: str, today: date) -> Iterator[Period]:

@@ -52,7 +52,9 @@ class Reader:
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    async def _read_batch(self, model: str, texts: Sequence[tuple[str, str | None]]) -> list[Reading]:
+    async def _read_batch(
+        self, model: str, texts: Sequence[tuple[str, str | None]]
+    ) -> list[Reading]:
         for _ in range(2):
             pool = self._pool
             try:

@@ -12,29 +12,37 @@ from graphsvc.language.lexicon import NEGATIONS
 
 Span = tuple[int, int]
 
+# Each branch starts with a character, which the engine can skip ahead to. \K leaves it in place.
 SENTENCE_BREAK = regex.compile(
-    r"(?<=[.!?][\"”')]?)(?<!\b(?:Mr|Mrs|Ms|Dr|St|vs|e\.g|i\.e|\p{Lu})\.)\s+|(?<=[。！？])|(?<!:)\n"
+    r"[.!?](?<!\b(?:Mr|Mrs|Ms|Dr|St|vs|e\.g|i\.e|\p{Lu})\.)[\"”')]?\K\s+|[。！？]\K|\n(?<!:\n)"
 )
 CLAUSE_BREAK = regex.compile(
-    r"(?<=[,;])\s+(?!\d)|(?<=[，；、])|\s(?=[-–—]\s|\[|(?:but|because|which|since|although|though)\s"
+    r"[,;]\K\s+(?!\d)|[，；、]\K|\s(?=[-–—]\s|\[|(?:but|because|which|since|although|though)\s"
     r"|(?:and|so)\s(?:I|it|we|they|he|she)\b)"
 )
 PHRASE_BREAK = regex.compile(
     r"\s(?=(?:and|or|that|who|when|while|where|with|for|from|about|after|before|to|in|on|at)\s)"
 )
 _WORD_BREAK = regex.compile(r"\s+")
-_FOREIGN = "nicht kein keine keinen nie niemals pas jamais nunca não non niet не нет ни никогда"
+_FOREIGN = "nicht kein keine keinen nie niemals pas jamais nunca não niet не нет ни никогда"
 _NEGATION = re.compile(
     rf"\b(?:{'|'.join([*NEGATIONS, *_FOREIGN.split()])})\b|n['’]t\b|[不没沒未非无無]|ない|ません|않|못",
     re.IGNORECASE,
 )
+# A quick test that rules most clauses out. The "t" is that of "don't".
+_NEGATION_WORDS = frozenset([*NEGATIONS, *_FOREIGN.split(), "t"])
+_LETTERS = re.compile("[a-z]+")
 _LEAD = re.compile(r"(?:\S{1,20}\s+)?\S{0,8}$")
 _TRAIL = re.compile(r"\S{0,6}(?:\s+\S{1,20}(?!\S)){0,2}")
 
 
 def split(text: str, span: Span, breaks: "regex.Pattern[str]") -> list[Span]:
     """The parts of the span between the breaks, less the space around each."""
-    edges = [span[0], *(at for match in breaks.finditer(text, *span) for at in match.span()), span[1]]
+    edges = [
+        span[0],
+        *(at for match in breaks.finditer(text, *span) for at in match.span()),
+        span[1],
+    ]
     parts = (_trimmed(text, start, end) for start, end in zip(edges[::2], edges[1::2], strict=True))
     return [(start, end) for start, end in parts if start < end]
 
@@ -61,6 +69,9 @@ def wrap(text: str, span: Span, size: int) -> list[Span]:
 
 def negations(text: str, span: Span) -> list[Span]:
     """Each negation in the span, with the word before it and the two that it bears on."""
+    part = text[span[0] : span[1]]
+    if part.isascii() and _NEGATION_WORDS.isdisjoint(_LETTERS.findall(part.lower())):
+        return []
     found = []
     for match in _NEGATION.finditer(text, *span):
         lead = _LEAD.search(text, max(span[0], match.start() - 32), match.start())

@@ -119,7 +119,9 @@ def _work(clause: Clause) -> Iterator[Statement]:
             employer = target if trade else None
         elif is_job or (lemma == "start" and target is None):
             hosts = filter(None, (target, verb, trade))
-            employer = next(filter(None, (object_of(host, "at", "with", "for") for host in hosts)), None)
+            employer = next(
+                filter(None, (object_of(host, "at", "with", "for") for host in hosts)), None
+            )
         else:
             return
         if name := whole_name_at(employer):
@@ -148,7 +150,9 @@ def _liking(clause: Clause) -> Iterator[Statement]:
     if not (lemma in _LIKING or idiom) or _is_past(clause.verb):
         return
     # "I don't hate it" is no liking, and "I don't just like it" no dislike.
-    if clause.negated and (_LIKING.get(lemma) is False or clause.words & {"just", "only", "always"}):
+    if clause.negated and (
+        _LIKING.get(lemma) is False or clause.words & {"just", "only", "always"}
+    ):
         return
     likes = not clause.negated and _LIKING[lemma]
     if clause.negated:
@@ -159,7 +163,11 @@ def _liking(clause: Clause) -> Iterator[Statement]:
     if object_of(clause.verb, *_CONDITIONS) or clause.child("advcl", "ccomp"):
         return
     target = clause.child("dobj", "xcomp")
-    if target is not None and target.tag_ == "VB" and [each.lower_ for each in target.children] == ["to"]:
+    if (
+        target is not None
+        and target.tag_ == "VB"
+        and [each.lower_ for each in target.children] == ["to"]
+    ):
         yield _state(clause, predicate, Name(f"to {target.lower_}", "THING"), "liking", holds=likes)
     for thing in _things(target, _unqualified):
         yield _state(clause, predicate, thing, "liking", holds=likes)
@@ -234,7 +242,14 @@ def _ties(sentence: Span, speaker: Name) -> Iterator[Statement]:
                 yield Statement(speaker, f"has {kind.text.lower()}", thing, *span)
 
 
-_RULES: list[Callable[[Clause], Iterator[Statement]]] = [_home, _work, _liking, _being, _having, _doing]
+_RULES: list[Callable[[Clause], Iterator[Statement]]] = [
+    _home,
+    _work,
+    _liking,
+    _being,
+    _having,
+    _doing,
+]
 
 
 def _things(first: Token | None, read: Callable[[Token], Name | None]) -> list[Name]:

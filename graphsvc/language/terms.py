@@ -3,6 +3,7 @@
 Terms are stored with each memory, so a change to what this module returns needs a migration.
 """
 
+import re
 import threading
 import unicodedata
 from functools import lru_cache
@@ -18,9 +19,12 @@ MAX_TERM_CHARS = 64
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
 _TOKEN = regex.compile(rf"(?V1)[{_UNSPACED}]+|{_LETTER}+(?:['’]{_LETTER}+)*(?:\+\+|#(?!\w))?")
+# The same for ASCII, several times faster.
+_ASCII_TOKEN = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*(?:\+\+|#(?!\w))?")
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]").match
 _IS_HAN = regex.compile(r"\p{Han}").match
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Hebrew}\p{Arabic}])\p{Mn}+")
+_CAPITALISED = re.compile(r"(?<=[A-Za-z] )[A-Z][a-z]+\b|\b[A-Z]{2,}\b")
 _CLITIC = regex.compile(r"'(?:s|m|d|ll|re|ve)$")
 
 _stemmer = Stemmer("english")
@@ -37,32 +41,39 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Folded words in order, each less its clitic: "Robin's" is "robin"."""
-    found: list[str] = _TOKEN.findall(fold(text))
+    folded = fold(text)
+    found: list[str] = (_ASCII_TOKEN if folded.isascii() else _TOKEN).findall(folded)
     return [_CLITIC.sub("", word) if "'" in word else word for word in found]
 
 
 def terms(text: str) -> list[str]:
     """The terms of the text's content words, in order, with repeats."""
-    return [term for word in words(text) if word not in STOP_WORDS for term in _terms_of(word)]
+    content = [word for word in words(text) if word not in STOP_WORDS]
+    return [
+        term
+        for word in content
+        for term in (_terms_of(word) if len(word) <= MAX_TERM_CHARS else _terms_of_long(word))
+    ]
 
 
 def index_terms(text: str) -> list[str]:
     """Content terms, and those stop words that are capitalised as names are: "The Who", "IT"."""
-    named = regex.findall(r"(?<=[\p{L},] )\p{Lu}\p{L}+|\b\p{Lu}{2,}\b", text)
+    named = _CAPITALISED.findall(text)
     kept = [word for word in words(" ".join(named)) if word in STOP_WORDS]
     return terms(text) + kept or words(text)
 
 
-def _terms_of(word: str) -> tuple[str, ...]:
-    if not _IS_UNSPACED(word):
-        return (_stem(word[:MAX_TERM_CHARS]),)
-    pairs = [word[start : start + 2] for start in range(max(1, len(word) - 1))]
-    # One Han character is often a whole word.
-    return (*pairs, *filter(_IS_HAN, word)) if len(word) > 1 else (word,)
+def _terms_of_long(word: str) -> list[str]:
+    """A long word is cut short. A long run of an unspaced script is read in overlapping parts."""
+    starts = range(0, len(word) - 1, MAX_TERM_CHARS - 1) if _IS_UNSPACED(word) else [0]
+    return [term for start in starts for term in _terms_of(word[start : start + MAX_TERM_CHARS])]
 
 
 @lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
-    with _stemmer_lock:
-        stem: str = _stemmer.stemWord(IRREGULAR.get(word, word))
-    return stem
+def _terms_of(word: str) -> tuple[str, ...]:
+    if not _IS_UNSPACED(word):
+        with _stemmer_lock:
+            return (_stemmer.stemWord(IRREGULAR.get(word, word)),)
+    pairs = [word[start : start + 2] for start in range(max(1, len(word) - 1))]
+    # One Han character is often a whole word.
+    return (*pairs, *filter(_IS_HAN, word)) if len(word) > 1 else (word,)

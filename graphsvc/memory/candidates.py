@@ -2,19 +2,22 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from graphsvc.language.embedder import Embedder
+from graphsvc.language.runtime import Vector
+from graphsvc.language.sketch import unit_vectors
 from graphsvc.language.terms import index_terms
 from graphsvc.limits import checked_time
 from graphsvc.memory.drafts import speaker_term
 from graphsvc.memory.inputs import Filter
-from graphsvc.memory.question import Known, Question, lookup, shortened, understand
+from graphsvc.memory.question import Person, Question, lookup, shortened, understand
 from graphsvc.memory.scope import Reach, Scope
-from graphsvc.store.database import Database
+from graphsvc.store.database import Database, Row
 
 # Hits taken from each index, and from each date and entity that the question names.
 DEPTH = 24
@@ -22,13 +25,14 @@ EXTRA = 8
 # People tell of a day in the days after it.
 DAYS_BEFORE = 1
 DAYS_AFTER = 7
+MAX_SPEAKERS_MET = 16
 
 
 class Candidate(NamedTuple):
     """A row of parts.candidate."""
 
     id: str
-    similarity: float
+    sketch: bytes
     terms: str
     fingerprint: str
     thread: str | None
@@ -52,6 +56,7 @@ class Pool:
     question: Question
     candidates: list[Candidate]
     closeness: NDArray[np.float64]
+    vectors: Vector
     asking_thread: str
     today: int
 
@@ -65,54 +70,95 @@ class Request:
     reach: Reach = Reach.CASCADE
 
     @property
+    def uses_indexes(self) -> bool:
+        """Otherwise the scope is scanned, since the indexes hold neither filters nor WITHIN."""
+        return self.reach is Reach.CASCADE and self.filter == Filter()
+
+    @property
     def held_at(self) -> datetime:
         """The time at which a fact must have been true."""
         return checked_time(self.filter.as_of, "filter.asOf") or self.now
 
 
-async def gather(database: Database, embedder: Embedder, request: Request, limit: int) -> Pool:
-    scope, text = request.scope, shortened(request.text)
-    chosen = request.filter.parameters(request.now)
-    today = request.held_at.date()
-    keys = scope.visible_keys
+class Gatherer:
+    def __init__(self, database: Database, embedder: Embedder) -> None:
+        self._database = database
+        self._embedder = embedder
+        self._speakers: LRUCache[str, dict[str, Person]] = LRUCache(10_000)
 
-    (row,) = await database.read("search.named", keys=keys, **lookup(text))
-    question = understand(text, list(map(Known._make, row["entities"])), today)
-    vector = await embedder.question(question.embedded)
+    async def gather(self, request: Request, limit: int) -> Pool:
+        """One round trip, as a rule.
 
-    common = {"vector": vector.tolist(), "depth": max(DEPTH, limit), "keys": keys}
-    if request.reach is Reach.CASCADE and request.filter == Filter():
-        (row,) = await database.read(
-            "search.cascade",
-            **common,
-            nowMs=int(request.now.timestamp() * 1000),
-            lucene=_lucene(question, keys),
-            days=[
-                [period.first.toordinal() - DAYS_BEFORE, period.last.toordinal() + DAYS_AFTER]
-                for period in question.periods
-            ],
-            entities=list(question.entities),
-            extra=EXTRA,
-        )
-    else:
-        (row,) = await database.read(
-            "search.within" if request.reach is Reach.WITHIN else "search.cascade_filtered",
-            **common,
-            within=scope.within(),
-            terms=question.terms + [term for name in question.speakers for term in index_terms(name)],
-            filter=chosen,
-            threadKey=scope.thread_key,
-            now=request.now,
-        )
-    candidates, similarities = _fold_facts(list(map(Candidate._make, row["candidates"])))
-    # Neo4j's similarity is (1 + cosine) / 2.
-    closeness = embedder.calibration.closeness(vector, 2 * np.array(similarities) - 1)
-    return Pool(question, candidates, closeness, scope.thread_key, today.toordinal())
+        How a question is read depends on who the scope's speakers are, which only the graph knows.
+        So it is first read with the speakers met before, and asked again if the graph's answer
+        changes the reading. The guess can cost time, but never changes a result.
+        """
+        text, today = shortened(request.text), request.held_at.date()
+        common = self._parameters(request, text, limit)
+        met = self._speakers.setdefault(request.scope.for_turns.key, {})
+        guess = understand(text, list(met.values()), today)
+        vector = await self._embed(guess)
+        row = await self._ask(request, guess, vector, common)
+
+        people = list(map(Person._make, row["people"]))
+        question = understand(text, people, today)
+        if question != guess:
+            _learn(met, people, wrong=set(guess.speakers) - set(question.speakers))
+            vector = vector if question.embedded == guess.embedded else await self._embed(question)
+            row = await self._ask(request, question, vector, common)
+
+        found = list(map(Candidate._make, row["candidates"]))
+        vectors = unit_vectors([each.sketch for each in found], self._embedder.dimensions)
+        closeness = self._embedder.calibration.closeness(vector, vectors)
+        kept = _fold_facts(found, closeness)
+        candidates, thread = [found[index] for index in kept], request.scope.thread_key
+        return Pool(question, candidates, closeness[kept], vectors[kept], thread, today.toordinal())
+
+    async def _embed(self, question: Question) -> Vector:
+        return self._embedder.calibration.focus(await self._embedder.question(question.embedded))
+
+    @staticmethod
+    def _parameters(request: Request, text: str, limit: int) -> dict[str, Any]:
+        scope = request.scope
+        common = {"keys": scope.visible_keys, "depth": max(DEPTH, limit), **lookup(text)}
+        if request.uses_indexes:
+            return common | {"nowMs": int(request.now.timestamp() * 1000), "extra": EXTRA}
+        return common | {
+            "within": scope.within(),
+            "filter": request.filter.parameters(request.now),
+            "threadKey": scope.thread_key,
+            "now": request.now,
+        }
+
+    async def _ask(
+        self, request: Request, question: Question, vector: Vector, common: dict[str, Any]
+    ) -> Row:
+        if request.uses_indexes:
+            name = "search.cascade"
+            days = [
+                [each.first.toordinal() - DAYS_BEFORE, each.last.toordinal() + DAYS_AFTER]
+                for each in question.periods
+            ]
+            own: dict[str, Any] = {"lucene": _lucene(question, common["keys"]), "days": days}
+        else:
+            name = "search.within" if request.reach is Reach.WITHIN else "search.cascade_filtered"
+            names = [term for speaker in question.speakers for term in index_terms(speaker)]
+            own = {"terms": question.terms + names}
+        (row,) = await self._database.read(name, vector=vector.tolist(), **common, **own)
+        return row
+
+
+def _learn(met: dict[str, Person], people: list[Person], wrong: set[str]) -> None:
+    met |= {person.name: person._replace(tied=[]) for person in people if person.speaks}
+    for name in wrong | set(list(met)[:-MAX_SPEAKERS_MET]):
+        met.pop(name, None)
 
 
 def _lucene(question: Question, keys: list[str]) -> list[str]:
     """The keyword query, if there is one. Terms hold no quote or backslash, so quoting is enough."""
-    names = [term for name in question.speakers for term in (speaker_term(name), *index_terms(name))]
+    names = [
+        term for name in question.speakers for term in (speaker_term(name), *index_terms(name))
+    ]
     required, optional = (question.terms, names) if question.terms else (names, [])
     if not required:
         return []
@@ -124,14 +170,15 @@ def _lucene(question: Question, keys: list[str]) -> list[str]:
     return [f"{query} {any_of(optional)}" if optional else query]
 
 
-def _fold_facts(found: list[Candidate]) -> tuple[list[Candidate], list[float]]:
-    """A fact and its turn count as one: the turn stays, as near as the nearer of the two."""
-    similarity = {each.id: each.similarity for each in found}
-    for each in found:
-        if each.sources and each.layer == "GRAPH":
-            for source in (present := [id for id in each.sources if id in similarity]):
-                similarity[source] = max(similarity[source], each.similarity)
-            if present:
-                del similarity[each.id]
-    kept = [each for each in found if each.id in similarity]
-    return kept, [similarity[each.id] for each in kept]
+def _fold_facts(found: list[Candidate], closeness: NDArray[np.float64]) -> list[int]:
+    """A fact and its turn count as one: the turn stays, and takes the greater closeness."""
+    places = {each.id: index for index, each in enumerate(found)}
+    kept = []
+    for index, each in enumerate(found):
+        is_fact = each.sources and each.layer == "GRAPH"
+        turns = [places[id] for id in each.sources or () if id in places] if is_fact else []
+        for turn in turns:
+            closeness[turn] = max(closeness[turn], closeness[index])
+        if not turns:
+            kept.append(index)
+    return kept

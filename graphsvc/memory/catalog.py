@@ -44,7 +44,9 @@ class Catalog:
     async def mentioned(self, ids: Sequence[str]) -> list[list[Entity]]:
         return await self._grouped("read.mentioned", ids, _entity)
 
-    async def relations(self, first: int, history: bool, ids: Sequence[str]) -> list[list[Relation]]:
+    async def relations(
+        self, first: int, history: bool, ids: Sequence[str]
+    ) -> list[list[Relation]]:
         check_range(first, 0, MAX_PAGE, "first")
         return await self._grouped("read.relations", ids, _relation, first=first, history=history)
 
@@ -59,7 +61,9 @@ class Catalog:
         groups = await self._grouped("read.entity_memory_counts", ids, lambda row: row["count"])
         return [count for (count,) in groups]
 
-    async def memories(self, scope: Scope, filter: Filter, first: int, after: str | None) -> Page[Memory]:
+    async def memories(
+        self, scope: Scope, filter: Filter, first: int, after: str | None
+    ) -> Page[Memory]:
         paging = _paging(first, _memory_position(after))
         rows = await self._read("read.memory_page", **_memory_choice(scope, filter), **paging)
         found = [Memory.of(row["memory"], scope.thread_key) for row in rows]
@@ -112,7 +116,11 @@ def _relation(row: Row) -> Relation:
 
 
 def _memory_choice(scope: Scope, filter: Filter) -> dict[str, Any]:
-    return {"within": scope.within(), "threadKey": scope.thread_key, "filter": filter.parameters(None)}
+    return {
+        "within": scope.within(),
+        "threadKey": scope.thread_key,
+        "filter": filter.parameters(None),
+    }
 
 
 def _entity_choice(scope: Scope, name: str | None, part: str | None) -> dict[str, Any]:
@@ -141,7 +149,9 @@ def _memory_cursor(memory: Memory) -> str:
     return _cursor("memory", memory.occurred_at.isoformat(), memory.id)
 
 
-def _position(kind: str, cursor: str | None, read_key: Callable[[str], object] = str) -> list[object] | None:
+def _position(
+    kind: str, cursor: str | None, read_key: Callable[[str], object] = str
+) -> list[object] | None:
     if cursor is None:
         return None
     check_text(cursor, "after")
@@ -155,4 +165,6 @@ def _position(kind: str, cursor: str | None, read_key: Callable[[str], object] =
 
 
 def _memory_position(cursor: str | None) -> list[object] | None:
-    return _position("memory", cursor, lambda key: checked_time(datetime.fromisoformat(key), "after"))
+    return _position(
+        "memory", cursor, lambda key: checked_time(datetime.fromisoformat(key), "after")
+    )

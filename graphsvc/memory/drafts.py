@@ -8,6 +8,7 @@ from uuid_utils import uuid7
 
 from graphsvc.language.reading import Name, Reading, Statement
 from graphsvc.language.runtime import Vector
+from graphsvc.language.sketch import sketch_of
 from graphsvc.language.terms import fold, index_terms, terms
 from graphsvc.language.traits import traits_of
 from graphsvc.limits import checked_time
@@ -39,8 +40,9 @@ def first_person(turn: NewTurn) -> str | None:
     return turn.speaker or ("user" if role in ("user", "human") else None)
 
 
-def passage(turn: NewTurn) -> str:
-    return f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text
+def passage(speaker: str | None, text: str) -> str:
+    """A memory as a model reads it."""
+    return f"{speaker}: {text}" if speaker else text
 
 
 def speaker_term(speaker: str) -> str:
@@ -60,6 +62,7 @@ def draft_memory(
         scope,
         memory,
         reading,
+        vector,
         now,
         kind=memory.kind,
         layer=memory.layer.value,
@@ -74,11 +77,14 @@ def draft_memory(
     return Draft(row, vector, reading)
 
 
-def draft_turn(scope: Scope, turn: NewTurn, reading: Reading, vector: Vector, now: datetime) -> Draft:
+def draft_turn(
+    scope: Scope, turn: NewTurn, reading: Reading, vector: Vector, now: datetime
+) -> Draft:
     row = _row(
         scope.for_turns,
         turn,
         reading,
+        vector,
         now,
         kind="turn",
         layer=Layer.VECTORS.value,
@@ -96,17 +102,21 @@ def draft_turn(scope: Scope, turn: NewTurn, reading: Reading, vector: Vector, no
     return Draft(row, vector, Reading(reading.names, []))
 
 
-def draft_fact(scope: Scope, turn: NewTurn, stated: Statement, vector: Vector, now: datetime) -> Draft:
+def draft_fact(
+    scope: Scope, turn: NewTurn, stated: Statement, vector: Vector, now: datetime
+) -> Draft:
     reading = Reading([stated.object] if stated.object.type != "THING" else [], [stated])
     row = _row(
         scope.for_turns,
         NewMemory(text=stated.text, occurred_at=turn.occurred_at),
         reading,
+        vector,
         now,
         kind="fact",
         layer=Layer.GRAPH.value,
         confidence=EXTRACTED_CONFIDENCE,
         derived=True,
+        standalone=False,
         identity=identity_of(scope.for_turns, "fact", stated.text, derived=True),
     )
     return Draft(row | claim_properties(scope.for_turns, stated), vector, reading)
@@ -137,7 +147,12 @@ def _sole_claim(text: str, reading: Reading) -> Statement | None:
 
 
 def _row(
-    scope: Scope, item: NewMemory | NewTurn, reading: Reading, now: datetime, **more: Any
+    scope: Scope,
+    item: NewMemory | NewTurn,
+    reading: Reading,
+    vector: Vector,
+    now: datetime,
+    **more: Any,
 ) -> dict[str, Any]:
     occurred_at = checked_time(item.occurred_at, "occurredAt") or now
     offset = occurred_at.utcoffset()
@@ -154,6 +169,8 @@ def _row(
         "created_at": now,
         "valid_until": valid_until(),
         "scope_key": scope.key,
+        "standalone": isinstance(item, NewMemory),
+        "sketch": sketch_of(vector),
         "fingerprint": fingerprint(item.text),
         "terms": " ".join(dict.fromkeys(index_terms(item.text))),
         "traits": int(traits_of(item.text, reading.names)),

@@ -52,7 +52,9 @@ class Excerpter:
         }
         clauses = [
             _Clause(span, number, segments.negations(text, span))
-            for number, sentence in enumerate(segments.split(text, (0, len(text)), segments.SENTENCE_BREAK))
+            for number, sentence in enumerate(
+                segments.split(text, (0, len(text)), segments.SENTENCE_BREAK)
+            )
             for kept in segments.outside(sentence, without)
             for span in segments.split(text, kept, segments.CLAUSE_BREAK)
             if not without or terms(text[span[0] : span[1]])
@@ -70,7 +72,9 @@ class Excerpter:
         room = limit - 2 * len(CUT)
         if room < 1:
             return ""
-        return self._choose(limit, room, strict=True) or self._choose(limit, room // 3 + 1, strict=False)
+        return self._choose(limit, room, strict=True) or self._choose(
+            limit, room // 3 + 1, strict=False
+        )
 
     def _choose(self, limit: int, size: int, *, strict: bool) -> str:
         """Take the most telling parts for their length, each whole or else its first phrases."""
@@ -78,7 +82,9 @@ class Excerpter:
             (span, clause)
             for clause in self._clauses
             for span in segments.wrap(
-                self._text, clause.span, size if self._width(clause.span) <= size else size * 2 // 3 + 1
+                self._text,
+                clause.span,
+                size if self._width(clause.span) <= size else size * 2 // 3 + 1,
             )
         ]
         parts.sort(key=lambda part: self._density(part[0]), reverse=True)
@@ -93,7 +99,9 @@ class Excerpter:
                     break
         return result
 
-    def _attempts(self, span: Span, clause: _Clause, room: int, strict: bool) -> Iterator[list[Span]]:
+    def _attempts(
+        self, span: Span, clause: _Clause, room: int, strict: bool
+    ) -> Iterator[list[Span]]:
         """Ways to show a span with the negations that bear on it, the fullest first."""
         near = (span[0] - NEGATION_REACH, span[1] + NEGATION_REACH)
         bound = [
@@ -134,7 +142,9 @@ class Excerpter:
         dropped_in = None
         for clause in clauses:
             part = self._text[clause.span[0] : clause.span[1]]
-            if not clause.negations and _is_filler(part, follows_filler=dropped_in == clause.sentence):
+            if not clause.negations and _is_filler(
+                part, follows_filler=dropped_in == clause.sentence
+            ):
                 dropped_in = clause.sentence
             else:
                 kept.append(clause)

@@ -6,7 +6,7 @@ from typing import Any
 from graphsvc.language.reading import Statement
 from graphsvc.language.terms import fold, index_terms
 from graphsvc.memory.keys import digest, fingerprint
-from graphsvc.memory.records import native_time
+from graphsvc.memory.records import optional_time
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Row
 
@@ -15,7 +15,8 @@ _NEVER = 2**52
 
 def valid_until(*ends: Any) -> int:
     """The first of these times, in milliseconds, for the vector index's filter."""
-    return min((int(native_time(end).timestamp() * 1000) for end in ends if end), default=_NEVER)
+    times = filter(None, map(optional_time, ends))
+    return min((int(time.timestamp() * 1000) for time in times), default=_NEVER)
 
 
 def identity_of(scope: Scope, kind: str, text: str, *, derived: bool) -> str:

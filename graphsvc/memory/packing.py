@@ -86,4 +86,6 @@ def pack(entries: Sequence[Entry], budget: Budget) -> Block:
 def _label(entry: Entry) -> str:
     memory = entry.memory
     speaker = " ".join((memory.speaker or memory.role or "").split())[:MAX_SPEAKER_CHARS]
-    return " ".join(filter(None, (memory.local_time.date().isoformat(), speaker, entry.note))) + ": "
+    return (
+        " ".join(filter(None, (memory.local_time.date().isoformat(), speaker, entry.note))) + ": "
+    )

@@ -14,7 +14,7 @@ from graphsvc.language.reading import Name
 from graphsvc.memory import history
 from graphsvc.memory.drafts import Draft, entity_row
 from graphsvc.memory.metadata import check_metadata, tags
-from graphsvc.memory.records import native_time
+from graphsvc.memory.records import native_time, optional_time
 from graphsvc.memory.scope import Scope
 from graphsvc.store import models
 from graphsvc.store.database import Row
@@ -50,7 +50,9 @@ class Plan:
         else:
             self._overlay(memory, draft.row, field)
         if supersedes:
-            self._supersede_named(supersedes, memory, draft.row["occurredAt"], f"{field}.supersedes")
+            self._supersede_named(
+                supersedes, memory, draft.row["occurredAt"], f"{field}.supersedes"
+            )
         self._settle(memory, draft.row["occurredAt"])
         return memory
 
@@ -87,7 +89,8 @@ class Plan:
         return memory if memory and memory["identity"] else None
 
     def _has_expired(self, memory: Properties) -> bool:
-        return bool(memory.get("expiresAt")) and native_time(memory["expiresAt"]) <= self._now
+        expires_at = optional_time(memory.get("expiresAt"))
+        return expires_at is not None and expires_at <= self._now
 
     def _create(self, draft: Draft) -> Properties:
         memory = dict(draft.row)
@@ -96,7 +99,9 @@ class Plan:
         names = list(draft.reading.names)
         for stated in draft.reading.statements:
             names += [stated.subject, stated.object]
-            relation = models.row(models.Relates, predicate=stated.predicate, memory_id=memory["id"])
+            relation = models.row(
+                models.Relates, predicate=stated.predicate, memory_id=memory["id"]
+            )
             link = [self._entity(stated.subject), self._entity(stated.object), relation]
             if link not in self.links["relations"][-len(draft.reading.statements) :]:
                 self.links["relations"].append(link)
@@ -127,11 +132,16 @@ class Plan:
 
     def _supersede_named(self, older_id: str, newer: Properties, at: Any, field: str) -> None:
         older = self._known.get(older_id)
-        if not older or older["scopeKey"] not in self._scope.visible_keys or self._has_expired(older):
+        if (
+            not older
+            or older["scopeKey"] not in self._scope.visible_keys
+            or self._has_expired(older)
+        ):
             raise NotFoundError("names no memory in this scope.", field)
         if older["scopeKey"] != self._scope.key:
             raise InvalidInputError(
-                "names a memory of a wider scope. Write its replacement under that scope's ids.", field
+                "names a memory of a wider scope. Write its replacement under that scope's ids.",
+                field,
             )
         successor = self._successors.get(older_id)
         if successor not in (None, newer["id"]):
@@ -146,7 +156,9 @@ class Plan:
         """Place the memory in its slot's history, which need not have arrived in order."""
         at = max(self._restated_at[memory["id"]], native_time(stated_at))
         self._restated_at[memory["id"]] = at
-        others = [each for each in self._by_slot.get(memory.get("slot", ""), ()) if each is not memory]
+        others = [
+            each for each in self._by_slot.get(memory.get("slot", ""), ()) if each is not memory
+        ]
         for other in sorted(others, key=lambda each: self._restated_at[each["id"]]):
             other_at = self._restated_at[other["id"]]
             if other_at > at and history.overrides(other, memory):
@@ -160,7 +172,7 @@ class Plan:
         heir: str | None = newer["id"]
         while heir and heir != older["id"]:
             heir = self._successors.get(heir)
-        if heir or older.get("supersededAt"):
+        if heir or older.get("supersededAt") is not None:
             return
         self._change(older, history.superseded(older, native_time(at)))
         self._successors[older["id"]] = newer["id"]

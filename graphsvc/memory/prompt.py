@@ -32,7 +32,9 @@ class Session:
 def sections(agent: Agent | None, block: str, session: Session) -> dict[SectionName, str]:
     """The sections that have something to say. Only the persona may span lines of its own."""
     tools = ", ".join(agent.tools or ()) if agent else ""
-    identity = f"You are {agent.name}. {agent.description or ''}" if agent else "You are an AI agent."
+    identity = (
+        f"You are {agent.name}. {agent.description or ''}" if agent else "You are an AI agent."
+    )
     facts = {
         "Budget": (session.budget or "").strip(),
         "Permissions": ", ".join(session.permissions or ()),

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import regex
 
 from graphsvc.language.dates import Period, absolute_dates, relative_dates
 from graphsvc.language.lexicon import ROLES, STOP_WORDS
-from graphsvc.language.terms import index_terms, words
+from graphsvc.language.terms import fold, index_terms, words
 from graphsvc.language.traits import Trait
 
 # Lucene refuses more than 1,024 clauses, and a longer question gains nothing from more terms.
@@ -39,14 +40,12 @@ _ASKS_ASSISTANT = re.compile(
 _ASKS_SELF = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
 
 
-class Known(NamedTuple):
-    """A row of search.named. `tied` are those whom the entity calls sister, boss and so on."""
+class Person(NamedTuple):
+    """Someone whom a question may name. `tied` are the names of their sister, boss and so on."""
 
-    id: str
     name: str
-    type: str
     speaks: bool
-    tied: list[list[str]]
+    tied: list[str]
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,6 @@ class Question:
     terms: list[str]
     speakers: list[str]
     role: str | None
-    entities: dict[str, list[str]]
     periods: list[Period]
     wants: Trait
     about_the_past: bool
@@ -73,45 +71,53 @@ def lookup(text: str) -> dict[str, Any]:
     spelled = words(text)
     roles = [f"has {word}" for word in dict.fromkeys(spelled) if word in ROLES]
     first_words = dict.fromkeys([*index_terms(text), *["user"] * bool(roles)])
-    return {"words": _both_ends(list(first_words)), "roles": roles}
+    return {"words": _both_ends(list(first_words)), "roles": roles, "folded": fold(text)}
 
 
-def understand(text: str, known: Sequence[Known], today: date) -> Question:
+def understand(text: str, people: Sequence[Person], today: date) -> Question:
     asked = index_terms(text)
-    embedded = text
-    places: dict[str, int] = {}
-    for entity in known:
-        if entity.speaks and (match := _name_pattern(entity.name).search(text)):
-            places[entity.name] = match.start()
-            embedded = _name_pattern(entity.name).sub(lambda m: "my" if m[1] else "I", embedded)
-    speakers = sorted(places, key=places.__getitem__)
+    embedded, speakers = _in_first_person(text, people)
     names = {term for speaker in speakers for term in index_terms(speaker)}
 
-    entities = {}
-    for entity in known:
-        if not entity.speaks and entity.type != "THING":
-            entities[entity.id] = index_terms(entity.name)
-    entities = {id: terms for id, terms in entities.items() if set(terms) <= set(asked)}
     # One hop: "my sister" is also asked about under her name.
-    tied = {id: index_terms(name) for entity in known for id, name in entity.tied[:3]}
-    terms = [term for term in asked if term not in names] + [t for each in tied.values() for t in each]
+    tied = [term for person in people for name in person.tied for term in index_terms(name)]
+    terms = [term for term in asked if term not in names] + tied
 
     periods = _periods(text, today)
-    wants = Trait.SAYS_WHEN if _WANTS_TIME.search(text) else Trait.SAYS_NAME if _WANTS_NAME.search(text) else Trait(0)
-    role = "assistant" if _ASKS_ASSISTANT.search(text) else "user" if _ASKS_SELF.search(text) else None
+    wants = (
+        Trait.SAYS_WHEN
+        if _WANTS_TIME.search(text)
+        else Trait.SAYS_NAME
+        if _WANTS_NAME.search(text)
+        else Trait(0)
+    )
+    role = (
+        "assistant" if _ASKS_ASSISTANT.search(text) else "user" if _ASKS_SELF.search(text) else None
+    )
     return Question(
         text=text,
         embedded=embedded,
         terms=_both_ends(list(dict.fromkeys(terms))),
         speakers=speakers[:8],
         role=role,
-        entities=dict([*(entities | tied).items()][:8]),
         periods=periods,
         wants=wants,
         about_the_past=bool(periods or _HISTORY.search(text)),
     )
 
 
+def _in_first_person(text: str, people: Sequence[Person]) -> tuple[str, list[str]]:
+    """The text with each speaker's name as "I", and those speakers in the order named."""
+    rewritten = text
+    places: dict[str, int] = {}
+    for person in people:
+        if person.speaks and (match := (name := _name_pattern(person.name)).search(text)):
+            places[person.name] = match.start()
+            rewritten = name.sub(lambda found: "my" if found[1] else "I", rewritten)
+    return rewritten, sorted(places, key=places.__getitem__)
+
+
+@lru_cache(maxsize=1024)
 def _name_pattern(name: str) -> "regex.Pattern[str]":
     """The name or its first word, with any "'s". "Will" counts only with its capital."""
     forms = dict.fromkeys([name, name.split()[0]])

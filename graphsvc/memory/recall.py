@@ -3,15 +3,16 @@
 import asyncio
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.reranker import Reranker
 from graphsvc.language.segments import outside
 from graphsvc.language.terms import terms
-from graphsvc.limits import MAX_HITS, check_range, check_text, checked_time
+from graphsvc.limits import MAX_HITS, check_range, check_text
 from graphsvc.memory.accesses import AccessCounter
-from graphsvc.memory.candidates import Request, gather
+from graphsvc.memory.candidates import Gatherer, Request
+from graphsvc.memory.drafts import passage
 from graphsvc.memory.excerpt import Excerpter, Worth
 from graphsvc.memory.inputs import Budget
 from graphsvc.memory.packing import Block, Entry, pack
@@ -37,10 +38,15 @@ class Hit:
 
 class Recall:
     def __init__(
-        self, database: Database, embedder: Embedder, reranker: Reranker, accesses: AccessCounter, weights: Weights
+        self,
+        database: Database,
+        embedder: Embedder,
+        reranker: Reranker,
+        accesses: AccessCounter,
+        weights: Weights,
     ) -> None:
         self._database = database
-        self._embedder = embedder
+        self._gatherer = Gatherer(database, embedder)
         self._reranker = reranker
         self._accesses = accesses
         self._weights = weights
@@ -57,7 +63,7 @@ class Recall:
     async def context(self, request: Request, budget: Budget, *, rerank: bool = False) -> Block:
         count = max(RERANKED if rerank else RETRIEVED, 2 * budget.max_items)
         ranking = await self.rank(request, count)
-        if ranking is None or not (best := ranking.worth_showing(ranking.best(count))):
+        if ranking is None or not (best := ranking.for_block(count)):
             return Block()
         hits = await self._hits(request, best, rerank)
         if not ranking.pool.question.about_the_past:
@@ -72,7 +78,7 @@ class Recall:
 
     async def rank(self, request: Request, limit: int = RETRIEVED) -> Ranking | None:
         check_text(request.text, "query")
-        pool = await gather(self._database, self._embedder, request, limit)
+        pool = await self._gatherer.gather(request, limit)
         return Ranking(pool, self._weights) if pool.candidates else None
 
     async def _hits(self, request: Request, best: list[Ranked], rerank: bool) -> list[Hit]:
@@ -85,7 +91,7 @@ class Recall:
         if not rerank:
             return hits
         top = hits[:RERANKED]
-        passages = [": ".join(filter(None, (hit.memory.speaker, hit.memory.text))) for hit in top]
+        passages = [passage_of(hit.memory) for hit in top]
         logits = await self._reranker.scores(request.text, passages)
         # Those past the cut are not read, and count as the worst that was.
         logits += [min(logits, default=0)] * (len(hits) - len(top))
@@ -93,7 +99,9 @@ class Recall:
             hit.ranked.signals["rerank"] = self._weights.rerank * logit
         return sorted(hits, key=lambda hit: hit.ranked.score, reverse=True)
 
-    async def _brought_up_to_date(self, request: Request, ranking: Ranking, hits: list[Hit]) -> list[Hit]:
+    async def _brought_up_to_date(
+        self, request: Request, ranking: Ranking, hits: list[Hit]
+    ) -> list[Hit]:
         """Put what is true now in the place of each turn that states a superseded fact.
 
         The turn stays, less that clause, only if the rest of it bears on the question.
@@ -116,6 +124,10 @@ class Recall:
         return list(kept.values())
 
 
+def passage_of(memory: Memory) -> str:
+    return passage(memory.speaker, memory.text)
+
+
 def _rest_bears_on(hit: Hit, asked: Sequence[str]) -> bool:
     text = hit.memory.text
     spans = outside((0, len(text)), [(start, end) for start, end, _ in hit.outdated])
@@ -131,7 +143,9 @@ def _entry(hit: Hit, ranking: Ranking) -> Entry:
 
     def cut_to(limit: int) -> str:
         day = memory.local_time.date()
-        return Excerpter(memory.text, _worth(ranking), day, chat=memory.is_turn, without=hidden).cut_to(limit)
+        return Excerpter(
+            memory.text, _worth(ranking), day, chat=memory.is_turn, without=hidden
+        ).cut_to(limit)
 
     note = "(since changed)" if with_history and hit.outdated else ""
     return Entry(memory, hit.ranked.score, cut_to, note)

@@ -11,6 +11,8 @@ from graphsvc.memory.scope import Scope
 from graphsvc.store import models
 from graphsvc.store.database import Row
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
 
 class Layer(Enum):
     WORKING = "WORKING"
@@ -54,11 +56,11 @@ class Memory:
             scope=Scope.of(row),
             role=row.get("role"),
             speaker=row.get("speaker"),
-            metadata=json.loads(row.get("metadata") or "null"),
+            metadata=json.loads(row["metadata"]) if row.get("metadata") else None,
             confidence=row["confidence"],
             occurred_at=native_time(row["occurredAt"]),
-            expires_at=row.get("expiresAt") and native_time(row["expiresAt"]),
-            superseded_at=row.get("supersededAt") and native_time(row["supersededAt"]),
+            expires_at=optional_time(row.get("expiresAt")),
+            superseded_at=optional_time(row.get("supersededAt")),
             external_id=row.get("externalId"),
             tool_call_ids=row.get("toolCallIds") or [],
             access_count=row["accessCount"],
@@ -106,5 +108,12 @@ class Thread:
 
 
 def native_time(value: Any) -> datetime:
+    """A time in UTC, from microseconds since 1970 or from the driver's own type."""
+    if isinstance(value, int):
+        return _EPOCH + timedelta(microseconds=value)
     time: datetime = value if isinstance(value, datetime) else value.to_native()
     return time.astimezone(UTC)
+
+
+def optional_time(value: Any) -> datetime | None:
+    return None if value is None else native_time(value)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Any
 
@@ -39,11 +39,13 @@ class Scope:
         for name, value in zip(ID_NAMES, self.values, strict=True):
             check_id(value, f"scope.{name}")
         if not any(self.values[:3]):
-            raise InvalidInputError("needs at least one of userId, agentId and workflowId.", "scope")
+            raise InvalidInputError(
+                "needs at least one of userId, agentId and workflowId.", "scope"
+            )
 
     @classmethod
     def of(cls, properties: Mapping[str, Any]) -> "Scope":
-        return cls(*map(properties.get, ID_NAMES))
+        return _stored_scope(*map(properties.get, ID_NAMES))
 
     @property
     def values(self) -> tuple[str | None, ...]:
@@ -100,3 +102,7 @@ class Scope:
             "byWorkflow": None if self.user_id else self.workflow_id,
             "byAgent": None if self.user_id or self.workflow_id else self.agent_id,
         }
+
+
+# A result's memories mostly share one scope, which then need not be checked for each.
+_stored_scope = lru_cache(maxsize=64)(Scope)

@@ -18,6 +18,10 @@ LAYER_PRIORITY = {
 }  # fmt: skip
 LEVEL_PRIORITY = {"USER": 0.0, "AGENT": -0.5, "RUN": -1.0}
 HALF_LIFE_DAYS = 30
+# On the scale of closeness: what holding all of the keywords is worth, and how far behind the best
+# match a turn can be and still lend to its neighbours.
+KEYWORD_SHARE = 1.0
+LENDING_RANGE = 1.4
 # A turn with this many content words has something to say. Other memories are presumed to.
 FULL_TURN_TERMS = 24
 
@@ -38,6 +42,7 @@ def measure(pool: Pool) -> Measures:
     frequency = Counter(chain.from_iterable(terms))
     is_turn = np.array([each.thread is not None for each in candidates])
     traits = np.array([each.traits for each in candidates])
+    wanted = traits & int(question.wants)
     days = np.array([each.day for each in candidates])
 
     # Rarity is taken from the candidates, so that no other user's words can shift it.
@@ -48,13 +53,13 @@ def measure(pool: Pool) -> Measures:
     keywords = holds @ share
 
     # What a candidate can lend to its neighbours: 1 for the best match, 0 for one far behind.
-    match = pool.closeness + 0.8 * keywords
-    strength = np.maximum(0, 1 + (match - match.max()) / 1.2)
+    match = pool.closeness + KEYWORD_SHARE * keywords
+    strength = np.maximum(0, 1 + (match - match.max()) / LENDING_RANGE)
 
     before, two_before, after = _neighbours(pool, -1, -2, 1)
     padded = np.vstack([holds, np.zeros(len(question.terms))])
     nearby = np.maximum.reduce([holds, padded[before], padded[two_before], padded[after]])
-    asked = np.append(strength * ((traits & Trait.ASKS) > 0), 0)
+    asked = np.append(strength * ((traits & int(Trait.ASKS)) > 0), 0)
     sizes = np.minimum([len(each) for each in terms], FULL_TURN_TERMS)
 
     signals = {
@@ -64,16 +69,16 @@ def measure(pool: Pool) -> Measures:
         "reply": asked[before],
         "thread": _best_in_thread(pool, strength),
         "speaker": _speaker(pool, terms),
-        "entity": _entity(pool, terms),
         "date": _date(pool, days),
-        "saysWhen": (traits & question.wants & Trait.SAYS_WHEN > 0) * 1.0,
-        "saysName": (traits & question.wants & Trait.SAYS_NAME > 0) * 1.0,
+        "saysWhen": (wanted == int(Trait.SAYS_WHEN)) * 1.0,
+        "saysName": (wanted == int(Trait.SAYS_NAME)) * 1.0,
         "substance": is_turn * np.log((1 + sizes) / (1 + FULL_TURN_TERMS)),
-        "asks": is_turn * (traits & Trait.ENDS_ASKING > 0) * -1.0,
+        "asks": is_turn * (traits & int(Trait.ENDS_ASKING) > 0) * -1.0,
+        "standalone": ~is_turn * 1.0,
         **_priors(pool, days),
     }
     covered = holds @ rarity / max(float(rarity.sum()), 1e-9)
-    return Measures(signals, pool.closeness + 0.8 * covered, terms, frequency)
+    return Measures(signals, pool.closeness + KEYWORD_SHARE * covered, terms, frequency)
 
 
 def _priors(pool: Pool, days: NDArray[np.int64]) -> dict[str, Values]:
@@ -96,7 +101,9 @@ def _neighbours(pool: Pool, *steps: int) -> list[NDArray[np.int64]]:
     """For each step along the thread, the index of that neighbour, or -1 if it is not here."""
     places = [(each.thread, each.position or 0) for each in pool.candidates]
     index = {place: at for at, place in enumerate(places) if place[0]}
-    return [np.array([index.get((thread, at + step), -1) for thread, at in places]) for step in steps]
+    return [
+        np.array([index.get((thread, at + step), -1) for thread, at in places]) for step in steps
+    ]
 
 
 def _best_in_thread(pool: Pool, strength: Values) -> Values:
@@ -113,24 +120,19 @@ def _speaker(pool: Pool, terms: list[set[str]]) -> Values:
     question = pool.question
     if not question.speakers:
         known = ("user", "assistant") if question.role else ()
-        return np.array([-0.5 * (c.role in known and c.role != question.role) for c in pool.candidates])
+        return np.array(
+            [-0.5 * (c.role in known and c.role != question.role) for c in pool.candidates]
+        )
     # The first named is usually the subject: "What did Ann give Bo?"
     standing = dict.fromkeys(question.speakers, -0.4) | {question.speakers[0]: 0.0}
     names = {term for name in question.speakers for term in index_terms(name)[:1]}
     values = []
     for each, own in zip(pool.candidates, terms, strict=True):
         value = standing.get(each.speaker or "", -1.0)
-        if not names.isdisjoint(own) and not each.traits & Trait.ADDRESSES:
+        if not names.isdisjoint(own) and not each.traits & int(Trait.ADDRESSES):
             value = max(value, -0.4 if each.speaker else 0.0)
         values.append(value)
     return np.array(values)
-
-
-def _entity(pool: Pool, terms: list[set[str]]) -> Values:
-    named = [set(name) for name in pool.question.entities.values()]
-    if not named:
-        return np.zeros(len(terms))
-    return np.array([sum(name <= own for name in named) / len(named) for own in terms])
 
 
 def _date(pool: Pool, days: NDArray[np.int64]) -> Values:

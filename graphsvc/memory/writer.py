@@ -68,7 +68,7 @@ class Writer:
     async def _draft_turns(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Draft]:
         readings, vectors = await asyncio.gather(
             self._reader.read([(turn.text, drafts.first_person(turn)) for turn in turns]),
-            self._embedder.passages([drafts.passage(turn) for turn in turns]),
+            self._embedder.passages([drafts.passage(turn.speaker, turn.text) for turn in turns]),
         )
         texts = list({stated.text for reading in readings for stated in reading.statements})
         fact_vectors = dict(zip(texts, await self._embedder.passages(texts), strict=True))
@@ -89,7 +89,9 @@ class Writer:
 
 async def _store_turns(transaction: Transaction, scope: Scope, drafted: list[Draft]) -> list[Row]:
     everything = [*drafted, *(fact for draft in drafted for fact in draft.facts)]
-    plan = Plan(scope.for_turns, await _begin(transaction, scope, everything, []), datetime.now(UTC))
+    plan = Plan(
+        scope.for_turns, await _begin(transaction, scope, everything, []), datetime.now(UTC)
+    )
     stored = [plan.add_turn(draft) for draft in drafted]
     added = {turn["id"]: turn for turn in stored if turn["id"] in plan.created}
     if added:

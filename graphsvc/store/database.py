@@ -63,7 +63,9 @@ class Database:
         return await self._execute(query(name), parameters, neo4j.RoutingControl.READ, READ_SECONDS)
 
     async def write(self, name: str, /, **parameters: Any) -> Sequence[Row]:
-        return await self._execute(query(name), parameters, neo4j.RoutingControl.WRITE, WRITE_SECONDS)
+        return await self._execute(
+            query(name), parameters, neo4j.RoutingControl.WRITE, WRITE_SECONDS
+        )
 
     async def migrate(self, statement: str, /, **parameters: Any) -> None:
         """Run one statement of a migration, for as long as it takes."""
@@ -95,14 +97,20 @@ class Database:
                 ) from error
             raise
         except exceptions.ClientError as error:
-            raise SetupError(f"Neo4j refused: {error.message} See GRAPHSVC_NEO4J_DATABASE.") from error
+            raise SetupError(
+                f"Neo4j refused: {error.message} See GRAPHSVC_NEO4J_DATABASE."
+            ) from error
         require_version(rows[0]["version"])
 
     async def close(self) -> None:
         await self._driver.close()
 
     async def _execute(
-        self, text: str, parameters: dict[str, Any], routing: neo4j.RoutingControl, seconds: int | None
+        self,
+        text: str,
+        parameters: dict[str, Any],
+        routing: neo4j.RoutingControl,
+        seconds: int | None,
     ) -> Sequence[Row]:
         async with _answering(seconds):
             result = await self._driver.execute_query(

@@ -18,6 +18,17 @@ from neomodel import (
     JSONProperty,
     StringProperty,
 )
+from neomodel.properties import Property, validator
+
+
+class BytesProperty(Property[bytes]):
+    @validator
+    def inflate(self, value: bytes) -> bytes:
+        return bytes(value)
+
+    @validator
+    def deflate(self, value: bytes) -> bytes:
+        return bytes(value)
 
 
 class Relates(AsyncStructuredRel):
@@ -139,12 +150,15 @@ class Memory(_Scoped):
 
     # For the indexes and for ranking. The vector index can filter only on values that are set,
     # so `validUntil`, in milliseconds, is far in the future where there is no end.
+    # A standalone memory is neither a turn nor a fact read from one.
     scope_key = StringProperty(required=True, db_property="scopeKey")
     identity = StringProperty()
     fingerprint = StringProperty(required=True)
     embedding = ArrayProperty(FloatProperty())
+    sketch = BytesProperty(required=True)
     terms = StringProperty(required=True)
     tags = ArrayProperty(StringProperty())
+    standalone = BooleanProperty(required=True)
     traits = IntegerProperty(required=True)
     day = IntegerProperty(required=True)
     valid_until = IntegerProperty(required=True, db_property="validUntil")

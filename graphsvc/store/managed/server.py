@@ -6,7 +6,7 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from string import Template
@@ -23,8 +23,13 @@ from graphsvc.store.managed.java import Java, find_java
 
 log = logging.getLogger(__name__)
 
+RESTART_SECONDS = 10
+
 _JVM_FLAGS = [
-    "-XX:+UseG1GC",
+    # On two cores the compiler otherwise takes more time than the database for its first minutes.
+    "-XX:MaxInlineLevel=6",
+    "-XX:FreqInlineSize=120",
+    "-XX:InlineSmallCode=1000",
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:-UsePerfData",
     "--enable-native-access=ALL-UNNAMED",
@@ -72,14 +77,35 @@ async def managed_server(settings: Settings, *, guest: bool) -> AsyncIterator[Ad
             asyncio.to_thread(find_java, settings), asyncio.to_thread(find_jars, settings.cache_dir)
         )
         occupant = await asyncio.to_thread(_prepare, folder, settings, java, jars, not guest)
-        server = _launch(folder, settings, java, jars, cleanup)
-        log.info("Starting Neo4j in %s", folder.path)
-        # No deadline: replaying the log after a crash takes as long as it takes.
-        while not await _listens(occupant.port):
-            if server.poll() is not None:
-                raise SetupError(f"Neo4j stopped as it started. {_log_tail(folder)}")
-            await asyncio.sleep(0.1)
+        running = cleanup.enter_context(ExitStack())
+
+        async def start() -> subprocess.Popen[bytes]:
+            running.close()
+            log.info("Starting Neo4j in %s", folder.path)
+            server = _launch(folder, settings, java, jars, running)
+            # No deadline: replaying the log after a crash takes as long as it takes.
+            while not await _listens(occupant.port):
+                if server.poll() is not None:
+                    raise SetupError(f"Neo4j stopped as it started. {_log_tail(folder)}")
+                await asyncio.sleep(0.1)
+            return server
+
+        cleanup.callback(asyncio.create_task(_keep_alive(await start(), start)).cancel)
         yield Address(occupant.uri, "neo4j", folder.password())
+
+
+async def _keep_alive(
+    server: subprocess.Popen[bytes], start: Callable[[], Awaitable[subprocess.Popen[bytes]]]
+) -> None:
+    while True:
+        await asyncio.sleep(1)
+        if server.poll() is not None:
+            log.warning("Neo4j has stopped, with status %d", server.returncode)
+            try:
+                server = await start()
+            except (SetupError, OSError) as error:
+                log.error("%s", error)
+                await asyncio.sleep(RESTART_SECONDS)
 
 
 def _refuse_downgrade(folder: DataFolder) -> None:
@@ -133,6 +159,8 @@ def _launch(
     command = [
         str(java.program),
         f"-Xmx{settings.neo4j_heap_mb}m",
+        # The simplest collector costs least, and its pauses are short while the heap is small.
+        "-XX:+UseSerialGC" if settings.neo4j_heap_mb <= 1024 else "-XX:+UseG1GC",
         *_JVM_FLAGS,
         *(["--add-modules=jdk.incubator.vector"] if java.has_vector_api else []),
         *("-cp", str(jars / "*"), "org.neo4j.server.Neo4jCommunity"),
@@ -147,7 +175,7 @@ def _launch(
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
+            process_group=0,
         )
         cleanup.enter_context(
             subprocess.Popen(
@@ -155,7 +183,7 @@ def _launch(
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=subprocess.STDOUT,
-                start_new_session=True,
+                process_group=0,
             )
         )
     cleanup.callback(server.poll)

@@ -1,0 +1,116 @@
+"""Labelled questions with the signals of their candidates, taken from a loaded database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+
+from benchmarks import stores
+from benchmarks.locomo import Conversation, Question
+from graphsvc.language.reranker import Reranker
+from graphsvc.memory.candidates import Request
+from graphsvc.memory.forgetting import forget
+from graphsvc.memory.inputs import Filter, NewMemory
+from graphsvc.memory.ranking import Ranking
+from graphsvc.memory.recall import RERANKED, passage_of
+from graphsvc.memory.records import Memory
+from graphsvc.memory.scope import Scope
+from graphsvc.memory.signals import Values
+from graphsvc.service import Service, open_service
+from graphsvc.settings import Settings
+
+FOLDS = 2
+# Reading two dozen candidates with the cross-encoder is slow, and one weight needs few examples.
+RERANK_EVERY = 8
+
+
+@dataclass(frozen=True)
+class Example:
+    """`labels` gives each candidate's share of the question's evidence.
+
+    `setting` is "chat", "store" (short memories alone) or "mixed" (the same beside a chat).
+    """
+
+    fold: int
+    setting: str
+    on_topic: bool
+    signals: dict[str, Values]
+    relevance: Values
+    labels: Values
+    logits: Values | None = None
+
+
+def fold_of(index: int) -> int:
+    return index % FOLDS
+
+
+async def collect(settings: Settings, conversations: Sequence[Conversation]) -> list[Example]:
+    """The conversations must be loaded. The stores are added here, and forgotten again."""
+    others = stores.read()
+    examples = []
+    evidence: dict[Question, set[str]] = {}
+    reranker = Reranker(settings)
+    async with open_service(settings, guest=True) as service:
+        for index, conversation in enumerate(conversations):
+            fold, scope = fold_of(index), Scope(conversation.user)
+            page = await service.catalog.memories(scope, Filter(kinds=["turn"]), 1000, None)
+            turns = {memory.id: memory for memory in page.nodes}
+            for number, question in enumerate(conversation.questions):
+                ranking = await _rank(service, scope, question.text)
+                wanted = {id for id, turn in turns.items() if turn.external_id in question.evidence}
+                evidence[question] = wanted
+                logits = None if number % RERANK_EVERY else await _logits(reranker, ranking, turns)
+                examples.append(_example(fold, "chat", ranking, wanted, logits))
+            for text in others.off_topic[fold::FOLDS]:
+                examples.append(_example(fold, "chat", await _rank(service, scope, text), set()))
+
+        for index, (name, pairs) in enumerate(others.stores.items()):
+            fold = fold_of(index)
+            # Under an agent id, a store stands beside its host's chat without joining it.
+            host = conversations[index % len(conversations)]
+            for setting, user in (("store", "no-chat"), ("mixed", host.user)):
+                scope = Scope(user, f"store-{name}")
+                stored = await service.writer.remember(scope, [NewMemory(text=t) for t, _ in pairs])
+                asked = [
+                    (text, {memory.id}) for memory, (_, text) in zip(stored, pairs, strict=True)
+                ]
+                if setting == "store":
+                    asked += [(text, set()) for text in others.off_topic[fold::FOLDS]]
+                else:
+                    # As many about the chat, or the fit would learn that a note always wins.
+                    asked += [(q.text, evidence[q]) for q in host.questions[: len(pairs)]]
+                for text, wanted in asked:
+                    examples.append(
+                        _example(fold, setting, await _rank(service, scope, text), wanted)
+                    )
+            await forget(service.database, None, Scope(agent_id=f"store-{name}"))
+    reranker.close()
+    return examples
+
+
+async def _rank(service: Service, scope: Scope, text: str) -> Ranking:
+    ranking = await service.recall.rank(Request(scope, text, datetime.now(UTC), Filter()))
+    if ranking is None:
+        raise RuntimeError(f"{scope} holds no memories.")
+    return ranking
+
+
+async def _logits(reranker: Reranker, ranking: Ranking, turns: dict[str, Memory]) -> Values:
+    """The cross-encoder's score for the best candidates, and NaN for the rest."""
+    best = [each.candidate.id for each in ranking.best(RERANKED) if each.candidate.id in turns]
+    scores = await reranker.scores(
+        ranking.pool.question.text, [passage_of(turns[id]) for id in best]
+    )
+    by_id = dict(zip(best, scores, strict=True))
+    return np.array([by_id.get(each.id, np.nan) for each in ranking.pool.candidates])
+
+
+def _example(
+    fold: int, setting: str, ranking: Ranking, wanted: set[str], logits: Values | None = None
+) -> Example:
+    found = np.array([each.id in wanted for each in ranking.pool.candidates])
+    measures, labels = ranking.measures, found / max(len(wanted), 1)
+    return Example(
+        fold, setting, bool(wanted), measures.signals, measures.relevance, labels, logits
+    )

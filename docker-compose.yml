@@ -1,0 +1,39 @@
+# The service beside a Neo4j of its own. Set both secrets, and run: docker compose up
+services:
+  neo4j:
+    image: neo4j:2026.08.1-community
+    restart: unless-stopped
+    environment:
+      NEO4J_AUTH: neo4j/${GRAPHSVC_NEO4J_PASSWORD:?choose a password of 8 or more characters}
+      NEO4J_dbms_usage__report_enabled: "false"
+      NEO4J_dbms_fleet__manager_enabled: "false"
+      NEO4J_server_fleet__discovery_enabled: "false"
+      NEO4J_client_allow__telemetry: "false"
+      NEO4J_server_http_enabled: "false"
+      NEO4J_server_memory_heap_max__size: 1g
+      NEO4J_server_memory_pagecache_size: 512m
+    volumes:
+      - neo4j:/data
+    healthcheck:
+      test: ["CMD", "bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/7687"]
+      interval: 5s
+      start_period: 5m
+
+  graphsvc:
+    build: .
+    restart: unless-stopped
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    environment:
+      GRAPHSVC_NEO4J_URI: bolt://neo4j:7687
+      GRAPHSVC_NEO4J_PASSWORD: ${GRAPHSVC_NEO4J_PASSWORD}
+      GRAPHSVC_ADMIN_KEY: ${GRAPHSVC_ADMIN_KEY:?choose the key that callers will send}
+    ports:
+      - 127.0.0.1:8000:8000
+    volumes:
+      - models:/home/graphsvc/.cache
+
+volumes:
+  neo4j:
+  models:

@@ -1,0 +1,1 @@
+"""Reads chat logs, as people and programs save them, into turns."""

@@ -1,0 +1,244 @@
+"""A client for the API, a service on a thread, and stand-ins on loopback."""
+
+import asyncio
+import hashlib
+import json
+import os
+import select
+import socket
+import socketserver
+import subprocess
+import sys
+import threading
+import time
+from contextlib import asynccontextmanager, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import numpy as np
+from anyio.from_thread import start_blocking_portal
+
+from graphsvc.api.app import Api
+from graphsvc.api.server import listen, serving
+from graphsvc.service import open_service
+
+MEMORY = """id text layer kind level role speaker metadata confidence occurredAt externalId derived
+  accessCount scope { userId agentId workflowId threadId runId haiId }"""
+REMEMBER = f"mutation($s: ScopeInput!, $m: [MemoryInput!]!) {{ remember(scope: $s, memories: $m) {{ {MEMORY} }} }}"  # noqa: E501
+RECORD = f"mutation($s: ScopeInput!, $t: [TurnInput!]!) {{ recordTurns(scope: $s, turns: $t) {{ {MEMORY} }} }}"  # noqa: E501
+
+
+class ApiError(Exception):
+    def __init__(self, error):
+        super().__init__(error["message"])
+        self.message = error["message"]
+        self.code = error["extensions"]["code"]
+        self.field = error["extensions"].get("field")
+
+
+class Client:
+    def __init__(self, port, key=None):
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        url = f"http://127.0.0.1:{port}"
+        self.http = httpx.Client(base_url=url, headers=headers, timeout=300, trust_env=False)
+
+    def call(self, query, **variables):
+        """The value of the operation's one field."""
+        body = json.dumps({"query": query, "variables": variables})
+        headers = {"Content-Type": "application/json"}
+        reply = self.http.post("/graphql", content=body, headers=headers).json()
+        if "errors" in reply:
+            raise ApiError(reply["errors"][0])
+        (value,) = reply["data"].values()
+        return value
+
+    def remember(self, scope, *memories):
+        return self.call(REMEMBER, s=scope, m=_inputs(memories))
+
+    def record(self, scope, *turns):
+        return self.call(RECORD, s=scope, t=_inputs(turns))
+
+    def forget(self, **arguments):
+        query = "mutation($ids: [ID!], $scope: ScopeInput) { forget(ids: $ids, scope: $scope) }"
+        return self.call(query, **arguments)
+
+    def search(self, scope, text, **options):
+        query = f"""query($s: ScopeInput!, $q: String!, $limit: Int! = 12, $filter: MemoryFilter,
+                          $reach: Reach! = CASCADE, $rerank: Boolean! = false) {{
+          search(scope: $s, query: $q, limit: $limit, reach: $reach, filter: $filter,
+                 rerank: $rerank) {{ score signals memory {{ {MEMORY} }} }} }}"""
+        return self.call(query, s=scope, q=text, **options)
+
+    def found(self, scope, text, **options):
+        return [hit["memory"]["text"] for hit in self.search(scope, text, **options)]
+
+    def context(self, scope, text, **options):
+        query = f"""query($s: ScopeInput!, $q: String!, $budget: BudgetInput, $filter: MemoryFilter,
+                          $rerank: Boolean! = false) {{
+          context(scope: $s, query: $q, budget: $budget, filter: $filter, rerank: $rerank) {{
+            text items {{ text score memory {{ {MEMORY} }} }} }} }}"""
+        return self.call(query, s=scope, q=text, **options)
+
+    def block(self, scope, text, **options):
+        return self.context(scope, text, **options)["text"]
+
+    def memory(self, id, fields=MEMORY):
+        return self.call(f"query($id: ID!) {{ memory(id: $id) {{ {fields} }} }}", id=id)
+
+    def page(self, scope, fields=MEMORY, **options):
+        query = f"""query($s: ScopeInput!, $filter: MemoryFilter, $first: Int! = 1000, $after: String) {{
+          memories(scope: $s, filter: $filter, first: $first, after: $after) {{
+            totalCount pageInfo {{ hasNextPage endCursor }} nodes {{ {fields} }} }} }}"""  # noqa: E501
+        return self.call(query, s=scope, **options)
+
+    def texts(self, scope, **filter):
+        return [node["text"] for node in self.page(scope, filter=filter)["nodes"]]
+
+    def entities(self, scope, name=None, fields="id name type"):
+        query = f"""query($s: ScopeInput!, $n: String) {{
+          entities(scope: $s, name: $n) {{ nodes {{ {fields} }} }} }}"""
+        return self.call(query, s=scope, n=name)["nodes"]
+
+    def thread(self, scope):
+        query = "query($s: ScopeInput!) { thread(scope: $s) { tokens messages { text layer } } }"
+        return self.call(query, s=scope)
+
+    def is_ready(self):
+        with suppress(httpx.TransportError):
+            return self.http.get("/readyz").status_code == 200
+        return False
+
+
+def _inputs(items):
+    return [{"text": item} if isinstance(item, str) else item for item in items]
+
+
+def eventually(condition, seconds=180):
+    """Wait for a condition. The deadline only keeps a failure from hanging the suite."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.1)
+    return result
+
+
+@contextmanager
+def running(settings, key=None):
+    """The whole service, on a thread of this process. Gives a client, with the service on it."""
+
+    @asynccontextmanager
+    async def started():
+        with listen(settings, "127.0.0.1", 0) as listener:
+            async with open_service(settings) as service, serving(Api(settings, service), listener):
+                yield service, listener.getsockname()[1]
+
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(started()) as found:
+        client = Client(found[1], key)
+        client.service = found[0]
+        with client.http:
+            yield client
+
+
+def start_only(settings):
+    async def start():
+        async with open_service(settings, writes=False):
+            pass
+
+    asyncio.run(start())
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "graphsvc", *map(str, arguments)]
+
+
+def cli(*arguments, **environment):
+    return subprocess.run(
+        command(*arguments),
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+
+
+@contextmanager
+def on_a_thread(server):
+    with server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+class EmbeddingEndpoint(ThreadingHTTPServer):
+    """OpenAI's /v1/embeddings. A text's vector is the sum of a random one for each of its words."""
+
+    def __init__(self, dimensions, key=None):
+        super().__init__(("127.0.0.1", 0), _EmbeddingHandler)
+        self.dimensions, self.key = dimensions, key
+        self.requests = []
+        self.tamper = lambda texts, data: data
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+
+    def embed(self, text):
+        seeds = (
+            hashlib.sha256(word.strip(".?").encode()).digest() for word in text.lower().split()
+        )
+        vectors = (np.random.default_rng(list(seed)).normal(size=self.dimensions) for seed in seeds)
+        return sum(vectors).tolist()
+
+
+class _EmbeddingHandler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        server.requests.append(body)
+        if self.path != "/v1/embeddings":
+            return self.send_error(404)
+        if server.key and self.headers["Authorization"] != f"Bearer {server.key}":
+            return self.send_error(401)
+        if body["encoding_format"] != "float" or not all(0 < len(t) <= 4096 for t in body["input"]):
+            return self.send_error(400)
+        data = [
+            {"object": "embedding", "index": index, "embedding": server.embed(text)}
+            for index, text in enumerate(body["input"])
+        ]
+        if (data := server.tamper(body["input"], data)) is None:
+            return self.send_error(500)
+        # The spec orders by `index`, not by position.
+        reply = json.dumps({"object": "list", "model": body["model"], "data": data[::-1]}).encode()
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(reply)))
+        self.end_headers()
+        self.wfile.write(reply)
+        return None
+
+    def log_message(self, *_):
+        pass
+
+
+class Relay(socketserver.ThreadingTCPServer):
+    """Passes bytes on to a loopback port while `up`, and otherwise drops every connection."""
+
+    daemon_threads = True
+
+    def __init__(self, port):
+        super().__init__(("127.0.0.1", 0), _RelayHandler)
+        self.target, self.up = port, True
+
+
+class _RelayHandler(socketserver.BaseRequestHandler):
+    def handle(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.server.target)) as far:
+            other = {self.request: far, far: self.request}
+            while self.server.up:
+                for end in select.select(list(other), [], [], 0.05)[0]:
+                    if not (data := end.recv(65536)) or not self.server.up:
+                        return
+                    other[end].sendall(data)

@@ -1,0 +1,42 @@
+"""What programs and stored graphs rely on from one release to the next."""
+
+from graphsvc.api.schema import build_schema
+from graphsvc.bundled import bundled
+from graphsvc.language.terms import index_terms
+from graphsvc.memory.drafts import speaker_term
+from graphsvc.memory.keys import fingerprint
+from graphsvc.memory.metadata import tags
+from graphsvc.memory.scope import Scope
+
+
+def test_the_exported_schema_is_current():
+    exported = (bundled("schema") / "schema.graphql").read_text(encoding="utf-8")
+    assert exported.strip() == build_schema().as_str(), (
+        "run: graphsvc schema > schema/schema.graphql"
+    )
+
+
+def test_stored_keys_do_not_change_without_a_migration():
+    scope = Scope("u", "a", "w", "t", "r", "h")
+    assert (scope.key, scope.thread_key, scope.stripe) == (
+        "2d29b5d05af21c9dad407582978d00b6",
+        "f64309ebcfb4546344a4ca42e80b74f7",
+        298,
+    )
+    assert (fingerprint("Likes figs."), tags({"a": [1.0]}), speaker_term("Ada")) == (
+        "84a81700a1cced785e8370488e078d38",
+        ["423483135aab28189a00de2038fda5df"],
+        "@0af29801",
+    )
+    assert index_terms("Zoë's children went running in C++, 東京 x-7") == [
+        "zoe",
+        "child",
+        "go",
+        "run",
+        "c++",
+        "東京",
+        "東",
+        "京",
+        "x",
+        "7",
+    ]

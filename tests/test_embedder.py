@@ -1,0 +1,145 @@
+import asyncio
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from graphsvc.errors import SetupError
+from graphsvc.language import embedder as embedder_module
+from graphsvc.language.embedder import Embedder
+from graphsvc.language.encoders import OnnxEncoder, TorchEncoder
+from graphsvc.language.prefixes import prefixes_for
+from graphsvc.language.runtime import Manifest, exported
+from graphsvc.settings import Settings
+from tests.support import ApiError, EmbeddingEndpoint, on_a_thread, running
+
+TEXTS = ["The ferry leaves at nine.", "Größe 43, bitte", "tide " * 900]
+
+
+def embed(settings):
+    async def run():
+        embedder = await Embedder.load(settings)
+        try:
+            return embedder, np.stack(
+                [*await embedder.passages(TEXTS), await embedder.question("When?")]
+            )
+        finally:
+            await embedder.close()
+
+    return asyncio.run(run())
+
+
+def test_the_default_runs_as_int8_onnx_and_agrees_with_pytorch(monkeypatch):
+    settings = Settings()
+    quick, ours = embed(settings)
+    assert isinstance(quick.encoder, OnnxEncoder)
+    assert Manifest.load(exported("embedder", quick.name, settings.cache_dir)).weights == "int8"
+
+    # As on a machine with a GPU, where sentence-transformers runs the model itself.
+    monkeypatch.setattr(embedder_module, "has_gpu", lambda: True)
+    original, theirs = embed(settings)
+    assert isinstance(original.encoder, TorchEncoder)
+    assert quick.prefixes == original.prefixes == ("query: ", "passage: ")
+    assert (ours * theirs).sum(axis=1).min() > 0.98
+
+
+def test_another_model_needs_only_its_name():
+    embedder, vectors = embed(Settings(embedding_model="sentence-transformers/all-MiniLM-L6-v2"))
+    assert (embedder.prefixes, vectors.shape) == (("", ""), (4, 384))
+    assert isinstance(embedder.encoder, OnnxEncoder)
+    assert embedder.calibration.gap > 3 * embed(Settings())[0].calibration.gap
+
+
+def test_a_model_that_cannot_be_loaded_names_its_setting(tmp_path):
+    with pytest.raises(SetupError, match="GRAPHSVC_EMBEDDING_MODEL"):
+        embed(Settings(embedding_model=str(tmp_path), cache_dir=tmp_path / "cache"))
+
+
+@pytest.mark.parametrize(
+    ("name", "prompts", "expected"),
+    [
+        ("intfloat/multilingual-e5-base", {}, ("query: ", "passage: ")),
+        ("/models/e5-small-v2", {}, ("query: ", "passage: ")),
+        ("nomic-ai/nomic-embed-text-v1.5", {}, ("search_query: ", "search_document: ")),
+        ("/tmp/ab3e5-f0/minilm", {}, ("", "")),
+        ("own/e5-tuned", {"query": "Q: ", "document": "D: "}, ("Q: ", "D: ")),
+    ],
+)
+def test_each_model_gets_its_own_prefixes(name, prompts, expected):
+    assert prefixes_for(name, prompts) == expected
+
+
+def test_onnx_runtime_keeps_no_telemetry_and_pytorch_stays_unloaded(tmp_path):
+    settings = Settings()
+    exported("embedder", settings.embedding_model, settings.cache_dir)
+    script = """if True:
+        import asyncio, sys
+        from graphsvc.service import Embedder, Settings
+        asyncio.run(Embedder.load(Settings()))
+        assert "torch" not in sys.modules"""
+    environment = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
+    environment |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    environment["GRAPHSVC_CACHE_DIR"] = str(settings.cache_dir)
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+    # With telemetry on, it writes a device id and a queue of events under the home folder.
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.fixture(scope="module")
+def remote(tmp_path_factory):
+    """e5-mistral's name, prefix and size, on a loopback endpoint and a Neo4j of its own."""
+    with on_a_thread(EmbeddingEndpoint(4096, key="secret")) as endpoint:
+        settings = Settings(
+            data_dir=tmp_path_factory.mktemp("dätä folder"),
+            embedding_model="intfloat/e5-mistral-7b-instruct",
+            embedding_url=endpoint.url,
+            embedding_key="secret",
+        )
+        with running(settings) as client:
+            yield client, endpoint
+
+
+def test_e5_mistral_works_through_an_endpoint(remote, user):
+    api, endpoint = remote
+    notes = [f"crate {number} holds item{number}" for number in range(40)]
+    api.remember(user, *notes, "long " * 5000)
+    assert "crate 0 holds item0" in endpoint.requests[-2]["input"]
+
+    best = api.search(user, "crate 37 holds item37")
+    assert best[0]["memory"]["text"] == notes[37]
+    assert best[0]["signals"]["semantic"] == max(hit["signals"]["semantic"] for hit in best)
+    assert endpoint.requests[-1]["model"] == "intfloat/e5-mistral-7b-instruct"
+    (sent,) = endpoint.requests[-1]["input"]
+    assert sent.startswith("Instruct: ")
+    assert sent.endswith("\nQuery: crate 37 holds item37")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda data: None,
+        lambda data: [data[0], data[2]],
+        lambda data: [data[0], data[1] | {"embedding": [0] * 4096}, data[2]],
+        lambda data: [data[0], data[1] | {"embedding": [float("nan")] * 4096}, data[2]],
+        lambda data: [data[0], data[1] | {"embedding": [1.0]}, data[2]],
+        lambda data: [data[0], data[1] | {"embedding": None}, data[2]],
+    ],
+    ids=["error", "missing", "zero", "nan", "short", "null"],
+)
+def test_f31_a_failure_on_the_second_of_three_stores_none(remote, user, monkeypatch, fault):
+    api, endpoint = remote
+    with monkeypatch.context() as patch, pytest.raises(ApiError) as failure:
+        patch.setattr(endpoint, "tamper", lambda texts, data: fault(data))
+        api.remember(user, "first", "second", "third")
+    assert failure.value.code == "UNAVAILABLE"
+    assert api.texts(user) == []
+    assert len(api.remember(user, "first", "second", "third")) == 3
+
+
+def test_readiness_follows_the_endpoint(remote, monkeypatch):
+    api, endpoint = remote
+    assert api.is_ready()
+    monkeypatch.setattr(endpoint, "key", "another")
+    assert not api.is_ready()

@@ -1,0 +1,120 @@
+"""Real `graphsvc` processes: their commands, their signals and their deaths."""
+
+import json
+import subprocess
+from contextlib import contextmanager
+
+import psutil
+
+from graphsvc.store.managed.folder import DataFolder
+from tests.support import Client, cli, command, eventually, free_port
+
+
+@contextmanager
+def serving(folder):
+    port = free_port()
+    with subprocess.Popen(command("serve", "--data-dir", folder, "--port", port)) as process:
+        try:
+            client = Client(port)
+            eventually(lambda: process.poll() is not None or client.is_ready())
+            assert process.poll() is None
+            yield process, client
+        finally:
+            process.terminate()
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
+    folder = DataFolder(tmp_path / "data")
+    log = tmp_path / "log.json"
+    log.write_text(json.dumps([{"role": "user", "content": "The kiln is in the barn."}]))
+    options = "--user", user["userId"], "--data-dir", folder.path
+
+    # With no server, a command runs the database itself, and takes it down again.
+    assert cli("import", log, *options).stdout == "Stored 1 turns; 0 were already there.\n"
+    assert folder.leftovers() == []
+
+    with serving(folder.path) as (process, api):
+        api.remember(user, "Before the database is killed")
+        (database,) = folder.leftovers()
+        database.kill()
+        eventually(lambda: is_gone(database) and api.is_ready())
+
+        api.remember(user, "Before both are killed")
+        (database,) = folder.leftovers()
+        process.kill()
+        database.kill()
+
+    with serving(folder.path) as (process, api):
+        api.remember(user, "Before the database is orphaned")
+        (orphan,) = folder.leftovers()
+        children = psutil.Process(process.pid).children()
+        next(child for child in children if "tether" in " ".join(child.cmdline())).kill()
+        process.kill()
+
+    with serving(folder.path) as (process, api):
+        assert is_gone(orphan)
+        assert len(api.texts(user)) == 4
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+        eventually(lambda: all(map(is_gone, children)))
+
+    assert "The kiln is in the barn." in cli("ask", "Where is the kiln?", *options).stdout
+
+
+def test_sigterm_ends_a_server_cleanly(external, monkeypatch, tmp_path):
+    monkeypatch.setenv("GRAPHSVC_NEO4J_URI", external.neo4j_uri)
+    monkeypatch.setenv("GRAPHSVC_NEO4J_PASSWORD", external.neo4j_password.get_secret_value())
+    with serving(tmp_path / "unused") as (process, _):
+        process.terminate()
+        assert process.wait() == 0
+    assert not (tmp_path / "unused").exists()
+
+
+def test_a_second_server_on_a_folder_says_so(api, data_dir):
+    result = cli("serve", "--data-dir", data_dir, "--port", 0)
+    assert result.returncode == 1
+    assert "is in use by another graphsvc" in result.stderr
+    assert "Traceback" not in result.stderr
+    assert api.is_ready()
+
+
+def test_listening_beyond_loopback_needs_a_key(tmp_path):
+    result = cli("serve", "--host", "0.0.0.0", "--port", 0, "--data-dir", tmp_path)
+    assert (result.returncode, "GRAPHSVC_ADMIN_KEY" in result.stderr) == (1, True)
+
+
+def test_a_bad_setting_is_named():
+    result = cli("ask", "Why?", "--user", "u", GRAPHSVC_NEO4J_HEAP_MB="plenty")
+    assert result.stderr.startswith("graphsvc: GRAPHSVC_NEO4J_HEAP_MB: ")
+
+
+def test_import_and_ask_join_a_running_server(api, data_dir, tmp_path, user):
+    options = "--user", user["userId"], "--data-dir", data_dir
+    log = tmp_path / "log.csv"
+    log.write_text("role,content\nuser,ok\nuser,My locker is number 88.\nuser,ok\n")
+    assert cli("import", log, *options).stdout == "Stored 3 turns; 0 were already there.\n"
+    longer = log.rename(tmp_path / "renamed.csv")
+    longer.write_text(longer.read_text() + "assistant,Noted.\n")
+    assert cli("import", longer, *options).stdout == "Stored 1 turns; 3 were already there.\n"
+    assert "My locker is number 88." in cli("ask", "Which locker is mine?", *options).stdout
+
+    longer.write_text("role,content\nuser,Fine\nuser,\n")
+    result = cli("import", longer, *options)
+    assert (result.returncode, "row 3: has no text" in result.stderr) == (1, True)
+    assert len(api.texts(user)) == 4
+
+
+def test_the_demo_answers_its_questions_and_leaves_nothing(cypher, data_dir):
+    output = " ".join(cli("demo", "--data-dir", data_dir).stdout.split())
+    for expected in ("Bristol", "yesterday (19 April 2026)", "peanuts", "Biscuit", "(empty"):
+        assert expected in output
+    assert "Leeds" not in output
+    assert output.count("of 900 characters") == 6
+    assert cypher("MATCH (u:User) WHERE u.id STARTS WITH 'demo-' RETURN u") == []

@@ -1,0 +1,92 @@
+import asyncio
+
+import pytest
+
+from graphsvc.errors import SetupError
+from graphsvc.language.reader import Reader
+from graphsvc.settings import Settings
+
+
+@pytest.fixture(scope="module")
+def reader():
+    reader = Reader(Settings())
+    yield reader
+    reader.close()
+
+
+def facts(reader, text, speaker="Ada"):
+    (reading,) = asyncio.run(reader.read([(text, speaker)]))
+    return [statement.text for statement in reading.statements]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I live in Boston.", ["Ada lives in Boston"]),
+        ("I just moved from Leeds to Lisbon!", ["Ada moved to Lisbon"]),
+        ("I moved to Denver, it's great.", ["Ada moved to Denver"]),
+        ("I work for Initech as a tester.", ["Ada works at Initech", "Ada works as tester"]),
+        ("I started working at Stripe.", ["Ada works at Stripe"]),
+        ("I no longer work at Acme.", ["Ada no longer works at Acme"]),
+        ("I love coffee but I hate tea.", ["Ada loves coffee", "Ada hates tea"]),
+        ("I don't like sushi.", ["Ada does not like sushi"]),
+        ("I am allergic to peanuts.", ["Ada is allergic to peanuts"]),
+        ("My sister Robin works at Acme.", ["Ada has sister Robin", "Robin works at Acme"]),
+        ("My sister lives in Oslo.", ["Ada's sister lives in Oslo"]),
+        ("I have a dog named Rex.", ["Ada has dog Rex"]),
+        ("Priya plays the oboe.", ["Priya plays oboe"]),
+        ("How are you? I adopted a greyhound.", ["Ada adopted greyhound"]),
+    ],
+)
+def test_a_plain_statement_gives_its_facts(reader, text, expected):
+    assert facts(reader, text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Do I live in Paris?",
+        "do I live in Paris",
+        "I live in Paris?",
+        "I wish I lived in Paris.",
+        "I want to move to Rome.",
+        "I might move to Rome.",
+        "I will move to Rome.",
+        "I'm moving to Rome next month.",
+        "I almost moved to Rome.",
+        "I'd love a dog.",
+        "If I worked at Google I would be rich.",
+        "I don't live in Paris.",
+        "I never worked at Google.",
+        "I have not visited Japan.",
+        "I own no car.",
+        "I am not allergic to peanuts.",
+        "I used to live in Paris.",
+        "She said I live in Rome.",
+        'He wrote: "I live in Rome. I work at Acme."',
+        "It is not true that I work at Acme.",
+        "I love that!",
+        "I love your idea.",
+    ],
+)
+def test_questions_wishes_denials_and_hearsay_give_none(reader, text):
+    assert facts(reader, text) == []
+
+
+def test_with_no_first_person_only_entities_are_read(reader):
+    (reading,) = asyncio.run(reader.read([("I live in Boston since May 2020.", None)]))
+    assert ([name.text for name in reading.names], reading.statements) == (["Boston"], [])
+
+
+def test_a_killed_worker_is_replaced(reader):
+    assert facts(reader, "I live in Boston.")
+    (worker,) = reader._pool._processes.values()
+    worker.kill()
+    assert facts(reader, "I live in Oslo.") == ["Ada lives in Oslo"]
+
+
+def test_a_missing_model_names_its_setting():
+    reader = Reader(Settings(spacy_model="no_such_model"))
+    with pytest.raises(SetupError, match="GRAPHSVC_SPACY_MODEL"):
+        asyncio.run(reader.warm_up())
+    reader.close()

@@ -1,0 +1,184 @@
+import hashlib
+import stat
+
+import psutil
+import pytest
+from neomodel import AsyncStructuredNode
+
+from graphsvc.downloads import cached_folder, checked_file
+from graphsvc.errors import SetupError
+from graphsvc.settings import Settings
+from graphsvc.store import models
+from graphsvc.store.database import require_version
+from graphsvc.store.managed.folder import DataFolder
+from graphsvc.store.managed.java import find_java
+from tests.support import (
+    ApiError,
+    EmbeddingEndpoint,
+    Relay,
+    eventually,
+    free_port,
+    on_a_thread,
+    running,
+    start_only,
+)
+
+
+def changed(settings, **changes):
+    return Settings(**settings.model_dump() | changes)
+
+
+def test_the_graph_records_its_format_and_model(cypher):
+    (row,) = cypher(
+        "MATCH (s:Store) RETURN s.format AS f, s.embeddingModel AS m, s.dimensions AS d"
+    )
+    assert row == {"f": 1, "m": "intfloat/e5-small-v2", "d": 384}
+
+
+def test_the_graph_holds_only_what_the_models_define(api, cypher, uid):
+    scope = {"userId": uid, "agentId": uid, "threadId": "t"}
+    turns = ("I live in Boston.", "I moved to Denver.")
+    api.record(scope, *({"text": text, "speaker": "Ada", "metadata": {"a": 1}} for text in turns))
+    nodes = {
+        name: model
+        for name, model in vars(models).items()
+        if isinstance(model, type) and issubclass(model, AsyncStructuredNode) and name[0] != "_"
+    }
+    del nodes["AsyncStructuredNode"]
+    for row in cypher("MATCH (n) UNWIND keys(n) AS key RETURN DISTINCT labels(n) AS labels, key"):
+        (label,) = row["labels"]
+        defined = nodes[label].defined_properties(aliases=False, rels=False)
+        assert row["key"] in {each.db_property or name for name, each in defined.items()}
+    defined = {
+        (label, relation.definition["relation_type"])
+        for label, model in nodes.items()
+        for relation in model.defined_properties(aliases=False, properties=False).values()
+    }
+    found = cypher("MATCH (n)-[r]->() RETURN DISTINCT labels(n)[0] AS label, type(r) AS type")
+    assert {(row["label"], row["type"]) for row in found} == defined
+
+
+def test_an_interrupted_migration_is_finished(cypher, external):
+    cypher("DROP INDEX memory_slot")
+    cypher("MATCH (s:Store) SET s.format = 0")
+    start_only(external)
+    assert cypher("SHOW INDEXES YIELD name, state WHERE name = 'memory_slot' RETURN state") == [
+        {"state": "ONLINE"}
+    ]
+    assert cypher("MATCH (s:Store) RETURN s.format AS format") == [{"format": 1}]
+
+
+def test_a_newer_format_is_refused(cypher, external):
+    cypher("MATCH (s:Store) SET s.format = s.format + 100")
+    try:
+        with pytest.raises(SetupError, match=r"format 101.*Upgrade graphsvc"):
+            start_only(external)
+    finally:
+        cypher("MATCH (s:Store) SET s.format = s.format - 100")
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        ("other", "Set GRAPHSVC_EMBEDDING_MODEL=intfloat/e5-small-v2"),
+        ("intfloat/e5-small-v2", "have 384 dimensions, but .* gives 8"),
+    ],
+)
+def test_another_model_is_refused(external, model, message):
+    with on_a_thread(EmbeddingEndpoint(8)) as endpoint, pytest.raises(SetupError, match=message):
+        start_only(changed(external, embedding_model=model, embedding_url=endpoint.url))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"neo4j_password": "not the password"}, "GRAPHSVC_NEO4J_PASSWORD"),
+        ({"neo4j_database": "missing"}, "GRAPHSVC_NEO4J_DATABASE"),
+        ({"neo4j_uri": "http://127.0.0.1"}, "GRAPHSVC_NEO4J_URI"),
+        ({"neo4j_uri": f"bolt://127.0.0.1:{free_port()}"}, "does not answer.*GRAPHSVC_NEO4J_URI"),
+    ],
+    ids=["password", "database", "scheme", "port"],
+)
+def test_a_wrong_setting_is_named(external, changes, message):
+    with pytest.raises(SetupError, match=message):
+        start_only(changed(external, **changes))
+
+
+@pytest.mark.parametrize("version", ["4.4.40", "5.26.0", "2025.12.1", "2026.05.0"])
+def test_an_old_server_is_told_the_version_it_needs(version):
+    with pytest.raises(SetupError, match=rf"version {version}, and graphsvc needs 2026\.06"):
+        require_version(version)
+
+
+def test_a_database_that_is_down_is_unavailable_until_it_is_back(external, data_dir, user):
+    with on_a_thread(Relay(DataFolder(data_dir).occupant().port)) as relay:
+        uri = f"bolt://127.0.0.1:{relay.server_address[1]}"
+        with running(changed(external, neo4j_uri=uri)) as api:
+            api.remember(user, "Before")
+            relay.up = False
+            for call in (lambda: api.search(user, "before"), lambda: api.remember(user, "During")):
+                with pytest.raises(ApiError) as failure:
+                    call()
+                assert failure.value.code == "UNAVAILABLE"
+            assert (api.is_ready(), api.http.get("/healthz").status_code) == (False, 200)
+            relay.up = True
+            eventually(api.is_ready)
+            api.remember(user, "After")
+            assert api.texts(user) == ["After", "Before"]
+
+
+def test_the_managed_server_is_private(api, data_dir):
+    folder = DataFolder(data_dir)
+    (server,) = folder.leftovers()
+    sockets = server.net_connections("inet")
+    assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets} == {"127.0.0.1"}
+    assert [each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN] == [
+        folder.occupant().port
+    ]
+    assert stat.S_IMODE((data_dir / "password").stat().st_mode) == 0o600
+    assert folder.password() not in " ".join(server.cmdline())
+
+
+def test_a_folder_of_a_newer_neo4j_is_refused(api, data_dir, tmp_path):
+    occupant = DataFolder(data_dir).occupant()
+    DataFolder(tmp_path).record(occupant.model_copy(update={"neo4j_version": "2099.01.0"}))
+    with pytest.raises(SetupError, match=r"2099\.01\.0.*Upgrade graphsvc"):
+        start_only(Settings(data_dir=tmp_path))
+
+
+def test_a_wrong_java_is_named(tmp_path):
+    with pytest.raises(SetupError, match=r"does not run.*GRAPHSVC_JAVA_HOME"):
+        find_java(Settings(java_home=tmp_path))
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "java").write_text("#!/bin/sh\necho java.base@17.0.15\n")
+    (tmp_path / "bin" / "java").chmod(0o755)
+    with pytest.raises(SetupError, match="is Java 17"):
+        find_java(Settings(java_home=tmp_path))
+
+
+def test_a_download_is_checked_and_resumes_after_an_interruption(tmp_path):
+    path, sha256 = tmp_path / "a.jar", hashlib.sha256(b"whole").hexdigest()
+
+    def interrupted():
+        path.write_bytes(b"who")
+        raise ConnectionError("reset")
+
+    with pytest.raises(SetupError, match=r"Could not download a\.jar: reset"):
+        checked_file(path, sha256, interrupted)
+    with pytest.raises(SetupError, match="discarded"):
+        checked_file(path, sha256, lambda: path.write_bytes(b"other"))
+    assert not path.exists()
+    checked_file(path, sha256, lambda: path.write_bytes(b"whole"))
+    assert checked_file(path, sha256, interrupted).read_bytes() == b"whole"
+
+
+def test_a_half_filled_cache_folder_is_never_used(tmp_path):
+    def interrupted(folder):
+        (folder / "half").touch()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        cached_folder(tmp_path / "tool", interrupted)
+    folder = cached_folder(tmp_path / "tool", lambda folder: (folder / "whole").touch())
+    assert [path.name for path in folder.iterdir()] == ["whole"]
+    assert cached_folder(folder, interrupted) == folder
