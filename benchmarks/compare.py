@@ -48,11 +48,12 @@ def main(
         examples = asyncio.run(collect(settings, conversations))
         (out / "weights.json").write_text(fit.fit(examples).model_dump_json(indent=2) + "\n")
         weights = fit.held_out(examples)
-        answers, reranked, off_topic = _ask(settings, conversations, weights, Path(name))
+        mem0 = Mem0(Path(name, "mem0"), [each.user for each in conversations])
+        mem0_rate = mem0.load(conversations)
+        answers, theirs, reranked, off_topic = _ask(settings, mem0, conversations, weights)
 
         ours = Result("graphsvc", rate, answers)
-        mem0 = Mem0(Path(name, "mem0"), [each.user for each in conversations])
-        peers = _run("mem0 2.2.1", mem0, conversations), _run("BM25", Bm25(), conversations)
+        peers = Result("mem0 2.2.1", mem0_rate, theirs), _bm25(conversations)
         show("Against the peers", comparison(ours, *peers))
         plot([ours, *peers], out / "comparison.png")
         show("Reranking", _reranking(answers, reranked))
@@ -64,29 +65,38 @@ def main(
 
 
 def _ask(
-    settings: Settings, conversations: Sequence[Conversation], weights: list[Weights], folder: Path
-) -> tuple[Answers, Answers, list[Answer]]:
-    """Each conversation is asked about through a service whose weights were fitted without it."""
+    settings: Settings, mem0: Mem0, conversations: Sequence[Conversation], weights: list[Weights]
+) -> tuple[Answers, Answers, Answers, list[Answer]]:
+    """Each conversation is asked about through a service whose weights were fitted without it.
+
+    graphsvc and mem0 take turns by conversation, so that a change in the machine's speed falls
+    on both.
+    """
     answers: Answers = []
+    theirs: Answers = []
     reranked: Answers = []
     off_topic = []
+    path = settings.data_dir / "weights.json"
     for fold, fitted in enumerate(weights):
-        (folder / "weights.json").write_text(fitted.model_dump_json())
+        path.write_text(fitted.model_dump_json())
         own = [each for index, each in enumerate(conversations) if fold_of(index) == fold]
-        questions = [question for each in own for question in each.questions]
         unrelated = stores.read().off_topic[fold :: len(weights)]
-        with harness.service(settings, folder / "weights.json") as client:
-            answers += [(each, client.ask(each.user, each.text)) for each in questions]
-            off_topic += [client.ask(each.user, text) for each in own for text in unrelated]
-            for each in questions[::RERANK_EVERY]:
-                reranked.append((each, client.ask(each.user, each.text, rerank=True)))
-    return answers, reranked, off_topic
+        with harness.service(settings, path) as client:
+            for each in own:
+                answers += [(q, client.ask(q.user, q.text)) for q in each.questions]
+                theirs += [(q, mem0.ask(q.user, q.text)) for q in each.questions]
+            for each in own:
+                off_topic += [client.ask(each.user, text) for text in unrelated]
+                sample = each.questions[::RERANK_EVERY]
+                reranked += [(q, client.ask(q.user, q.text, rerank=True)) for q in sample]
+    return answers, theirs, reranked, off_topic
 
 
-def _run(name: str, peer: Mem0 | Bm25, conversations: Sequence[Conversation]) -> Result:
+def _bm25(conversations: Sequence[Conversation]) -> Result:
+    peer = Bm25()
     rate = peer.load(conversations)
     questions = [question for each in conversations for question in each.questions]
-    return Result(name, rate, [(each, peer.ask(each.user, each.text)) for each in questions])
+    return Result("BM25", rate, [(each, peer.ask(each.user, each.text)) for each in questions])
 
 
 def _reranking(answers: Answers, reranked: Answers) -> str:

@@ -1,17 +1,18 @@
 """Labelled questions with the signals of their candidates, taken from a loaded database."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import numpy as np
 
 from benchmarks import stores
-from benchmarks.locomo import Conversation, Question
+from benchmarks.locomo import Answer, Conversation, Question, answer_words_in_block
 from graphsvc.language.reranker import Reranker
 from graphsvc.memory.candidates import Request
+from graphsvc.memory.excerpt import Excerpter
 from graphsvc.memory.forgetting import forget
-from graphsvc.memory.inputs import Filter, NewMemory
+from graphsvc.memory.inputs import Budget, Filter, NewMemory
 from graphsvc.memory.ranking import Ranking
 from graphsvc.memory.recall import RERANKED, passage_of
 from graphsvc.memory.records import Memory
@@ -30,6 +31,7 @@ class Example:
     """`labels` gives each candidate's share of the question's evidence.
 
     `setting` is "chat", "store" (short memories alone) or "mixed" (the same beside a chat).
+    `clauses` has, for each evidence turn, its clauses' signals and their shares of the answer.
     """
 
     fold: int
@@ -39,6 +41,7 @@ class Example:
     relevance: Values
     labels: Values
     logits: Values | None = None
+    clauses: Sequence[tuple[list[dict[str, float]], Values]] = ()
 
 
 def fold_of(index: int) -> int:
@@ -61,7 +64,9 @@ async def collect(settings: Settings, conversations: Sequence[Conversation]) -> 
                 wanted = {id for id, turn in turns.items() if turn.external_id in question.evidence}
                 evidence[question] = wanted
                 logits = None if number % RERANK_EVERY else await _logits(reranker, ranking, turns)
-                examples.append(_example(fold, "chat", ranking, wanted, logits))
+                clauses = [_clauses(question, turns[id], ranking) for id in sorted(wanted)]
+                example = _example(fold, "chat", ranking, wanted)
+                examples.append(replace(example, logits=logits, clauses=clauses))
             for text in others.off_topic[fold::FOLDS]:
                 examples.append(_example(fold, "chat", await _rank(service, scope, text), set()))
 
@@ -106,11 +111,21 @@ async def _logits(reranker: Reranker, ranking: Ranking, turns: dict[str, Memory]
     return np.array([by_id.get(each.id, np.nan) for each in ranking.pool.candidates])
 
 
-def _example(
-    fold: int, setting: str, ranking: Ranking, wanted: set[str], logits: Values | None = None
-) -> Example:
+def _clauses(
+    question: Question, turn: Memory, ranking: Ranking
+) -> tuple[list[dict[str, float]], Values]:
+    excerpter = Excerpter(turn.text, ranking.focus, turn.local_time.date(), chat=True)
+    parts = excerpter.parts(Budget.max_item_chars)
+    # The label's date is shown whichever clause is.
+    label = turn.local_time.date().isoformat()
+    texts = ["", *(excerpter.with_notes(*span) for span, _ in parts)]
+    shares = [
+        answer_words_in_block(question, Answer(f"{label} {text}", [], 0)) or 0 for text in texts
+    ]
+    return ranking.focus.signals([part for _, part in parts]), np.array(shares[1:]) - shares[0]
+
+
+def _example(fold: int, setting: str, ranking: Ranking, wanted: set[str]) -> Example:
     found = np.array([each.id in wanted for each in ranking.pool.candidates])
     measures, labels = ranking.measures, found / max(len(wanted), 1)
-    return Example(
-        fold, setting, bool(wanted), measures.signals, measures.relevance, labels, logits
-    )
+    return Example(fold, setting, bool(wanted), measures.signals, measures.relevance, labels)

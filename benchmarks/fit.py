@@ -21,7 +21,7 @@ from graphsvc.memory.signals import Values
 
 TOP = 6
 # How many needless blocks it is worth to save one good one, as rates.
-LOSS_COST = {"chat": 20, "store": 4, "mixed": 4}
+LOSS_COST = {"chat": 15, "store": 4, "mixed": 2}
 # The share of the evidence that the margin behind the best hit may cost.
 MARGIN_LOSS = 0.001
 
@@ -36,8 +36,13 @@ def fit(examples: Sequence[Example], without: str | None = None) -> Weights:
     fitted = _softmax_fit(features, offsets, [each.labels for each in answered])
     weights = usual.model_copy(update={"fitted": dict(zip(names, fitted, strict=True))})
     if without is None:
-        weights.floor, weights.floor_growth = _floor(examples)
+        weights.floor, turns, standalone = _floor(
+            # A block that would have missed its evidence is no loss.
+            [each for each in examples if not each.on_topic or evidence_in_top(each, weights)]
+        )
+        weights.floor_growth = {"turns": turns, "standalone": standalone}
         weights.margin = _margin(answered, weights)
+        weights.clause = _clause_weights(examples)
         weights.rerank = _rerank_weight(answered, weights)
     return weights
 
@@ -86,22 +91,24 @@ def _softmax_fit(
     return [round(float(weight), 2) for weight in found.x]
 
 
-def _floor(examples: Sequence[Example]) -> tuple[float, float]:
+def _floor(examples: Sequence[Example]) -> tuple[float, float, float]:
+    """The floor, and its growth among turns and among standalone memories."""
     groups = []
     for setting, on_topic in {(each.setting, each.on_topic) for each in examples}:
         group = [each for each in examples if (each.setting, each.on_topic) == (setting, on_topic)]
         best, size = np.array([_best_of_each_sort(each) for each in group]).transpose(2, 0, 1)
         groups.append((setting, on_topic, best, np.log(np.maximum(size, 1))))
 
-    def cost(line: tuple[float, float]) -> float:
+    def cost(line: tuple[float, float, float]) -> float:
         total = 0.0
         for setting, on_topic, best, size in groups:
             # A soft step, so that the line does not hug single examples.
-            shown = np.mean(expit((best - line[0] - line[1] * size).max(axis=1) / 0.03))
+            shown = np.mean(expit((best - line[0] - line[1:] * size).max(axis=1) / 0.03))
             total += LOSS_COST[setting] * (1 - shown) if on_topic else shown
         return total
 
-    grid = product((step / 50 for step in range(-10, 50)), (step / 100 for step in range(25)))
+    growths = [step / 100 for step in range(0, 25, 2)]
+    grid = product((step / 20 for step in range(20)), growths, growths)
     return min(grid, key=cost)
 
 
@@ -121,6 +128,14 @@ def _margin(examples: Sequence[Example], weights: Weights) -> float:
     gap, share = np.concatenate(gaps), np.concatenate(shares)
     allowed = MARGIN_LOSS * len(examples)
     return next(step / 2 for step in range(2, 200) if share[gap > step / 2].sum() <= allowed)
+
+
+def _clause_weights(examples: Sequence[Example]) -> dict[str, float]:
+    turns = [turn for each in examples for turn in each.clauses if turn[1].any()]
+    features = [np.array([list(clause.values()) for clause in signals]) for signals, _ in turns]
+    labels = [shares for _, shares in turns]
+    fitted = _softmax_fit(features, [np.zeros(len(each)) for each in labels], labels)
+    return dict(zip(turns[0][0][0], fitted, strict=True))
 
 
 def _rerank_weight(examples: Sequence[Example], weights: Weights) -> float:

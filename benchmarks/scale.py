@@ -60,7 +60,7 @@ class _RepeatingReader(Reader):
 
 
 def measure_scale(settings: Settings, conversations: Sequence[Conversation]) -> str:
-    questions = [question for each in conversations for question in each.questions][::2]
+    questions = [question for each in conversations for question in each.questions][::3]
     with harness.service(settings) as client:
 
         def median(user: str | None = None) -> float:

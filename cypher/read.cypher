@@ -114,9 +114,9 @@ RETURN count(e) AS count
 MATCH (t:Thread {key: $threadKey})
 RETURN COLLECT {
   MATCH (t)<-[:IN_THREAD]-(m WHERE m.live)
+  WITH m ORDER BY m.position
   RETURN
     // include: parts.memory
-  ORDER BY m.position
 } AS messages
 
 // name: agent

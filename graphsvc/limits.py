@@ -52,7 +52,8 @@ def checked_time(value: datetime | None, field: str) -> datetime | None:
     aware = value if value.tzinfo else value.replace(tzinfo=UTC)
     if not datetime(1, 1, 2, tzinfo=UTC) <= aware < datetime.max.replace(tzinfo=UTC):
         raise InvalidInputError("must lie between the years 1 and 9999 in UTC.", field)
-    return aware
+    # The driver moves a time before 1970 by a whole second if it has a fraction of one.
+    return aware if aware.timestamp() >= 0 else aware.replace(microsecond=0)
 
 
 def _checked_bytes(value: str, field: str) -> bytes:

@@ -1,4 +1,4 @@
-"""Settings, read from GRAPHSVC_* variables. docs/settings.md describes each."""
+"""Settings, read from GRAPHSVC_* variables. docs/running.md describes each."""
 
 from pathlib import Path
 

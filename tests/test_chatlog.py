@@ -51,6 +51,7 @@ def test_a_clean_file(read):
         ("log.csv", dated("3/5/24 9:30 AM", "3/25/24 6:00 PM")),
         ("log.csv", dated("5 March 2024 10:30 GMT+1", '"Mar 25, 2024 18:00 UTC"')),
         ("log.csv", dated("45356.3958333333", "45376.75")),
+        ("log.csv", CLEAN.replace("é", "e\u0301")),
         ("log.json", json.dumps(MESSAGES, indent=2)),
         ("log.jsonl", "\n\n".join(map(json.dumps, MESSAGES))),
         ("log", json.dumps(MESSAGES)),

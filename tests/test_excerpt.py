@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from datetime import date
 
 import pytest
@@ -7,15 +8,15 @@ from hypothesis import strategies as st
 
 from graphsvc.language.terms import terms
 from graphsvc.memory.excerpt import Excerpter
+from graphsvc.memory.promise import Focus
+from graphsvc.memory.ranking import Weights
 
 MONDAY = date(2023, 5, 8)
 
 
 def cut(text, limit=120, asked="", chat=True):
-    wanted = set(terms(asked))
-    return Excerpter(text, lambda term: 20 if term in wanted else 1, MONDAY, chat=chat).cut_to(
-        limit
-    )
+    focus = Focus(frozenset(terms(asked)), False, Counter(), 10, Weights.load().clause)
+    return Excerpter(text, focus, MONDAY, chat=chat).cut_to(limit)
 
 
 @pytest.mark.parametrize(

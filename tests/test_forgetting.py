@@ -81,7 +81,8 @@ def test_the_thread_closes_over_a_gap(api, cypher, user, uid):
     api.forget(ids=[turns[index]["id"] for index in (1, 2, 4)])
     api.record(user, "six")
     pairs = cypher(
-        "MATCH (a:Memory {userId: $id})-[:NEXT]->(b) RETURN a.text + b.text AS p ORDER BY a.position",
+        "MATCH (a:Memory {userId: $id})-[:NEXT]->(b) "
+        "RETURN a.text + b.text AS p ORDER BY a.position",
         id=uid,
     )
     assert [each["p"] for each in pairs] == ["onefour", "foursix"]

@@ -98,7 +98,7 @@ scopes = st.sampled_from(
 
 @pytest.fixture(scope="module")
 def world(api):
-    """A note and a turn under each of many scopes: (text, the ids it carries, those it came with)."""
+    """Notes and turns under many scopes, each as (text, ids it carries, ids it came with)."""
     prefix, stored = uuid4().hex, []
 
     @settings(max_examples=60)

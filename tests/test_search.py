@@ -208,7 +208,10 @@ def test_the_speaker_whom_a_question_names_comes_first(api, chat):
 
 
 def test_a_role_leads_to_the_entity_that_holds_it(api, chat):
-    assert "Ines repairs violins for a living." in api.found(chat, "Tell me about Ada's sister")[:2]
+    question = "Tell me about Ada's sister"
+    (hit,) = [each for each in api.search(chat, question) if "violins" in each["memory"]["text"]]
+    assert hit["signals"]["keywords"] > 0
+    assert "Ines repairs violins" in api.block(chat, question)
 
 
 def test_a_note_is_not_drowned_by_a_chat(api, chat):

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import uuid4
 
 import strawberry
-from graphql import GraphQLError
+from graphql import GraphQLError, TokenKind, ValueNode
 from strawberry.extensions import (
     AddValidationRules,
     MaxAliasesLimiter,
@@ -26,7 +26,7 @@ from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
 log = logging.getLogger(__name__)
 
 # The limiters report through plain GraphQL errors, which only their words tell from the rest.
-_LIMIT_WORDS = ("exceeds maximum operation depth", "aliases found", "tokens. Parsing aborted")
+_LIMIT_WORDS = ("maximum operation depth", "aliases found", "Parsing aborted", "maximum recursion")
 
 
 @cache
@@ -66,9 +66,9 @@ def formatted(error: GraphQLError) -> dict[str, Any]:
     shown = dict(error.formatted)
     if error.path is None:
         limited = any(words in error.message for words in _LIMIT_WORDS)
-        too_deep = isinstance(cause, RecursionError)
-        kind = LimitExceededError if limited or too_deep else InvalidInputError
-        return shown | {"message": error.message[:2000], "extensions": {"code": kind.code}}
+        kind = LimitExceededError if limited else InvalidInputError
+        message = _field_of_literal(error) + error.message[:2000]
+        return shown | {"message": message, "extensions": {"code": kind.code}}
     if isinstance(cause, GraphsvcError):
         field = {"field": cause.field} if cause.field else {}
         return shown | {"extensions": {"code": cause.code} | field}
@@ -78,6 +78,13 @@ def formatted(error: GraphQLError) -> dict[str, Any]:
         "message": f"Internal error {id}.",
         "extensions": {"code": "INTERNAL", "id": id},
     }
+
+
+def _field_of_literal(error: GraphQLError) -> str:
+    """An error in a variable names its field, but one in a literal gives only its place."""
+    node = error.nodes[0] if error.nodes else None
+    colon = node.loc.start_token.prev if isinstance(node, ValueNode) and node.loc else None
+    return f"{colon.prev.value}: " if colon and colon.kind is TokenKind.COLON and colon.prev else ""
 
 
 def _parse_time(value: object) -> datetime:

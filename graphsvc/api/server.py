@@ -1,6 +1,7 @@
 """Serves the API until a signal stops it."""
 
 import asyncio
+import gc
 import ipaddress
 import logging
 import socket
@@ -29,6 +30,9 @@ async def serve(settings: Settings, host: str, port: int) -> None:
     with listen(settings, host, port) as listener:
         api = Api(settings)
         async with serving(api, listener) as stop, open_service(settings) as service:
+            await service.recall.warm_up()
+            # What is loaded by now lives for good, and the collector need not walk it again.
+            gc.freeze()
             api.service = service
             shown = f"[{host}]" if ":" in host else host
             log.info("Ready at http://%s:%d/graphql", shown, listener.getsockname()[1])

@@ -62,7 +62,7 @@ def _read_text(path: Path, encoding: str) -> str:
             f"is not {encoding} text ({error}). Name its encoding, as in --encoding cp1252."
         ) from None
     if "\0" in text:
-        raise InvalidInputError(f"is not {encoding} text. If it is UTF-16, say so with --encoding.")
+        raise InvalidInputError("has a NUL character. If it is UTF-16, say so with --encoding.")
     return text
 
 

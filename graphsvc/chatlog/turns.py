@@ -1,6 +1,7 @@
 """Turns a chat log's rows into threads of turns, all checked before any is stored."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from graphsvc.chatlog.times import read_times
 from graphsvc.errors import InvalidInputError
 from graphsvc.limits import check_id
 from graphsvc.memory.inputs import NewTurn
-from graphsvc.memory.keys import digest
+from graphsvc.memory.keys import digest, fingerprint
 
 _ROLES = {role: role for role in ("user", "assistant", "system", "developer", "tool", "function")}
 _ROLES |= {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant"}
@@ -28,7 +29,7 @@ def read_chat_log(
     path: Path, *, encoding: str = "utf-8", day_first: bool | None = None, thread: str | None = None
 ) -> list[Message]:
     """The file's messages in order, each with an external id that the next import will repeat."""
-    rows = [_Fields(row) for row in read_rows(path, encoding) if row.values]
+    rows = [_Fields(row) for row in read_rows(path, encoding)]
     if not rows:
         raise InvalidInputError("has no messages.")
     times = read_times({row.place: row.time for row in rows if row.time}, day_first)
@@ -54,14 +55,19 @@ def read_chat_log(
         id = turn.external_id or f"import-{digest(key, repeats[name, key])}"
         messages.append(Message(row.place, name, replace(turn, external_id=id)))
         first = first_with_id.setdefault((name, id), messages[-1])
-        if first.turn.text != turn.text:
+        if text_key(first.turn.text) != text_key(turn.text):
             raise InvalidInputError(f"has the id {id!r}, as {first.place} does.", row.place)
     return messages
 
 
+def text_key(text: str) -> str:
+    """Equal for a text and for what saving the file in another program makes of it."""
+    return fingerprint(unicodedata.normalize("NFKC", text))
+
+
 def _content_key(turn: NewTurn) -> str:
     at = turn.occurred_at and turn.occurred_at.timestamp()
-    return digest(turn.role, turn.speaker, turn.text, at)
+    return digest(turn.role, text_key(turn.speaker or ""), text_key(turn.text), at)
 
 
 class _Fields:
@@ -121,7 +127,7 @@ class _Fields:
             value = value.get("name") or value.get("role") or value.get("id") or value
         if isinstance(value, bool | list | dict):
             raise InvalidInputError(f"its {what} should be text or a number.", self.place)
-        return None if value is None else str(value).strip() or None
+        return None if value is None else unicodedata.normalize("NFC", str(value)).strip() or None
 
     def _text(self, content: object) -> str:
         """OpenAI's content is a string or a list of parts. A part with no text leaves its type."""

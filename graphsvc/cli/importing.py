@@ -8,7 +8,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from graphsvc.chatlog.turns import Message, read_chat_log
+from graphsvc.chatlog.turns import Message, read_chat_log, text_key
 from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError
 from graphsvc.limits import MAX_BATCH_CHARS
 from graphsvc.memory.inputs import Filter
@@ -67,7 +67,11 @@ async def _store(service: Service, scope: Scope, messages: list[Message]) -> lis
             thread = replace(scope, thread_id=batch[0].thread)
             stored = await service.writer.record_turns(thread, [message.turn for message in batch])
             pairs = zip(batch, stored, strict=True)
-            clashes += [sent.place for sent, kept in pairs if sent.turn.text != kept.text]
+            clashes += [
+                sent.place
+                for sent, kept in pairs
+                if text_key(sent.turn.text) != text_key(kept.text)
+            ]
             progress.advance(task, len(batch))
     return clashes
 

@@ -1,6 +1,7 @@
 """Runs a command: its settings, its log, its signals, and its errors as one clear line."""
 
 import asyncio
+import io
 import logging
 import signal
 import sys
@@ -20,6 +21,8 @@ def run(
     *,
     stopping_is_success: bool = False,
 ) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("graphsvc").setLevel(logging.INFO)
     # The driver logs each retry and lost connection, which callers hear of as UNAVAILABLE.

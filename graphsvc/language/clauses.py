@@ -103,7 +103,9 @@ def thing_at(token: Token | None, *, definite: bool = False) -> Name | None:
         return None
     if token.lemma_.lower() in _EMPTY_NOUNS or token.ent_type_ in ("DATE", "TIME"):
         return None
-    if child(token, "relcl", "acl", "ccomp", "xcomp", "prt"):
+    if child(token, "relcl", "acl", "ccomp", "xcomp", "prt", "acomp", "attr"):
+        return None
+    if token.tag_ == "VBG" and child(token, "prep") and not child(token, "dobj"):
         return None
     determiners = _PLAIN_DETERMINERS | {"the"} if definite else _PLAIN_DETERMINERS
     modifiers = [each for each in token.lefts if each.dep_ in _MODIFIERS]
@@ -129,6 +131,10 @@ def whole_name_at(token: Token | None) -> Name | None:
     if token is None or name is None:
         return None
     parts = [each for each in token.lefts if each.dep_ in ("compound", "nmod")]
+    # "CS:GO" and "We`ve" are split where no name ends.
+    after = "" if token.whitespace_ else token.doc[token.i + 1 : token.i + 3].text[:2]
+    if "`" in name.text or (after[:1] == ":" and after[1:].isalnum()):
+        return None
     return name if all(part.text in name.text for part in parts) else None
 
 
@@ -140,7 +146,7 @@ def is_mine(noun: Token) -> bool:
 def _subject(noun: Token, speaker: Name) -> Name | None:
     if noun.lower_ in ("i", "we"):
         return speaker
-    if name := name_at(child(noun, "appos") or noun):
+    if name := whole_name_at(child(noun, "appos") or noun):
         # A capital at the start of a sentence is weak evidence of a name.
         return name if name.type != "NAME" or noun.pos_ == "PROPN" else None
     if is_mine(noun) and noun.lower_ in ROLES and not child(noun, "compound", "amod"):

@@ -25,8 +25,9 @@ PHRASE_BREAK = regex.compile(
 )
 _WORD_BREAK = regex.compile(r"\s+")
 _FOREIGN = "nicht kein keine keinen nie niemals pas jamais nunca não niet не нет ни никогда"
+_UNSPACED_NEGATION = "[不没沒未非无無]|ない|ません|않|못"
 _NEGATION = re.compile(
-    rf"\b(?:{'|'.join([*NEGATIONS, *_FOREIGN.split()])})\b|n['’]t\b|[不没沒未非无無]|ない|ません|않|못",
+    rf"\b(?:{'|'.join([*NEGATIONS, *_FOREIGN.split()])})\b|n['’]t\b|{_UNSPACED_NEGATION}",
     re.IGNORECASE,
 )
 # A quick test that rules most clauses out. The "t" is that of "don't".

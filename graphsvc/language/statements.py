@@ -38,12 +38,15 @@ _HABITS = {"drive", "play", "speak", "use"}
 # Verbs whose object is worth keeping even when it is no name, each with its prepositions.
 _LASTING = {
     "adopt": (), "attend": (), "buy": (), "collect": (), "drive": (), "found": (), "marry": (),
-    "own": (), "play": (), "speak": (), "study": (), "teach": (), "visit": (), "win": (),
+    "own": (), "play": (), "speak": (), "study": (), "visit": (), "win": (),
     "join": (), "breed": (), "graduate": ("from",), "major": ("in",), "volunteer": ("at", "for"),
+    "build": (), "launch": (), "open": (), "publish": (), "restore": (), "host": (),
+    "organize": (), "complete": (), "sell": (), "practice": (), "paint": (), "write": (),
+    "create": (), "design": (), "finish": (), "plant": (), "receive": (),
     "enroll": ("in", "at"), "specialize": ("in",),
 }  # fmt: skip
 _BETWEEN_NAMES = {
-    "acquire": (), "lead": (), "manage": (), "meet": (), "use": (), "write": (), "read": (),
+    "acquire": (), "lead": (), "manage": (), "meet": (), "use": (),
     "watch": (), "go": ("to",), "travel": ("to",), "fly": ("to",), "report": ("to",),
     "study": ("at",), "teach": ("at",), "work": ("with", "on"), "live": ("with",),
 }  # fmt: skip
@@ -187,8 +190,8 @@ def _being(clause: Clause) -> Iterator[Statement]:
         return
     if thing_at(trade) and (employer := whole_name_at(object_of(trade, "at"))):
         yield from _standing(clause, "works at", "worked at", employer, "employer")
-    elif clause.subject.type == "PERSON" and (thing := _unqualified(trade)):
-        yield _state(clause, f"is {article.lower_}", thing)
+    elif clause.subject.type == "PERSON" and (sort := _unqualified(trade)):
+        yield _state(clause, f"is {article.lower_}", sort)
 
 
 def _having(clause: Clause) -> Iterator[Statement]:
@@ -234,7 +237,9 @@ def _ties(sentence: Span, speaker: Name) -> Iterator[Statement]:
             owned = is_mine(noun) or (owner is not None and owner.lower_ in ("i", "we"))
             given = child(verb, "oprd") if naming else child(noun, "appos") or equal
             name = whole_name_at(given)
-            if owned and name and name.type != "NORP":
+            # In "my wife, Ada and I" the name may be a third person.
+            listed = given is not None and bool(given.conjuncts or noun.conjuncts)
+            if owned and name and name.type != "NORP" and not listed:
                 yield Statement(speaker, f"has {noun.lower_}", name, *span)
         elif equal is not None and noun.pos_ == "NOUN" and is_mine(noun):
             favourite = any(each.lower_ in ("favorite", "favourite") for each in noun.lefts)

@@ -6,6 +6,7 @@ Terms are stored with each memory, so a change to what this module returns needs
 import re
 import threading
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
@@ -48,7 +49,11 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """The terms of the text's content words, in order, with repeats."""
-    content = [word for word in words(text) if word not in STOP_WORDS]
+    return terms_of_words(words(text))
+
+
+def terms_of_words(said: Iterable[str]) -> list[str]:
+    content = [word for word in said if word not in STOP_WORDS]
     return [
         term
         for word in content

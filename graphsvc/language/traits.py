@@ -17,7 +17,8 @@ _WHEN = regex.compile(
 )
 # "Thanks, Robin!", "Hey Robin, ...", "Robin, ..."
 _ADDRESS = regex.compile(
-    r"(?:^|, |\b(?i:hey|hi|hello|thanks|wow|yeah|oh|congrats|bye|you) )(\p{Lu}\p{Ll}+)(?= ?[,.!?-]|$)"
+    r"(?:^|, |\b(?i:hey|hi|hello|thanks|wow|yeah|oh|congrats|bye|you) )"
+    r"(\p{Lu}\p{Ll}+)(?= ?[,.!?-]|$)"
 )
 # A question mark that no more than a bracketed note or a few symbols follow.
 _CLOSING_QUESTION = regex.compile(r"[?？؟][^\p{L}\p{N}\[]{0,12}(?:\[[^\]]*\])?\s*$")

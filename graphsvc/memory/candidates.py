@@ -155,7 +155,7 @@ def _learn(met: dict[str, Person], people: list[Person], wrong: set[str]) -> Non
 
 
 def _lucene(question: Question, keys: list[str]) -> list[str]:
-    """The keyword query, if there is one. Terms hold no quote or backslash, so quoting is enough."""
+    """The keyword query, if there is one. No term has a quote or backslash to escape."""
     names = [
         term for name in question.speakers for term in (speaker_term(name), *index_terms(name))
     ]

@@ -4,7 +4,7 @@ An excerpt keeps its source's words in order and marks each cut. Whatever it kee
 it keeps that sentence's negations too.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -16,18 +16,18 @@ from graphsvc.language.dates import relative_dates
 from graphsvc.language.lexicon import FILLER, STOP_WORDS
 from graphsvc.language.segments import Span
 from graphsvc.language.terms import terms, words
+from graphsvc.memory.promise import Focus, Part
 
 CUT = "…"
 # In a run-on sentence, a negation further away than this is taken to be about something else.
 NEGATION_REACH = 240
 
-_NAMES_AND_NUMBERS = regex.compile(r"(?<=[\p{Ll},] [\"“]?)\p{Lu}\p{L}+|\d+")
+# Added to every length, so that a whole clause beats a scrap that has one good word.
+LENGTH_BIAS = 30
+
 _NAME_AT_END = regex.compile(r"\b\p{Lu}\p{Ll}+\W*$")
 _GREETING = frozenset("bye congrats dear hello hey hi thank thanks wow".split())
 _PERSONAL = frozenset("i me my we our he she they".split())
-
-# How much a word tells, given its term.
-Worth = Callable[[str], float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +39,11 @@ class _Clause:
 
 class Excerpter:
     def __init__(
-        self, text: str, worth: Worth, said_on: date, *, chat: bool, without: Sequence[Span] = ()
+        self, text: str, focus: Focus, said_on: date, *, chat: bool, without: Sequence[Span] = ()
     ) -> None:
         """`chat` drops greetings and filler. `without` are spans that must not be shown."""
         self._text = text
-        self._worth = worth
+        self._focus = focus
         self._first, self._last = len(text) - len(text.lstrip()), len(text.rstrip())
         self._notes = {
             mention.end: f" ({'' if mention.exact else 'about '}{mention.period})"
@@ -78,36 +78,31 @@ class Excerpter:
 
     def _choose(self, limit: int, size: int, *, strict: bool) -> str:
         """Take the most telling parts for their length, each whole or else its first phrases."""
-        parts = [
-            (span, clause)
-            for clause in self._clauses
-            for span in segments.wrap(
-                self._text,
-                clause.span,
-                size if self._width(clause.span) <= size else size * 2 // 3 + 1,
-            )
+        parts = self.parts(size)
+        odds = self._focus.promise([part for _, part in parts])
+        densities = [
+            each / (len(part.text) + LENGTH_BIAS)
+            for each, (_, part) in zip(odds, parts, strict=True)
         ]
-        parts.sort(key=lambda part: self._density(part[0]), reverse=True)
+        best = sorted(range(len(parts)), key=densities.__getitem__, reverse=True)
         chosen: list[Span] = []
         result = ""
-        for span, clause in parts[: 12 + limit // 8]:
+        for span, part in (parts[index] for index in best[: 12 + limit // 8]):
             if limit - len(result) < min(12, limit):
                 break
-            for attempt in self._attempts(span, clause, limit - len(result), strict):
+            for attempt in self._attempts(span, part.sentence, limit - len(result), strict):
                 if len(rendered := self._render(chosen + attempt)) <= limit:
                     chosen, result = chosen + attempt, rendered
                     break
         return result
 
-    def _attempts(
-        self, span: Span, clause: _Clause, room: int, strict: bool
-    ) -> Iterator[list[Span]]:
+    def _attempts(self, span: Span, sentence: int, room: int, strict: bool) -> Iterator[list[Span]]:
         """Ways to show a span with the negations that bear on it, the fullest first."""
         near = (span[0] - NEGATION_REACH, span[1] + NEGATION_REACH)
         bound = [
             (negation, other.span)
             for other in self._clauses
-            if other.sentence == clause.sentence
+            if other.sentence == sentence
             for negation in other.negations
             if near[0] < negation[1] and negation[0] < near[1]
         ]
@@ -123,15 +118,15 @@ class Excerpter:
             if end - span[0] < room and len(terms(self._text[span[0] : end])) >= 2:
                 yield [(span[0], end), *negations]
 
-    def _density(self, span: Span) -> float:
-        part = self._text[span[0] : span[1]]
-        value = sum(map(self._worth, set(terms(part))))
-        value += NAME_WORTH * len(_NAMES_AND_NUMBERS.findall(part))
-        value += DATE_WORTH * sum(span[0] < end <= span[1] for end in self._notes)
-        if part.endswith("?"):
-            value *= QUESTION_SHARE
-        # The constant lets a whole clause beat a scrap that has one good word.
-        return value / (len(part) + LENGTH_BIAS)
+    def parts(self, size: int) -> list[tuple[Span, Part]]:
+        """The clauses, with any that is longer than `size` broken up."""
+        found = []
+        for clause in self._clauses:
+            most = size if self._width(clause.span) <= size else size * 2 // 3 + 1
+            for start, end in segments.wrap(self._text, clause.span, most):
+                has_date = any(start < at <= end for at in self._notes)
+                found.append(((start, end), Part(self._text[start:end], clause.sentence, has_date)))
+        return found
 
     def _width(self, span: Span) -> int:
         notes = (note for end, note in self._notes.items() if span[0] < end <= span[1])
@@ -160,25 +155,19 @@ class Excerpter:
                 runs.append((start, end))
         parts = []
         for start, end in runs:
-            part = " ".join(self._with_notes(start, end).split())
+            part = " ".join(self.with_notes(start, end).split())
             if start > self._first:
                 part = part.removeprefix("- ").lstrip("–—,; ")
             parts.append(part.rstrip(",;.! ") + CUT if end < self._last else part)
         return CUT * bool(runs and runs[0][0] > self._first) + " ".join(parts)
 
-    def _with_notes(self, start: int, end: int) -> str:
+    def with_notes(self, start: int, end: int) -> str:
         pieces = []
         for at, note in self._notes.items():
             if start < at <= end:
                 pieces += [self._text[start:at], note]
                 start = at
         return "".join(pieces) + self._text[start:end]
-
-
-NAME_WORTH = 3.0
-DATE_WORTH = 4.0
-QUESTION_SHARE = 0.3
-LENGTH_BIAS = 30
 
 
 def _is_filler(clause: str, *, follows_filler: bool) -> bool:

@@ -68,7 +68,7 @@ class Filter:
     as_of: datetime | None = None
 
     def parameters(self, held_at: datetime | None) -> dict[str, Any]:
-        """The `$filter` of a query. With no `asOf`, what was superseded by `held_at` is left out."""
+        """The `$filter` of a query. With no `asOf`, it hides what was superseded by `held_at`."""
         check_metadata(self.metadata, "filter.metadata")
         check_ids(self.kinds or (), "filter.kinds")
         as_of = _in_utc(self.as_of, "filter.asOf")

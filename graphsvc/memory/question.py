@@ -21,7 +21,8 @@ MAX_PERIODS = 10
 MAX_CHARS = 4_000
 
 _WANTS_TIME = re.compile(
-    r"^\W*(?:when|since when|how long|(?:in |on |at )?(?:what|which) (?:year|month|week|day|date|time))\b",
+    r"^\W*(?:when|since when|how long"
+    r"|(?:in |on |at )?(?:what|which) (?:year|month|week|day|date|time))\b",
     re.IGNORECASE,
 )
 _WANTS_NAME = re.compile(

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from graphsvc.errors import SetupError
+from graphsvc.language.traits import Trait
 from graphsvc.memory.candidates import Candidate, Pool
+from graphsvc.memory.promise import Focus
 from graphsvc.memory.question import Question
 from graphsvc.memory.signals import Measures, Values, measure
 
@@ -21,15 +25,16 @@ class Weights(BaseModel):
     """A score is the log of the odds that a memory holds the answer, less a constant.
 
     benchmarks/fit.py writes all but `priors` and `echo`, which its data cannot teach. The priors
-    are small enough to decide only near ties.
+    are small enough to decide only close cases.
     """
 
     fitted: dict[str, float]
     priors: dict[str, float]
+    clause: dict[str, float]
     echo: float
     rerank: float
     floor: float
-    floor_growth: float
+    floor_growth: dict[Literal["turns", "standalone"], float]
     margin: float
 
     @classmethod
@@ -50,6 +55,8 @@ class Weights(BaseModel):
             raise SetupError(
                 f"{path} weighs signals that do not exist: {', '.join(sorted(unknown))}."
             )
+        if weights.clause.keys() != usual.clause.keys():
+            raise SetupError(f"{path} must weigh these under clause: {', '.join(usual.clause)}.")
         return weights
 
     def relevant(self, relevance: Values, standalone: Values) -> NDArray[np.bool_]:
@@ -58,8 +65,13 @@ class Weights(BaseModel):
         The best of many unrelated memories looks better than the best of three, so the floor rises
         with their number. Turns and standalone memories are counted apart.
         """
-        rivals = np.where(standalone, standalone.sum(), len(standalone) - standalone.sum())
-        return np.asarray(relevance >= self.floor + self.floor_growth * np.log(rivals))
+        growth, alone = self.floor_growth, standalone.sum()
+        rise = np.where(
+            standalone,
+            growth["standalone"] * np.log(max(alone, 1)),
+            growth["turns"] * np.log(max(len(standalone) - alone, 1)),
+        )
+        return np.asarray(relevance >= self.floor + rise)
 
 
 @dataclass(frozen=True)
@@ -83,6 +95,12 @@ class Ranking:
         self._parts = np.array([by_name[name] * self.measures.signals[name] for name in by_name]).T
         self._scores = self._parts.sum(axis=1)
 
+    @cached_property
+    def focus(self) -> Focus:
+        question, size = self.pool.question, len(self.pool.candidates)
+        asked, wants_time = frozenset(question.terms), question.wants == Trait.SAYS_WHEN
+        return Focus(asked, wants_time, self.measures.frequency, size, self._weights.clause)
+
     def best(self, count: int, among: NDArray[np.bool_] | None = None) -> list[Ranked]:
         """The highest scores, each text once. Of equals, the one stored last comes first."""
         order = np.lexsort(([each.id for each in self.pool.candidates], self._scores))[::-1]
@@ -91,21 +109,23 @@ class Ranking:
 
     def for_block(self, count: int) -> list[Ranked]:
         """The best that are relevant, with echoes of one another marked down. There may be none."""
-        if not (allowed := self._worth_showing()).any():
-            return []
-        allowed &= self._scores >= self._scores[allowed].max() - self._weights.margin
-        return _varied(self.best(3 * count, allowed), count, self.pool.question, self._weights.echo)
+        best = self.best(3 * count, self._worth_showing())
+        return _varied(best, count, self.pool.question, self._weights.echo)
 
     def _worth_showing(self) -> NDArray[np.bool_]:
         signals, relevance = self.measures.signals, self.measures.relevance
-        alone = signals["standalone"] > 0
         passes = self._weights.relevant(relevance, signals["standalone"])
         # "What did we discuss yesterday?" is like nothing that was said, and still has an answer.
         if any(period.unit != "year" for period in self.pool.question.periods):
             passes |= signals["date"] == 1
-        # A turn may matter for its place beside a relevant one. Others must match by themselves.
-        near = passes.any() & (relevance >= self._weights.floor)
-        return np.asarray(passes | np.where(alone, near, passes[~alone].any()))
+        if not passes.any():
+            return passes
+        # Once there is a block, less will do: a keyword, or a score not far behind the best. A turn
+        # may owe that to its neighbours, but any other memory must have some relevance of its own.
+        alone = signals["standalone"] > 0
+        plausible = np.where(alone, relevance >= self._weights.floor, passes[~alone].any())
+        close = self._scores >= self._scores[passes].max() - self._weights.margin
+        return np.asarray(passes | (signals["keywords"] > 0) | (plausible & close))
 
     def _ranked(self, index: int) -> Ranked:
         signals = dict(zip(self._names, (self._parts[index] + 0.0).tolist(), strict=True))
@@ -118,7 +138,7 @@ def _varied(ranked: list[Ranked], count: int, question: Question, weight: float)
     news = [{term for term in each.terms - asked if term[0] != "@"} for each in ranked]
     scores = [each.score for each in ranked]
     echoes = dict.fromkeys(range(len(ranked)), 0.0)
-    chosen = []
+    chosen: list[Ranked] = []
     while echoes and len(chosen) < count:
         best = max(echoes, key=lambda index: scores[index] - echoes[index])
         ranked[best].signals["echo"] = -echoes.pop(best)

@@ -1,9 +1,10 @@
 """Search, and the memory block: from a question to ranked memories, and on to text."""
 
 import asyncio
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from uuid import uuid4
 
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.reranker import Reranker
@@ -13,18 +14,18 @@ from graphsvc.limits import MAX_HITS, check_range, check_text
 from graphsvc.memory.accesses import AccessCounter
 from graphsvc.memory.candidates import Gatherer, Request
 from graphsvc.memory.drafts import passage
-from graphsvc.memory.excerpt import Excerpter, Worth
-from graphsvc.memory.inputs import Budget
+from graphsvc.memory.excerpt import Excerpter
+from graphsvc.memory.inputs import Budget, Filter
 from graphsvc.memory.packing import Block, Entry, pack
 from graphsvc.memory.ranking import Ranked, Ranking, Weights
 from graphsvc.memory.records import Memory
+from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database
 
 RETRIEVED = 12
 RERANKED = 24
 # Past this much text, cutting excerpts would hold up other requests.
 INLINE_CHARS = 10_000
-QUERY_TERM_WORTH = 3.0
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,12 @@ class Recall:
             block = pack(entries, budget)
         self._accesses.count(item.memory.id for item in block.items)
         return block
+
+    async def warm_up(self) -> None:
+        """Have Neo4j plan the queries now, which would add seconds to the first request."""
+        request = Request(Scope(agent_id=uuid4().hex), "Ready?", datetime.now(UTC), Filter())
+        await self.rank(request)
+        await self._hits(request, [], rerank=False)
 
     async def rank(self, request: Request, limit: int = RETRIEVED) -> Ranking | None:
         check_text(request.text, "query")
@@ -144,15 +151,8 @@ def _entry(hit: Hit, ranking: Ranking) -> Entry:
     def cut_to(limit: int) -> str:
         day = memory.local_time.date()
         return Excerpter(
-            memory.text, _worth(ranking), day, chat=memory.is_turn, without=hidden
+            memory.text, ranking.focus, day, chat=memory.is_turn, without=hidden
         ).cut_to(limit)
 
     note = "(since changed)" if with_history and hit.outdated else ""
     return Entry(memory, hit.ranked.score, cut_to, note)
-
-
-def _worth(ranking: Ranking) -> Worth:
-    """A word tells more the fewer candidates have it, and more again if the question does."""
-    frequency, size = ranking.measures.frequency, len(ranking.pool.candidates) + 10
-    asked = set(ranking.pool.question.terms)
-    return lambda term: math.log(size / (frequency[term] + 1)) + QUERY_TERM_WORTH * (term in asked)

@@ -75,7 +75,7 @@ class Scope:
 
     @cached_property
     def for_turns(self) -> "Scope":
-        """A user's turns outlive their thread. With no user, only the thread keeps strangers apart."""
+        """A user's turns outlive their thread. With no user, only it keeps strangers apart."""
         return replace(self, thread_id=None, run_id=None) if self.user_id else self
 
     @property

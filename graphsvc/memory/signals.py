@@ -7,14 +7,15 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from graphsvc.language.terms import index_terms
+from graphsvc.language.terms import fold, index_terms
 from graphsvc.language.traits import Trait
 from graphsvc.memory.candidates import Pool
 
 Values = NDArray[np.float64]
 
 LAYER_PRIORITY = {
-    "WORKING": 1.15, "PATTERNS": 1.12, "GRAPH": 1.08, "VECTORS": 1.02, "SCENE": 0.96, "ARCHIVES": 0.88,
+    "WORKING": 1.15, "PATTERNS": 1.12, "GRAPH": 1.08, "VECTORS": 1.02,
+    "SCENE": 0.96, "ARCHIVES": 0.88,
 }  # fmt: skip
 LEVEL_PRIORITY = {"USER": 0.0, "AGENT": -0.5, "RUN": -1.0}
 HALF_LIFE_DAYS = 30
@@ -124,11 +125,11 @@ def _speaker(pool: Pool, terms: list[set[str]]) -> Values:
             [-0.5 * (c.role in known and c.role != question.role) for c in pool.candidates]
         )
     # The first named is usually the subject: "What did Ann give Bo?"
-    standing = dict.fromkeys(question.speakers, -0.4) | {question.speakers[0]: 0.0}
+    standing = {fold(name): -0.4 if at else 0.0 for at, name in enumerate(question.speakers)}
     names = {term for name in question.speakers for term in index_terms(name)[:1]}
     values = []
     for each, own in zip(pool.candidates, terms, strict=True):
-        value = standing.get(each.speaker or "", -1.0)
+        value = standing.get(fold(each.speaker or ""), -1.0)
         if not names.isdisjoint(own) and not each.traits & int(Trait.ADDRESSES):
             value = max(value, -0.4 if each.speaker else 0.0)
         values.append(value)

@@ -53,7 +53,7 @@ def _check(store: Row, model: str) -> None:
         )
     if store["model"] != model:
         raise SetupError(
-            f"This graph's vectors were made by {store['model']}, and cannot be compared with those "
-            f"of {model}. Set GRAPHSVC_EMBEDDING_MODEL={store['model']}, or use another data "
-            "folder or database."
+            f"This graph's vectors were made by {store['model']}, and cannot be compared with "
+            f"those of {model}. Set GRAPHSVC_EMBEDDING_MODEL={store['model']}, or use another "
+            "data folder or database."
         )

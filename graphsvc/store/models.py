@@ -172,6 +172,6 @@ class Memory(_Scoped):
     supersedes = AsyncRelationshipTo("Memory", "SUPERSEDES")
 
 
-def row(model: type[AsyncStructuredNode | AsyncStructuredRel], **values: Any) -> dict[str, Any]:
+def row(model: type[AsyncStructuredNode | AsyncStructuredRel], /, **values: Any) -> dict[str, Any]:
     """The values as the properties of a `model`, under their names in the graph."""
     return model.deflate(values, skip_empty=True)

@@ -1,0 +1,32 @@
+"""Prints a seeded sample of the facts that are read out of LoCoMo, each with its clause, to label.
+
+uv run python -m benchmarks.facts PATH/TO/locomo10.json
+"""
+
+import asyncio
+import random
+from contextlib import closing
+from pathlib import Path
+
+import typer
+
+from benchmarks import locomo
+from graphsvc.language.reader import Reader
+from graphsvc.settings import Settings
+
+
+def main(data: Path, size: int = 100, seed: int = 0) -> None:
+    turns = [turn for conversation in locomo.read(data) for turn in conversation.turns]
+    with closing(Reader(Settings())) as reader:
+        readings = asyncio.run(reader.read([(turn.text, turn.speaker) for turn in turns]))
+    facts = [
+        f"{stated.text}\t{turn.speaker}: {turn.text[stated.start : stated.end]}"
+        for turn, reading in zip(turns, readings, strict=True)
+        for stated in reading.statements
+    ]
+    print(f"{len(facts)} facts in {len(turns)} turns")
+    print(*random.Random(seed).sample(facts, min(size, len(facts))), sep="\n")
+
+
+if __name__ == "__main__":
+    typer.run(main)
