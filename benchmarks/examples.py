@@ -37,6 +37,7 @@ class Example:
     fold: int
     setting: str
     on_topic: bool
+    personal: bool
     signals: dict[str, Values]
     relevance: Values
     labels: Values
@@ -128,4 +129,12 @@ def _clauses(
 def _example(fold: int, setting: str, ranking: Ranking, wanted: set[str]) -> Example:
     found = np.array([each.id in wanted for each in ranking.pool.candidates])
     measures, labels = ranking.measures, found / max(len(wanted), 1)
-    return Example(fold, setting, bool(wanted), measures.signals, measures.relevance, labels)
+    return Example(
+        fold,
+        setting,
+        bool(wanted),
+        ranking.pool.question.personal,
+        measures.signals,
+        measures.relevance,
+        labels,
+    )

@@ -21,7 +21,7 @@ from graphsvc.memory.signals import Values
 
 TOP = 6
 # How many needless blocks it is worth to save one good one, as rates.
-LOSS_COST = {"chat": 15, "store": 4, "mixed": 2}
+LOSS_COST = {"chat": 15, "store": 3, "mixed": 2}
 # The share of the evidence that the margin behind the best hit may cost.
 MARGIN_LOSS = 0.001
 
@@ -36,7 +36,7 @@ def fit(examples: Sequence[Example], without: str | None = None) -> Weights:
     fitted = _softmax_fit(features, offsets, [each.labels for each in answered])
     weights = usual.model_copy(update={"fitted": dict(zip(names, fitted, strict=True))})
     if without is None:
-        weights.floor, turns, standalone = _floor(
+        weights.floor, weights.floor_impersonal, turns, standalone = _floor(
             # A block that would have missed its evidence is no loss.
             [each for each in examples if not each.on_topic or evidence_in_top(each, weights)]
         )
@@ -57,7 +57,9 @@ def scores(example: Example, weights: Weights) -> Values:
 
 
 def gets_block(example: Example, weights: Weights) -> bool:
-    return bool(weights.relevant(example.relevance, example.signals["standalone"]).any())
+    return bool(
+        weights.relevant(example.relevance, example.signals["standalone"], example.personal).any()
+    )
 
 
 def evidence_in_top(example: Example, weights: Weights, top: int = TOP) -> float:
@@ -91,25 +93,26 @@ def _softmax_fit(
     return [round(float(weight), 2) for weight in found.x]
 
 
-def _floor(examples: Sequence[Example]) -> tuple[float, float, float]:
-    """The floor, and its growth among turns and among standalone memories."""
+def _floor(examples: Sequence[Example]) -> tuple[float, ...]:
+    """The floor, its rise for an impersonal question, and its growth among each sort of memory."""
     groups = []
     for setting, on_topic in {(each.setting, each.on_topic) for each in examples}:
         group = [each for each in examples if (each.setting, each.on_topic) == (setting, on_topic)]
         best, size = np.array([_best_of_each_sort(each) for each in group]).transpose(2, 0, 1)
-        groups.append((setting, on_topic, best, np.log(np.maximum(size, 1))))
+        impersonal = np.array([not each.personal for each in group])
+        groups.append((setting, on_topic, best, np.log(np.maximum(size, 1)), impersonal))
 
-    def cost(line: tuple[float, float, float]) -> float:
+    def cost(line: tuple[float, ...]) -> float:
         total = 0.0
-        for setting, on_topic, best, size in groups:
+        for setting, on_topic, best, size, impersonal in groups:
+            above = (best - line[2:] * size).max(axis=1) - line[0] - line[1] * impersonal
             # A soft step, so that the line does not hug single examples.
-            shown = np.mean(expit((best - line[0] - line[1:] * size).max(axis=1) / 0.03))
+            shown = np.mean(expit(above / 0.08))
             total += LOSS_COST[setting] * (1 - shown) if on_topic else shown
         return total
 
-    growths = [step / 100 for step in range(0, 25, 2)]
-    grid = product((step / 20 for step in range(20)), growths, growths)
-    return min(grid, key=cost)
+    levels, growths = [step / 20 for step in range(14)], [step / 100 for step in range(0, 22, 3)]
+    return min(product(levels, levels, growths, growths), key=cost)
 
 
 def _best_of_each_sort(example: Example) -> list[tuple[float, int]]:

@@ -1,6 +1,7 @@
 """`graphsvc demo`: the real API on a real database, from a stored conversation to its blocks."""
 
 import tempfile
+import textwrap
 import time
 from contextlib import AsyncExitStack
 from itertools import groupby
@@ -10,7 +11,6 @@ from uuid import uuid4
 
 import httpx
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
 from graphsvc.api.app import Api
@@ -78,7 +78,7 @@ async def _converse(client: httpx.AsyncClient, scope: dict[str, str]) -> None:
         elapsed = (time.perf_counter() - start) * 1000
         size = f"{len(block)} of {Budget.max_chars} characters, {elapsed:.0f} ms"
         console.print(Text.assemble("\n", (question, "bold"), "  ", (size, "dim")))
-        console.print(Padding.indent(Text(block or "(empty: nothing relevant is known)"), 2))
+        print(textwrap.indent(block or "(empty: nothing relevant is known)", "  "), flush=True)
 
 
 async def _call(client: httpx.AsyncClient, query: str, **variables: Any) -> Any:

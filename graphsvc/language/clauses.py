@@ -17,6 +17,7 @@ _DOUBT = frozenset(
     supposedly tomorrow unless whether wish
     """.split()
 )
+_LEAD_INS = frozenset("news update note fyi btw ps guess correction reminder fact".split())
 _PLAIN_AUXILIARIES = {"be", "have", "do", "'ve", "’ve", "’m", "’re", "’s"}
 _PLAIN_DETERMINERS = {"a", "an", "my", "our"}
 _MODIFIERS = {"amod", "compound", "nummod", "det", "poss", "nmod"}
@@ -157,12 +158,25 @@ def _subject(noun: Token, speaker: Name) -> Name | None:
 def _is_main(token: Token) -> bool:
     if token.pos_ not in ("VERB", "AUX") or child(token, "mark"):
         return False
+    if token.dep_ != "ROOT" and _follows_lead_in(token):
+        return True
     if token.dep_ == "ccomp":
         # The parser files the first half of a comma splice under the second.
         between = token.doc[token.i : token.head.i]
         spliced = token.head.lemma_ == "be" and any(each.is_punct for each in between)
         return spliced and _is_main(token.head)
     return token.dep_ == "ROOT" or (token.dep_ == "conj" and _is_main(token.head))
+
+
+def _follows_lead_in(verb: Token) -> bool:
+    """After "Big news:" or "Guess what,", which the parser takes for the main clause."""
+    subject = child(verb, "nsubj")
+    lead = verb.doc[verb.sent.start : subject.left_edge.i] if subject is not None else []
+    if not 2 <= len(lead) <= 6 or not lead[-1].is_punct:
+        return False
+    return not _LEAD_INS.isdisjoint(token.lower_ for token in lead) and not any(
+        token.dep_ in ("nsubj", "neg") and token.tag_ != "WP" for token in lead
+    )
 
 
 def _is_plain(verb: Token, subject: Token) -> bool:
@@ -172,7 +186,7 @@ def _is_plain(verb: Token, subject: Token) -> bool:
             idiom = verb.lemma_ == "stand" and each.lower_ in ("can", "ca")
             if each.i < subject.i or not (idiom or each.lemma_.lower() in _PLAIN_AUXILIARIES):
                 return False
-        if each.tag_ in ("WRB", "WP") and each.i < subject.i:
+        if each.tag_ in ("WRB", "WP") and each.i < subject.i and not each.nbor().is_punct:
             return False
     return True
 

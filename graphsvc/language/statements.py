@@ -84,8 +84,9 @@ def _home(clause: Clause) -> Iterator[Statement]:
         if place := whole_name_at(object_of(clause.verb, "in")):
             yield from _standing(clause, "lives in", "lived in", place, "home")
     elif lemma in ("move", "relocate") and _is_past(clause.verb) and not clause.negated:
+        moved = [each for each in clause.verb.rights if each.dep_ == "dobj"]
         via = [clause.verb, *clause.verb.subtree]
-        targets = (object_of(token, "to") for token in via if not child(clause.verb, "dobj"))
+        targets = (object_of(token, "to") for token in via if not moved)
         place = whole_name_at(next(filter(None, targets), None))
         # One can also move to Python or to Marketing.
         if place and (place.type in ("GPE", "LOC") or lemma == "relocate"):
@@ -163,7 +164,10 @@ def _liking(clause: Clause) -> Iterator[Statement]:
     else:
         predicate = _third_person(lemma)
     # A liking with a condition ("in the rain") says nothing of the thing as a whole.
-    if object_of(clause.verb, *_CONDITIONS) or clause.child("advcl", "ccomp"):
+    inner = [each for each in clause.verb.children if each.pos_ in ("VERB", "AUX")]
+    if object_of(clause.verb, *_CONDITIONS) or any(
+        each.dep_ == "advcl" or (each.dep_ == "ccomp" and each.i > clause.verb.i) for each in inner
+    ):
         return
     target = clause.child("dobj", "xcomp")
     if (

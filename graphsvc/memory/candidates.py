@@ -56,7 +56,6 @@ class Pool:
     question: Question
     candidates: list[Candidate]
     closeness: NDArray[np.float64]
-    vectors: Vector
     asking_thread: str
     today: int
 
@@ -112,7 +111,7 @@ class Gatherer:
         closeness = self._embedder.calibration.closeness(vector, vectors)
         kept = _fold_facts(found, closeness)
         candidates, thread = [found[index] for index in kept], request.scope.thread_key
-        return Pool(question, candidates, closeness[kept], vectors[kept], thread, today.toordinal())
+        return Pool(question, candidates, closeness[kept], thread, today.toordinal())
 
     async def _embed(self, question: Question) -> Vector:
         return self._embedder.calibration.focus(await self._embedder.question(question.embedded))

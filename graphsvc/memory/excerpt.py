@@ -79,12 +79,16 @@ class Excerpter:
     def _choose(self, limit: int, size: int, *, strict: bool) -> str:
         """Take the most telling parts for their length, each whole or else its first phrases."""
         parts = self.parts(size)
-        odds = self._focus.promise([part for _, part in parts])
+        signals = self._focus.signals([part for _, part in parts])
+        odds = map(self._focus.odds, signals)
         densities = [
             each / (len(part.text) + LENGTH_BIAS)
             for each, (_, part) in zip(odds, parts, strict=True)
         ]
         best = sorted(range(len(parts)), key=densities.__getitem__, reverse=True)
+        # Where one part alone has the question's words, the excerpt makes no sense without it.
+        matching = [at for at, each in enumerate(signals) if each["match"]]
+        best = matching + best if len(matching) == 1 else best
         chosen: list[Span] = []
         result = ""
         for span, part in (parts[index] for index in best[: 12 + limit // 8]):

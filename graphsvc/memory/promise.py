@@ -31,12 +31,9 @@ class Focus:
     size: int
     weights: Mapping[str, float]
 
-    def promise(self, parts: Sequence[Part]) -> list[float]:
-        """The odds for each part, up to a common factor."""
-        return [
-            math.exp(sum(self.weights[name] * value for name, value in each.items()))
-            for each in self.signals(parts)
-        ]
+    def odds(self, signals: Mapping[str, float]) -> float:
+        """Up to a factor that all parts of one text share."""
+        return math.exp(sum(self.weights[name] * value for name, value in signals.items()))
 
     def signals(self, parts: Sequence[Part]) -> list[dict[str, float]]:
         said = [set(words(part.text)) for part in parts]
@@ -48,7 +45,7 @@ class Focus:
             in_sentence[part.sentence] = min(1, in_sentence[part.sentence] + match)
         return [
             {
-                "news": math.log1p(self._rarity(terms[at] - self.asked)),
+                "substance": math.log1p(self._rarity(terms[at])),
                 "match": matches[at],
                 "matchInSentence": in_sentence[part.sentence],
                 "matchBefore": matches[at - 1] if at else 0,

@@ -38,6 +38,7 @@ _HISTORY = re.compile(
 _ASKS_ASSISTANT = re.compile(
     r"\b(?:did you|you (?:said|told|recommended|suggested|mentioned|gave|wrote))\b", re.IGNORECASE
 )
+_PERSONAL = re.compile(r"\b(?:i|me|my|mine|we|us|our|user|he|his|she|her)\b", re.IGNORECASE)
 _ASKS_SELF = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
 
 
@@ -60,6 +61,7 @@ class Question:
     periods: list[Period]
     wants: Trait
     about_the_past: bool
+    personal: bool
 
 
 def shortened(text: str) -> str:
@@ -103,6 +105,7 @@ def understand(text: str, people: Sequence[Person], today: date) -> Question:
         role=role,
         periods=periods,
         wants=wants,
+        personal=bool(speakers or _PERSONAL.search(text)),
         about_the_past=bool(periods or _HISTORY.search(text)),
     )
 

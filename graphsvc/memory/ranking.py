@@ -20,6 +20,9 @@ from graphsvc.memory.signals import Measures, Values, measure
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
+# These make no memory different from another.
+_EMPTY_TERMS = ("yes", "say", "tell", "mention", "yeah", "well", "like", "realli", "actual")
+
 
 class Weights(BaseModel):
     """A score is the log of the odds that a memory holds the answer, less a constant.
@@ -35,6 +38,7 @@ class Weights(BaseModel):
     rerank: float
     floor: float
     floor_growth: dict[Literal["turns", "standalone"], float]
+    floor_impersonal: float
     margin: float
 
     @classmethod
@@ -59,11 +63,12 @@ class Weights(BaseModel):
             raise SetupError(f"{path} must weigh these under clause: {', '.join(usual.clause)}.")
         return weights
 
-    def relevant(self, relevance: Values, standalone: Values) -> NDArray[np.bool_]:
+    def relevant(self, relevance: Values, standalone: Values, personal: bool) -> NDArray[np.bool_]:
         """Which candidates pass the floor.
 
         The best of many unrelated memories looks better than the best of three, so the floor rises
-        with their number. Turns and standalone memories are counted apart.
+        with their number. Turns and standalone memories are counted apart. It is also higher
+        for a question that is about no one, as questions of general knowledge are.
         """
         growth, alone = self.floor_growth, standalone.sum()
         rise = np.where(
@@ -71,7 +76,7 @@ class Weights(BaseModel):
             growth["standalone"] * np.log(max(alone, 1)),
             growth["turns"] * np.log(max(len(standalone) - alone, 1)),
         )
-        return np.asarray(relevance >= self.floor + rise)
+        return np.asarray(relevance >= self.floor + rise + self.floor_impersonal * (not personal))
 
 
 @dataclass(frozen=True)
@@ -114,7 +119,9 @@ class Ranking:
 
     def _worth_showing(self) -> NDArray[np.bool_]:
         signals, relevance = self.measures.signals, self.measures.relevance
-        passes = self._weights.relevant(relevance, signals["standalone"])
+        passes = self._weights.relevant(
+            relevance, signals["standalone"], self.pool.question.personal
+        )
         # "What did we discuss yesterday?" is like nothing that was said, and still has an answer.
         if any(period.unit != "year" for period in self.pool.question.periods):
             passes |= signals["date"] == 1
@@ -133,8 +140,8 @@ class Ranking:
 
 
 def _varied(ranked: list[Ranked], count: int, question: Question, weight: float) -> list[Ranked]:
-    """Choose one at a time, marking each down by how much of it an earlier choice has said."""
-    asked = set(question.terms)
+    """Choose one at a time, marking each down by how much of it each earlier choice has said."""
+    asked = {*question.terms, *_EMPTY_TERMS}
     news = [{term for term in each.terms - asked if term[0] != "@"} for each in ranked]
     scores = [each.score for each in ranked]
     echoes = dict.fromkeys(range(len(ranked)), 0.0)
@@ -145,7 +152,9 @@ def _varied(ranked: list[Ranked], count: int, question: Question, weight: float)
         chosen.append(ranked[best])
         for index, echo in echoes.items():
             if shared := len(news[index] & news[best]):
-                echoes[index] = max(echo, weight * (shared / len(news[index])) ** 2)
+                echoes[index] = echo + weight * (shared / len(news[index])) ** 3
+        # A second version may differ by a "not". A third only takes up room.
+        echoes = {index: echo for index, echo in echoes.items() if echo < 2 * weight or not echo}
     return chosen
 
 
