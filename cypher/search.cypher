@@ -135,7 +135,7 @@ WHERE latest.occurredAt <= $heldAt
 OPTIONAL MATCH (latest)-[:DERIVED_FROM]->(source)
 WITH id, coalesce(source, latest) AS m ORDER BY m.occurredAt
 WHERE
-  // include: parts.unexpired
+  // include: parts.filter
 WITH id, collect(m)[0] AS m
 RETURN id,
   // include: parts.memory

@@ -77,6 +77,7 @@ def test_the_block_shows_what_held_at_the_time_asked_about(api, user):
     assert cities("Where does Ada live?") == cities("Does Ada live in Boston?") == ["Lisbon"]
     assert cities("Where does Ada live?", asOf="2021-06-01") == ["Boston"]
     assert cities("Where does Ada live?", asOf="2022-06-01") == ["Denver"]
+    assert cities("Where does Ada live?", until="2021-06-01") == ["Boston"]
     assert api.texts(user, kinds=["fact"], asOf="2022-06-01") == ["Ada moved to Denver"]
     assert "Ada (since changed): I live in Boston." in api.block(user, "Where did Ada live before?")
 

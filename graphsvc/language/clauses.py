@@ -171,7 +171,7 @@ def _is_main(token: Token) -> bool:
 def _follows_lead_in(verb: Token) -> bool:
     """After "Big news:" or "Guess what,", which the parser takes for the main clause."""
     subject = child(verb, "nsubj")
-    lead = verb.doc[verb.sent.start : subject.left_edge.i] if subject is not None else []
+    lead = list(verb.doc[verb.sent.start : subject.left_edge.i]) if subject is not None else []
     if not 2 <= len(lead) <= 6 or not lead[-1].is_punct:
         return False
     return not _LEAD_INS.isdisjoint(token.lower_ for token in lead) and not any(

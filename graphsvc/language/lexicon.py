@@ -50,10 +50,10 @@ NEGATIONS = frozenset(
 FILLER = frozenset(
     """
     absolutely actually agree ah amazing anyway anyways aw awesome aww basically btw bye cheers
-    congrats congratulations cool course dear definitely dude exactly fantastic glad good gosh gotcha great
-    ha haha hahaha hear hello hey hi hm hmm honestly incredible indeed lmao lol lot lovely man much
-    nice oh ok okay omg ooh please really right see sound sounds sure thank thanks totally true uh
-    um way well whoa wonderful wow yay yeah yep yo yup
+    congrats congratulations cool course dear definitely dude exactly fantastic glad good gosh
+    gotcha great ha haha hahaha hear hello hey hi hm hmm honestly incredible indeed lmao lol lot
+    lovely man much nice oh ok okay omg ooh please really right see sound sounds sure thank thanks
+    totally true uh um way well whoa wonderful wow yay yeah yep yo yup
     """.split()
 )
 

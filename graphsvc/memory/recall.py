@@ -67,9 +67,10 @@ class Recall:
         if ranking is None or not (best := ranking.for_block(count)):
             return Block()
         hits = await self._hits(request, best, rerank)
-        if not ranking.pool.question.about_the_past:
+        with_history = ranking.pool.question.about_the_past or request.filter.until is not None
+        if not with_history:
             hits = await self._brought_up_to_date(request, ranking, hits)
-        entries = [_entry(hit, ranking) for hit in hits]
+        entries = [_entry(hit, ranking, with_history) for hit in hits]
         if sum(len(hit.memory.text) for hit in hits) > INLINE_CHARS:
             block = await asyncio.to_thread(pack, entries, budget)
         else:
@@ -117,7 +118,12 @@ class Recall:
         if not facts:
             return hits
         rows = await self._database.read(
-            "search.current_versions", ids=facts, heldAt=request.held_at, now=request.now
+            "search.current_versions",
+            ids=facts,
+            heldAt=request.held_at,
+            filter=request.filter.parameters(request.now),
+            threadKey=request.scope.thread_key,
+            now=request.now,
         )
         current = {row["id"]: row for row in rows}
         kept: dict[str, Hit] = {}
@@ -143,9 +149,8 @@ def _rest_bears_on(hit: Hit, asked: Sequence[str]) -> bool:
     return not rest.isdisjoint(asked) or (len(rest) >= 3 and hit.ranked.terms.isdisjoint(asked))
 
 
-def _entry(hit: Hit, ranking: Ranking) -> Entry:
+def _entry(hit: Hit, ranking: Ranking, with_history: bool) -> Entry:
     memory = hit.memory
-    with_history = ranking.pool.question.about_the_past
     hidden = [] if with_history else [(start, end) for start, end, _ in hit.outdated]
 
     def cut_to(limit: int) -> str:
