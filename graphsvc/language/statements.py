@@ -17,6 +17,7 @@ from graphsvc.language.clauses import (
     whole_name_at,
 )
 from graphsvc.language.lexicon import NEGATIONS, ROLES
+from graphsvc.language.names import is_place
 from graphsvc.language.reading import Name, Statement, Topic
 
 MAX_STATEMENTS = 50
@@ -89,7 +90,7 @@ def _home(clause: Clause) -> Iterator[Statement]:
         targets = (object_of(token, "to") for token in via if not moved)
         place = whole_name_at(next(filter(None, targets), None))
         # One can also move to Python or to Marketing.
-        if place and (place.type in ("GPE", "LOC") or lemma == "relocate"):
+        if place and (lemma == "relocate" or is_place(place)):
             yield _state(clause, "moved to", place, "home", changed=True)
         elif place:
             yield _state(clause, "moved to", place)
