@@ -71,7 +71,7 @@ async def _converse(client: httpx.AsyncClient, scope: dict[str, str]) -> None:
     console.print(f"Stored a conversation of {len(messages)} turns.")
 
     # Neo4j plans each query the first time that it sees it, which takes a second or two.
-    await _call(client, _CONTEXT, s=scope, q=messages[0].turn.text)
+    await _call(client, _CONTEXT, s=scope, q=QUESTIONS[0])
     for question in QUESTIONS:
         start = time.perf_counter()
         block = (await _call(client, _CONTEXT, s=scope, q=question))["context"]["text"]
