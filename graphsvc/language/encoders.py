@@ -27,12 +27,16 @@ class Encoder(Protocol):
 
 
 class OnnxEncoder:
-    """A question gets several cores at once and its own queue; passages get a core each."""
+    """Questions have their own queue. Passages get a core each.
+
+    A question is spread over cores only where there are plenty: on two, the threads wait for each
+    other for longer than they save.
+    """
 
     def __init__(self, folder: Path) -> None:
         cores = psutil.cpu_count() or 1
-        self._quick = OnnxModel(folder, threads=min(cores, 4))
-        self._bulk = OnnxModel(folder, threads=1)
+        self._bulk = OnnxModel(folder)
+        self._quick = OnnxModel(folder, min(cores // 2, 4)) if cores >= 4 else self._bulk
         self._questions = ThreadPoolExecutor(max(1, cores // 4), "embed-question")
         self._passages = ThreadPoolExecutor(min(cores, 16), "embed-passage")
 

@@ -7,6 +7,8 @@ Run as a process of its own, so that the service never holds PyTorch in memory:
 
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,8 @@ log = logging.getLogger(__name__)
 MIN_COSINE = 0.99
 MAX_LOGIT_ERROR = 0.5
 MAX_TOKENS = 2048
+# In these every token attends to every other, so a text with no padding needs no mask.
+FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
 
 
 def export(task: Task, name: str, folder: Path) -> None:
@@ -42,6 +46,7 @@ def export(task: Task, name: str, folder: Path) -> None:
 
 
 def _export_checked(task: Task, model: Any, folder: Path) -> str | None:
+    import onnx
     from onnxruntime.quantization import quantize_dynamic
 
     tokenizer = model.tokenizer.backend_tokenizer
@@ -50,7 +55,8 @@ def _export_checked(task: Task, model: Any, folder: Path) -> str | None:
     tokenizer.save(str(folder / TOKENIZER_FILE))
 
     forms = {"int8": folder / "int8.onnx", "float32": folder / "float32.onnx"}
-    _trace(task, model, tokenizer.encode(QUESTIONS[0], PASSAGES[0]), forms["float32"])
+    with _fused_attention(model):
+        _trace(task, model, tokenizer.encode(QUESTIONS[0], PASSAGES[0]), forms["float32"])
     # Seven-bit weights cannot overflow the 16-bit sums of processors that lack VNNI.
     quantize_dynamic(
         forms["float32"],
@@ -58,12 +64,42 @@ def _export_checked(task: Task, model: Any, folder: Path) -> str | None:
         per_channel=True,
         reduce_range=True,
         op_types_to_quantize=["MatMul"],
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
     )
     for weights, path in forms.items():
         path.replace(folder / MODEL_FILE)
-        if _agrees(task, model, OnnxModel(folder, threads=1)):
+        if _agrees(task, model, OnnxModel(folder)):
             return weights
     return None
+
+
+@contextmanager
+def _fused_attention(model: Any) -> Iterator[None]:
+    """Trace attention as ONNX Runtime's one operator, in place of the twenty that PyTorch gives."""
+    import torch
+    from transformers import AttentionInterface
+
+    def attend(_: Any, query: Any, key: Any, value: Any, *__: Any, **options: Any) -> Any:
+        _, heads, length, width = query.shape
+        joined = torch.onnx.ops.symbolic(
+            "com.microsoft::MultiHeadAttention",
+            [each.transpose(1, 2).reshape(1, -1, heads * width) for each in (query, key, value)],
+            {"num_heads": heads, "scale": float(options.get("scaling") or width**-0.5)},
+            dtype=query.dtype,
+            shape=(1, length, heads * width),
+            version=1,
+        )
+        return joined, None
+
+    AttentionInterface.register("fused", attend)
+    config = model.transformers_model.config
+    usual = config._attn_implementation
+    if config.model_type in FULL_ATTENTION and not getattr(config, "is_decoder", False):
+        config._attn_implementation = "fused"
+    try:
+        yield
+    finally:
+        config._attn_implementation = usual
 
 
 def _trace(task: Task, model: Any, sample: Any, path: Path) -> None:

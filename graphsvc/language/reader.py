@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from graphsvc.downloads import CondaPin, cached_folder, unpack_conda
 from graphsvc.errors import SetupError, UnavailableError
-from graphsvc.language.reading import Reading
+from graphsvc.language.reading import Name, Reading, Statement
 from graphsvc.settings import Settings
 
 if TYPE_CHECKING:
@@ -107,14 +107,25 @@ def _pipeline(model: str) -> "Language":
 
 
 def _read(model: str, texts: Sequence[tuple[str, str | None]]) -> list[Reading]:
-    from graphsvc.language.names import names_in
-    from graphsvc.language.statements import statements_in
+    from graphsvc.language.names import MAX_NAMES, names_in
+    from graphsvc.language.skimming import worth_parsing
+    from graphsvc.language.statements import MAX_STATEMENTS, statements_in
 
     nlp = _pipeline(model)
+    parts = [
+        (text[start:end], (index, start))
+        for index, (text, _) in enumerate(texts)
+        for start, end in (worth_parsing(text) if nlp.lang == "en" else [(0, len(text))])
+    ]
+    names: list[dict[str, Name]] = [{} for _ in texts]
+    stated: list[list[Statement]] = [[] for _ in texts]
     # Outside a memory zone, every new word would stay in the vocabulary for good.
     with nlp.memory_zone():
-        docs = nlp.pipe((text for text, _ in texts), batch_size=16)
-        return [
-            Reading(names_in(doc), statements_in(doc, speaker) if speaker else [])
-            for doc, (_, speaker) in zip(docs, texts, strict=True)
-        ]
+        for doc, (index, start) in nlp.pipe(parts, as_tuples=True, batch_size=64):
+            names[index] |= {name.text.casefold(): name for name in names_in(doc)}
+            if speaker := texts[index][1]:
+                stated[index] += [each.shifted(start) for each in statements_in(doc, speaker)]
+    return [
+        Reading(list(named.values())[:MAX_NAMES], facts[:MAX_STATEMENTS])
+        for named, facts in zip(names, stated, strict=True)
+    ]

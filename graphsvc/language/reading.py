@@ -1,6 +1,6 @@
 """What is read out of one text when it is stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Topic = Literal["home", "employer", "job", "liking"]
@@ -35,6 +35,9 @@ class Statement:
     @property
     def text(self) -> str:
         return f"{self.subject.text} {self.predicate} {self.object.text}"
+
+    def shifted(self, by: int) -> "Statement":
+        return replace(self, start=self.start + by, end=self.end + by)
 
 
 @dataclass(frozen=True, slots=True)

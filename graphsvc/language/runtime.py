@@ -43,7 +43,7 @@ class Manifest(BaseModel):
 class OnnxModel:
     """Runs one text at a time, so that its vector never depends on what shared its batch."""
 
-    def __init__(self, folder: Path, threads: int) -> None:
+    def __init__(self, folder: Path, threads: int = 1) -> None:
         silence_dependencies()
         import onnxruntime
         from tokenizers import Tokenizer
@@ -53,7 +53,11 @@ class OnnxModel:
         # Threads that spin on after a run would take the cores that Neo4j needs next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(
-            folder / MODEL_FILE, options, providers=["CPUExecutionProvider"]
+            folder / MODEL_FILE,
+            options,
+            providers=["CPUExecutionProvider"],
+            # That fused operator takes three times as long as the two that it replaces.
+            disabled_optimizers=["SkipLayerNormFusion"],
         )
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
@@ -87,7 +91,7 @@ def exported(task: Task, name: str, cache: Path) -> Path:
     stamp = repr([task, name, *(file.stat().st_mtime_ns for file in files)])
     slug = re.sub(r"[^\w-]+", "-", name).strip("-")[-60:]
     digest = hashlib.sha256(stamp.encode()).hexdigest()[:12]
-    return cached_folder(cache / "onnx-1" / f"{slug}-{digest}", export)
+    return cached_folder(cache / "onnx-2" / f"{slug}-{digest}", export)
 
 
 def has_gpu() -> bool:

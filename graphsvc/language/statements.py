@@ -51,6 +51,12 @@ _BETWEEN_NAMES = {
     "watch": (), "go": ("to",), "travel": ("to",), "fly": ("to",), "report": ("to",),
     "study": ("at",), "teach": ("at",), "work": ("with", "on"), "live": ("with",),
 }  # fmt: skip
+# With no name in it and no "is a", a sentence states nothing unless it has one of these words.
+CUES = [
+    *_LIKING, *_LASTING, *ROLES, "stand", "live", "reside", "based", "move", "relocate",
+    "work", "job", "position", "role", "quit", "left", "resign", "allergic", "engaged",
+    "favorite", "favourite", "bred", "built",
+]  # fmt: skip
 
 
 def statements_in(doc: Doc, speaker: str) -> list[Statement]:

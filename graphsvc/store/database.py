@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -24,6 +24,8 @@ MIN_VERSION = "2026.06"
 RETRY_SECONDS = 4
 READ_SECONDS = 30
 WRITE_SECONDS = 120
+
+_PASSING = exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.TransientError
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,14 @@ class Database:
             raise SetupError(f"GRAPHSVC_NEO4J_URI is not a Neo4j address: {error}") from error
 
     async def read(self, name: str, /, **parameters: Any) -> Sequence[Row]:
-        return await self._execute(query(name), parameters, neo4j.RoutingControl.READ, READ_SECONDS)
+        """One exchange with the server, where a managed transaction takes two."""
+        text = query(name)
+        async with _answering(READ_SECONDS):
+            with suppress(*_PASSING):
+                async with self._session(neo4j.READ_ACCESS) as session:
+                    return [record async for record in await session.run(text, parameters)]
+        # Only a managed transaction tries again.
+        return await self._execute(text, parameters, neo4j.RoutingControl.READ, READ_SECONDS)
 
     async def write(self, name: str, /, **parameters: Any) -> Sequence[Row]:
         return await self._execute(
@@ -73,14 +82,7 @@ class Database:
 
     async def transact(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
         """Run `work` in one transaction, again if need be, and return once it is committed."""
-        # Sharing the reads' bookmarks lets them see this write on any member of a cluster.
-        bookmarks = self._driver.execute_query_bookmark_manager
-        async with (
-            _answering(WRITE_SECONDS),
-            self._driver.session(
-                database=self._address.database, bookmark_manager=bookmarks
-            ) as session,
-        ):
+        async with _answering(WRITE_SECONDS), self._session(neo4j.WRITE_ACCESS) as session:
             return await session.execute_write(lambda inner: work(Transaction(inner)))
 
     async def check_server(self) -> None:
@@ -104,6 +106,14 @@ class Database:
 
     async def close(self) -> None:
         await self._driver.close()
+
+    def _session(self, access: str) -> neo4j.AsyncSession:
+        # Shared bookmarks let a read see every write before it, on any member of a cluster.
+        return self._driver.session(
+            database=self._address.database,
+            default_access_mode=access,
+            bookmark_manager=self._driver.execute_query_bookmark_manager,
+        )
 
     async def _execute(
         self,
@@ -141,9 +151,7 @@ async def _answering(seconds: int | None) -> AsyncIterator[None]:
         OSError,
         exceptions.AuthError,
         exceptions.ConnectionAcquisitionTimeoutError,
-        exceptions.ServiceUnavailable,
-        exceptions.SessionExpired,
-        exceptions.TransientError,
+        *_PASSING,
     ) as error:
         log.debug("Neo4j did not answer: %r", error)
         raise UnavailableError("The database is not answering. Try again shortly.") from error
