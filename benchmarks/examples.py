@@ -23,7 +23,7 @@ from graphsvc.settings import Settings
 
 FOLDS = 2
 # Reading two dozen candidates with the cross-encoder is slow, and one weight needs few examples.
-RERANK_EVERY = 8
+RERANK_EVERY = 3
 
 
 @dataclass(frozen=True)

@@ -19,17 +19,34 @@ LET named = COLLECT {
 RETURN candidates, [e IN named WHERE e.speaks OR size(e.tied) > 0 |
   [e.node.name, e.speaks, [other IN e.tied | other.name]]] AS people
 
-// name: cascade
-// Every candidate in one round trip and one row. Both indexes apply the scope themselves, so
-// other users' memories cannot crowd these out.
+// name: by_words
+// The candidates that need no vector, so that this runs while the question is being embedded.
+// Each index applies the scope itself, so other users' memories cannot crowd these out.
 // include: search.named
 CALL (named) {
-  // include: search.hits_and_neighbours
+  CALL (named) {
+    UNWIND $lucene AS text
+    CALL db.index.fulltext.queryNodes('memory_terms', text) YIELD node AS hit
+    WHERE hit.validUntil > $nowMs
+    RETURN hit LIMIT $depth
+    UNION
+    UNWIND (reduce(tied = [], e IN named | tied + e.tied) + [e IN named
+      WHERE NOT e.speaks AND e.node.type <> 'THING' AND $folded CONTAINS e.node.folded | e.node
+    ])[..8] AS entity
+    CALL (entity) {
+      MATCH (entity)<-[:MENTIONS]-(hit WHERE hit.validUntil > $nowMs)
+      RETURN hit LIMIT $extra
+    }
+    RETURN hit
+  }
+  // include: search.neighbours
+  // include: search.candidates
 }
 // include: search.answer
 
-// name: hits_and_neighbours
-CALL (named) {
+// name: by_meaning
+// The rest of the candidates. $known has the ids that search.by_words gave.
+CALL () {
   MATCH (hit:Memory)
   SEARCH hit IN (
     VECTOR INDEX memory_vectors FOR $vector
@@ -47,11 +64,6 @@ CALL (named) {
   )
   RETURN hit
   UNION
-  UNWIND $lucene AS text
-  CALL db.index.fulltext.queryNodes('memory_terms', text) YIELD node AS hit
-  WHERE hit.validUntil > $nowMs
-  RETURN hit LIMIT $depth
-  UNION
   UNWIND $days AS days
   MATCH (hit:Memory)
   SEARCH hit IN (
@@ -61,16 +73,12 @@ CALL (named) {
     LIMIT $extra
   )
   RETURN hit
-  UNION
-  UNWIND (reduce(tied = [], e IN named | tied + e.tied) + [e IN named
-    WHERE NOT e.speaks AND e.node.type <> 'THING' AND $folded CONTAINS e.node.folded | e.node
-  ])[..8] AS entity
-  CALL (entity) {
-    MATCH (entity)<-[:MENTIONS]-(hit WHERE hit.validUntil > $nowMs)
-    RETURN hit LIMIT $extra
-  }
-  RETURN hit
 }
+// include: search.neighbours
+FILTER NOT m.id IN $known
+// include: search.candidates
+
+// name: neighbours
 // A thread's turns and their facts all have one scope, so a hit's neighbours are in the cascade.
 CALL (hit) {
   MATCH (hit)-[:NEXT|DERIVED_FROM*0..2]->(m) RETURN m
@@ -78,7 +86,9 @@ CALL (hit) {
   MATCH (hit)<-[:NEXT]-(m) RETURN m
 }
 WITH DISTINCT m
-WHERE m.validUntil > $nowMs
+
+// name: candidates
+FILTER m.validUntil > $nowMs
 RETURN collect(
   // include: parts.candidate
 ) AS candidates

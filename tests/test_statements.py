@@ -23,6 +23,8 @@ def facts(reader, text, speaker="Ada"):
     ("text", "expected"),
     [
         ("I live in Boston.", ["Ada lives in Boston"]),
+        ("So nice! What a day. I'm a nurse. How are you?", ["Ada is a nurse"]),
+        ("That was fun. We own a canoe. It was cheap.", ["Ada owns canoe"]),
         ("I just moved from Leeds to Lisbon!", ["Ada moved to Lisbon"]),
         ("I moved to Denver, it's great.", ["Ada moved to Denver"]),
         ("Big news: I moved to Bristol last week.", ["Ada moved to Bristol"]),
@@ -93,3 +95,10 @@ def test_a_missing_model_names_its_setting():
     with pytest.raises(SetupError, match="GRAPHSVC_SPACY_MODEL"):
         asyncio.run(reader.warm_up())
     reader.close()
+
+
+def test_a_fact_keeps_its_place_when_other_sentences_are_skipped(reader):
+    text = "That is so good to hear! How was it? I live in Boston. It rains. I love figs."
+    (reading,) = asyncio.run(reader.read([(text, "Ada")]))
+    spans = [text[each.start : each.end] for each in reading.statements]
+    assert spans == ["I live in Boston.", "I love figs."]

@@ -33,6 +33,7 @@ async def serve(settings: Settings, host: str, port: int) -> None:
             await service.recall.warm_up()
             # What is loaded by now lives for good, and the collector need not walk it again.
             gc.freeze()
+            gc.set_threshold(20_000)
             api.service = service
             shown = f"[{host}]" if ":" in host else host
             log.info("Ready at http://%s:%d/graphql", shown, listener.getsockname()[1])

@@ -12,7 +12,7 @@ from graphsvc.store.database import Database
 
 log = logging.getLogger(__name__)
 
-FLUSH_SECONDS = 0.5
+FLUSH_SECONDS = 2
 
 
 class AccessCounter:
@@ -22,6 +22,7 @@ class AccessCounter:
         self._database = database
         self._counts: Counter[str] = Counter()
         self._task: asyncio.Task[None] | None = None
+        self._closing = asyncio.Event()
 
     def count(self, ids: Iterable[str]) -> None:
         self._counts.update(ids)
@@ -29,12 +30,14 @@ class AccessCounter:
             self._task = asyncio.create_task(self._drain())
 
     async def close(self) -> None:
+        self._closing.set()
         if self._task:
             await self._task
 
     async def _drain(self) -> None:
         while self._counts:
-            await asyncio.sleep(FLUSH_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._closing.wait(), FLUSH_SECONDS)
             counts, self._counts = sorted(self._counts.items()), Counter()
             try:
                 with suppress(UnavailableError):

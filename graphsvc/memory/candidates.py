@@ -1,5 +1,6 @@
 """Asks the graph for everything that might answer a question."""
 
+import asyncio
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -79,6 +80,9 @@ class Request:
         return checked_time(self.filter.as_of, "filter.asOf") or self.now
 
 
+_Found = tuple[Vector, list[Candidate], list[Person]]
+
+
 class Gatherer:
     def __init__(self, database: Database, embedder: Embedder) -> None:
         self._database = database
@@ -86,65 +90,73 @@ class Gatherer:
         self._speakers: LRUCache[str, dict[str, Person]] = LRUCache(10_000)
 
     async def gather(self, request: Request, limit: int) -> Pool:
-        """One round trip, as a rule.
+        """How a question is read depends on the scope's speakers, whom only the graph knows.
 
-        How a question is read depends on who the scope's speakers are, which only the graph knows.
         So it is first read with the speakers met before, and asked again if the graph's answer
         changes the reading. The guess can cost time, but never changes a result.
         """
         text, today = shortened(request.text), request.held_at.date()
-        common = self._parameters(request, text, limit)
+        ask = self._from_indexes if request.uses_indexes else self._from_scan
+        common = {"keys": request.scope.visible_keys, "depth": max(DEPTH, limit)}
         met = self._speakers.setdefault(request.scope.for_turns.key, {})
         guess = understand(text, list(met.values()), today)
-        vector = await self._embed(guess)
-        row = await self._ask(request, guess, vector, common)
-
-        people = list(map(Person._make, row["people"]))
+        vector, found, people = await ask(request, guess, common)
         question = understand(text, people, today)
         if question != guess:
             _learn(met, people, wrong=set(guess.speakers) - set(question.speakers))
-            vector = vector if question.embedded == guess.embedded else await self._embed(question)
-            row = await self._ask(request, question, vector, common)
+            vector, found, _ = await ask(request, question, common)
 
-        found = list(map(Candidate._make, row["candidates"]))
         vectors = unit_vectors([each.sketch for each in found], self._embedder.dimensions)
         closeness = self._embedder.calibration.closeness(vector, vectors)
         kept = _fold_facts(found, closeness)
         candidates, thread = [found[index] for index in kept], request.scope.thread_key
         return Pool(question, candidates, closeness[kept], thread, today.toordinal())
 
+    async def _from_indexes(self, request: Request, question: Question, common: Row) -> _Found:
+        common = {**common, "nowMs": int(request.now.timestamp() * 1000), "extra": EXTRA}
+        vector, (first,) = await asyncio.gather(
+            self._embed(question),
+            self._database.read(
+                "search.by_words",
+                lucene=_lucene(question, common["keys"]),
+                **lookup(question.text),
+                **common,
+            ),
+        )
+        (second,) = await self._database.read(
+            "search.by_meaning",
+            vector=vector.tolist(),
+            days=[
+                [each.first.toordinal() - DAYS_BEFORE, each.last.toordinal() + DAYS_AFTER]
+                for each in question.periods
+            ],
+            known=[candidate[0] for candidate in first["candidates"]],
+            **common,
+        )
+        return _found(vector, first["candidates"] + second["candidates"], first["people"])
+
+    async def _from_scan(self, request: Request, question: Question, common: Row) -> _Found:
+        vector = await self._embed(question)
+        names = [term for speaker in question.speakers for term in index_terms(speaker)]
+        (row,) = await self._database.read(
+            "search.within" if request.reach is Reach.WITHIN else "search.cascade_filtered",
+            vector=vector.tolist(),
+            terms=question.terms + names,
+            within=request.scope.within(),
+            filter=request.filter.parameters(request.now),
+            threadKey=request.scope.thread_key,
+            now=request.now,
+            **lookup(question.text),
+            **common,
+        )
+        return _found(vector, row["candidates"], row["people"])
+
     async def _embed(self, question: Question) -> Vector:
         return self._embedder.calibration.focus(await self._embedder.question(question.embedded))
 
-    @staticmethod
-    def _parameters(request: Request, text: str, limit: int) -> dict[str, Any]:
-        scope = request.scope
-        common = {"keys": scope.visible_keys, "depth": max(DEPTH, limit), **lookup(text)}
-        if request.uses_indexes:
-            return common | {"nowMs": int(request.now.timestamp() * 1000), "extra": EXTRA}
-        return common | {
-            "within": scope.within(),
-            "filter": request.filter.parameters(request.now),
-            "threadKey": scope.thread_key,
-            "now": request.now,
-        }
 
-    async def _ask(
-        self, request: Request, question: Question, vector: Vector, common: dict[str, Any]
-    ) -> Row:
-        if request.uses_indexes:
-            name = "search.cascade"
-            days = [
-                [each.first.toordinal() - DAYS_BEFORE, each.last.toordinal() + DAYS_AFTER]
-                for each in question.periods
-            ]
-            own: dict[str, Any] = {"lucene": _lucene(question, common["keys"]), "days": days}
-        else:
-            name = "search.within" if request.reach is Reach.WITHIN else "search.cascade_filtered"
-            names = [term for speaker in question.speakers for term in index_terms(speaker)]
-            own = {"terms": question.terms + names}
-        (row,) = await self._database.read(name, vector=vector.tolist(), **common, **own)
-        return row
+def _found(vector: Vector, candidates: list[Any], people: list[Any]) -> _Found:
+    return vector, list(map(Candidate._make, candidates)), list(map(Person._make, people))
 
 
 def _learn(met: dict[str, Person], people: list[Person], wrong: set[str]) -> None:

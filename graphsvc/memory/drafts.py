@@ -22,6 +22,7 @@ from graphsvc.store import models
 
 # A fact read out of a turn is less sure than the turn's own words.
 EXTRACTED_CONFIDENCE = 0.8
+SPEAKER_MARK = "@"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def passage(speaker: str | None, text: str) -> str:
 
 def speaker_term(speaker: str) -> str:
     """A term that no text can produce, so that a keyword search can favour a speaker's turns."""
-    return "@" + digest(fold(speaker))[:8]
+    return SPEAKER_MARK + digest(fold(speaker))[:8]
 
 
 def turn_identity(scope: Scope, turn: NewTurn) -> str | None:

@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from graphsvc.errors import SetupError
+from graphsvc.language.terms import terms
 from graphsvc.language.traits import Trait
 from graphsvc.memory.candidates import Candidate, Pool
+from graphsvc.memory.drafts import SPEAKER_MARK
 from graphsvc.memory.promise import Focus
 from graphsvc.memory.question import Question
 from graphsvc.memory.signals import Measures, Values, measure
@@ -21,7 +23,7 @@ from graphsvc.memory.signals import Measures, Values, measure
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 # These make no memory different from another.
-_EMPTY_TERMS = ("yes", "say", "tell", "mention", "yeah", "well", "like", "realli", "actual")
+_EMPTY_TERMS = terms("yes say tell mention yeah well like really actually")
 
 
 class Weights(BaseModel):
@@ -142,7 +144,7 @@ class Ranking:
 def _varied(ranked: list[Ranked], count: int, question: Question, weight: float) -> list[Ranked]:
     """Choose one at a time, marking each down by how much of it each earlier choice has said."""
     asked = {*question.terms, *_EMPTY_TERMS}
-    news = [{term for term in each.terms - asked if term[0] != "@"} for each in ranked]
+    news = [{term for term in each.terms - asked if term[0] != SPEAKER_MARK} for each in ranked]
     scores = [each.score for each in ranked]
     echoes = dict.fromkeys(range(len(ranked)), 0.0)
     chosen: list[Ranked] = []

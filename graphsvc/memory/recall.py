@@ -20,7 +20,7 @@ from graphsvc.memory.packing import Block, Entry, pack
 from graphsvc.memory.ranking import Ranked, Ranking, Weights
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
-from graphsvc.store.database import Database
+from graphsvc.store.database import Database, Row
 
 RETRIEVED = 12
 RERANKED = 24
@@ -83,6 +83,7 @@ class Recall:
         request = Request(Scope(agent_id=uuid4().hex), "Ready?", datetime.now(UTC), Filter())
         await self.rank(request)
         await self._hits(request, [], rerank=False)
+        await self._current_versions(request, [])
 
     async def rank(self, request: Request, limit: int = RETRIEVED) -> Ranking | None:
         check_text(request.text, "query")
@@ -117,15 +118,7 @@ class Recall:
         facts = [fact for hit in hits for _, _, fact in hit.outdated]
         if not facts:
             return hits
-        rows = await self._database.read(
-            "search.current_versions",
-            ids=facts,
-            heldAt=request.held_at,
-            filter=request.filter.parameters(request.now),
-            threadKey=request.scope.thread_key,
-            now=request.now,
-        )
-        current = {row["id"]: row for row in rows}
+        current = await self._current_versions(request, facts)
         kept: dict[str, Hit] = {}
         for hit in hits:
             versions = [current[fact] for _, _, fact in hit.outdated if fact in current]
@@ -135,6 +128,17 @@ class Recall:
             if not hit.outdated or _rest_bears_on(hit, ranking.pool.question.terms):
                 kept.setdefault(hit.memory.id, hit)
         return list(kept.values())
+
+    async def _current_versions(self, request: Request, facts: list[str]) -> dict[str, Row]:
+        rows = await self._database.read(
+            "search.current_versions",
+            ids=facts,
+            heldAt=request.held_at,
+            filter=request.filter.parameters(request.now),
+            threadKey=request.scope.thread_key,
+            now=request.now,
+        )
+        return {row["id"]: row for row in rows}
 
 
 def passage_of(memory: Memory) -> str:

@@ -1,4 +1,4 @@
-"""Loads the named queries in `cypher/`. `search.cascade` is "// name: cascade" in search.cypher."""
+"""Loads the named queries in `cypher/`. `search.load` is "// name: load" in search.cypher."""
 
 import re
 from functools import cache
