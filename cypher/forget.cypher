@@ -1,9 +1,9 @@
 // The steps of forgetting. All but the first two run after store.lock, in one transaction.
 
 // name: within
-// What callers stored under the scope. Derived memories follow their sources.
+// All that is under the scope, less the facts read from turns, which follow their sources.
 // include: parts.scopes_within
-MATCH (s)<-[:RECORDED_IN]-(m WHERE NOT m.derived)
+MATCH (s)<-[:RECORDED_IN]-(m WHERE m.standalone OR NOT m.derived)
 RETURN m.id AS id, s.stripe AS stripe LIMIT $limit
 
 // name: by_id

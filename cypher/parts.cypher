@@ -40,7 +40,8 @@ m {
 
 // name: outdated
 // The spans of m's text that state a fact since superseded, each with that fact's id.
-[(m)<-[d:DERIVED_FROM]-(fact WHERE fact.supersededAt <= $heldAt) | [d.start, d.end, fact.id]]
+[(m)<-[d:DERIVED_FROM]-(fact WHERE fact.supersededAt <= $heldAt AND NOT fact.standalone)
+  | [d.start, d.end, fact.id]]
 
 // name: candidate
 // What ranking needs of m, as a list: a map would send every key with every candidate.
@@ -48,5 +49,8 @@ m {
   m.id, m.sketch, m.terms, m.fingerprint,
   m.threadKey, m.position, m.live, m.layer, m.level, m.role, m.speaker, m.day, m.traits,
   m.confidence, m.accessCount,
-  CASE WHEN m.derived THEN [(m)-[:DERIVED_FROM]->(source) | source.id] END
+  CASE WHEN NOT m.derived THEN null
+    // A summary may have thousands of sources, and ranking asks only whether it has any.
+    WHEN m.standalone THEN COLLECT { MATCH (m)-[:DERIVED_FROM]->(source) RETURN source.id LIMIT 1 }
+    ELSE [(m)-[:DERIVED_FROM]->(source) | source.id] END
 ]

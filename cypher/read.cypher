@@ -45,7 +45,8 @@ CALL (e) {
   RETURN r, m AS fact ORDER BY m.occurredAt DESC, m.id DESC LIMIT $first
 }
 WITH id, r, fact, coalesce(COLLECT {
-  MATCH (fact)-[:DERIVED_FROM]->(turn) RETURN turn ORDER BY turn.occurredAt, turn.id LIMIT 1
+  MATCH (fact WHERE NOT fact.standalone)-[:DERIVED_FROM]->(turn)
+  RETURN turn ORDER BY turn.occurredAt, turn.id LIMIT 1
 }[0], fact) AS m
 RETURN id, startNode(r) AS subject, r.predicate AS predicate, endNode(r) AS object,
   fact.supersededAt IS NULL AS current,
@@ -115,9 +116,17 @@ MATCH (t:Thread {key: $threadKey})
 RETURN COLLECT {
   MATCH (t)<-[:IN_THREAD]-(m WHERE m.live)
   WITH m ORDER BY m.position
+  RETURN [
+    // include: parts.memory
+    ,
+    // include: parts.outdated
+  ]
+} AS messages, COLLECT {
+  MATCH (t)<-[:SUMMARIZES]-(m WHERE m.supersededAt IS NULL)
+  WITH m ORDER BY m.id DESC LIMIT 1
   RETURN
     // include: parts.memory
-} AS messages
+}[0] AS summary
 
 // name: agent
 MATCH (a:Agent {id: $id})

@@ -81,7 +81,9 @@ FILTER NOT m.id IN $known
 // name: neighbours
 // A thread's turns and their facts all have one scope, so a hit's neighbours are in the cascade.
 CALL (hit) {
-  MATCH (hit)-[:NEXT|DERIVED_FROM*0..2]->(m) RETURN m
+  RETURN hit AS m
+  UNION ALL
+  MATCH (hit WHERE NOT hit.standalone)-[:NEXT|DERIVED_FROM*1..2]->(m) RETURN m
   UNION ALL
   MATCH (hit)<-[:NEXT]-(m) RETURN m
 }
@@ -142,7 +144,7 @@ UNWIND $ids AS id
 MATCH (:Memory {id: id})<-[:SUPERSEDES*]-(latest)
 WHERE latest.occurredAt <= $heldAt
   AND (latest.supersededAt IS NULL OR latest.supersededAt > $heldAt)
-OPTIONAL MATCH (latest)-[:DERIVED_FROM]->(source)
+OPTIONAL MATCH (latest WHERE NOT latest.standalone)-[:DERIVED_FROM]->(source)
 WITH id, coalesce(source, latest) AS m ORDER BY m.occurredAt
 WHERE
   // include: parts.filter

@@ -104,6 +104,25 @@ CALL () {
   CREATE (newer)-[:SUPERSEDES]->(older)
 }
 
+// name: derive
+// A lesson that several runs have learned is recorded in each of them.
+MATCH (s:Scope {key: $scopeKey})
+UNWIND $ids AS id
+MATCH (m:Memory {id: id})
+MERGE (m)-[:RECORDED_IN]->(s)
+WITH m
+UNWIND $sources AS id
+MATCH (source:Memory {id: id})
+CREATE (m)-[:DERIVED_FROM]->(source)
+
+// name: wipe
+MATCH (t:Thread {key: $threadKey}), (summary:Memory {id: $summary})
+CREATE (summary)-[:SUMMARIZES]->(t)
+WITH t
+UNWIND $ids AS id
+MATCH (m:Memory {id: id})
+SET m.live = false
+
 // name: save_agent
 MERGE (a:Agent {id: $agent.id})
 SET a = $agent

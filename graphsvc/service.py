@@ -11,13 +11,17 @@ from graphsvc.language.reader import Reader
 from graphsvc.language.reranker import Reranker
 from graphsvc.memory.accesses import AccessCounter
 from graphsvc.memory.catalog import Catalog
+from graphsvc.memory.deriving import Deriver
 from graphsvc.memory.ranking import Weights
 from graphsvc.memory.recall import Recall
+from graphsvc.memory.summaries import Summariser
 from graphsvc.memory.writer import Writer
 from graphsvc.settings import Settings
 from graphsvc.store.database import Address, Database
 from graphsvc.store.managed.server import managed_server
 from graphsvc.store.migrations import check_store, migrate
+from graphsvc.tracing import Tracing
+from graphsvc.workflows.engine import Engine
 
 READY_SECONDS = 3
 
@@ -29,6 +33,7 @@ class Service:
     writer: Writer
     recall: Recall
     catalog: Catalog
+    engine: Engine
 
     async def is_ready(self) -> bool:
         try:
@@ -42,14 +47,17 @@ class Service:
 
 @asynccontextmanager
 async def open_service(
-    settings: Settings, *, guest: bool = False, writes: bool = True
+    settings: Settings, *, guest: bool = False, writes: bool = True, runs: bool = False
 ) -> AsyncIterator[Service]:
     """A `guest` shares the database of a server that holds the data folder.
 
-    Without `writes`, spaCy is not loaded until something is written after all.
+    Without `writes`, spaCy is not loaded until something is written after all. Only with `runs`
+    does it run workflows, deliver hooks and do upkeep.
     """
     weights = Weights.load(settings.ranking_weights)
     async with AsyncExitStack() as stack:
+        tracing = Tracing(with_text=settings.trace_text)
+        stack.push_async_callback(tracing.close)
         reader, reranker = Reader(settings), Reranker(settings)
         stack.callback(reader.close)
         stack.callback(reranker.close)
@@ -72,13 +80,14 @@ async def open_service(
 
         accesses = AccessCounter(database)
         stack.push_async_callback(accesses.close)
-        yield Service(
-            database=database,
-            embedder=embedder,
-            writer=Writer(database, embedder, reader),
-            recall=Recall(database, embedder, reranker, accesses, weights),
-            catalog=Catalog(database),
-        )
+        writer = Writer(database, embedder, reader)
+        recall = Recall(database, embedder, reranker, accesses, weights, tracing)
+        deriver, summariser = Deriver(embedder, reader), Summariser(weights.clause)
+        engine = Engine(settings, database, writer, recall, deriver, summariser, tracing)
+        stack.push_async_callback(engine.close)
+        if runs:
+            await stack.enter_async_context(engine.running())
+        yield Service(database, embedder, writer, recall, Catalog(database), engine)
 
 
 async def _connect(settings: Settings, stack: AsyncExitStack, guest: bool) -> Database:

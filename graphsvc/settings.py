@@ -1,10 +1,11 @@
 """Settings, read from GRAPHSVC_* variables. docs/running.md describes each."""
 
 from pathlib import Path
+from typing import Annotated
 
 import platformdirs
-from pydantic import Field, FilePath, HttpUrl, SecretStr, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, FilePath, HttpUrl, NonNegativeFloat, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
 class Settings(BaseSettings):
@@ -33,7 +34,34 @@ class Settings(BaseSettings):
     ranking_weights: FilePath | None = None
     spacy_model: str = "en_core_web_sm"
 
+    llm_url: HttpUrl | None = None
+    llm_model: str | None = None
+    llm_key: SecretStr | None = None
+    llm_timeout_seconds: float = Field(300, gt=0)
+
+    wipe_base: float = Field(0.55, gt=0, le=1)
+    wipe_slope: float = Field(0.005, ge=0, le=1)
+    context_window: int = Field(32_768, ge=1)
+
+    max_runs: int = Field(32, ge=0)
+    max_attempts: int = Field(3, ge=1)
+    lease_seconds: float = Field(20, ge=1)
+    webhook_allow: Annotated[list[str], NoDecode] = []
+    webhook_timeout_seconds: float = Field(15, gt=0)
+    webhook_retry_seconds: Annotated[list[NonNegativeFloat], NoDecode] = [
+        1, 5, 30, 300, 1_800, 7_200, 18_000, 36_000
+    ]  # fmt: skip
+
+    upkeep_seconds: float = Field(3_600, ge=1)
+    archive_days: float = Field(90, ge=0, le=36_500)
+    trace_text: bool = False
+
     admin_key: SecretStr | None = None
+
+    @field_validator("webhook_allow", "webhook_retry_seconds", mode="before")
+    @classmethod
+    def _listed(cls, value: object) -> object:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
 
     @field_validator("data_dir", "cache_dir", "java_home")
     @classmethod

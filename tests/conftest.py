@@ -13,7 +13,9 @@ from hypothesis import settings as hypothesis_settings
 
 from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
-from tests.support import running
+from tests.flows import Flows
+from tests.remotes import ChatEndpoint, Receiver
+from tests.support import changed, on_a_thread, running
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -24,8 +26,9 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
-# The tests must never reach a database that the developer has set up.
-for name in [name for name in os.environ if name.upper().startswith("GRAPHSVC_")]:
+# The tests must never reach a database or a collector that the developer has set up.
+_OURS = "GRAPHSVC_", "OTEL_", "LANGSMITH_"
+for name in [name for name in os.environ if name.upper().startswith(_OURS)]:
     if name not in ("GRAPHSVC_CACHE_DIR", "GRAPHSVC_JAVA_HOME"):
         del os.environ[name]
 
@@ -36,16 +39,61 @@ def data_dir(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def api(data_dir):
-    with running(Settings(data_dir=data_dir)) as client:
+def chat():
+    with on_a_thread(ChatEndpoint()) as endpoint:
+        yield endpoint
+
+
+@pytest.fixture(scope="session")
+def settings(data_dir, chat):
+    """They name no chat model, so only an agent that names its own has one."""
+    return Settings(
+        data_dir=data_dir,
+        llm_url=chat.url,
+        llm_key=chat.KEY,
+        webhook_allow="127.0.0.1",
+        webhook_timeout_seconds=3,
+        webhook_retry_seconds="0.1, 0.1",
+    )
+
+
+@pytest.fixture(scope="session")
+def api(settings):
+    with running(settings) as client:
         yield client
 
 
 @pytest.fixture(scope="session")
-def external(api, data_dir):
+def flows(api):
+    return Flows(api)
+
+
+@pytest.fixture(scope="session")
+def external(api, settings):
     """Settings for a second copy of the service on the same Neo4j."""
-    folder = DataFolder(data_dir)
-    return Settings(neo4j_uri=folder.occupant().uri, neo4j_password=folder.password())
+    folder = DataFolder(settings.data_dir)
+    return changed(settings, neo4j_uri=folder.occupant().uri, neo4j_password=folder.password())
+
+
+@pytest.fixture(scope="session")
+def other(external):
+    """A second copy, which has a model for summaries and runs no steps."""
+    with running(
+        changed(external, llm_model="summariser", llm_timeout_seconds=3, max_runs=0)
+    ) as copy:
+        yield copy
+
+
+@pytest.fixture
+def idle(api, settings, monkeypatch):
+    """Keeps the first copy from taking runs, so that the test's own copy gets them."""
+    monkeypatch.setattr(settings, "max_runs", 0)
+
+
+@pytest.fixture
+def receiver():
+    with on_a_thread(Receiver()) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
@@ -113,6 +113,10 @@ def _inputs(items):
     return [{"text": item} if isinstance(item, str) else item for item in items]
 
 
+def changed(settings, **changes):
+    return type(settings)(**settings.model_dump() | changes)
+
+
 def eventually(condition, seconds=180):
     """Wait for a condition. The deadline only keeps a failure from hanging the suite."""
     deadline = time.monotonic() + seconds
@@ -125,16 +129,21 @@ def eventually(condition, seconds=180):
 @contextmanager
 def running(settings, key=None):
     """The whole service, on a thread of this process. Gives a client, with the service on it."""
+    with start_blocking_portal() as portal:
+        opening = portal.wrap_async_context_manager(open_service(settings, runs=True))
+        with opening as service, serving_on(portal, service, settings, key) as client:
+            yield client
 
-    @asynccontextmanager
-    async def started():
-        with listen(settings, "127.0.0.1", 0) as listener:
-            async with open_service(settings) as service, serving(Api(settings, service), listener):
-                yield service, listener.getsockname()[1]
 
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(started()) as found:
-        client = Client(found[1], key)
-        client.service = found[0]
+@contextmanager
+def serving_on(portal, service, settings, key=None):
+    """A port for a service that is running on the portal's thread."""
+    with (
+        listen(settings, "127.0.0.1", 0) as listener,
+        portal.wrap_async_context_manager(serving(Api(settings, service), listener)),
+    ):
+        client = Client(listener.getsockname()[1], key)
+        client.service, client.portal = service, portal
         with client.http:
             yield client
 

@@ -12,10 +12,12 @@ from graphsvc.store import models
 from graphsvc.store.database import require_version
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.java import find_java
+from graphsvc.store.migrations import migrations
 from tests.support import (
     ApiError,
     EmbeddingEndpoint,
     Relay,
+    changed,
     eventually,
     free_port,
     on_a_thread,
@@ -24,15 +26,11 @@ from tests.support import (
 )
 
 
-def changed(settings, **changes):
-    return Settings(**settings.model_dump() | changes)
-
-
 def test_the_graph_records_its_format_and_model(cypher):
     (row,) = cypher(
         "MATCH (s:Store) RETURN s.format AS f, s.embeddingModel AS m, s.dimensions AS d"
     )
-    assert row == {"f": 1, "m": "intfloat/e5-small-v2", "d": 384}
+    assert row == {"f": max(migrations()), "m": "intfloat/e5-small-v2", "d": 384}
 
 
 def test_the_graph_holds_only_what_the_models_define(api, cypher, uid):
@@ -65,13 +63,13 @@ def test_an_interrupted_migration_is_finished(cypher, external):
     assert cypher("SHOW INDEXES YIELD name, state WHERE name = 'memory_slot' RETURN state") == [
         {"state": "ONLINE"}
     ]
-    assert cypher("MATCH (s:Store) RETURN s.format AS format") == [{"format": 1}]
+    assert cypher("MATCH (s:Store) RETURN s.format AS format") == [{"format": max(migrations())}]
 
 
 def test_a_newer_format_is_refused(cypher, external):
     cypher("MATCH (s:Store) SET s.format = s.format + 100")
     try:
-        with pytest.raises(SetupError, match=r"format 101.*Upgrade graphsvc"):
+        with pytest.raises(SetupError, match=r"format 10\d.*Upgrade graphsvc"):
             start_only(external)
     finally:
         cypher("MATCH (s:Store) SET s.format = s.format - 100")

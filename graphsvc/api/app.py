@@ -7,12 +7,15 @@ from cross_web import HTTPException
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import Route, WebSocketRoute
 from starlette.types import Message
 from starlette.websockets import WebSocket
 from strawberry.asgi import GraphQL
+from strawberry.exceptions import ConnectionRejectionError
 from strawberry.http import GraphQLHTTPResponse
+from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types import ExecutionResult
+from strawberry.types.unset import UnsetType
 
 from graphsvc.api.context import RequestContext
 from graphsvc.api.schema import build_schema, formatted
@@ -34,12 +37,15 @@ class Api(GraphQL[RequestContext, None]):
 
     def __init__(self, settings: Settings, service: Service | None = None) -> None:
         # Strawberry's query consoles load their scripts from other hosts.
-        super().__init__(build_schema(), graphql_ide=None)
+        super().__init__(
+            build_schema(), graphql_ide=None, subscription_protocols=[GRAPHQL_TRANSPORT_WS_PROTOCOL]
+        )
         self.service = service
         self._key = settings.admin_key
         self.app = Starlette(
             routes=[
                 Route("/graphql", self._graphql, methods=["GET", "POST"]),
+                WebSocketRoute("/graphql", self._socket),
                 Route("/healthz", self._health),
                 Route("/readyz", self._readiness),
             ]
@@ -48,7 +54,16 @@ class Api(GraphQL[RequestContext, None]):
     async def get_context(
         self, request: Request | WebSocket, response: Response | WebSocket
     ) -> RequestContext:
-        return RequestContext(self.service)
+        return RequestContext(self.service, request.headers.get("authorization", ""))
+
+    async def on_ws_connect(self, context: RequestContext) -> UnsetType:
+        """A browser cannot set a socket's headers, so the key may come in its first message."""
+        given = {name.lower(): value for name, value in context.connection_params.items()}
+        try:
+            self._authenticate(context.authorization or str(given.get("authorization", "")))
+        except UnauthenticatedError:
+            raise ConnectionRejectionError from None
+        return UnsetType()
 
     async def process_result(
         self, request: Request, result: ExecutionResult
@@ -78,7 +93,7 @@ class Api(GraphQL[RequestContext, None]):
 
     async def _graphql(self, request: Request) -> Response:
         try:
-            self._authenticate(request)
+            self._authenticate(request.headers.get("authorization", ""))
             return await self.run(await _within_limit(request))
         except GraphsvcError as error:
             return _refusal(error)
@@ -87,12 +102,20 @@ class Api(GraphQL[RequestContext, None]):
         except ClientDisconnect:
             return Response(status_code=400)
 
-    def _authenticate(self, request: Request) -> None:
+    async def _socket(self, socket: WebSocket) -> None:
+        try:
+            await self.run(socket)
+        except GraphsvcError as error:
+            await socket.close(4400, str(error)[:100])
+        except HTTPException:
+            await socket.close(4403)
+
+    def _authenticate(self, authorization: str) -> None:
         if self._key is None:
             return
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        scheme, _, token = authorization.partition(" ")
         expected = self._key.get_secret_value().encode()
-        matches = hmac.compare_digest(token.strip().encode("latin-1"), expected)
+        matches = hmac.compare_digest(token.strip().encode("latin-1", "replace"), expected)
         if scheme.lower() != "bearer" or not matches:
             raise UnauthenticatedError("Send the key as `Authorization: Bearer KEY`.")
 

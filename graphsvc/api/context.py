@@ -9,13 +9,19 @@ from strawberry.dataloader import DataLoader
 
 from graphsvc.errors import UnavailableError
 from graphsvc.service import Service
+from graphsvc.workflows.register import Register
+from graphsvc.workflows.runs import Runs
 
 T = TypeVar("T")
 
 
 class RequestContext:
-    def __init__(self, service: Service | None) -> None:
+    """`authorization` is the header. Strawberry fills in a socket's `connection_params`."""
+
+    def __init__(self, service: Service | None, authorization: str = "") -> None:
         self._service = service
+        self.authorization = authorization
+        self.connection_params: dict[str, object] = {}
         self._loaders: dict[Hashable, DataLoader[str, Any]] = {}
 
     @property
@@ -23,6 +29,14 @@ class RequestContext:
         if self._service is None:
             raise UnavailableError("The service is still starting. /readyz says when it is ready.")
         return self._service
+
+    @property
+    def register(self) -> Register:
+        return self.service.engine.register
+
+    @property
+    def runs(self) -> Runs:
+        return self.service.engine.runs
 
     async def load(
         self, batch: Callable[..., Awaitable[Sequence[T]]], id: str, *arguments: Hashable

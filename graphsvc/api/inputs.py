@@ -6,12 +6,13 @@ from typing import Any
 import strawberry
 from strawberry.scalars import JSON
 
-from graphsvc.memory import agents, inputs, prompt, records, scope
+from graphsvc.memory import agents, inputs, prompt, records, scope, wiping
 
 Layer = records.Layer
 Level = scope.Level
 Reach = scope.Reach
 SectionName = prompt.SectionName
+Summarizer = wiping.Summarizer
 
 strawberry.enum(Layer, description="Where a memory is kept. Ranking prefers some layers slightly.")
 strawberry.enum(
@@ -21,6 +22,7 @@ strawberry.enum(
     Reach, description="CASCADE: what these ids may see. WITHIN: all that was recorded under them."
 )
 strawberry.enum(SectionName, description="The parts of a prompt, in their order.")
+strawberry.enum(Summarizer, description="EXTRACTIVE where no chat model is set, or it failed.")
 
 
 @strawberry.input(
@@ -35,7 +37,7 @@ class ScopeInput:
     hai_id: str | None = strawberry.UNSET
 
     def value(self) -> scope.Scope:
-        return scope.Scope(**_given(self))
+        return scope.Scope(**given_fields(self))
 
 
 @strawberry.input(
@@ -53,7 +55,7 @@ class MemoryInput:
     supersedes: strawberry.ID | None = strawberry.UNSET
 
     def value(self) -> inputs.NewMemory:
-        return inputs.NewMemory(**_given(self))
+        return inputs.NewMemory(**given_fields(self))
 
 
 @strawberry.input(description="One message. A thread stores each externalId once.")
@@ -67,7 +69,7 @@ class TurnInput:
     external_id: str | None = strawberry.UNSET
 
     def value(self) -> inputs.NewTurn:
-        return inputs.NewTurn(**_given(self))
+        return inputs.NewTurn(**given_fields(self))
 
 
 @strawberry.input(
@@ -108,21 +110,21 @@ class AgentInput:
     context_window: int | None = strawberry.UNSET
 
     def value(self) -> agents.Agent:
-        return agents.Agent(**_given(self))
+        return agents.Agent(**given_fields(self))
 
 
 def filter_of(given: MemoryFilter | None) -> inputs.Filter:
-    return inputs.Filter(**_given(given))
+    return inputs.Filter(**given_fields(given))
 
 
 def budget_of(given: BudgetInput | None) -> inputs.Budget:
-    return inputs.Budget(**_given(given))
+    return inputs.Budget(**given_fields(given))
 
 
 def session_of(given: SessionInput | None) -> prompt.Session:
-    return prompt.Session(**_given(given))
+    return prompt.Session(**given_fields(given))
 
 
-def _given(value: object) -> dict[str, Any]:
+def given_fields(value: object) -> dict[str, Any]:
     fields = vars(value) if value else {}
     return {name: each for name, each in fields.items() if each is not strawberry.UNSET}

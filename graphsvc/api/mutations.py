@@ -1,19 +1,20 @@
 """The schema's mutations. Each answers only once its write is committed."""
 
-from dataclasses import asdict
-
 import strawberry
 from strawberry import UNSET
 
 from graphsvc.api import types
 from graphsvc.api.context import Info
 from graphsvc.api.inputs import AgentInput, MemoryInput, ScopeInput, TurnInput
+from graphsvc.api.workflow_mutations import WorkflowMutations
+from graphsvc.api.workflow_types import Agent
 from graphsvc.memory.agents import save_agent
 from graphsvc.memory.forgetting import forget
+from graphsvc.memory.wiping import KEEP_LAST
 
 
 @strawberry.type
-class Mutation:
+class Mutation(WorkflowMutations):
     @strawberry.mutation(description="Stores all or none. A text already known returns its memory.")
     async def remember(
         self, info: Info, scope: ScopeInput, memories: list[MemoryInput]
@@ -41,8 +42,35 @@ class Mutation:
         scope: ScopeInput | None = UNSET,
     ) -> int:
         within = scope.value() if scope else None
+        if within and types.given(ids) is None:
+            # The runs go first, so that none can turn its text into lessons afterwards.
+            await info.context.runs.erase_text(within)
         return await forget(info.context.service.database, types.given(ids), within)
 
+    @strawberry.mutation(
+        description="Summarises all but the last turns, if the thread is past the threshold. "
+        "usedTokens takes the place of the service's estimate."
+    )
+    async def safe_wipe(
+        self,
+        info: Info,
+        scope: ScopeInput,
+        context_window: int,
+        used_tokens: int | None = UNSET,
+        keep_last: int = KEEP_LAST,
+        force: bool = False,
+    ) -> types.Wipe:
+        ids = scope.value()
+        wipe = await info.context.service.engine.wiper.wipe(
+            ids,
+            context_window,
+            info.context.runs.wiping(ids),
+            used_tokens=types.given(used_tokens),
+            keep_last=keep_last,
+            force=force,
+        )
+        return types.Wipe.of(wipe)
+
     @strawberry.mutation(description="Creates the agent, or replaces its definition.")
-    async def save_agent(self, info: Info, agent: AgentInput) -> types.Agent:
-        return types.Agent(**asdict(await save_agent(info.context.service.database, agent.value())))
+    async def save_agent(self, info: Info, agent: AgentInput) -> Agent:
+        return Agent.of(await save_agent(info.context.service.database, agent.value()))

@@ -21,6 +21,7 @@ from graphsvc.api.inputs import (
     session_of,
 )
 from graphsvc.api.types import Connection, connection, given
+from graphsvc.api.workflow_queries import WorkflowQueries
 from graphsvc.limits import check_id
 from graphsvc.memory.agents import find_agent
 from graphsvc.memory.candidates import Request
@@ -28,7 +29,7 @@ from graphsvc.memory.prompt import sections
 
 
 @strawberry.type
-class Query:
+class Query(WorkflowQueries):
     @strawberry.field(description="What the agent should know for this turn, within the budget.")
     async def context(
         self,
@@ -123,10 +124,11 @@ class Query:
     @strawberry.field(description="The scope's thread, or null if it has no turns.")
     async def thread(self, info: Info, scope: ScopeInput) -> types.Thread | None:
         thread = await info.context.service.catalog.thread(scope.value())
-        if thread is None:
-            return None
-        messages = list(map(types.Memory.of, thread.messages))
-        return types.Thread(summary=None, messages=messages, tokens=thread.tokens)
+        return types.Thread.of(thread) if thread else None
+
+    @strawberry.field(description="The share of a window, 0 to 1, above which Safe Wipe acts.")
+    def wipe_threshold(self, info: Info, context_window: int) -> float:
+        return info.context.service.engine.wiper.threshold(context_window)
 
 
 def _request(

@@ -1,6 +1,8 @@
 """The schema, with its guards, and a code on every error."""
 
 import logging
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -17,10 +19,12 @@ from strawberry.extensions import (
     ValidationCache,
 )
 from strawberry.schema.config import StrawberryConfig
+from strawberry.types import ExecutionResult
 
 from graphsvc import limits
 from graphsvc.api.mutations import Mutation
 from graphsvc.api.queries import Query
+from graphsvc.api.workflow_queries import Subscription
 from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
 
 log = logging.getLogger(__name__)
@@ -45,6 +49,7 @@ def build_schema() -> strawberry.Schema:
     return _QuietSchema(
         Query,
         Mutation,
+        Subscription,
         config=StrawberryConfig(scalar_map={datetime: date_time}),
         extensions=[
             lambda: MaxTokensLimiter(limits.MAX_QUERY_TOKENS),
@@ -58,6 +63,26 @@ def build_schema() -> strawberry.Schema:
 class _QuietSchema(strawberry.Schema):
     def process_errors(self, errors: list[GraphQLError], execution_context: Any = None) -> None:
         """A caller's mistake is not for the log, and `formatted` logs our own."""
+
+    async def stream(self, *arguments: Any, **options: Any) -> Any:
+        """Strawberry sends a socket its errors as they are, so they are put right here."""
+        results = await super().stream(*arguments, **options)
+
+        async def shown() -> AsyncIterator[Any]:
+            async with aclosing(results):
+                async for result in results:
+                    if isinstance(result, ExecutionResult) and result.errors:
+                        result.errors = list(map(_as_shown, result.errors))
+                    yield result
+
+        return shown()
+
+
+def _as_shown(error: GraphQLError) -> GraphQLError:
+    shown = formatted(error)
+    return GraphQLError(
+        shown["message"], error.nodes, path=error.path, extensions=shown["extensions"]
+    )
 
 
 def formatted(error: GraphQLError) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import uvicorn
 
 from graphsvc.api.app import Api
 from graphsvc.errors import SetupError
+from graphsvc.limits import MAX_BODY_BYTES
 from graphsvc.service import open_service
 from graphsvc.settings import Settings
 
@@ -29,7 +30,7 @@ async def serve(settings: Settings, host: str, port: int) -> None:
     """Runs until it is cancelled, and then finishes the requests in flight."""
     with listen(settings, host, port) as listener:
         api = Api(settings)
-        async with serving(api, listener) as stop, open_service(settings) as service:
+        async with serving(api, listener) as stop, open_service(settings, runs=True) as service:
             await service.recall.warm_up()
             # What is loaded by now lives for good, and the collector need not walk it again.
             gc.freeze()
@@ -53,6 +54,7 @@ async def serving(
         log_config=None,
         access_log=False,
         server_header=False,
+        ws_max_size=MAX_BODY_BYTES,
         timeout_keep_alive=75,
         timeout_graceful_shutdown=30,
     )

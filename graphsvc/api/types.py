@@ -1,6 +1,7 @@
 """The schema's output types. Each mirrors a record of the service, and loads what is nested."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import asdict
 from datetime import datetime
 from typing import Generic, TypeVar
 
@@ -8,8 +9,9 @@ import strawberry
 from strawberry.scalars import JSON
 
 from graphsvc.api.context import Info
-from graphsvc.api.inputs import Layer, Level, SectionName
-from graphsvc.memory import catalog, packing, records
+from graphsvc.api.inputs import Layer, Level, SectionName, Summarizer
+from graphsvc.language import usage
+from graphsvc.memory import packing, paging, records, wiping
 
 Node = TypeVar("Node")
 Record = TypeVar("Record")
@@ -33,7 +35,7 @@ class Connection(Generic[Node]):
 
 
 def connection(
-    page: catalog.Page[Record],
+    page: paging.Page[Record],
     convert: Callable[[Record], Node],
     count: Callable[[], Awaitable[int]],
 ) -> Connection[Node]:
@@ -194,17 +196,6 @@ class Prompt:
     context: Context
 
 
-@strawberry.type(description="An agent, as `prompt` describes it.")
-class Agent:
-    id: strawberry.ID
-    name: str
-    description: str | None
-    system_prompt: str | None
-    tools: list[str] | None
-    model: str | None
-    context_window: int | None
-
-
 @strawberry.type(
     description="A thread's live turns, oldest first, and an estimate of their tokens."
 )
@@ -212,6 +203,48 @@ class Thread:
     summary: Memory | None = strawberry.field(description="Null until the thread is summarised.")
     messages: list[Memory]
     tokens: int
+
+    @classmethod
+    def of(cls, record: records.Thread) -> "Thread":
+        summary = Memory.of(record.summary) if record.summary else None
+        messages = list(map(Memory.of, record.messages))
+        return cls(summary=summary, messages=messages, tokens=record.tokens)
+
+
+@strawberry.type(description="reasoningTokens is a part of outputTokens. The total is in plus out.")
+class Usage:
+    input_tokens: int
+    output_tokens: int
+    reasoning_tokens: int
+    total_tokens: int
+
+    @classmethod
+    def of(cls, record: usage.Usage) -> "Usage":
+        return cls(**asdict(record), total_tokens=record.total_tokens)
+
+
+@strawberry.type(description="What Safe Wipe did. marker and summary are null unless it wiped.")
+class Wipe:
+    wiped: bool
+    marker: str | None
+    threshold: float
+    summary: Memory | None
+    summarized_by: Summarizer | None
+    thread: Thread
+    usage: Usage
+
+    @classmethod
+    def of(cls, record: wiping.Wipe) -> "Wipe":
+        wiped, thread = record.summarized_by is not None, Thread.of(record.thread)
+        return cls(
+            wiped=wiped,
+            marker=wiping.MARKER if wiped else None,
+            threshold=record.threshold,
+            summary=thread.summary if wiped else None,
+            summarized_by=record.summarized_by,
+            thread=thread,
+            usage=Usage.of(record.usage),
+        )
 
 
 def given(argument: Node | None) -> Node | None:

@@ -86,6 +86,15 @@ def ask(
 
 
 @app.command()
+def upkeep(data_dir: DataDir = None) -> None:
+    """Erase expired memories and digest old ones now. A server does this by itself."""
+    from graphsvc.cli.running import run
+    from graphsvc.cli.upkeep import keep_up
+
+    run(keep_up, data_dir)
+
+
+@app.command()
 def schema() -> None:
     """Print the GraphQL schema."""
     from graphsvc.api.schema import build_schema

@@ -13,6 +13,7 @@ import psutil
 from pydantic import BaseModel, ValidationError
 
 from graphsvc.errors import UnavailableError
+from graphsvc.language.endpoints import route
 from graphsvc.language.runtime import OnnxModel, Vector
 from graphsvc.telemetry import silence_dependencies
 
@@ -99,9 +100,7 @@ class RemoteEncoder:
     MAX_BYTES = 4000
 
     def __init__(self, url: str, model: str, key: str | None) -> None:
-        base = httpx.URL(url)
-        path = base.path.rstrip("/").removesuffix("/embeddings") or "/v1"
-        self._url = base.copy_with(path=f"{path}/embeddings")
+        self._url = route(url, "embeddings")
         self._model = model
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._client = httpx.AsyncClient(headers=headers, timeout=httpx.Timeout(30, connect=5))

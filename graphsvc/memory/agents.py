@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from graphsvc.limits import check_id, check_range, check_text
+from graphsvc.limits import MAX_INT, check_id, check_range, check_text
 from graphsvc.memory.inputs import check_ids
 from graphsvc.store import models
 from graphsvc.store.database import Database
@@ -41,7 +41,7 @@ async def save_agent(database: Database, agent: Agent) -> Agent:
     check_text(agent.system_prompt, "agent.systemPrompt", may_be_empty=True)
     check_ids(agent.tools or (), "agent.tools")
     if agent.context_window is not None:
-        check_range(agent.context_window, 1, 2**31 - 1, "agent.contextWindow")
+        check_range(agent.context_window, 1, MAX_INT, "agent.contextWindow")
     node = models.row(models.Agent, uid=agent.id, **asdict(agent))
     (row,) = await database.write("write.save_agent", agent=node)
     return Agent.of(row["agent"])

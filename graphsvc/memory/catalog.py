@@ -1,29 +1,19 @@
 """Reads that rank nothing: memories by id, pages of a scope, entities and threads."""
 
-import base64
-import json
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
-from graphsvc.errors import InvalidInputError
 from graphsvc.language.terms import fold
-from graphsvc.limits import MAX_PAGE, check_id, check_range, check_text, checked_time
+from graphsvc.limits import MAX_PAGE, check_id, check_range, checked_time
 from graphsvc.memory.inputs import Filter
+from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
 from graphsvc.memory.records import Entity, Memory, Relation, Thread
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database, Row
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Page(Generic[T]):
-    nodes: list[T]
-    has_next: bool
-    end_cursor: str | None
 
 
 class Catalog:
@@ -53,9 +43,9 @@ class Catalog:
     async def entity_memories(
         self, first: int, after: str | None, ids: Sequence[str]
     ) -> list[Page[Memory]]:
-        paging = _paging(first, _memory_position(after))
+        paging = page_parameters(first, _memory_position(after))
         groups = await self._grouped("read.entity_memory_pages", ids, _memory, **paging)
-        return [_page(group, first, _memory_cursor) for group in groups]
+        return [page_of(group, first, _memory_cursor) for group in groups]
 
     async def entity_memory_counts(self, ids: Sequence[str]) -> list[int]:
         groups = await self._grouped("read.entity_memory_counts", ids, lambda row: row["count"])
@@ -64,10 +54,10 @@ class Catalog:
     async def memories(
         self, scope: Scope, filter: Filter, first: int, after: str | None
     ) -> Page[Memory]:
-        paging = _paging(first, _memory_position(after))
+        paging = page_parameters(first, _memory_position(after))
         rows = await self._read("read.memory_page", **_memory_choice(scope, filter), **paging)
         found = [Memory.of(row["memory"], scope.thread_key) for row in rows]
-        return _page(found, first, _memory_cursor)
+        return page_of(found, first, _memory_cursor)
 
     async def memory_count(self, scope: Scope, filter: Filter) -> int:
         (row,) = await self._read("read.memory_count", **_memory_choice(scope, filter))
@@ -76,19 +66,17 @@ class Catalog:
     async def entities(
         self, scope: Scope, name: str | None, part: str | None, first: int, after: str | None
     ) -> Page[Entity]:
-        paging = _paging(first, _position("entity", after))
+        paging = page_parameters(first, position_in("entity", after))
         rows = await self._read("read.entity_page", **_entity_choice(scope, name, part), **paging)
         found = list(map(_entity, rows))
-        return _page(found, first, lambda entity: _cursor("entity", entity.folded, entity.id))
+        return page_of(found, first, lambda entity: cursor_of("entity", entity.folded, entity.id))
 
     async def entity_count(self, scope: Scope, name: str | None, part: str | None) -> int:
         (row,) = await self._read("read.entity_count", **_entity_choice(scope, name, part))
         return int(row["count"])
 
     async def thread(self, scope: Scope) -> Thread | None:
-        for row in await self._read("read.thread", threadKey=scope.thread_key):
-            return Thread([Memory.of(message, scope.thread_key) for message in row["messages"]])
-        return None
+        return await read_thread(self._database.read, scope)
 
     async def _read(self, query: str, /, **parameters: Any) -> Sequence[Row]:
         return await self._database.read(query, now=datetime.now(UTC), **parameters)
@@ -100,6 +88,16 @@ class Catalog:
         for row in await self._read(query, ids=list(set(ids)), **parameters):
             groups[row["id"]].append(convert(row))
         return [groups[id] for id in ids]
+
+
+async def read_thread(read: Callable[..., Awaitable[Sequence[Row]]], scope: Scope) -> Thread | None:
+    for row in await read("read.thread", threadKey=scope.thread_key, heldAt=datetime.now(UTC)):
+        return Thread(
+            [Memory.of(turn, scope.thread_key) for turn, _ in row["messages"]],
+            row["summary"] and Memory.of(row["summary"]),
+            {turn["id"]: [(a, b) for a, b, _ in spans] for turn, spans in row["messages"]},
+        )
+    return None
 
 
 def _memory(row: Row) -> Memory:
@@ -130,41 +128,11 @@ def _entity_choice(scope: Scope, name: str | None, part: str | None) -> dict[str
     return {"within": scope.within(), "name": name, "part": part}
 
 
-def _paging(first: int, after: Sequence[object] | None) -> dict[str, Any]:
-    """One row more than asked for tells whether there is a next page."""
-    check_range(first, 0, MAX_PAGE, "first")
-    return {"limit": first + 1, "after": after}
-
-
-def _page(found: list[T], first: int, cursor: Callable[[T], str]) -> Page[T]:
-    nodes = found[:first]
-    return Page(nodes, len(found) > first, cursor(nodes[-1]) if nodes else None)
-
-
-def _cursor(kind: str, key: str, id: str) -> str:
-    return base64.urlsafe_b64encode(json.dumps([kind, key, id]).encode()).decode()
-
-
 def _memory_cursor(memory: Memory) -> str:
-    return _cursor("memory", memory.occurred_at.isoformat(), memory.id)
-
-
-def _position(
-    kind: str, cursor: str | None, read_key: Callable[[str], object] = str
-) -> list[object] | None:
-    if cursor is None:
-        return None
-    check_text(cursor, "after")
-    try:
-        match json.loads(base64.urlsafe_b64decode(cursor)):
-            case [found, str(key), str(id)] if found == kind and (key + id).encode():
-                return [read_key(key), id]
-    except (ValueError, RecursionError):
-        pass
-    raise InvalidInputError("is not a cursor from this list.", "after")
+    return cursor_of("memory", memory.occurred_at.isoformat(), memory.id)
 
 
 def _memory_position(cursor: str | None) -> list[object] | None:
-    return _position(
+    return position_in(
         "memory", cursor, lambda key: checked_time(datetime.fromisoformat(key), "after")
     )

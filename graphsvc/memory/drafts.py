@@ -78,6 +78,24 @@ def draft_memory(
     return Draft(row, vector, reading)
 
 
+def draft_derived(
+    scope: Scope, memory: NewMemory, reading: Reading, vector: Vector, now: datetime
+) -> Draft:
+    row = _row(
+        scope,
+        memory,
+        reading,
+        vector,
+        now,
+        kind=memory.kind,
+        layer=memory.layer.value,
+        confidence=memory.confidence,
+        derived=True,
+        identity=identity_of(scope, memory.kind, memory.text, derived=True),
+    )
+    return Draft(row, vector, reading)
+
+
 def draft_turn(
     scope: Scope, turn: NewTurn, reading: Reading, vector: Vector, now: datetime
 ) -> Draft:

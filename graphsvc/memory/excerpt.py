@@ -26,6 +26,8 @@ NEGATION_REACH = 240
 LENGTH_BIAS = 30
 
 _NAME_AT_END = regex.compile(r"\b\p{Lu}\p{Ll}+\W*$")
+# A summary's dates were resolved when it was made.
+_NOTE = regex.compile(r" \([\w ]{0,24}\d{4}\)")
 _GREETING = frozenset("bye congrats dear hello hey hi thank thanks wow".split())
 _PERSONAL = frozenset("i me my we our he she they".split())
 
@@ -49,6 +51,7 @@ class Excerpter:
             mention.end: f" ({'' if mention.exact else 'about '}{mention.period})"
             for mention in relative_dates(text, said_on)
             if (mention.period.first, mention.period.last) != (said_on, said_on)
+            and not _NOTE.match(text, mention.end)
         }
         clauses = [
             _Clause(span, number, segments.negations(text, span))

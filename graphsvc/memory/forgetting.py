@@ -20,16 +20,16 @@ async def forget(database: Database, ids: Sequence[str] | None, scope: Scope | N
     if ids is not None:
         check_ids(ids, "ids")
         found = await database.read("forget.by_id", ids=list(ids), within=within)
-        return await database.transact(partial(_erase, found)) if found else 0
+        return await database.transact(partial(erase, found)) if found else 0
     if within is None:
         raise InvalidInputError("is needed where no ids are given.", "scope")
     count = 0
     while found := await database.read("forget.within", within=within, limit=PART):
-        count += await database.transact(partial(_erase, found))
+        count += await database.transact(partial(erase, found))
     return count
 
 
-async def _erase(found: Sequence[Row], transaction: Transaction) -> int:
+async def erase(found: Sequence[Row], transaction: Transaction) -> int:
     await transaction.run("store.lock", stripes=sorted({row["stripe"] for row in found}))
     (doomed,) = await transaction.run("forget.doom", ids=list({row["id"] for row in found}))
     ids = list(set(doomed["ids"]))

@@ -16,6 +16,10 @@ def check_metadata(value: object, field: str) -> None:
         return
     if not isinstance(value, Mapping):
         raise InvalidInputError("must be a JSON object.", field)
+    check_json(value, MAX_METADATA_BYTES, field)
+
+
+def check_json(value: object, max_bytes: int, field: str) -> None:
     level: list[object] = [value]
     for _ in range(MAX_METADATA_DEPTH):
         level = [inner for each in level for inner in _members(each)]
@@ -25,7 +29,7 @@ def check_metadata(value: object, field: str) -> None:
         encoded = json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError) as error:
         raise InvalidInputError(f"is not valid JSON: {error}.", field) from None
-    check_size(encoded, MAX_METADATA_BYTES, "bytes", field)
+    check_size(encoded, max_bytes, "bytes", field)
 
 
 def tags(metadata: Metadata | None) -> list[str]:

@@ -85,7 +85,7 @@ def pack(entries: Sequence[Entry], budget: Budget) -> Block:
 
 def _label(entry: Entry) -> str:
     memory = entry.memory
-    speaker = " ".join((memory.speaker or memory.role or "").split())[:MAX_SPEAKER_CHARS]
+    speaker = " ".join((memory.label or "").split())[:MAX_SPEAKER_CHARS]
     return (
         " ".join(filter(None, (memory.local_time.date().isoformat(), speaker, entry.note))) + ": "
     )

@@ -39,6 +39,11 @@ _ASKS_ASSISTANT = re.compile(
     r"\b(?:did you|you (?:said|told|recommended|suggested|mentioned|gave|wrote))\b", re.IGNORECASE
 )
 _PERSONAL = re.compile(r"\b(?:i|me|my|mine|we|us|our|user|he|his|she|her)\b", re.IGNORECASE)
+_OVERVIEW = re.compile(
+    r"\b(?:summar\w+|recap|overview|so far|catch me up"
+    r"|we (?:discuss|talk|cover|le(?:ave|ft))\w*)\b",
+    re.IGNORECASE,
+)
 _ASKS_SELF = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
 
 
@@ -62,6 +67,7 @@ class Question:
     wants: Trait
     about_the_past: bool
     personal: bool
+    wants_overview: bool
 
 
 def shortened(text: str) -> str:
@@ -106,6 +112,7 @@ def understand(text: str, people: Sequence[Person], today: date) -> Question:
         periods=periods,
         wants=wants,
         personal=bool(speakers or _PERSONAL.search(text)),
+        wants_overview=bool(_OVERVIEW.search(text)),
         about_the_past=bool(periods or _HISTORY.search(text)),
     )
 

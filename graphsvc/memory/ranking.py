@@ -63,6 +63,8 @@ class Weights(BaseModel):
             )
         if weights.clause.keys() != usual.clause.keys():
             raise SetupError(f"{path} must weigh these under clause: {', '.join(usual.clause)}.")
+        # A file from before there were summaries does not weigh them.
+        weights.priors.setdefault("retells", usual.priors["retells"])
         return weights
 
     def relevant(self, relevance: Values, standalone: Values, personal: bool) -> NDArray[np.bool_]:

@@ -21,6 +21,7 @@ from graphsvc.memory.ranking import Ranked, Ranking, Weights
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database, Row
+from graphsvc.tracing import Tracing
 
 RETRIEVED = 12
 RERANKED = 24
@@ -45,23 +46,36 @@ class Recall:
         reranker: Reranker,
         accesses: AccessCounter,
         weights: Weights,
+        tracing: Tracing,
     ) -> None:
         self._database = database
         self._gatherer = Gatherer(database, embedder)
         self._reranker = reranker
         self._accesses = accesses
         self._weights = weights
+        self._tracing = tracing
 
     async def search(self, request: Request, limit: int, *, rerank: bool = False) -> list[Hit]:
         """The nearest memories, however far that is."""
         check_range(limit, 1, MAX_HITS, "limit")
-        ranking = await self.rank(request, limit)
-        if ranking is None:
-            return []
-        best = ranking.best(max(limit, RERANKED) if rerank else limit)
-        return (await self._hits(request, best, rerank))[:limit]
+        with self._tracing.span("search", "retriever", run_id=request.scope.run_id) as span:
+            span.text("input", request.text)
+            hits = []
+            if ranking := await self.rank(request, limit):
+                best = ranking.best(max(limit, RERANKED) if rerank else limit)
+                hits = (await self._hits(request, best, rerank))[:limit]
+            span.set({"graphsvc.items": len(hits)})
+            return hits
 
     async def context(self, request: Request, budget: Budget, *, rerank: bool = False) -> Block:
+        with self._tracing.span("context", "retriever", run_id=request.scope.run_id) as span:
+            span.text("input", request.text)
+            block = await self._block(request, budget, rerank)
+            span.set({"graphsvc.items": len(block.items)})
+            span.text("output", block.text)
+            return block
+
+    async def _block(self, request: Request, budget: Budget, rerank: bool) -> Block:
         count = max(RERANKED if rerank else RETRIEVED, 2 * budget.max_items)
         ranking = await self.rank(request, count)
         if ranking is None or not (best := ranking.for_block(count)):

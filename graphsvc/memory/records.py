@@ -1,11 +1,14 @@
 """What the service gives back, made from the graph's rows."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone
 from enum import Enum
 from typing import Any
 
+from graphsvc.language.segments import Span
+from graphsvc.language.usage import estimate_tokens
 from graphsvc.memory.metadata import Metadata
 from graphsvc.memory.scope import Scope
 from graphsvc.store import models
@@ -70,6 +73,10 @@ class Memory:
         )
 
     @property
+    def label(self) -> str | None:
+        return self.speaker or self.role
+
+    @property
     def local_time(self) -> datetime:
         """On the clock of whoever said it, which is the one that "yesterday" goes by."""
         return self.occurred_at.astimezone(timezone(timedelta(seconds=self.utc_offset)))
@@ -99,12 +106,15 @@ class Relation:
 
 @dataclass(frozen=True, slots=True)
 class Thread:
+    """`outdated` has, by turn, the spans whose facts have been superseded."""
+
     messages: list[Memory]
+    summary: Memory | None = None
+    outdated: Mapping[str, Sequence[Span]] = field(default_factory=dict)
 
     @property
     def tokens(self) -> int:
-        """An estimate: four bytes a token, which also suits CJK, and four tokens a message."""
-        return sum(-(-len(message.text.encode()) // 4) + 4 for message in self.messages)
+        return estimate_tokens(*(each.text for each in (self.summary, *self.messages) if each))
 
 
 def native_time(value: Any) -> datetime:

@@ -76,7 +76,11 @@ class Scope:
     @cached_property
     def for_turns(self) -> "Scope":
         """A user's turns outlive their thread. With no user, only it keeps strangers apart."""
-        return replace(self, thread_id=None, run_id=None) if self.user_id else self
+        return self.lasting if self.user_id else self
+
+    @property
+    def lasting(self) -> "Scope":
+        return replace(self, thread_id=None, run_id=None)
 
     @property
     def thread_name(self) -> str | None:

@@ -55,7 +55,9 @@ def measure(pool: Pool) -> Measures:
 
     # What a candidate can lend to its neighbours: 1 for the best match, 0 for one far behind.
     match = pool.closeness + KEYWORD_SHARE * keywords
-    strength = np.maximum(0, 1 + (match - match.max()) / LENDING_RANGE)
+    retells = np.array([bool(each.sources) and each.layer != "GRAPH" for each in candidates])
+    best = (match if retells.all() else match[~retells]).max()
+    strength = np.clip(1 + (match - best) / LENDING_RANGE, 0, 1)
 
     before, two_before, after = _neighbours(pool, -1, -2, 1)
     padded = np.vstack([holds, np.zeros(len(question.terms))])
@@ -76,6 +78,7 @@ def measure(pool: Pool) -> Measures:
         "substance": is_turn * np.log((1 + sizes) / (1 + FULL_TURN_TERMS)),
         "asks": is_turn * (traits & int(Trait.ENDS_ASKING) > 0) * -1.0,
         "standalone": ~is_turn * 1.0,
+        "retells": retells * (-1.0 * (not question.wants_overview)),
         **_priors(pool, days),
     }
     covered = holds @ rarity / max(float(rarity.sum()), 1e-9)

@@ -44,7 +44,7 @@ class Writer:
                 plan.add_memory(draft, memory.supersedes, f"memories[{index}]")
                 for index, (draft, memory) in enumerate(zip(drafted, memories, strict=True))
             ]
-            await _apply(transaction, scope, plan)
+            await apply_plan(transaction, scope, plan)
             return stored
 
         return [Memory.of(row) for row in await self._database.transact(store)]
@@ -99,7 +99,7 @@ async def _store_turns(transaction: Transaction, scope: Scope, drafted: list[Dra
         (opened,) = await transaction.run("write.open_thread", thread=thread, count=len(added))
         for position, turn in enumerate(added.values(), opened["start"]):
             turn["position"] = position
-        await _apply(transaction, scope, plan)
+        await apply_plan(transaction, scope, plan)
         await transaction.run(
             "write.chain_turns", threadKey=scope.thread_key, start=opened["start"], ids=list(added)
         )
@@ -110,6 +110,12 @@ async def _begin(
     transaction: Transaction, scope: Scope, drafted: Sequence[Draft], ids: list[str]
 ) -> Sequence[Row]:
     await transaction.run("store.lock", stripes=[scope.stripe])
+    return await related_to(transaction, drafted, ids)
+
+
+async def related_to(
+    transaction: Transaction, drafted: Sequence[Draft], ids: list[str]
+) -> Sequence[Row]:
     return await transaction.run(
         "write.related",
         identities=[draft.row["identity"] for draft in drafted if "identity" in draft.row],
@@ -118,10 +124,12 @@ async def _begin(
     )
 
 
-async def _apply(transaction: Transaction, scope: Scope, plan: Plan) -> None:
+async def apply_plan(
+    transaction: Transaction, scope: Scope, plan: Plan, *, open_scope: bool = False
+) -> None:
     if plan.changes:
         await transaction.run("write.update", changes=list(plan.changes.values()))
-    if plan.created:
+    if plan.created or open_scope:
         node = models.row(models.Scope, key=scope.key, stripe=scope.stripe, **scope.ids)
         await transaction.run("write.open_scope", scope=node)
         await transaction.run("write.create", scopeKey=scope.key, rows=list(plan.created.values()))

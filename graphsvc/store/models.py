@@ -37,10 +37,10 @@ class Relates(AsyncStructuredRel):
 
 
 class DerivedFrom(AsyncStructuredRel):
-    """`start` and `end` give the span of the source's text that the fact was read from."""
+    """`start` and `end` give the span of the source's text that a fact was read from."""
 
-    start = IntegerProperty(required=True)
-    end = IntegerProperty(required=True)
+    start = IntegerProperty()
+    end = IntegerProperty()
 
 
 class Store(AsyncStructuredNode):
@@ -165,6 +165,7 @@ class Memory(_Scoped):
 
     recorded_in = AsyncRelationshipTo(Scope, "RECORDED_IN")
     in_thread = AsyncRelationshipTo(Thread, "IN_THREAD")
+    summarizes = AsyncRelationshipTo(Thread, "SUMMARIZES")
     next = AsyncRelationshipTo("Memory", "NEXT")
     mentions = AsyncRelationshipTo(Entity, "MENTIONS")
     said_by = AsyncRelationshipTo(Entity, "SAID_BY")
@@ -175,3 +176,12 @@ class Memory(_Scoped):
 def row(model: type[AsyncStructuredNode | AsyncStructuredRel], /, **values: Any) -> dict[str, Any]:
     """The values as the properties of a `model`, under their names in the graph."""
     return model.deflate(values, skip_empty=True)
+
+
+def changes(model: type[AsyncStructuredNode], /, **values: Any) -> dict[str, Any]:
+    """The same for some properties of a node that exists. None removes one."""
+    found = {}
+    for name, value in values.items():
+        defined = getattr(model, name)
+        found[defined.db_property or name] = None if value is None else defined.deflate(value)
+    return found

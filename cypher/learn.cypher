@@ -1,0 +1,53 @@
+// What the end of a run teaches. All of these run under the run's lock.
+
+// name: notes
+// The run's checkpoints, and the memories that showed them to it while it lasted.
+MATCH (r:Run {id: $id})
+RETURN COLLECT {
+  MATCH (r)-[:NOTED]->(c) RETURN properties(c) ORDER BY c.position
+} AS checkpoints, COLLECT {
+  MATCH (s:Scope {key: $scopeKey})<-[:RECORDED_IN]-(m {kind: 'checkpoint', derived: true})
+  RETURN {id: m.id, stripe: s.stripe}
+} AS working
+
+// name: put_off
+MATCH (r:Run {id: $id})
+SET r.learnAt = $at
+
+// name: take_up
+// Of the copies that find its lessons due, the first to lock the run gets them.
+MATCH (r:Run {id: $id})
+SET r.locked = true
+REMOVE r.locked
+WITH r, properties(r) AS run
+FILTER run.learnAt <= $now
+SET r.learnAt = null
+RETURN run
+
+// name: retell
+// The words are made here, so that the pattern's lock is held for one statement only.
+// The counts come first, where no excerpt cuts them off.
+SET m.text = CASE p.kind
+  WHEN 'failure' THEN 'In ' + toString(p.runs) + ' runs the step ' + p.names + ' failed.'
+  ELSE toString(p.successes) + ' of ' + toString(p.runs) + ' runs succeeded ('
+    + toString(toInteger(round(100.0 * p.successes / p.runs))) + '%) with the steps ' + p.names + '.'
+  END,
+  m.metadata = '{"runs": ' + toString(p.runs) + ', "successes": ' + toString(p.successes) + '}'
+
+// name: count
+// Returns the patterns that recur and have no memory yet.
+UNWIND $patterns AS pattern
+MERGE (p:Pattern {key: pattern.key})
+ON CREATE SET p += pattern {.agentId, .kind, .steps, .names, runs: 0, successes: 0}
+SET p.runs = p.runs + 1, p.successes = p.successes + toInteger($won)
+CALL (p) {
+  MATCH (p)-[:TOLD_BY]->(m)
+  // include: learn.retell
+}
+FILTER p.runs >= $recurs AND NOT EXISTS { (p)-[:TOLD_BY]->() }
+RETURN p.key AS key, pattern.gist AS gist
+
+// name: tell
+MATCH (p:Pattern {key: $key}), (m:Memory {id: $memory})
+CREATE (p)-[:TOLD_BY]->(m)
+// include: learn.retell

@@ -1,0 +1,154 @@
+// A run's life. Each change locks the run, reads it, and writes it with runs.apply.
+
+// name: start
+// The constraint on `once` makes starts with one key the same run, in whichever copy they come.
+MATCH (w:Workflow {id: $run.workflowId})
+MERGE (r:Run {once: $run.once})
+ON CREATE SET r = $run, r += w {
+  .agentId, .plan, workflowName: w.name, queue: CASE WHEN w.plan IS NULL THEN w.id ELSE '' END
+}
+FOREACH (_ IN CASE WHEN r.id = $run.id THEN [1] ELSE [] END |
+  CREATE (r)-[:RUN_OF]->(w),
+    (:Update {id: $update, at: $now, runId: r.id, status: 'PENDING', attempt: 0}))
+RETURN properties(r) AS run
+
+// name: locked
+// A write takes the lock. properties() then reads afresh, where r.status might come from a cache.
+SET r.locked = true
+REMOVE r.locked
+RETURN properties(r) AS run
+
+// name: lock
+MATCH (r:Run {id: $id})
+// include: runs.locked
+
+// name: lock_queued
+MATCH (r:Run) USING INDEX r:Run(queue, id)
+WHERE r.queue = $queue AND r.id IS NOT NULL
+WITH r ORDER BY r.queue, r.id LIMIT $count
+// include: runs.locked
+
+// name: apply
+// Each event gets a delivery for each of its hooks, with ids in the order that they should start.
+// Those that this copy has room for are born claimed, and are returned.
+UNWIND $moves AS move
+MATCH (r:Run {id: move.id})
+SET r += move.changes
+FOREACH (step IN move.steps | CREATE (r)-[:TOOK]->(s:StepResult) SET s = step)
+FOREACH (checkpoint IN move.checkpoints | CREATE (r)-[:NOTED]->(c:Checkpoint) SET c = checkpoint)
+FOREACH (id IN [id IN [move.update] WHERE id IS NOT NULL] |
+  CREATE (:Update {id: id, at: $now, runId: r.id, status: r.status, attempt: r.attempt}))
+WITH r, move
+UNWIND move.events AS event
+LET hooks = COLLECT {
+  MATCH (r)-[:RUN_OF]->()-[:HAS_HOOK]->(h {event: event.name, enabled: true})
+  WHERE event.step IS NULL OR coalesce(h.steps, []) = [] OR event.step IN h.steps
+  RETURN h ORDER BY h.priority DESC, h.id
+}
+UNWIND range(0, size(hooks) - 1) AS rank
+WITH r, event, rank, hooks[rank] AS h
+LET tries = CASE WHEN $room.count > 0 AND NOT h.id IN $room.busy THEN 1 ELSE 0 END
+CREATE (r)-[:CAUSED]->(d:Delivery {
+  id: event.id + right('00' + toString(rank), 3), runId: r.id, hookId: h.id,
+  workflowId: r.workflowId, event: event.name, runStatus: r.status, stepCount: r.stepCount,
+  aboutStep: coalesce(event.step, '') <> '', status: 'PENDING', attempts: tries, tries: tries,
+  dueAt: $now + tries * $room.leaseMs, createdAt: datetime({epochMillis: $now}),
+  inputTokens: 0, outputTokens: 0, reasoningTokens: 0
+})-[:OF_HOOK]->(h)
+FILTER tries = 1
+RETURN properties(d) AS delivery ORDER BY d.id
+
+// name: claimable
+MATCH (w:Workflow {id: $id})
+RETURN w.plan IS NOT NULL AS hasSteps, COLLECT {
+  MATCH (r:Run) USING INDEX r:Run(leaseUntil)
+  WHERE r.leaseUntil <= $now AND r.workflowId = $id
+  RETURN r.id LIMIT 10
+} AS lapsed
+
+// name: due
+// All that a copy must notice of the others' work, in the one query that it repeats while idle.
+RETURN EXISTS {
+  MATCH (r:Run) USING INDEX r:Run(queue, id) WHERE r.queue = '' AND r.id IS NOT NULL
+} AS runs, EXISTS {
+  MATCH (d:Delivery) USING INDEX d:Delivery(dueAt) WHERE d.dueAt <= $now
+} AS deliveries, COLLECT {
+  MATCH (r:Run) USING INDEX r:Run(leaseUntil) WHERE r.leaseUntil <= $now RETURN r.id LIMIT 50
+} AS lapsed, COLLECT {
+  MATCH (r:Run) USING INDEX r:Run(learnAt) WHERE r.learnAt <= $now RETURN r.id LIMIT 50
+} AS unlearned, [held IN $held WHERE NOT EXISTS {
+  MATCH (r:Run {id: held[0]}) WHERE r.status = 'RUNNING' AND r.attempt = held[1]
+}] AS lost
+
+// name: renew
+UNWIND $held AS held
+MATCH (r:Run {id: held[0]})
+SET r.locked = true
+REMOVE r.locked
+WITH r, held, properties(r) AS seen
+FILTER seen.status = 'RUNNING' AND seen.attempt = held[1]
+SET r.leaseUntil = $until
+
+// name: notify
+// A step or delivery that is tried again has the same id, and tells no one twice.
+MATCH (r:Run {id: $notification.runId})
+MERGE (n:Notification {id: $notification.id})
+ON CREATE SET n = $notification
+FILTER NOT EXISTS { (n)<-[:SENT]-() }
+CREATE (r)-[:SENT]->(n), (:Update {id: $update, at: $now, runId: r.id, notificationId: n.id})
+
+// name: update_count
+// Tells whether anything is new, without the ids that runs.updates must be sent.
+MATCH (u:Update WHERE u.at >= $since)
+RETURN count(u) AS count
+
+// name: updates
+// A commit can land after a later one, so subscribers look back, and skip what they have seen.
+MATCH (u:Update WHERE u.at >= $since)
+WITH u WHERE NOT u.id IN $seen
+OPTIONAL MATCH (r:Run {id: u.runId})
+RETURN properties(u) AS update, properties(r) AS run,
+  COLLECT { MATCH (n:Notification {id: u.notificationId}) RETURN properties(n) }[0] AS notification
+ORDER BY u.at, u.id
+
+// name: prune_updates
+MATCH (u:Update WHERE u.at < $before)
+WITH u ORDER BY u.at LIMIT 5000
+DELETE u
+RETURN count(*) AS count
+
+// name: delete_whole
+CALL (r) { MATCH (r)-[:TOOK|NOTED|CAUSED|SENT]->(part) DETACH DELETE part }
+DETACH DELETE r
+
+// name: delete
+MATCH (r:Run {id: $id})
+LET deleted = r.endedAt IS NOT NULL
+CALL (r, deleted) {
+  FILTER deleted
+  // include: runs.delete_whole
+}
+RETURN deleted
+
+// name: within
+// A run has no thread or installation id, so a scope with either holds none.
+CALL () {
+  MATCH (r:Run {userId: $within.byUser}) RETURN r
+  UNION ALL
+  MATCH (r:Run {agentId: $within.byAgent}) RETURN r
+  UNION ALL
+  MATCH (:Workflow {id: $within.byWorkflow})<-[:RUN_OF]-(r) RETURN r
+}
+FILTER r.id > $after AND all(id IN keys($within.ids)
+  WHERE r[CASE id WHEN 'runId' THEN 'id' ELSE id END] = $within.ids[id])
+RETURN r.id AS id ORDER BY id LIMIT 20000
+
+// name: erase
+UNWIND $ids AS id
+MATCH (r:Run {id: id})
+SET r.learnAt = null
+WITH r
+UNWIND [r] + [(r)-[:TOOK|NOTED|CAUSED|SENT]->(part) | part] AS n
+SET n.input = null, n.output = null
+SET n.error = CASE WHEN n.error IS NOT NULL THEN $gone END,
+  n.text = CASE WHEN n.text IS NOT NULL THEN $gone END

@@ -1,0 +1,30 @@
+// Workflows' definitions.
+
+// name: save
+MERGE (w:Workflow {id: $workflow.id})
+SET w = $workflow
+CALL (w) { MATCH (w)-[:HAS_STEP]->(old) DETACH DELETE old }
+CALL (w) { MATCH (w)<-[old:OWNS]-() DELETE old }
+MERGE (a:Agent {id: $workflow.agentId})
+CREATE (a)-[:OWNS]->(w)
+FOREACH (step IN $steps | CREATE (w)-[:HAS_STEP]->(s:Step) SET s = step)
+
+// name: lock
+MATCH (w:Workflow {id: $id})
+SET w.locked = true
+REMOVE w.locked
+RETURN COUNT { (w)-[:HAS_HOOK]->({deleted: false}) } AS hooks, EXISTS {
+  MATCH (r:Run) USING INDEX r:Run(workflowId, status, id)
+  WHERE r.workflowId = $id AND r.status IN ['PENDING', 'RUNNING'] AND r.id IS NOT NULL
+} AS busy
+
+// name: delete_runs
+MATCH (:Workflow {id: $id})<-[:RUN_OF]-(r)
+WITH r LIMIT $limit
+// include: runs.delete_whole
+RETURN count(*) AS count
+
+// name: delete
+MATCH (w:Workflow {id: $id})
+CALL (w) { MATCH (w)-[:HAS_STEP|HAS_HOOK]->(part) DETACH DELETE part }
+DETACH DELETE w

@@ -1,0 +1,49 @@
+"""Pages of a list, each found from the key of the last item before it."""
+
+import base64
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from graphsvc.errors import InvalidInputError
+from graphsvc.limits import MAX_PAGE, check_range, check_text
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    nodes: list[T]
+    has_next: bool
+    end_cursor: str | None
+
+
+def page_parameters(first: int, after: Sequence[object] | None) -> dict[str, Any]:
+    """One row more than asked for tells whether there is a next page."""
+    check_range(first, 0, MAX_PAGE, "first")
+    return {"limit": first + 1, "after": after}
+
+
+def page_of(found: list[T], first: int, cursor: Callable[[T], str]) -> Page[T]:
+    nodes = found[:first]
+    return Page(nodes, len(found) > first, cursor(nodes[-1]) if nodes else None)
+
+
+def cursor_of(kind: str, key: str, id: str) -> str:
+    return base64.urlsafe_b64encode(json.dumps([kind, key, id]).encode()).decode()
+
+
+def position_in(
+    kind: str, cursor: str | None, read_key: Callable[[str], object] = str
+) -> list[object] | None:
+    if cursor is None:
+        return None
+    check_text(cursor, "after")
+    try:
+        match json.loads(base64.urlsafe_b64decode(cursor)):
+            case [found, str(key), str(id)] if found == kind and (key + id).encode():
+                return [read_key(key), id]
+    except (ValueError, RecursionError):
+        pass
+    raise InvalidInputError("is not a cursor from this list.", "after")

@@ -1,0 +1,177 @@
+"""The nodes and relations of workflows and their runs. Times for leases are in milliseconds."""
+
+from neomodel import (
+    ArrayProperty,
+    AsyncRelationshipFrom,
+    AsyncRelationshipTo,
+    AsyncStructuredNode,
+    BooleanProperty,
+    DateTimeNeo4jFormatProperty,
+    IntegerProperty,
+    JSONProperty,
+    StringProperty,
+)
+
+from graphsvc.store.models import Agent, Memory
+
+
+class _Metered(AsyncStructuredNode):
+    __abstract_node__ = True
+
+    input_tokens = IntegerProperty(default=0, db_property="inputTokens")
+    output_tokens = IntegerProperty(default=0, db_property="outputTokens")
+    reasoning_tokens = IntegerProperty(default=0, db_property="reasoningTokens")
+
+
+class Step(AsyncStructuredNode):
+    name = StringProperty(required=True)
+    type = StringProperty(required=True)
+    position = IntegerProperty(required=True)
+
+
+class Hook(AsyncStructuredNode):
+    """A deleted hook stays, without its secret, for the sake of its deliveries."""
+
+    uid = StringProperty(required=True, db_property="id")
+    workflow_id = StringProperty(required=True, db_property="workflowId")
+    name = StringProperty()
+    event = StringProperty(required=True)
+    action = JSONProperty(required=True)
+    steps = ArrayProperty(StringProperty())
+    priority = IntegerProperty(required=True)
+    enabled = BooleanProperty(required=True)
+    is_deleted = BooleanProperty(default=False, db_property="deleted")
+
+
+class Workflow(AsyncStructuredNode):
+    """`plan` has all its steps in one value, so that a run never starts on half of an edit."""
+
+    uid = StringProperty(required=True, db_property="id")
+    name = StringProperty(required=True)
+    agent_id = StringProperty(required=True, db_property="agentId")
+    description = StringProperty()
+    plan = StringProperty()
+
+    owner = AsyncRelationshipFrom(Agent, "OWNS")
+    has_step = AsyncRelationshipTo(Step, "HAS_STEP")
+    has_hook = AsyncRelationshipTo(Hook, "HAS_HOOK")
+
+
+class StepResult(_Metered):
+    position = IntegerProperty(required=True)
+    name = StringProperty(required=True)
+    attempt = IntegerProperty(required=True)
+    output = JSONProperty(ensure_ascii=False)
+    error = StringProperty()
+    started_at = DateTimeNeo4jFormatProperty(required=True, db_property="startedAt")
+    ended_at = DateTimeNeo4jFormatProperty(required=True, db_property="endedAt")
+
+
+class Checkpoint(AsyncStructuredNode):
+    uid = StringProperty(required=True, db_property="id")
+    position = IntegerProperty(required=True)
+    type = StringProperty(required=True)
+    text = StringProperty(required=True)
+    created_at = DateTimeNeo4jFormatProperty(required=True, db_property="createdAt")
+
+
+class Delivery(_Metered):
+    """Holds no text of its run's, but the run's state and number of steps at the event.
+
+    `dueAt` is set while it is PENDING: the next attempt's time, or the end of this one's lease.
+    """
+
+    uid = StringProperty(required=True, db_property="id")
+    run_id = StringProperty(required=True, db_property="runId")
+    hook_id = StringProperty(required=True, db_property="hookId")
+    workflow_id = StringProperty(required=True, db_property="workflowId")
+    event = StringProperty(required=True)
+    run_status = StringProperty(required=True, db_property="runStatus")
+    step_count = IntegerProperty(required=True, db_property="stepCount")
+    about_step = BooleanProperty(required=True, db_property="aboutStep")
+    status = StringProperty(required=True)
+    attempts = IntegerProperty(required=True)
+    tries = IntegerProperty(required=True)
+    error = StringProperty()
+    due_at = IntegerProperty(db_property="dueAt")
+    created_at = DateTimeNeo4jFormatProperty(required=True, db_property="createdAt")
+
+    hook = AsyncRelationshipTo(Hook, "OF_HOOK")
+
+
+class Notification(AsyncStructuredNode):
+    uid = StringProperty(required=True, db_property="id")
+    run_id = StringProperty(required=True, db_property="runId")
+    text = StringProperty(required=True)
+    at = DateTimeNeo4jFormatProperty(required=True)
+
+
+class Run(_Metered):
+    uid = StringProperty(required=True, db_property="id")
+    once = StringProperty(required=True)
+    workflow_id = StringProperty(required=True, db_property="workflowId")
+    workflow_name = StringProperty(db_property="workflowName")
+    agent_id = StringProperty(db_property="agentId")
+    user_id = StringProperty(db_property="userId")
+    status = StringProperty(required=True)
+    attempt = IntegerProperty(default=0)
+    plan = StringProperty()
+    input = JSONProperty(ensure_ascii=False)
+    output = JSONProperty(ensure_ascii=False)
+    error = StringProperty()
+    created_at = DateTimeNeo4jFormatProperty(required=True, db_property="createdAt")
+    started_at = DateTimeNeo4jFormatProperty(db_property="startedAt")
+    stepped_at = DateTimeNeo4jFormatProperty(db_property="steppedAt")
+    ended_at = DateTimeNeo4jFormatProperty(db_property="endedAt")
+    lease_ms = IntegerProperty(default=0, db_property="leaseMs")
+    lapses = IntegerProperty(default=0)
+    step_count = IntegerProperty(default=0, db_property="stepCount")
+    checkpoint_count = IntegerProperty(default=0, db_property="checkpointCount")
+    path = ArrayProperty(StringProperty())
+    failed = ArrayProperty(StringProperty())
+
+    # Each is set only while there is work to do, so its index does not grow with ended runs.
+    queue = StringProperty()
+    lease_until = IntegerProperty(db_property="leaseUntil")
+    learn_at = IntegerProperty(db_property="learnAt")
+
+    run_of = AsyncRelationshipTo(Workflow, "RUN_OF")
+    took = AsyncRelationshipTo(StepResult, "TOOK")
+    noted = AsyncRelationshipTo(Checkpoint, "NOTED")
+    caused = AsyncRelationshipTo(Delivery, "CAUSED")
+    sent = AsyncRelationshipTo(Notification, "SENT")
+
+
+class Update(AsyncStructuredNode):
+    """News for subscribers, kept for a minute or two: a run's move, or a notification."""
+
+    uid = StringProperty(required=True, db_property="id")
+    at = IntegerProperty(required=True)
+    run_id = StringProperty(required=True, db_property="runId")
+    status = StringProperty()
+    attempt = IntegerProperty()
+    notification_id = StringProperty(db_property="notificationId")
+
+
+class Pattern(AsyncStructuredNode):
+    """A sequence of steps, or one step's failure. Once it recurs, a memory tells of it."""
+
+    key = StringProperty(required=True)
+    agent_id = StringProperty(required=True, db_property="agentId")
+    kind = StringProperty(required=True)
+    steps = ArrayProperty(StringProperty(), required=True)
+    names = StringProperty(required=True)
+    runs = IntegerProperty(required=True)
+    successes = IntegerProperty(required=True)
+
+    told_by = AsyncRelationshipTo(Memory, "TOLD_BY")
+
+
+class Duty(AsyncStructuredNode):
+    """Work that one copy of the service does at a time."""
+
+    name = StringProperty(required=True)
+    holder = StringProperty()
+    held_until = IntegerProperty(db_property="heldUntil")
+    done_at = IntegerProperty(db_property="doneAt")
+    locked_at = IntegerProperty(db_property="lockedAt")

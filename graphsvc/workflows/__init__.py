@@ -1,0 +1,1 @@
+"""Workflows, their runs, hooks and actions, and what runs learn."""

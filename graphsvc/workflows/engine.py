@@ -1,0 +1,151 @@
+"""Puts the workflow half together, and runs its loops while the service serves."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import UTC
+from functools import partial
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from graphsvc.language.chat import ChatModel
+from graphsvc.memory.archiving import Archiver
+from graphsvc.memory.deriving import Deriver
+from graphsvc.memory.recall import Recall
+from graphsvc.memory.summaries import Summariser
+from graphsvc.memory.wiping import Wiper
+from graphsvc.memory.writer import Writer
+from graphsvc.settings import Settings
+from graphsvc.store.database import Database, Transaction
+from graphsvc.tracing import Tracing
+from graphsvc.workflows import feed
+from graphsvc.workflows.agent_turn import AgentTurns
+from graphsvc.workflows.background import every, stop, whenever
+from graphsvc.workflows.courier import Courier
+from graphsvc.workflows.learning import Learner
+from graphsvc.workflows.ledger import Ledger
+from graphsvc.workflows.moves import Move
+from graphsvc.workflows.performer import Performer
+from graphsvc.workflows.records import Run, now_ms
+from graphsvc.workflows.register import Register
+from graphsvc.workflows.runner import Runner
+from graphsvc.workflows.runs import Runs
+from graphsvc.workflows.spans import trace_move
+from graphsvc.workflows.upkeep import Upkeep
+from graphsvc.workflows.webhooks import Webhooks
+
+log = logging.getLogger(__name__)
+
+LOOK_SECONDS = 0.25
+CLOCK_SECONDS = 30
+LATE_LESSON_SECONDS = 60
+
+
+class Engine:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        writer: Writer,
+        recall: Recall,
+        deriver: Deriver,
+        summariser: Summariser,
+        tracing: Tracing,
+    ) -> None:
+        self._settings = settings
+        self._database = database
+        self._chat = ChatModel(settings, tracing)
+        self._webhooks = Webhooks(settings)
+        self._learner = Learner(deriver, summariser)
+        self._unlearned: list[str] = []
+        self._lessons_due = asyncio.Event()
+
+        self.courier = Courier(settings, database, tracing)
+        ledger = Ledger(database, self._learner, self.courier)
+        self.runs = Runs(database, ledger, settings.max_attempts)
+        self.register = Register(database)
+        self.feed = feed.Feed(database)
+        self.wiper = Wiper(settings, database, deriver, summariser, self._chat)
+        self.upkeep = Upkeep(settings, database, Archiver(database, deriver, summariser))
+
+        agents = AgentTurns(
+            database, writer, recall, self.wiper, self._chat, self.runs, settings.context_window
+        )
+        self._performer = Performer(database, writer, self._webhooks, agents)
+        self._runner = Runner(settings, database, ledger, self._performer, self.courier, tracing)
+        ledger.watchers += [self._drop_if_ended, partial(trace_move, tracing)]
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """It stops in order: no new work, then the steps in hand, then their deliveries."""
+        third = self._settings.lease_seconds / 3
+        async with AsyncExitStack() as stack:
+            lasting = [
+                every(third, "renew the runs' leases", self._runner.renew),
+                every(third, "renew the deliveries' leases", self.courier.renew),
+                every(feed.POLL_SECONDS, "read updates", self.feed.poll),
+            ]
+            stack.push_async_callback(stop, list(map(asyncio.create_task, lasting)))
+            self.courier.open(self._performer)
+            stack.push_async_callback(self.courier.close)
+            stack.push_async_callback(self._runner.close)
+
+            upkeep_due, pruning_due = asyncio.Event(), asyncio.Event()
+            seeking = [
+                every(LOOK_SECONDS, "look for work", self._look),
+                whenever(self.runs.queued, "claim runs", self._runner.fill),
+                whenever(self.courier.due, "claim deliveries", self.courier.claim),
+                whenever(self._lessons_due, "store lessons", self._learn_late),
+                whenever(upkeep_due, "do upkeep", self._keep_up),
+                whenever(pruning_due, "prune updates", self.feed.prune),
+            ]
+            stack.push_async_callback(stop, list(map(asyncio.create_task, seeking)))
+
+            # The graph knows when the last round was, so the clock only says when to ask it.
+            clock = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+            seconds = min(CLOCK_SECONDS, self._settings.upkeep_seconds / 2)
+            clock.add_job(_ring, "interval", [upkeep_due], seconds=seconds)
+            clock.add_job(_ring, "interval", [pruning_due], seconds=CLOCK_SECONDS)
+            clock.start()
+            stack.callback(clock.shutdown, wait=False)
+            yield
+
+    async def close(self) -> None:
+        await self._chat.close()
+        await self._webhooks.close()
+
+    async def _look(self) -> None:
+        (due,) = await self._database.read("runs.due", now=now_ms(), held=self._runner.held)
+        self._unlearned = due["unlearned"]
+        for wanted, event in (
+            (due["runs"], self.runs.queued),
+            (due["deliveries"], self.courier.due),
+            (due["unlearned"], self._lessons_due),
+        ):
+            if wanted:
+                event.set()
+        for id, attempt in due["lost"]:
+            self._runner.drop((id, attempt))
+        await self.runs.lapse(due["lapsed"])
+
+    async def _learn_late(self) -> None:
+        async def learn(id: str, transaction: Transaction) -> None:
+            for row in await transaction.run("learn.take_up", id=id, now=now_ms()):
+                await self._learner.learn(transaction, Run.of(row["run"]), LATE_LESSON_SECONDS)
+
+        for id in self._unlearned:
+            await self._database.transact(partial(learn, id))
+
+    async def _keep_up(self) -> None:
+        done = await self.upkeep.run(if_due=True)
+        if done and (done.erased or done.digests):
+            log.info("Upkeep erased %d memories and made %d digests", done.erased, done.digests)
+
+    def _drop_if_ended(self, move: Move) -> None:
+        if move.ends:
+            self._runner.drop((move.run.id, move.run.attempt))
+
+
+async def _ring(event: asyncio.Event) -> None:
+    event.set()

@@ -1,0 +1,103 @@
+"""Does one action, for a step or for a hook."""
+
+import json
+import logging
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+from uuid import uuid4
+
+from graphsvc.errors import GraphsvcError
+from graphsvc.language.usage import Meter
+from graphsvc.memory.inputs import NewMemory
+from graphsvc.memory.writer import Writer
+from graphsvc.store import models, run_models
+from graphsvc.store.database import Database
+from graphsvc.workflows.actions import Action, ActionError, ActionType
+from graphsvc.workflows.agent_turn import AgentTurns
+from graphsvc.workflows.placeholders import Facts, fill, fill_url
+from graphsvc.workflows.records import HookEvent, Run, new_id, now_ms
+from graphsvc.workflows.webhooks import Webhooks
+
+log = logging.getLogger(__name__)
+action_log = logging.getLogger("graphsvc.actions")
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """A step, or a hook's `event`. `id` is the same each time that it is tried."""
+
+    id: str
+    run: Run
+    facts: Facts
+    at: datetime
+    event: HookEvent | None = None
+    meter: Meter = field(default_factory=Meter)
+
+
+@dataclass(frozen=True)
+class Performer:
+    database: Database
+    writer: Writer
+    webhooks: Webhooks
+    agents: AgentTurns
+
+    async def perform(self, action: Action, occasion: Occasion) -> Any:
+        """The action's output."""
+        run, facts = occasion.run, {**occasion.facts, "event": occasion.event}
+        text = fill(action.text or "", facts)
+        if action.url:
+            payload = {
+                "type": f"hook.{occasion.event.lower()}" if occasion.event else "step",
+                "timestamp": occasion.at.isoformat(),
+                "data": facts | {"text": text or None},
+            }
+            url = fill_url(action.url, facts)
+            return await self.webhooks.send(url, action.secret, occasion.id, payload)
+        if not text.strip():
+            raise ActionError("The text is empty once its placeholders are filled in.")
+        if action.type == ActionType.AGENT:
+            return await self.agents.take(
+                run, action.agent_id, text, occasion.id, occasion.meter, in_step=not occasion.event
+            )
+        if action.type == ActionType.MEMORY:
+            await self.writer.remember(run.scope.lasting, [NewMemory(text=text)])
+        elif action.type == ActionType.NOTIFY:
+            await self._notify(occasion, text)
+        else:
+            _log(occasion, text)
+        return text
+
+    async def _notify(self, occasion: Occasion, text: str) -> None:
+        node = models.row(
+            run_models.Notification,
+            uid=occasion.id,
+            run_id=occasion.run.id,
+            text=text,
+            at=datetime.now(UTC),
+        )
+        await self.database.write(
+            "runs.notify", notification=node, update=new_id("upd"), now=now_ms()
+        )
+
+
+def described(error: Exception) -> str:
+    """What a run or delivery says of a failure. Of an internal one, that is an id in the log."""
+    if isinstance(error, GraphsvcError):
+        return str(error)
+    id = uuid4().hex
+    log.error("Internal error %s", id, exc_info=error)
+    return f"Internal error {id}."
+
+
+def _log(occasion: Occasion, text: str) -> None:
+    """One line of JSON in ASCII, so that no text can start a line or steer a terminal."""
+    line = {
+        "time": datetime.now(UTC).isoformat(),
+        "workflowId": occasion.run.workflow_id,
+        "runId": occasion.run.id,
+        "step": occasion.facts["step"]["name"],
+        "event": occasion.event,
+        "text": text,
+    }
+    action_log.info("%s", json.dumps(line))

@@ -1,0 +1,118 @@
+"""Reads of workflows, runs, hooks and deliveries."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from graphsvc.limits import check_id
+from graphsvc.memory.agents import Agent
+from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
+from graphsvc.store.database import Database, Row
+from graphsvc.workflows.records import (
+    Checkpoint,
+    Delivery,
+    DeliveryStatus,
+    Hook,
+    Notification,
+    Run,
+    RunStatus,
+    StepResult,
+    Workflow,
+)
+
+T = TypeVar("T")
+Listed = TypeVar("Listed", Workflow, Run, Delivery)
+
+# Sorts after every id that the service makes.
+_LAST_ID = "~"
+
+
+@dataclass(frozen=True)
+class Listing(Generic[Listed]):
+    """A list whose members the query part `name` picks. `start` is the id before its first."""
+
+    database: Database
+    name: str
+    choice: dict[str, Any]
+    convert: Callable[[Row], Listed]
+    start: str
+
+    async def page(self, first: int, after: str | None) -> Page[Listed]:
+        position = position_in(self.convert.__qualname__, after)
+        paging = page_parameters(first, None) | {"after": position[1] if position else self.start}
+        rows = await self.database.read(f"lists.{self.name}_page", **self.choice, **paging)
+        found = [self.convert(row["node"]) for row in rows]
+        return page_of(found, first, lambda each: cursor_of(self.convert.__qualname__, "", each.id))
+
+    async def count(self) -> int:
+        query = f"lists.{self.name}_count"
+        (row,) = await self.database.read(query, after=self.start, **self.choice)
+        return int(row["count"])
+
+
+class Register:
+    """Methods that take `ids` answer with a list for each id in turn, as a data loader needs."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def agents(self, ids: Sequence[str]) -> list[list[Agent]]:
+        return await self._grouped("agents", ids, Agent.of)
+
+    async def workflows(self, ids: Sequence[str]) -> list[list[Workflow]]:
+        return await self._grouped("workflows", ids, Workflow.of)
+
+    async def workflows_of(self, ids: Sequence[str]) -> list[list[Workflow]]:
+        return await self._grouped("workflows_of", ids, Workflow.of)
+
+    async def hooks(self, ids: Sequence[str]) -> list[list[Hook]]:
+        return await self._grouped("hooks", ids, Hook.of)
+
+    async def hooks_of(self, ids: Sequence[str]) -> list[list[Hook]]:
+        return await self._grouped("hooks_of", ids, Hook.of)
+
+    async def runs(self, ids: Sequence[str]) -> list[list[Run]]:
+        return await self._grouped("runs", ids, Run.of)
+
+    async def steps_of(self, ids: Sequence[str]) -> list[list[StepResult]]:
+        return await self._grouped("steps_of", ids, StepResult.of)
+
+    async def checkpoints_of(self, ids: Sequence[str]) -> list[list[Checkpoint]]:
+        return await self._grouped("checkpoints_of", ids, Checkpoint.of)
+
+    async def deliveries_of(self, ids: Sequence[str]) -> list[list[Delivery]]:
+        return await self._grouped("deliveries_of", ids, Delivery.of)
+
+    async def notifications_of(self, ids: Sequence[str]) -> list[list[Notification]]:
+        return await self._grouped("notifications_of", ids, Notification.of)
+
+    def workflow_list(self, agent_id: str | None) -> Listing[Workflow]:
+        check_id(agent_id, "agentId")
+        return Listing(self._database, "workflow", {"agentId": agent_id}, Workflow.of, "")
+
+    def run_list(self, workflow_id: str | None, status: RunStatus | None) -> Listing[Run]:
+        name, choice = _by_status("run", workflow_id, [status] if status else list(RunStatus))
+        return Listing(self._database, name, choice, Run.of, _LAST_ID)
+
+    def delivery_list(
+        self, workflow_id: str | None, status: DeliveryStatus | None
+    ) -> Listing[Delivery]:
+        statuses = [status] if status else list(DeliveryStatus)
+        name, choice = _by_status("delivery", workflow_id, statuses)
+        return Listing(self._database, name, choice, Delivery.of, _LAST_ID)
+
+    async def _grouped(
+        self, query: str, ids: Sequence[str], convert: Callable[[Any], T]
+    ) -> list[list[T]]:
+        groups: dict[str, list[T]] = {id: [] for id in ids}
+        for row in await self._database.read(f"lists.{query}", ids=list(groups)):
+            groups[row["id"]].append(convert(row["node"]))
+        return [groups[id] for id in ids]
+
+
+def _by_status(
+    name: str, workflow_id: str | None, statuses: Sequence[RunStatus | DeliveryStatus]
+) -> tuple[str, dict[str, Any]]:
+    check_id(workflow_id, "workflowId")
+    choice = {"workflowId": workflow_id, "statuses": [each.value for each in statuses]}
+    return f"workflow_{name}" if workflow_id else name, choice
