@@ -43,6 +43,16 @@ m {
 [(m)<-[d:DERIVED_FROM]-(fact WHERE fact.supersededAt <= $heldAt AND NOT fact.standalone)
   | [d.start, d.end, fact.id]]
 
+// name: stale
+// m is a summary or digest of something that has expired, or been superseded since m was made.
+(m.derived AND m.standalone AND EXISTS {
+  MATCH (m)-[:DERIVED_FROM]->+(source WHERE NOT source.derived)
+  WHERE source.supersededAt IS NOT NULL OR source.expiresAt <= $now OR EXISTS {
+    (source)<-[:DERIVED_FROM]-(fact WHERE NOT fact.standalone)<-[:SUPERSEDES]-(heir)
+    WHERE heir.createdAt > m.createdAt
+  }
+})
+
 // name: candidate
 // What ranking needs of m, as a list: a map would send every key with every candidate.
 [

@@ -40,7 +40,9 @@ MATCH (e:Entity {id: id})
 CALL (e) {
   MATCH (e)-[r:RELATES]-()
   MATCH (m:Memory {id: r.memoryId})
-  WHERE ($history OR m.supersededAt IS NULL) AND
+  WHERE ($history OR (m.supersededAt IS NULL AND NOT
+    // include: parts.stale
+  )) AND
     // include: parts.unexpired
   RETURN r, m AS fact ORDER BY m.occurredAt DESC, m.id DESC LIMIT $first
 }

@@ -138,6 +138,13 @@ RETURN collect([
   // include: parts.outdated
 ]) AS found
 
+// name: stale
+UNWIND $ids AS id
+MATCH (m:Memory {id: id})
+WHERE
+  // include: parts.stale
+RETURN id
+
 // name: current_versions
 // What stands now in place of each fact: the turn that said so, or else the memory itself.
 UNWIND $ids AS id

@@ -29,14 +29,10 @@ MATCH (m:Memory WHERE m.expiresAt <= $now)-[:RECORDED_IN]->(s)
 RETURN m.id AS id, s.stripe AS stripe LIMIT $limit
 
 // name: stale_digests
-// A digest that retells what has since been superseded, or given an expiry, is made again.
+// These are made again from what is left.
 MATCH (m:Memory {layer: 'ARCHIVES'})-[:RECORDED_IN]->(s)
-WHERE m.derived AND EXISTS {
-  MATCH (m)-[:DERIVED_FROM]->(source)
-  WHERE source.supersededAt IS NOT NULL OR source.expiresAt IS NOT NULL OR EXISTS {
-    (source)<-[:DERIVED_FROM]-(fact {kind: 'fact'} WHERE fact.supersededAt > m.createdAt)
-  }
-}
+WHERE
+  // include: parts.stale
 RETURN m.id AS id, s.stripe AS stripe LIMIT $limit
 
 // name: digestible

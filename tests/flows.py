@@ -110,7 +110,8 @@ class Flows:
     def wipe(self, scope, window=1000, **options):
         query = """mutation($s: ScopeInput!, $w: Int!, $used: Int, $keep: Int! = 6,
                             $force: Boolean! = false) {
-          safeWipe(scope: $s, contextWindow: $w, usedTokens: $used, keepLast: $keep, force: $force) {
+          safeWipe(scope: $s, contextWindow: $w, usedTokens: $used, keepLast: $keep,
+                   force: $force) {
             wiped marker threshold summarizedBy usage { totalTokens }
             summary { id text layer kind sources { text }
                       entities { name relations { predicate object { name } } } }

@@ -1,6 +1,5 @@
 """What runs and upkeep leave in the six layers."""
 
-import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -51,14 +50,13 @@ def test_a_lesson_that_recurs_is_stored_once(api, flows, uid):
 
 
 def test_a_run_ends_and_teaches_later_while_the_embedder_is_down(api, flows, uid, monkeypatch):
-    async def down(_):
-        await asyncio.sleep(0)
+    async def down(*_):
         raise UnavailableError("down")
 
     run = flows.begin(flows.save(uid))["id"]
     monkeypatch.setattr(learning, "RETRY_SECONDS", 0.2)
     with monkeypatch.context() as outage:
-        outage.setattr(api.service.embedder, "passages", down)
+        outage.setattr(type(api.service.embedder), "passages", down)
         flows.note(run, "INSIGHT", LESSON)
         assert (flows.finish(run), api.texts({"agentId": uid})) == ("SUCCESS", [])
     assert eventually(lambda: api.texts({"agentId": uid}, kinds=["step_reflection"])) == [LESSON]

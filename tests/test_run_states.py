@@ -89,8 +89,8 @@ def test_runs_keep_to_their_rules(flows, cypher):
             else:
                 assert refusal(flows.cancel, run.id).code == "CONFLICT"
 
-        @rule()
-        def let_the_leases_pass(self):
+        @rule(again=st.booleans())
+        def let_the_leases_pass(self, again):
             cypher(
                 "MATCH (r:Run {workflowId: $id, status: 'RUNNING'}) SET r.leaseUntil = 0",
                 id=self.workflow,
@@ -99,6 +99,8 @@ def test_runs_keep_to_their_rules(flows, cypher):
                 eventually(lambda run=run: flows.status(run.id) != "RUNNING")
                 run.status = "PENDING" if run.attempt < 3 else "ERROR"
                 run.events += ["ON_ERROR"] * (run.attempt == 3 and "ON_ERROR" not in run.events)
+            if again:
+                self.claim()
 
         def allowed(self, index, attempt, call, *arguments, **options):
             run = self.runs[index % len(self.runs)]

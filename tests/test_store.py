@@ -1,4 +1,5 @@
 import hashlib
+import re
 import stat
 
 import psutil
@@ -8,11 +9,12 @@ from neomodel import AsyncStructuredNode
 from graphsvc.downloads import cached_folder, checked_file
 from graphsvc.errors import SetupError
 from graphsvc.settings import Settings
-from graphsvc.store import models
+from graphsvc.store import models, run_models
 from graphsvc.store.database import require_version
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.java import find_java
 from graphsvc.store.migrations import migrations
+from tests.flows import log
 from tests.support import (
     ApiError,
     EmbeddingEndpoint,
@@ -33,13 +35,17 @@ def test_the_graph_records_its_format_and_model(cypher):
     assert row == {"f": max(migrations()), "m": "intfloat/e5-small-v2", "d": 384}
 
 
-def test_the_graph_holds_only_what_the_models_define(api, cypher, uid):
+def test_the_graph_holds_only_what_the_models_define(api, flows, cypher, uid):
     scope = {"userId": uid, "agentId": uid, "threadId": "t"}
     turns = ("I live in Boston.", "I moved to Denver.")
     api.record(scope, *({"text": text, "speaker": "Ada", "metadata": {"a": 1}} for text in turns))
+    flows.wipe(scope, keep=0, force=True)
+    workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello"}, fail=log("{{input.none}}"))
+    flows.hook(workflow, "ON_ERROR", log())
+    flows.once(workflow), flows.once(workflow)
     nodes = {
         name: model
-        for name, model in vars(models).items()
+        for name, model in (vars(models) | vars(run_models)).items()
         if isinstance(model, type) and issubclass(model, AsyncStructuredNode) and name[0] != "_"
     }
     del nodes["AsyncStructuredNode"]
@@ -48,12 +54,29 @@ def test_the_graph_holds_only_what_the_models_define(api, cypher, uid):
         defined = nodes[label].defined_properties(aliases=False, rels=False)
         assert row["key"] in {each.db_property or name for name, each in defined.items()}
     defined = {
-        (label, relation.definition["relation_type"])
+        (label, relation.definition["relation_type"], relation.definition["direction"] > 0)
         for label, model in nodes.items()
         for relation in model.defined_properties(aliases=False, properties=False).values()
     }
-    found = cypher("MATCH (n)-[r]->() RETURN DISTINCT labels(n)[0] AS label, type(r) AS type")
-    assert {(row["label"], row["type"]) for row in found} == defined
+    found = cypher("""MATCH (a)-[r]->(b)
+        RETURN DISTINCT labels(a)[0] AS start, type(r) AS type, labels(b)[0] AS end""")
+    sides = [{(r["start"], r["type"], True), (r["end"], r["type"], False)} for r in found]
+    assert [each for each in sides if not each & defined] == []
+    assert defined <= set().union(*sides)
+
+
+def test_a_graph_of_format_1_opens_whole(api, cypher, external, user):
+    """Format 2 only adds indexes and constraints, so without them a graph is of format 1."""
+    api.record(user, "I live in Boston.", "I moved to Denver.")
+    before = api.page(user)
+    added = re.findall(r"CREATE (CONSTRAINT|INDEX) (\w+)", migrations()[2].read_text())
+    for kind, name in added:
+        cypher(f"DROP {kind} {name}")
+    cypher("MATCH (s:Store) SET s.format = 1")
+    start_only(external)
+    online = cypher("SHOW INDEXES YIELD name, state WHERE state = 'ONLINE' RETURN name")
+    assert {name for _, name in added} <= {row["name"] for row in online}
+    assert api.page(user) == before
 
 
 def test_an_interrupted_migration_is_finished(cypher, external):

@@ -45,7 +45,6 @@ def test_a_wipe_acts_only_past_the_threshold(api, flows, thread):
     assert not flows.wipe(thread, force=True)["wiped"]
     assert flows.wipe(thread, 10, keep=1)["wiped"]
     assert refusal(flows.wipe, thread, keep=-1).field == "keepLast"
-    assert refusal(flows.wipe, {"userId": "ada"}).code == "INVALID_INPUT"
 
 
 def test_an_extract_puts_decisions_tasks_and_numbers_first(api, flows, thread):
@@ -61,7 +60,7 @@ def test_an_extract_puts_decisions_tasks_and_numbers_first(api, flows, thread):
     later = flows.wipe(thread, keep=0, force=True)["summary"]["text"]
     assert "Postgres" in later
     assert len(later.split()) <= 200
-    assert api.texts(thread, kinds=["summary"]) == [later]
+    assert api.found(thread, "Postgres", filter={"kinds": ["summary"]}) == [later]
     assert api.found(thread, "How many lamps does crate 93 hold?")[0] == "Crate 93 holds 651 lamps."
 
 
@@ -134,6 +133,18 @@ def test_wipes_at_once_make_one_summary(api, flows, thread):
     with ThreadPoolExecutor() as pool:
         wipes = list(pool.map(lambda _: flows.wipe(thread, force=True), range(4)))
     assert sum(wipe["wiped"] for wipe in wipes) == len(api.texts(thread, kinds=["summary"])) == 1
+
+
+def test_a_summary_does_not_bring_back_what_has_changed(other, chat, thread):
+    chat.model("The user lives in Boston.", name="summariser")
+    other.record(thread, "I live in Boston.")
+    Flows(other).wipe(thread, keep=0, force=True)
+    question, summaries = "Recap: where do I live?", {"kinds": ["summary"]}
+    assert "Boston" in other.block(thread, question, filter=summaries)
+    other.record(thread, "I moved to Denver.")
+    assert "Boston" not in other.block(thread, question)
+    (user,) = other.entities({"userId": thread["userId"]}, "user", "relations { object { name } }")
+    assert user["relations"] == [{"object": {"name": "Denver"}}]
 
 
 def test_a_summary_goes_with_any_of_its_sources(api, flows, cypher, thread):

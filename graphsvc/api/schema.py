@@ -20,6 +20,7 @@ from strawberry.extensions import (
 )
 from strawberry.schema.config import StrawberryConfig
 from strawberry.types import ExecutionResult
+from strawberry.types.execution import PreExecutionError
 
 from graphsvc import limits
 from graphsvc.api.mutations import Mutation
@@ -69,11 +70,15 @@ class _QuietSchema(strawberry.Schema):
         results = await super().stream(*arguments, **options)
 
         async def shown() -> AsyncIterator[Any]:
-            async with aclosing(results):
-                async for result in results:
-                    if isinstance(result, ExecutionResult) and result.errors:
-                        result.errors = list(map(_as_shown, result.errors))
-                    yield result
+            try:
+                async with aclosing(results):
+                    async for result in results:
+                        if isinstance(result, ExecutionResult) and result.errors:
+                            result.errors = list(map(_as_shown, result.errors))
+                        yield result
+            except (GraphQLError, RecursionError) as error:
+                # The parser's cache raises these outside Strawberry's own handling.
+                yield PreExecutionError(None, [_as_shown(GraphQLError(str(error)))])
 
         return shown()
 

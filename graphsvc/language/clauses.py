@@ -147,6 +147,9 @@ def is_mine(noun: Token) -> bool:
 def _subject(noun: Token, speaker: Name) -> Name | None:
     if noun.lower_ in ("i", "we"):
         return speaker
+    # As a summary or an agent's note has it.
+    if noun.lower_ == speaker.text == "user" and all(e.lower_ == "the" for e in noun.children):
+        return speaker
     if name := whole_name_at(child(noun, "appos") or noun):
         # A capital at the start of a sentence is weak evidence of a name.
         return name if name.type != "NAME" or noun.pos_ == "PROPN" else None

@@ -80,7 +80,7 @@ class Recall:
         ranking = await self.rank(request, count)
         if ranking is None or not (best := ranking.for_block(count)):
             return Block()
-        hits = await self._hits(request, best, rerank)
+        hits = await self._without_stale(request, await self._hits(request, best, rerank))
         with_history = ranking.pool.question.about_the_past or request.filter.until is not None
         if not with_history:
             hits = await self._brought_up_to_date(request, ranking, hits)
@@ -121,6 +121,13 @@ class Recall:
         for hit, logit in zip(hits, logits, strict=True):
             hit.ranked.signals["rerank"] = self._weights.rerank * logit
         return sorted(hits, key=lambda hit: hit.ranked.score, reverse=True)
+
+    async def _without_stale(self, request: Request, hits: list[Hit]) -> list[Hit]:
+        """A summary cannot be mended clause by clause, and its sources are still there."""
+        ids = [hit.memory.id for hit in hits if hit.memory.kind in ("summary", "digest")]
+        rows = await self._database.read("search.stale", ids=ids, now=request.now) if ids else ()
+        stale = {row["id"] for row in rows}
+        return [hit for hit in hits if hit.memory.id not in stale]
 
     async def _brought_up_to_date(
         self, request: Request, ranking: Ranking, hits: list[Hit]
