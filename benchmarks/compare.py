@@ -81,7 +81,7 @@ def _ask(
         path.write_text(fitted.model_dump_json())
         own = [each for index, each in enumerate(conversations) if fold_of(index) == fold]
         unrelated = stores.read().off_topic[fold :: len(weights)]
-        with harness.service(settings, path) as client:
+        with harness.service(settings, ranking_weights=path) as client:
             for each in own:
                 answers += [(q, client.ask(q.user, q.text)) for q in each.questions]
                 theirs += [(q, mem0.ask(q.user, q.text)) for q in each.questions]

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -12,16 +11,18 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import neo4j
 import psutil
 
 from benchmarks.locomo import Answer, Conversation, Turn
 from graphsvc.settings import Settings
-from graphsvc.store.managed.server import managed_server
+from graphsvc.store.managed.server import free_port, managed_server
 
 RECORD = "mutation($s: ScopeInput!, $t: [TurnInput!]!) { recordTurns(scope: $s, turns: $t) { id } }"
+SAVE = "mutation($w: WorkflowInput!) { saveWorkflow(workflow: $w) { id } }"
 CONTEXT = """query($s: ScopeInput!, $q: String!, $r: Boolean!) {
   context(scope: $s, query: $q, rerank: $r) {
-    text items { memory { externalId sources { externalId } } }
+    text items { memory { externalId kind sources { externalId } } }
   }
 }"""
 
@@ -36,6 +37,12 @@ class Client:
         if "errors" in reply:
             raise RuntimeError(reply["errors"])
         return reply["data"]
+
+    def save_workflow(self, steps: int) -> str:
+        action = {"type": "LOG", "text": "Run {{run.id}}"}
+        listed = [{"name": f"step {number}", "action": action} for number in range(steps)]
+        workflow = {"name": "Benchmark", "agentId": "benchmark", "steps": listed}
+        return str(self.call(SAVE, w=workflow)["saveWorkflow"]["id"])
 
     def record(self, user: str, thread: str, turns: Sequence[Turn]) -> None:
         rows = [
@@ -57,7 +64,8 @@ class Client:
         context = self.call(CONTEXT, s={"userId": user}, q=question, r=rerank)["context"]
         seconds = time.perf_counter() - start
         memories = [item["memory"] for item in context["items"]]
-        ids = [(memory["sources"] or [memory])[0]["externalId"] for memory in memories]
+        # A fact stands for its turn. A summary stands for none of its many.
+        ids = [(m["sources"][0] if m["kind"] == "fact" else m)["externalId"] for m in memories]
         return Answer(context["text"], ids, seconds)
 
 
@@ -74,22 +82,33 @@ def database(folder: Path) -> Iterator[Settings]:
             runner.run(stack.aclose())
 
 
+def driver(settings: Settings) -> neo4j.Driver:
+    auth = settings.neo4j_user, settings.neo4j_password.get_secret_value()
+    return neo4j.GraphDatabase.driver(
+        settings.neo4j_uri or "",
+        auth=auth,
+        telemetry_disabled=True,
+        notifications_min_severity="OFF",
+    )
+
+
 @contextmanager
-def service(settings: Settings, weights: Path | None = None) -> Iterator[Client]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    environment = os.environ | {
-        "GRAPHSVC_NEO4J_URI": settings.neo4j_uri or "",
-        "GRAPHSVC_NEO4J_PASSWORD": settings.neo4j_password.get_secret_value(),
-        "GRAPHSVC_RANKING_WEIGHTS": str(weights or ""),
+def service(settings: Settings, **more: object) -> Iterator[Client]:
+    """`more` are further settings. Its log is service.log in the data folder."""
+    port = free_port()
+    more |= {
+        "neo4j_uri": settings.neo4j_uri,
+        "neo4j_password": settings.neo4j_password.get_secret_value(),
     }
+    environment = os.environ | {f"GRAPHSVC_{name.upper()}": str(more[name]) for name in more}
     command = [sys.executable, "-m", "graphsvc", "serve", "--port", str(port)]
-    with subprocess.Popen(command, env=environment) as process:
+    path = settings.data_dir / "service.log"
+    with path.open("a") as log, subprocess.Popen(command, env=environment, stderr=log) as process:
         try:
             client = Client(port, psutil.Process(process.pid))
             while not _is_ready(client):
                 if process.poll() is not None:
-                    raise RuntimeError("The service stopped as it started.")
+                    raise RuntimeError(f"The service stopped as it started: {path.read_text()}")
                 time.sleep(0.2)
             yield client
         finally:

@@ -156,11 +156,6 @@ def start_only(settings):
     asyncio.run(start())
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 def command(*arguments):
     return [sys.executable, "-m", "graphsvc", *map(str, arguments)]
 

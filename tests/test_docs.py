@@ -6,11 +6,33 @@ from graphsvc.settings import Settings
 DOCS = Path(__file__).parent.parent / "docs"
 
 
+def samples(page, language="graphql"):
+    fenced = re.findall(r"```(\w*)\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+    return [text for name, text in fenced if name == language]
+
+
+def data(api, query, **variables):
+    reply = api.http.post("/graphql", json={"query": query, "variables": variables}).json()
+    assert "errors" not in reply
+    return reply["data"]
+
+
 def test_the_api_samples_run(api):
-    samples = re.findall(r"```graphql\n(.*?)```", (DOCS / "api.md").read_text("utf-8"), re.DOTALL)
-    replies = [api.http.post("/graphql", json={"query": each}).json() for each in samples]
-    assert [reply.get("errors") for reply in replies] == [None, None]
-    assert "I moved to Lisbon last week (of 2 March 2026)." in replies[1]["data"]["context"]["text"]
+    _, asked = (data(api, each) for each in samples("api.md"))
+    assert "I moved to Lisbon last week (of 2 March 2026)." in asked["context"]["text"]
+
+
+def test_a_failed_run_teaches_the_next_as_the_manual_shows(api, flows):
+    begin, fail, ask, greet = samples("workflows.md")
+    data(api, fail, run=data(api, begin)["claimRun"]["id"])
+    scope = flows.begin("vat-return", user="u1")["scope"]
+    blocks = (
+        data(api, ask)["context"]["text"],
+        api.block(scope, "Upload the ledger to the tax portal"),
+    )
+    (shown,) = samples("workflows.md", "")
+    assert all(line in block for line in shown.splitlines() for block in blocks)
+    assert flows.ended(data(api, greet)["startRun"]["id"])["output"] == "Noted: Ada has signed up."
 
 
 def test_every_setting_is_documented():

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import psutil
 
 from graphsvc.store.managed.folder import DataFolder
-from tests.support import Client, cli, command, eventually, free_port
+from graphsvc.store.managed.server import free_port
+from tests.support import Client, cli, command, eventually
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from graphsvc.store import models, run_models
 from graphsvc.store.database import require_version
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.java import find_java
+from graphsvc.store.managed.server import free_port
 from graphsvc.store.migrations import migrations
 from tests.flows import log
 from tests.support import (
@@ -21,7 +22,6 @@ from tests.support import (
     Relay,
     changed,
     eventually,
-    free_port,
     on_a_thread,
     running,
     start_only,

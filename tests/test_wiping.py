@@ -52,7 +52,7 @@ def test_an_extract_puts_decisions_tasks_and_numbers_first(api, flows, thread):
     wipe = flows.wipe(thread, keep=0, force=True)
     summary = wipe["summary"]
     assert (wipe["summarizedBy"], summary["layer"], live(wipe)) == ("EXTRACTIVE", "SCENE", [])
-    first, second, third = summary["text"].splitlines()[:3]
+    first, second, third = summary["text"].splitlines()
     assert ("Postgres" in first, "contract to Acme" in second, "48,000" in third) == (True,) * 3
     assert "Acme" in [entity["name"] for entity in summary["entities"]]
 
@@ -120,7 +120,11 @@ def test_a_turn_that_is_forgotten_meanwhile_is_in_no_summary(api, other, chat, t
     assert "4711" not in wiping.result()["summary"]["text"]
 
 
-@pytest.mark.parametrize("reply", [(400, b"No"), NEVER, " "], ids=["error", "timeout", "empty"])
+@pytest.mark.parametrize(
+    "reply",
+    [(400, b"No"), NEVER, " ", lambda request: request["messages"][-1]["content"]],
+    ids=["error", "timeout", "empty", "echo"],
+)
 def test_f16_a_failed_summariser_has_a_marked_stand_in(other, chat, thread, reply):
     chat.model(reply, name="summariser")
     other.record(thread, *MEETING)

@@ -23,6 +23,8 @@ MAX_WORDS = 200
 MAX_CHARS = 1_800
 SENTENCE_CHARS = 240
 SHORTLIST = 200
+# Below this a sentence is small talk, and the summary is better short.
+MIN_VALUE = 0.25
 
 _DECISION = re.compile(
     r"\b(?:decid\w+|decision|agreed|settled on|chose|chosen|approved|rejected|confirmed|cancell?ed"
@@ -31,7 +33,8 @@ _DECISION = re.compile(
 )
 _TASK = re.compile(
     r"\b(?:to-?do|action item|next step|deadline|due|remind me|remember to|don['’]t forget"
-    r"|(?:needs?|ha(?:ve|s)|plan(?:s|ning)?|yet) to|must|follow up|waiting (?:on|for)|blocked"
+    r"|(?:needs?|ha(?:ve|s)|plan(?:s|ning)?|yet) to|follow up|waiting (?:on|for)|blocked"
+    r"|must(?! be| have| feel)"
     r"|still (?:open|pending|need\w*)|open (?:task|question|item)|unresolved"
     r"|(?:by|before) (?:\w+day|tomorrow|tonight|next|the end))\b",
     re.IGNORECASE,
@@ -90,7 +93,7 @@ class Summariser:
         while left:
             best = max(left, key=lambda each: value(each, told))
             left.remove(best)
-            if lines and value(best, told) < 0.15:
+            if lines and value(best, told) < MIN_VALUE:
                 break
             line = _line(best.source, focus)
             text = "\n".join([*lines.values(), line])
@@ -140,12 +143,18 @@ def _sentences(sources: Sequence[Source], speakers: set[str]) -> Iterator[_Sente
 
 
 def _worth(sentence: str, size: int, speakers: set[str]) -> tuple[int, float]:
-    names = {name for name in _NAME.findall(sentence) if fold(name) not in speakers}
+    # A speaker's own name is no news, nor is a short form of it.
+    names = {
+        name
+        for name in _NAME.findall(sentence)
+        if not any(speaker.startswith(fold(name)) for speaker in speakers)
+    }
     facts = min(len(names) + len(_NUMBER.findall(sentence)), 3)
     asks = sentence.rstrip().endswith("?")
     cues = [bool(cue.search(sentence)) and not asks for cue in (_DECISION, _TASK)]
     of_self = not _OF_SELF.isdisjoint(words(sentence))
-    worth = (4 * any(cues) + 1.5 * facts + 0.5 * of_self + 0.5) * min(1, size / 4)
+    plain = (0.4 + 0.6 * of_self) * min(1, size / 5) ** 2
+    worth = (4 * any(cues) + 1.5 * facts) * min(1, size / 4) + plain
     section = [*cues, facts > 0, True].index(True)
     return section, worth * (0.3 if asks else 1)
 

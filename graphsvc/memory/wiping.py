@@ -139,10 +139,12 @@ class Wiper:
             {"role": "user", "content": json.dumps(conversation, ensure_ascii=False)},
         ]
         try:
-            return shortened((await self._chat.reply(messages, meter)).text)
+            text = (await self._chat.reply(messages, meter)).text
         except UnavailableError as error:
             log.warning("Safe Wipe uses an extractive summary. %s", error)
             return None
+        # A small model may hand the JSON back.
+        return None if '"messages":' in text else shortened(text)
 
     def _extracted(self, old: Thread) -> str:
         earlier = old.summary and earlier_lines(old.summary.text, old.summary.local_time.date())

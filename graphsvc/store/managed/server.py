@@ -108,6 +108,11 @@ async def _keep_alive(
                 await asyncio.sleep(RESTART_SECONDS)
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
 def _refuse_downgrade(folder: DataFolder) -> None:
     last = folder.occupant()
     if last and parse_version(last.neo4j_version) > parse_version(NEO4J_VERSION):
@@ -122,8 +127,7 @@ def _prepare(
 ) -> Occupant:
     for leftover in folder.leftovers():
         tether.stop(leftover)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     template = Template(Path(__file__).with_name("neo4j.conf").read_text())
     (folder.home / "conf").mkdir(exist_ok=True)
     (folder.home / "conf" / "neo4j.conf").write_text(
