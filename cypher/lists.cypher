@@ -1,4 +1,4 @@
-// Reads of workflows, runs, hooks and deliveries. Those that take $ids serve the data loaders.
+// Reads of workflows, triggers, runs, hooks and deliveries. Those that take $ids serve the data loaders.
 
 // name: agents
 UNWIND $ids AS id
@@ -24,6 +24,16 @@ RETURN id, n AS node
 UNWIND $ids AS id
 MATCH (:Workflow {id: id})-[:HAS_HOOK]->(n {deleted: false})
 RETURN id, n AS node ORDER BY n.priority DESC, n.id
+
+// name: triggers
+UNWIND $ids AS id
+MATCH (n:Trigger {id: id})
+RETURN id, n AS node
+
+// name: triggers_of
+UNWIND $ids AS id
+MATCH (:Workflow {id: id})<-[:STARTS]-(n)
+RETURN id, n AS node ORDER BY n.id
 
 // name: runs
 UNWIND $ids AS id
@@ -60,6 +70,18 @@ RETURN n AS node ORDER BY n.id LIMIT $limit
 
 // name: workflow_count
 // include: lists.workflow
+RETURN count(n) AS count
+
+// name: trigger
+MATCH (n:Trigger)
+WHERE n.id > $after AND all(key IN keys($having) WHERE n[key] = $having[key])
+
+// name: trigger_page
+// include: lists.trigger
+RETURN n AS node ORDER BY n.id LIMIT $limit
+
+// name: trigger_count
+// include: lists.trigger
 RETURN count(n) AS count
 
 // name: newest
@@ -99,6 +121,24 @@ CALL (status) {
 // name: workflow_run_count
 UNWIND $statuses AS status
 // include: lists.workflow_run
+RETURN count(n) AS count
+
+// name: trigger_run
+MATCH (n:Run) USING INDEX n:Run(triggerId, status, id)
+WHERE n.triggerId = $triggerId AND n.status = status AND n.id < $after
+  AND n.workflowId = coalesce($workflowId, n.workflowId)
+
+// name: trigger_run_page
+UNWIND $statuses AS status
+CALL (status) {
+  // include: lists.trigger_run
+  RETURN n ORDER BY n.triggerId DESC, n.status DESC, n.id DESC LIMIT $limit
+}
+// include: lists.newest
+
+// name: trigger_run_count
+UNWIND $statuses AS status
+// include: lists.trigger_run
 RETURN count(n) AS count
 
 // name: delivery

@@ -1,22 +1,27 @@
 // A run's life. Each change locks the run, reads it, and writes it with runs.apply.
 
-// name: start
-// The constraint on `once` makes starts with one key the same run, in whichever copy they come.
-MATCH (w:Workflow {id: $run.workflowId})
-MERGE (r:Run {once: $run.once})
-ON CREATE SET r = $run, r += w {
+// name: merge
+// Binds r to the run for `start`, of the workflow w. The constraint on `once` makes starts with one
+// key the same run, in whichever copy they come.
+MERGE (r:Run {once: start.run.once})
+ON CREATE SET r = start.run, r += w {
   .agentId, .plan, workflowName: w.name, queue: CASE WHEN w.plan IS NULL THEN w.id ELSE '' END
 }
-FOREACH (_ IN CASE WHEN r.id = $run.id THEN [1] ELSE [] END |
+FOREACH (_ IN CASE WHEN r.id = start.run.id THEN [1] ELSE [] END |
   CREATE (r)-[:RUN_OF]->(w),
-    (:Update {id: $update, at: $now, runId: r.id, status: 'PENDING', attempt: 0}))
+    (:Update {id: start.update, at: $now, runId: r.id, status: 'PENDING', attempt: 0}))
+
+// name: start
+LET start = $start
+MATCH (w:Workflow {id: start.run.workflowId})
+// include: runs.merge
 RETURN properties(r) AS run
 
 // name: locked
 // A write takes the lock. properties() then reads afresh, where r.status might come from a cache.
 SET r.locked = true
 REMOVE r.locked
-RETURN properties(r) AS run
+RETURN properties(r) AS run, EXISTS { (r)-[:RUN_OF]->()<-[:FOLLOWS]-() } AS followed
 
 // name: lock
 MATCH (r:Run {id: $id})
@@ -78,7 +83,8 @@ RETURN EXISTS {
   MATCH (r:Run) USING INDEX r:Run(learnAt) WHERE r.learnAt <= $now RETURN r.id LIMIT 50
 } AS unlearned, [held IN $held WHERE NOT EXISTS {
   MATCH (r:Run {id: held[0]}) WHERE r.status = 'RUNNING' AND r.attempt = held[1]
-}] AS lost
+}] AS lost,
+// include: triggers.soonest
 
 // name: renew
 UNWIND $held AS held

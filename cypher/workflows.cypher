@@ -1,8 +1,22 @@
 // Workflows' definitions.
 
 // name: save
+// Triggers whose memories now say something else are marked, until the service has rewritten those.
 MERGE (w:Workflow {id: $workflow.id})
+SET w.locked = true
+WITH w, properties(w) AS seen
 SET w = $workflow
+CALL (w, seen) {
+  FILTER [seen.name, seen.agentId, coalesce(seen.description, '')]
+    <> [w.name, w.agentId, coalesce(w.description, '')]
+  MATCH (w)<-[:STARTS]-(t)
+  SET t.outdated = true, t.agentId = w.agentId
+}
+CALL (w, seen) {
+  FILTER seen.name IS NULL
+  MATCH (t:Trigger {follows: w.id})
+  CREATE (t)-[:FOLLOWS]->(w)
+}
 CALL (w) { MATCH (w)-[:HAS_STEP]->(old) DETACH DELETE old }
 CALL (w) { MATCH (w)<-[old:OWNS]-() DELETE old }
 MERGE (a:Agent {id: $workflow.agentId})

@@ -38,6 +38,14 @@ class ForbiddenError(GraphsvcError):
     code = "FORBIDDEN"
 
 
+class AmbiguousScheduleError(GraphsvcError):
+    code = "AMBIGUOUS_SCHEDULE"
+
+
+class InvalidScheduleError(GraphsvcError):
+    code = "INVALID_SCHEDULE"
+
+
 class UnavailableError(GraphsvcError):
     """The database or a model does not answer. The same call may work later."""
 

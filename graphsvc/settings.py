@@ -46,6 +46,7 @@ class Settings(BaseSettings):
     max_runs: int = Field(32, ge=0)
     max_attempts: int = Field(3, ge=1)
     lease_seconds: float = Field(20, ge=1)
+    catch_up_seconds: float = Field(3_600, ge=0, le=10**9)
     webhook_allow: Annotated[list[str], NoDecode] = []
     webhook_timeout_seconds: float = Field(15, gt=0)
     webhook_retry_seconds: Annotated[list[NonNegativeFloat], NoDecode] = [

@@ -11,6 +11,10 @@ RUN = f"""id status attempt input output error startedAt endedAt {USAGE}
   scope {{ userId agentId workflowId runId }} steps {{ name output error attempt {USAGE} }}
   checkpoints {{ type text }} notifications {{ text }}
   deliveries {{ id event status attempts error {USAGE} hook {{ id name }} }}"""
+TRIGGER = """id type enabled agentId text event input nextFireAt secret path
+  schedule { cron timezone description parsedBy next(count: 2) }
+  stats { runs successes errors cancelled missed skipped stopped successRate lastRunAt
+          lastDuration meanDuration maxDuration }"""
 
 
 def webhook(url, **more):
@@ -106,6 +110,34 @@ class Flows:
 
     def once(self, workflow, **start):
         return self.ended(self.start(workflow, **start))
+
+    def trigger(self, workflow, **fields):
+        query = f"mutation($t: TriggerInput!) {{ createTrigger(trigger: $t) {{ {TRIGGER} }} }}"
+        return self.call(query, t={"workflowId": workflow, **fields})
+
+    def edit(self, id, **changes):
+        query = f"""mutation($id: ID!, $schedule: String, $timezone: String, $enabled: Boolean,
+                             $name: String, $event: String, $input: JSON) {{
+          updateTrigger(id: $id, schedule: $schedule, timezone: $timezone, enabled: $enabled,
+                        name: $name, event: $event, input: $input) {{ {TRIGGER} }} }}"""
+        return self.call(query, id=id, **changes)
+
+    def look(self, id, fields=TRIGGER):
+        return self.call(f"query($id: ID!) {{ trigger(id: $id) {{ {fields} }} }}", id=id)
+
+    def fired(self, id, fields="id status input scheduledFor depth scope { userId }"):
+        """A trigger's runs, oldest first."""
+        return self.look(id, f"runs(first: 1000) {{ nodes {{ {fields} }} }}")["runs"]["nodes"][::-1]
+
+    def fire(self, id, input=None, user=None, key=None):
+        query = """mutation($id: ID!, $i: JSON, $u: String, $k: String) {
+          fireTrigger(id: $id, input: $i, userId: $u, idempotencyKey: $k) { id } }"""
+        return (self.call(query, id=id, i=input, u=user, k=key) or {}).get("id")
+
+    def emit(self, name, payload=None, user=None, key=None, run=None):
+        query = """mutation($n: String!, $p: JSON, $u: String, $k: String, $r: ID) {
+          emitEvent(name: $n, payload: $p, userId: $u, idempotencyKey: $k, runId: $r) { id } }"""
+        return [each["id"] for each in self.call(query, n=name, p=payload, u=user, k=key, r=run)]
 
     def wipe(self, scope, window=1000, **options):
         query = """mutation($s: ScopeInput!, $w: Int!, $used: Int, $keep: Int! = 6,

@@ -18,9 +18,10 @@ import httpx
 import numpy as np
 from anyio.from_thread import start_blocking_portal
 
+from graphsvc.api import server as http_server
 from graphsvc.api.app import Api
-from graphsvc.api.server import listen, serving
 from graphsvc.service import open_service
+from graphsvc.store.managed.server import free_port
 
 MEMORY = """id text layer kind level role speaker metadata confidence occurredAt externalId derived
   accessCount scope { userId agentId workflowId threadId runId haiId }"""
@@ -139,8 +140,8 @@ def running(settings, key=None):
 def serving_on(portal, service, settings, key=None):
     """A port for a service that is running on the portal's thread."""
     with (
-        listen(settings, "127.0.0.1", 0) as listener,
-        portal.wrap_async_context_manager(serving(Api(settings, service), listener)),
+        http_server.listen(settings, "127.0.0.1", 0) as listener,
+        portal.wrap_async_context_manager(http_server.serving(Api(settings, service), listener)),
     ):
         client = Client(listener.getsockname()[1], key)
         client.service, client.portal = service, portal
@@ -168,6 +169,29 @@ def cli(*arguments, **environment):
         text=True,
         timeout=600,
     )
+
+
+def environment_of(settings):
+    """What sends a process to the same Neo4j."""
+    return {
+        "GRAPHSVC_NEO4J_URI": settings.neo4j_uri,
+        "GRAPHSVC_NEO4J_PASSWORD": settings.neo4j_password.get_secret_value(),
+    }
+
+
+@contextmanager
+def serving(folder, stderr=None, **environment):
+    """A real `graphsvc serve` process, once it is ready."""
+    port = free_port()
+    arguments = command("serve", "--data-dir", folder, "--port", port)
+    with subprocess.Popen(arguments, env=os.environ | environment, stderr=stderr) as process:
+        try:
+            client = Client(port, environment.get("GRAPHSVC_ADMIN_KEY"))
+            eventually(lambda: process.poll() is not None or client.is_ready())
+            assert process.poll() is None
+            yield process, client
+        finally:
+            process.terminate()
 
 
 @contextmanager

@@ -35,6 +35,22 @@ def test_a_failed_run_teaches_the_next_as_the_manual_shows(api, flows):
     assert flows.ended(data(api, greet)["startRun"]["id"])["output"] == "Noted: Ada has signed up."
 
 
+def test_the_trigger_samples_run(api, flows):
+    first, second = (data(api, each)["createTrigger"] for each in samples("triggers.md"))
+    assert first["schedule"]["cron"] == "0 9 * * 1-5"
+    flows.ended(flows.fire(first["id"]))
+    flows.delete("Trigger", first["id"])
+    assert flows.fired(second["id"])[-1]["input"]["output"] == "The digest is ready."
+
+
+def test_each_schedule_in_the_manual_is_read(api):
+    manual = (DOCS / "triggers.md").read_text("utf-8")
+    table = manual.partition("| Kind |")[2].partition("\n\n")[0]
+    query = "query($t: String!) { parseSchedule(text: $t) { next(count: 1) } }"
+    times = [api.call(query, t=text)["next"] for text in re.findall("`(.+?)`", table)]
+    assert times and all(times)
+
+
 def test_every_setting_is_documented():
     manual = (DOCS / "running.md").read_text("utf-8")
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in manual] == []

@@ -1,27 +1,11 @@
 """Real `graphsvc` processes: their commands, their signals and their deaths."""
 
 import json
-import subprocess
-from contextlib import contextmanager
 
 import psutil
 
 from graphsvc.store.managed.folder import DataFolder
-from graphsvc.store.managed.server import free_port
-from tests.support import Client, cli, command, eventually
-
-
-@contextmanager
-def serving(folder):
-    port = free_port()
-    with subprocess.Popen(command("serve", "--data-dir", folder, "--port", port)) as process:
-        try:
-            client = Client(port)
-            eventually(lambda: process.poll() is not None or client.is_ready())
-            assert process.poll() is None
-            yield process, client
-        finally:
-            process.terminate()
+from tests.support import cli, environment_of, eventually, serving
 
 
 def is_gone(process):
@@ -69,10 +53,8 @@ def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
     assert "The kiln is in the barn." in cli("ask", "Where is the kiln?", *options).stdout
 
 
-def test_sigterm_ends_a_server_cleanly(external, monkeypatch, tmp_path):
-    monkeypatch.setenv("GRAPHSVC_NEO4J_URI", external.neo4j_uri)
-    monkeypatch.setenv("GRAPHSVC_NEO4J_PASSWORD", external.neo4j_password.get_secret_value())
-    with serving(tmp_path / "unused") as (process, _):
+def test_sigterm_ends_a_server_cleanly(external, tmp_path):
+    with serving(tmp_path / "unused", **environment_of(external)) as (process, _):
         process.terminate()
         assert process.wait() == 0
     assert not (tmp_path / "unused").exists()

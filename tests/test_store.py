@@ -43,6 +43,8 @@ def test_the_graph_holds_only_what_the_models_define(api, flows, cypher, uid):
     workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello"}, fail=log("{{input.none}}"))
     flows.hook(workflow, "ON_ERROR", log())
     flows.once(workflow), flows.once(workflow)
+    flows.trigger(flows.save(), type="EVENT", event=f"run.ended:{workflow}")
+    flows.ended(flows.fire(flows.trigger(workflow, schedule="0 0 29 2 *")["id"]))
     nodes = {
         name: model
         for name, model in (vars(models) | vars(run_models)).items()

@@ -1,7 +1,6 @@
-"""The HTTP routes: /graphql, /healthz and /readyz."""
+"""The HTTP routes: /graphql, /triggers, /healthz and /readyz."""
 
 import hmac
-import json
 
 from cross_web import HTTPException
 from starlette.applications import Starlette
@@ -17,19 +16,18 @@ from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types import ExecutionResult
 from strawberry.types.unset import UnsetType
 
+from graphsvc.api.bodies import bearer_in, body_of, decoded, refusal
 from graphsvc.api.context import RequestContext
+from graphsvc.api.inbound import take_webhook
 from graphsvc.api.schema import build_schema, formatted
 from graphsvc.errors import (
     GraphsvcError,
     InvalidInputError,
-    LimitExceededError,
     UnauthenticatedError,
 )
 from graphsvc.limits import MAX_BODY_BYTES
 from graphsvc.service import Service
 from graphsvc.settings import Settings
-
-_STATUS = {UnauthenticatedError: 401, LimitExceededError: 413}
 
 
 class Api(GraphQL[RequestContext, None]):
@@ -46,6 +44,7 @@ class Api(GraphQL[RequestContext, None]):
             routes=[
                 Route("/graphql", self._graphql, methods=["GET", "POST"]),
                 WebSocketRoute("/graphql", self._socket),
+                Route("/triggers/{id}", self._inbound, methods=["POST"]),
                 Route("/healthz", self._health),
                 Route("/readyz", self._readiness),
             ]
@@ -73,15 +72,9 @@ class Api(GraphQL[RequestContext, None]):
         return {"data": result.data}
 
     def decode_json(self, data: str | bytes) -> object:
-        try:
-            decoded = json.loads(data)
-        except RecursionError:
-            raise LimitExceededError("is nested too deeply.", "body") from None
-        except ValueError as error:
-            raise InvalidInputError(f"is not JSON: {error}.", "body") from None
-        if not isinstance(decoded, dict):
+        if not isinstance(value := decoded(data), dict):
             raise InvalidInputError("must be a JSON object.", "body")
-        return decoded
+        return value
 
     async def _health(self, _: Request) -> Response:
         return JSONResponse({"status": "ok"})
@@ -96,9 +89,17 @@ class Api(GraphQL[RequestContext, None]):
             self._authenticate(request.headers.get("authorization", ""))
             return await self.run(await _within_limit(request))
         except GraphsvcError as error:
-            return _refusal(error)
+            return refusal(error)
         except HTTPException as error:
-            return _refusal(InvalidInputError(error.reason))
+            return refusal(InvalidInputError(error.reason))
+        except ClientDisconnect:
+            return Response(status_code=400)
+
+    async def _inbound(self, request: Request) -> Response:
+        try:
+            return await take_webhook(RequestContext(self.service).service, request)
+        except GraphsvcError as error:
+            return refusal(error)
         except ClientDisconnect:
             return Response(status_code=400)
 
@@ -113,30 +114,16 @@ class Api(GraphQL[RequestContext, None]):
     def _authenticate(self, authorization: str) -> None:
         if self._key is None:
             return
-        scheme, _, token = authorization.partition(" ")
         expected = self._key.get_secret_value().encode()
-        matches = hmac.compare_digest(token.strip().encode("latin-1", "replace"), expected)
-        if scheme.lower() != "bearer" or not matches:
+        if not hmac.compare_digest(bearer_in(authorization), expected):
             raise UnauthenticatedError("Send the key as `Authorization: Bearer KEY`.")
 
 
 async def _within_limit(request: Request) -> Request:
     """The same request, once its body is known to be under the limit."""
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise LimitExceededError(f"is over the limit of {MAX_BODY_BYTES} bytes.", "body")
+    body = await body_of(request, MAX_BODY_BYTES)
 
     async def receive() -> Message:
-        return {"type": "http.request", "body": bytes(body)}
+        return {"type": "http.request", "body": body}
 
     return Request(request.scope, receive)
-
-
-def _refusal(error: GraphsvcError) -> Response:
-    status = _STATUS.get(type(error), 400)
-    # In ASCII, so that a message which quotes a lone surrogate can still be sent.
-    content = json.dumps({"errors": [{"message": str(error), "extensions": {"code": error.code}}]})
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-    return Response(content, status, headers, "application/json")

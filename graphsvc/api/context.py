@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 import strawberry
 from strawberry.dataloader import DataLoader
 
-from graphsvc.errors import UnavailableError
+from graphsvc.errors import NotFoundError, UnavailableError
+from graphsvc.limits import check_id
 from graphsvc.service import Service
 from graphsvc.workflows.register import Register
 from graphsvc.workflows.runs import Runs
 
 T = TypeVar("T")
+Lookup = Callable[..., Awaitable[Sequence[list[T]]]]
 
 
 class RequestContext:
@@ -48,6 +50,16 @@ class RequestContext:
             self._loaders[key] = DataLoader(partial(batch, *arguments), cache=False)
         result: T = await self._loaders[key].load(id)
         return result
+
+    async def find(self, batch: Lookup[T], id: str, field: str = "id") -> T | None:
+        check_id(id, field)
+        return next(iter(await self.load(batch, id)), None)
+
+    async def one(self, batch: Lookup[T], id: str) -> T:
+        """For an id that another node holds."""
+        for found in await self.load(batch, id):
+            return found
+        raise NotFoundError(f"{id} has been deleted.")
 
 
 Info = strawberry.Info[RequestContext, None]

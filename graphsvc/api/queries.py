@@ -20,16 +20,16 @@ from graphsvc.api.inputs import (
     filter_of,
     session_of,
 )
+from graphsvc.api.trigger_operations import TriggerQueries
 from graphsvc.api.types import Connection, connection, given
 from graphsvc.api.workflow_queries import WorkflowQueries
-from graphsvc.limits import check_id
 from graphsvc.memory.agents import find_agent
 from graphsvc.memory.candidates import Request
 from graphsvc.memory.prompt import sections
 
 
 @strawberry.type
-class Query(WorkflowQueries):
+class Query(WorkflowQueries, TriggerQueries):
     @strawberry.field(description="What the agent should know for this turn, within the budget.")
     async def context(
         self,
@@ -89,9 +89,8 @@ class Query(WorkflowQueries):
 
     @strawberry.field(description="Null if there is no such memory, or it has expired.")
     async def memory(self, info: Info, id: strawberry.ID) -> types.Memory | None:
-        check_id(id, "id")
-        found = await info.context.load(info.context.service.catalog.memories_by_id, id)
-        return next(map(types.Memory.of, found), None)
+        found = await info.context.find(info.context.service.catalog.memories_by_id, id)
+        return found and types.Memory.of(found)
 
     @strawberry.field(description="All within the scope, newest first, superseded memories too.")
     async def memories(

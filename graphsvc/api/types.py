@@ -12,6 +12,7 @@ from graphsvc.api.context import Info
 from graphsvc.api.inputs import Layer, Level, SectionName, Summarizer
 from graphsvc.language import usage
 from graphsvc.memory import packing, paging, records, wiping
+from graphsvc.workflows.register import Listed, Listing
 
 Node = TypeVar("Node")
 Record = TypeVar("Record")
@@ -41,6 +42,12 @@ def connection(
 ) -> Connection[Node]:
     info = PageInfo(has_next_page=page.has_next, end_cursor=page.end_cursor)
     return Connection(nodes=list(map(convert, page.nodes)), page_info=info, count=count)
+
+
+async def listed(
+    listing: Listing[Listed], convert: Callable[[Listed], Node], first: int, after: str | None
+) -> Connection[Node]:
+    return connection(await listing.page(first, given(after)), convert, listing.count)
 
 
 @strawberry.type(description="The ids that a memory carries.")

@@ -22,11 +22,13 @@ from graphsvc.workflows import definitions
 class WorkflowMutations:
     @strawberry.mutation(description="Creates the workflow, or replaces its definition.")
     async def save_workflow(self, info: Info, workflow: WorkflowInput) -> Workflow:
-        database = info.context.service.database
-        return Workflow.of(await definitions.save_workflow(database, workflow.value()))
+        service = info.context.service
+        saved = await definitions.save_workflow(service.database, workflow.value())
+        await service.engine.triggers.follow(saved.id)
+        return Workflow.of(saved)
 
     @strawberry.mutation(
-        description="With its hooks and runs, which must have ended. False if there is none."
+        description="With its triggers, hooks and ended runs. False if there is none."
     )
     async def delete_workflow(self, info: Info, id: ID) -> bool:
         return await definitions.delete_workflow(info.context.service.database, id)

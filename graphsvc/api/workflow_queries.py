@@ -1,29 +1,27 @@
 """The queries and subscriptions of workflows, runs and hooks."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
-from typing import TypeVar
+from collections.abc import AsyncGenerator
 
 import strawberry
 from strawberry import ID, UNSET
 
 from graphsvc.api.context import Info
-from graphsvc.api.types import Connection, given
+from graphsvc.api.types import Connection, given, listed
 from graphsvc.api.workflow_inputs import DeliveryStatus, RunStatus
-from graphsvc.api.workflow_types import Agent, Delivery, Notification, Run, Workflow, listed
-from graphsvc.limits import check_id
-
-T = TypeVar("T")
+from graphsvc.api.workflow_types import Agent, Delivery, Notification, Run, Workflow
 
 
 @strawberry.type
 class WorkflowQueries:
     @strawberry.field(description="Null if nothing has been saved or stored under the id.")
     async def agent(self, info: Info, id: ID) -> Agent | None:
-        return next(map(Agent.of, await _by_id(info, info.context.register.agents, id)), None)
+        found = await info.context.find(info.context.register.agents, id)
+        return found and Agent.of(found)
 
     @strawberry.field(description="Null if there is no such workflow.")
     async def workflow(self, info: Info, id: ID) -> Workflow | None:
-        return next(map(Workflow.of, await _by_id(info, info.context.register.workflows, id)), None)
+        found = await info.context.find(info.context.register.workflows, id)
+        return found and Workflow.of(found)
 
     @strawberry.field(description="In the order of their ids.")
     async def workflows(
@@ -34,18 +32,22 @@ class WorkflowQueries:
 
     @strawberry.field(description="Null if there is no such run.")
     async def run(self, info: Info, id: ID) -> Run | None:
-        return next(map(Run.of, await _by_id(info, info.context.register.runs, id)), None)
+        found = await info.context.find(info.context.register.runs, id)
+        return found and Run.of(found)
 
     @strawberry.field(description="Newest first.")
     async def runs(
         self,
         info: Info,
         workflow_id: ID | None = UNSET,
+        trigger_id: ID | None = UNSET,
         status: RunStatus | None = UNSET,
         first: int = 50,
         after: str | None = UNSET,
     ) -> Connection[Run]:
-        listing = info.context.register.run_list(given(workflow_id), given(status))
+        listing = info.context.register.run_list(
+            given(workflow_id), given(status), given(trigger_id)
+        )
         return await listed(listing, Run.of, first, after)
 
     @strawberry.field(description="Hooks' deliveries, newest first.")
@@ -76,8 +78,3 @@ class Subscription:
     ) -> AsyncGenerator[Notification, None]:
         async for each in info.context.service.engine.feed.notifications(given(workflow_id)):
             yield Notification.of(each)
-
-
-async def _by_id(info: Info, load: Callable[..., Awaitable[Sequence[list[T]]]], id: str) -> list[T]:
-    check_id(id, "id")
-    return await info.context.load(load, id)

@@ -1,16 +1,16 @@
 """The output types of workflows, runs and hooks."""
 
-from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import strawberry
 from strawberry import UNSET
 from strawberry.scalars import JSON
 
 from graphsvc.api.context import Info
-from graphsvc.api.types import Connection, Scope, Usage, connection, given
+from graphsvc.api.trigger_types import Trigger
+from graphsvc.api.types import Connection, Scope, Usage, given, listed
 from graphsvc.api.workflow_inputs import (
     ActionType,
     CheckpointType,
@@ -18,12 +18,8 @@ from graphsvc.api.workflow_inputs import (
     HookEvent,
     RunStatus,
 )
-from graphsvc.errors import NotFoundError
 from graphsvc.memory import agents
 from graphsvc.workflows import records
-from graphsvc.workflows.register import Listed, Listing
-
-T = TypeVar("T")
 
 
 class _Mirror:
@@ -34,18 +30,6 @@ class _Mirror:
         if "usage" in values:
             values["usage"] = Usage.of(record.usage)
         return cls(**values)
-
-
-async def _one(info: Info, load: Callable[..., Awaitable[Sequence[list[T]]]], id: str) -> T:
-    for found in await info.context.load(load, id):
-        return found
-    raise NotFoundError(f"{id} has been deleted.")
-
-
-async def listed(
-    listing: Listing[Listed], convert: Callable[[Listed], T], first: int, after: str | None
-) -> Connection[T]:
-    return connection(await listing.page(first, given(after)), convert, listing.count)
 
 
 @strawberry.type(description="An agent, as `prompt` describes it.")
@@ -100,7 +84,12 @@ class Workflow:
 
     @strawberry.field(description="The agent that owns it, and learns from its runs.")
     async def agent(self, info: Info) -> Agent:
-        return Agent.of(await _one(info, info.context.register.agents, self.record.agent_id))
+        return Agent.of(await info.context.one(info.context.register.agents, self.record.agent_id))
+
+    @strawberry.field(description="Oldest first.")
+    async def triggers(self, info: Info) -> list[Trigger]:
+        found = await info.context.load(info.context.register.triggers_of, self.id)
+        return list(map(Trigger.of, found))
 
     @strawberry.field(description="Highest priority first.")
     async def hooks(self, info: Info) -> list["Hook"]:
@@ -149,11 +138,11 @@ class Delivery(_Mirror):
 
     @strawberry.field(description="Its hook, even if that has been deleted.")
     async def hook(self, info: Info) -> Hook:
-        return Hook.of(await _one(info, info.context.register.hooks, self.hook_id))
+        return Hook.of(await info.context.one(info.context.register.hooks, self.hook_id))
 
     @strawberry.field(description="The run that caused it.")
     async def run(self, info: Info) -> "Run":
-        return Run.of(await _one(info, info.context.register.runs, self.run_id))
+        return Run.of(await info.context.one(info.context.register.runs, self.run_id))
 
 
 @strawberry.type(description="What a NOTIFY action published.")
@@ -164,7 +153,7 @@ class Notification(_Mirror):
 
     @strawberry.field(description="The run that sent it.")
     async def run(self, info: Info) -> "Run":
-        return Run.of(await _one(info, info.context.register.runs, self.run_id))
+        return Run.of(await info.context.one(info.context.register.runs, self.run_id))
 
 
 @strawberry.type(description="One try at a step. It failed if it has an error.")
@@ -201,11 +190,22 @@ class Run(_Mirror):
     scope: Scope = strawberry.field(
         description="The ids to pass to context, recordTurns and safeWipe from inside it."
     )
+    scheduled_for: datetime | None = strawberry.field(description="The slot that it was fired for.")
+    depth: int = strawberry.field(description="How many runs led to it, in a chain of events.")
     workflow_id: strawberry.Private[str]
+    trigger_id: strawberry.Private[str | None]
+
+    @strawberry.field(description="Null if startRun started it, or its trigger has been deleted.")
+    async def trigger(self, info: Info) -> Trigger | None:
+        id = self.trigger_id
+        found = await info.context.find(info.context.register.triggers, id) if id else None
+        return found and Trigger.of(found)
 
     @strawberry.field(description="The workflow as it is now.")
     async def workflow(self, info: Info) -> Workflow:
-        return Workflow.of(await _one(info, info.context.register.workflows, self.workflow_id))
+        return Workflow.of(
+            await info.context.one(info.context.register.workflows, self.workflow_id)
+        )
 
     @strawberry.field(description="In the order taken, failed tries included.")
     async def steps(self, info: Info) -> list[StepResult]:

@@ -86,6 +86,21 @@ def ask(
 
 
 @app.command()
+def schedule(
+    text: Annotated[str, typer.Argument(help='Cron, or words such as "every weekday at 9am".')],
+    timezone: Annotated[str | None, typer.Option(help="Where the text names none: UTC.")] = None,
+    count: Annotated[int, typer.Option(min=0, max=1000, help="How many fire times.")] = 5,
+    now: Annotated[str | None, typer.Option(help="Read it as of this ISO 8601 time.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show how a schedule is read, and when it would fire. It needs no database."""
+    from graphsvc.cli.running import run
+    from graphsvc.cli.scheduling import Show
+
+    run(Show(text, timezone, count, now, as_json).run, None)
+
+
+@app.command()
 def upkeep(data_dir: DataDir = None) -> None:
     """Erase expired memories and digest old ones now. A server does this by itself."""
     from graphsvc.cli.running import run

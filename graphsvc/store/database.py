@@ -22,6 +22,7 @@ Row = Mapping[str, Any]
 # The first with IN in a vector index's filter, and with a choice of quantization.
 MIN_VERSION = "2026.06"
 RETRY_SECONDS = 4
+DELETE_RETRIES = 5
 READ_SECONDS = 30
 WRITE_SECONDS = 120
 
@@ -65,15 +66,19 @@ class Database:
         """One exchange with the server, where a managed transaction takes two."""
         text = query(name)
         async with _answering(READ_SECONDS):
-            with suppress(*_PASSING):
+            with suppress(*_PASSING, exceptions.ClientError):
                 async with self._session(neo4j.READ_ACCESS) as session:
                     return [record async for record in await session.run(text, parameters)]
         # Only a managed transaction tries again.
-        return await self._execute(text, parameters, neo4j.RoutingControl.READ, READ_SECONDS)
+        routing = neo4j.RoutingControl.READ
+        return await _despite_deletes(
+            lambda: self._execute(text, parameters, routing, READ_SECONDS)
+        )
 
     async def write(self, name: str, /, **parameters: Any) -> Sequence[Row]:
-        return await self._execute(
-            query(name), parameters, neo4j.RoutingControl.WRITE, WRITE_SECONDS
+        routing = neo4j.RoutingControl.WRITE
+        return await _despite_deletes(
+            lambda: self._execute(query(name), parameters, routing, WRITE_SECONDS)
         )
 
     async def migrate(self, statement: str, /, **parameters: Any) -> None:
@@ -83,7 +88,9 @@ class Database:
     async def transact(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
         """Run `work` in one transaction, again if need be, and return once it is committed."""
         async with _answering(WRITE_SECONDS), self._session(neo4j.WRITE_ACCESS) as session:
-            return await session.execute_write(lambda inner: work(Transaction(inner)))
+            return await _despite_deletes(
+                lambda: session.execute_write(lambda inner: work(Transaction(inner)))
+            )
 
     async def check_server(self) -> None:
         """Refuse a server that rejects our password, lacks the database, or is too old."""
@@ -140,6 +147,17 @@ def require_version(version: str) -> None:
             f"This Neo4j is version {version}, and graphsvc needs {MIN_VERSION} or later. Upgrade "
             "it, or unset GRAPHSVC_NEO4J_URI to let graphsvc run its own."
         )
+
+
+async def _despite_deletes(attempt: Callable[[], Awaitable[T]]) -> T:
+    """A query fails if a node that it has found is deleted under it. The next will not find it."""
+    for _ in range(DELETE_RETRIES):
+        try:
+            return await attempt()
+        except exceptions.ClientError as error:
+            if error.code != "Neo.ClientError.Statement.EntityNotFound":
+                raise
+    return await attempt()
 
 
 @asynccontextmanager

@@ -7,6 +7,7 @@ from neomodel import (
     AsyncStructuredNode,
     BooleanProperty,
     DateTimeNeo4jFormatProperty,
+    FloatProperty,
     IntegerProperty,
     JSONProperty,
     StringProperty,
@@ -129,6 +130,10 @@ class Run(_Metered):
     checkpoint_count = IntegerProperty(default=0, db_property="checkpointCount")
     path = ArrayProperty(StringProperty())
     failed = ArrayProperty(StringProperty())
+    trigger_id = StringProperty(db_property="triggerId")
+    scheduled_for = DateTimeNeo4jFormatProperty(db_property="scheduledFor")
+    depth = IntegerProperty()
+    origin = StringProperty()
 
     # Each is set only while there is work to do, so its index does not grow with ended runs.
     queue = StringProperty()
@@ -140,6 +145,59 @@ class Run(_Metered):
     noted = AsyncRelationshipTo(Checkpoint, "NOTED")
     caused = AsyncRelationshipTo(Delivery, "CAUSED")
     sent = AsyncRelationshipTo(Notification, "SENT")
+
+
+class Trigger(AsyncStructuredNode):
+    """`schedule` is the whole of it as JSON, which `wording` gave when it was read at `readAt`.
+
+    `follows` is the workflow that its event names. It is `outdated` while its memory is behind.
+    """
+
+    uid = StringProperty(required=True, db_property="id")
+    workflow_id = StringProperty(required=True, db_property="workflowId")
+    agent_id = StringProperty(required=True, db_property="agentId")
+    name = StringProperty()
+    type = StringProperty(required=True)
+    enabled = BooleanProperty(required=True)
+    overlap = StringProperty(required=True)
+    input = JSONProperty(ensure_ascii=False)
+    secret = StringProperty()
+    event = StringProperty()
+    follows = StringProperty()
+    created_at = DateTimeNeo4jFormatProperty(required=True, db_property="createdAt")
+    version = IntegerProperty(required=True)
+    gist = StringProperty(required=True)
+    outdated = BooleanProperty()
+
+    text = StringProperty()
+    cron = StringProperty()
+    timezone = StringProperty()
+    description = StringProperty()
+    schedule = StringProperty()
+    wording = StringProperty()
+    read_at = DateTimeNeo4jFormatProperty(db_property="readAt")
+    next_fire_at = IntegerProperty(db_property="nextFireAt")
+
+    runs = IntegerProperty(required=True)
+    successes = IntegerProperty(required=True)
+    errors = IntegerProperty(required=True)
+    cancelled = IntegerProperty(required=True)
+    missed = IntegerProperty(required=True)
+    skipped = IntegerProperty(required=True)
+    stopped = IntegerProperty(required=True)
+    last_run_at = DateTimeNeo4jFormatProperty(db_property="lastRunAt")
+    # The latest delivery ids that were skipped, so that a repeat of one starts nothing either.
+    skipped_keys = ArrayProperty(StringProperty(), required=True, db_property="skippedKeys")
+    # Of the runs that began and ended: how many, and their seconds in all, at most and last.
+    timed = IntegerProperty(required=True)
+    seconds = FloatProperty(required=True)
+    longest = FloatProperty()
+    latest = FloatProperty()
+
+    starts = AsyncRelationshipTo(Workflow, "STARTS")
+    followed = AsyncRelationshipTo(Workflow, "FOLLOWS")
+    fired = AsyncRelationshipTo(Run, "FIRED")
+    told_by = AsyncRelationshipTo(Memory, "TOLD_BY")
 
 
 class Update(AsyncStructuredNode):

@@ -56,12 +56,17 @@ class Action:
             raise InvalidInputError(f"is needed for a {self.type} action.", f"{field}.{needed}")
         if self.url is not None:
             _check_url(self.url, f"{field}.url")
-        try:
-            usable = self.secret is None or bool(signing_key(self.secret))
-        except ValueError:
-            usable = False
-        if not usable:
-            raise InvalidInputError(f"must be base64 after {SECRET_PREFIX}.", f"{field}.secret")
+        if self.secret is not None:
+            check_secret(self.secret, f"{field}.secret")
+
+
+def check_secret(secret: str, field: str) -> None:
+    try:
+        usable = bool(signing_key(secret))
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InvalidInputError(f"must be base64 after {SECRET_PREFIX}.", field)
 
 
 def signing_key(secret: str) -> bytes:

@@ -38,6 +38,11 @@ async def whenever(event: asyncio.Event, what: str, work: Callable[[], Awaitable
             await work()
 
 
+async def ring(event: asyncio.Event) -> None:
+    """For APScheduler, which would call a plain function on another thread."""
+    event.set()
+
+
 async def stop(tasks: Collection[asyncio.Task[Any]], grace: float = 0) -> None:
     tasks = list(tasks)
     if tasks and grace:

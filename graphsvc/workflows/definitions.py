@@ -11,8 +11,9 @@ from graphsvc.memory.inputs import check_ids
 from graphsvc.store import models, run_models
 from graphsvc.store.database import Database, Transaction
 from graphsvc.workflows.records import Hook, Step, Workflow, plan_of
+from graphsvc.workflows.triggers.editing import delete_triggers
 
-RUNS_A_PART = 500
+PART = 500
 
 
 async def save_workflow(database: Database, workflow: Workflow) -> Workflow:
@@ -34,7 +35,7 @@ async def save_workflow(database: Database, workflow: Workflow) -> Workflow:
 
 
 async def delete_workflow(database: Database, id: str) -> bool:
-    """With its hooks and runs. What the runs left in memory stays."""
+    """With its triggers, hooks and runs. What the runs left in memory stays."""
     check_id(id, "id")
 
     async def delete_part(transaction: Transaction) -> bool | None:
@@ -43,8 +44,10 @@ async def delete_workflow(database: Database, id: str) -> bool:
             return False
         if found[0]["busy"]:
             raise ConflictError("has runs that have not ended. Cancel them first.", "id")
-        (row,) = await transaction.run("workflows.delete_runs", id=id, limit=RUNS_A_PART)
-        if row["count"] == RUNS_A_PART:
+        if triggers := await transaction.run("triggers.of_workflow", id=id, limit=PART):
+            await delete_triggers(transaction, [row["id"] for row in triggers])
+        (row,) = await transaction.run("workflows.delete_runs", id=id, limit=PART)
+        if PART in (row["count"], len(triggers)):
             return None
         await transaction.run("workflows.delete", id=id)
         return True

@@ -21,7 +21,7 @@ from graphsvc.store.database import Database, Transaction
 from graphsvc.tracing import Tracing
 from graphsvc.workflows import feed
 from graphsvc.workflows.agent_turn import AgentTurns
-from graphsvc.workflows.background import every, stop, whenever
+from graphsvc.workflows.background import every, ring, stop, whenever
 from graphsvc.workflows.courier import Courier
 from graphsvc.workflows.learning import Learner
 from graphsvc.workflows.ledger import Ledger
@@ -32,6 +32,9 @@ from graphsvc.workflows.register import Register
 from graphsvc.workflows.runner import Runner
 from graphsvc.workflows.runs import Runs
 from graphsvc.workflows.spans import trace_move
+from graphsvc.workflows.triggers.clock import Clock
+from graphsvc.workflows.triggers.editing import Editor
+from graphsvc.workflows.triggers.firing import Firing
 from graphsvc.workflows.upkeep import Upkeep
 from graphsvc.workflows.webhooks import Webhooks
 
@@ -55,7 +58,7 @@ class Engine:
     ) -> None:
         self._settings = settings
         self._database = database
-        self._chat = ChatModel(settings, tracing)
+        self.chat = ChatModel(settings, tracing)
         self._webhooks = Webhooks(settings)
         self._learner = Learner(deriver, summariser)
         self._unlearned: list[str] = []
@@ -66,15 +69,20 @@ class Engine:
         self.runs = Runs(database, ledger, settings.max_attempts)
         self.register = Register(database)
         self.feed = feed.Feed(database)
-        self.wiper = Wiper(settings, database, deriver, summariser, self._chat)
+        self.wiper = Wiper(settings, database, deriver, summariser, self.chat)
         self.upkeep = Upkeep(settings, database, Archiver(database, deriver, summariser))
 
+        self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        self.firing = Firing(database, self.runs.queued)
+        self._clock = Clock(database, self.firing, self._scheduler, settings.catch_up_seconds)
+        self.triggers = Editor(database, self.chat, deriver, self._clock.due)
+
         agents = AgentTurns(
-            database, writer, recall, self.wiper, self._chat, self.runs, settings.context_window
+            database, writer, recall, self.wiper, self.chat, self.runs, settings.context_window
         )
         self._performer = Performer(database, writer, self._webhooks, agents)
         self._runner = Runner(settings, database, ledger, self._performer, self.courier, tracing)
-        ledger.watchers += [self._drop_if_ended, partial(trace_move, tracing)]
+        ledger.watchers += [self._note_end, partial(trace_move, tracing)]
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -92,7 +100,9 @@ class Engine:
             stack.push_async_callback(self._runner.close)
 
             upkeep_due, pruning_due = asyncio.Event(), asyncio.Event()
+            self._clock.start()
             seeking = [
+                whenever(self._clock.due, "fire triggers", self._clock.tick),
                 every(LOOK_SECONDS, "look for work", self._look),
                 whenever(self.runs.queued, "claim runs", self._runner.fill),
                 whenever(self.courier.due, "claim deliveries", self.courier.claim),
@@ -103,21 +113,21 @@ class Engine:
             stack.push_async_callback(stop, list(map(asyncio.create_task, seeking)))
 
             # The graph knows when the last round was, so the clock only says when to ask it.
-            clock = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
             seconds = min(CLOCK_SECONDS, self._settings.upkeep_seconds / 2)
-            clock.add_job(_ring, "interval", [upkeep_due], seconds=seconds)
-            clock.add_job(_ring, "interval", [pruning_due], seconds=CLOCK_SECONDS)
-            clock.start()
-            stack.callback(clock.shutdown, wait=False)
+            self._scheduler.add_job(ring, "interval", [upkeep_due], seconds=seconds)
+            self._scheduler.add_job(ring, "interval", [pruning_due], seconds=CLOCK_SECONDS)
+            self._scheduler.start()
+            stack.callback(self._scheduler.shutdown, wait=False)
             yield
 
     async def close(self) -> None:
-        await self._chat.close()
+        await self.chat.close()
         await self._webhooks.close()
 
     async def _look(self) -> None:
         (due,) = await self._database.read("runs.due", now=now_ms(), held=self._runner.held)
         self._unlearned = due["unlearned"]
+        self._clock.set(due["soonest"])
         for wanted, event in (
             (due["runs"], self.runs.queued),
             (due["deliveries"], self.courier.due),
@@ -142,10 +152,8 @@ class Engine:
         if done and (done.erased or done.digests):
             log.info("Upkeep erased %d memories and made %d digests", done.erased, done.digests)
 
-    def _drop_if_ended(self, move: Move) -> None:
+    def _note_end(self, move: Move) -> None:
         if move.ends:
             self._runner.drop((move.run.id, move.run.attempt))
-
-
-async def _ring(event: asyncio.Event) -> None:
-    event.set()
+            if move.is_followed:
+                self.runs.queued.set()

@@ -1,4 +1,4 @@
-"""Commits moves. A run's state, results, deliveries and lessons all go in one transaction."""
+"""Commits moves. A run's state, results, deliveries, lessons and successors go in together."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict
@@ -10,6 +10,7 @@ from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.workflows.learning import Learner
 from graphsvc.workflows.moves import Move
 from graphsvc.workflows.records import Delivery, Run, RunStatus, new_id, now_ms
+from graphsvc.workflows.triggers.firing import after_run
 
 Change = Callable[[Move], None]
 
@@ -63,7 +64,8 @@ class Ledger:
         also: Callable[[Transaction], Awaitable[None]] | None = None,
     ) -> list[Move]:
         async def work(transaction: Transaction) -> tuple[list[Move], Sequence[Row]]:
-            moves = [Move(Run.of(row["run"])) for row in await transaction.run(query, **choice)]
+            rows = await transaction.run(query, **choice)
+            moves = [Move(Run.of(row["run"]), row["followed"]) for row in rows]
             for move in moves:
                 change(move)
             if also and moves:
@@ -76,6 +78,8 @@ class Ledger:
             )
             for move in made:
                 await self._learner.follow(transaction, move)
+                if move.ends:
+                    await after_run(transaction, move.run, move.is_followed)
             return moves, taken
 
         moves, taken = await self._database.transact(work)

@@ -28,8 +28,11 @@ class Event:
 
 
 class Move:
-    def __init__(self, run: Run) -> None:
+    """A run `is_followed` if some trigger waits for the end of its workflow's runs."""
+
+    def __init__(self, run: Run, is_followed: bool = False) -> None:
         self.before = self.run = run
+        self.is_followed = is_followed
         self.now = datetime.now(UTC)
         self.steps: list[StepResult] = []
         self.checkpoints: list[Checkpoint] = []

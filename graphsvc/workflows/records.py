@@ -129,6 +129,11 @@ class Run:
     failed: Sequence[str]
     # When its latest step began, as far as the service knows.
     stepped_at: datetime | None
+    trigger_id: str | None
+    scheduled_for: datetime | None
+    # In a chain of events: how many runs came before it, and the first of them.
+    depth: int
+    origin: str | None
 
     @classmethod
     def of(cls, node: Row) -> "Run":
@@ -156,6 +161,10 @@ class Run:
             path=node.get("path") or (),
             failed=node.get("failed") or (),
             stepped_at=optional_time(node.get("steppedAt")),
+            trigger_id=node.get("triggerId"),
+            scheduled_for=optional_time(node.get("scheduledFor")),
+            depth=node.get("depth") or 0,
+            origin=node.get("origin"),
         )
 
     def as_it_was(self, status: RunStatus, attempt: int) -> "Run":

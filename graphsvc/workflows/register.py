@@ -1,4 +1,4 @@
-"""Reads of workflows, runs, hooks and deliveries."""
+"""Reads of workflows, triggers, runs, hooks and deliveries."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,9 +19,10 @@ from graphsvc.workflows.records import (
     StepResult,
     Workflow,
 )
+from graphsvc.workflows.triggers.records import Trigger, TriggerType
 
 T = TypeVar("T")
-Listed = TypeVar("Listed", Workflow, Run, Delivery)
+Listed = TypeVar("Listed", Workflow, Trigger, Run, Delivery)
 
 # Sorts after every id that the service makes.
 _LAST_ID = "~"
@@ -71,6 +72,12 @@ class Register:
     async def hooks_of(self, ids: Sequence[str]) -> list[list[Hook]]:
         return await self._grouped("hooks_of", ids, Hook.of)
 
+    async def triggers(self, ids: Sequence[str]) -> list[list[Trigger]]:
+        return await self._grouped("triggers", ids, Trigger.of)
+
+    async def triggers_of(self, ids: Sequence[str]) -> list[list[Trigger]]:
+        return await self._grouped("triggers_of", ids, Trigger.of)
+
     async def runs(self, ids: Sequence[str]) -> list[list[Run]]:
         return await self._grouped("runs", ids, Run.of)
 
@@ -90,8 +97,26 @@ class Register:
         check_id(agent_id, "agentId")
         return Listing(self._database, "workflow", {"agentId": agent_id}, Workflow.of, "")
 
-    def run_list(self, workflow_id: str | None, status: RunStatus | None) -> Listing[Run]:
+    def trigger_list(
+        self,
+        workflow_id: str | None,
+        agent_id: str | None,
+        type: TriggerType | None,
+        enabled: bool | None,
+    ) -> Listing[Trigger]:
+        check_id(workflow_id, "workflowId")
+        check_id(agent_id, "agentId")
+        wanted = {"workflowId": workflow_id, "agentId": agent_id, "type": type, "enabled": enabled}
+        having = {key: value for key, value in wanted.items() if value is not None}
+        return Listing(self._database, "trigger", {"having": having}, Trigger.of, "")
+
+    def run_list(
+        self, workflow_id: str | None, status: RunStatus | None, trigger_id: str | None = None
+    ) -> Listing[Run]:
+        check_id(trigger_id, "triggerId")
         name, choice = _by_status("run", workflow_id, [status] if status else list(RunStatus))
+        if trigger_id:
+            name, choice = "trigger_run", choice | {"triggerId": trigger_id}
         return Listing(self._database, name, choice, Run.of, _LAST_ID)
 
     def delivery_list(

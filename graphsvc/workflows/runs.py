@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
 from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
@@ -20,7 +19,6 @@ from graphsvc.memory.keys import digest
 from graphsvc.memory.metadata import check_json
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.wiping import Work
-from graphsvc.store import models, run_models
 from graphsvc.store.database import Database
 from graphsvc.workflows.ledger import Change, Ledger
 from graphsvc.workflows.moves import Move
@@ -28,11 +26,10 @@ from graphsvc.workflows.records import (
     Checkpoint,
     CheckpointType,
     Run,
-    RunStatus,
     StepResult,
-    new_id,
     now_ms,
 )
+from graphsvc.workflows.starts import start_of
 
 ERASED = "[erased]"
 PART = 200
@@ -53,20 +50,9 @@ class Runs:
         check_id(user_id, "userId")
         check_id(idempotency_key, "idempotencyKey")
         check_json(input, MAX_JSON_BYTES, "input")
-        id = new_id("run")
-        node = models.row(
-            run_models.Run,
-            uid=id,
-            once=digest(workflow_id, user_id, idempotency_key) if idempotency_key else id,
-            workflow_id=workflow_id,
-            user_id=user_id,
-            status=RunStatus.PENDING.value,
-            input=input,
-            created_at=datetime.now(UTC),
-        )
-        rows = await self._database.write(
-            "runs.start", run=node, update=new_id("upd"), now=now_ms()
-        )
+        once = idempotency_key and digest(workflow_id, user_id, idempotency_key)
+        start = start_of(workflow_id, user_id, input, once)
+        rows = await self._database.write("runs.start", start=start, now=now_ms())
         if not rows:
             raise NotFoundError("names no workflow.", "workflowId")
         run = Run.of(rows[0]["run"])

@@ -1,0 +1,114 @@
+// Triggers. Whatever changes one locks it first, and several are locked in the order of their ids.
+
+// name: locked
+WITH t ORDER BY t.id
+SET t.locked = true
+REMOVE t.locked
+RETURN properties(t) AS trigger
+
+// name: lock
+MATCH (t:Trigger WHERE t.id IN $ids)
+// include: triggers.locked
+
+// name: lock_listeners
+MATCH (t:Trigger WHERE t.event IN $names AND t.enabled)
+// include: triggers.locked
+
+// name: lock_due
+// Only a trigger that is enabled and has a slot to come is in this index.
+MATCH (t:Trigger) USING INDEX t:Trigger(nextFireAt)
+WHERE t.nextFireAt <= $now
+WITH t ORDER BY t.nextFireAt LIMIT $limit
+// include: triggers.locked
+
+// name: soonest
+COLLECT {
+  MATCH (t:Trigger) USING INDEX t:Trigger(nextFireAt) WHERE t.nextFireAt > 0
+  WITH t ORDER BY t.nextFireAt LIMIT 1
+  RETURN {at: t.nextFireAt, schedule: t.schedule}
+}[0] AS soonest
+
+// name: next_due
+RETURN
+// include: triggers.soonest
+
+// name: fire
+// A slot's `once` is its trigger and time, so the constraint lets no slot have a second run.
+UNWIND $tallies AS tally
+MATCH (t:Trigger {id: tally.id})-[:STARTS]->(w)
+SET t += tally.changes, t.missed = t.missed + tally.missed, t.stopped = t.stopped + tally.stopped,
+  t.skipped = t.skipped + tally.skipped, t.skippedKeys = (tally.skippedKeys + t.skippedKeys)[..100]
+WITH t, w, tally
+UNWIND tally.starts AS start
+// include: runs.merge
+FILTER r.id = start.run.id
+CREATE (t)-[:FIRED]->(r)
+SET t.runs = t.runs + 1, t.lastRunAt = r.createdAt
+RETURN properties(r) AS run
+
+// name: earlier
+MATCH (r:Run WHERE r.once IN $keys)
+RETURN properties(r) AS run
+
+// name: chain_size
+// The first run's lock makes the ends of its descendants take turns at the limit.
+OPTIONAL MATCH (first:Run {id: $origin})
+SET first.locked = true
+REMOVE first.locked
+RETURN COUNT { (:Run {origin: $origin}) } AS count
+
+// name: count
+MATCH (t:Trigger {id: $id})
+SET t.successes = t.successes + toInteger($status = 'SUCCESS'),
+  t.errors = t.errors + toInteger($status = 'ERROR'),
+  t.cancelled = t.cancelled + toInteger($status = 'CANCELLED')
+FILTER $seconds IS NOT NULL
+SET t.timed = t.timed + 1, t.seconds = t.seconds + $seconds, t.latest = $seconds,
+  t.longest = CASE WHEN t.longest > $seconds THEN t.longest ELSE $seconds END
+
+// name: with_workflow
+MATCH (t:Trigger {id: $id})-[:STARTS]->(w)
+RETURN properties(t) AS trigger, properties(w) AS workflow
+
+// name: save
+// Gives no row if the trigger, or what its memory says of the workflow, has changed since it was read.
+CALL () { MATCH (t:Trigger {id: $trigger.id}) SET t.locked = true REMOVE t.locked }
+MATCH (w:Workflow {id: $trigger.workflowId})
+SET w.locked = true
+REMOVE w.locked
+WITH w, properties(w) AS seen
+FILTER [seen.name, seen.agentId, coalesce(seen.description, '')] = $workflow
+FOREACH (_ IN CASE WHEN $version = 0 THEN [1] ELSE [] END |
+  CREATE (:Trigger {
+    id: $trigger.id, version: 0, runs: 0, successes: 0, errors: 0, cancelled: 0, missed: 0,
+    skipped: 0, skippedKeys: [], stopped: 0, timed: 0, seconds: 0.0
+  })-[:STARTS]->(w))
+MATCH (t:Trigger {id: $trigger.id})
+FILTER properties(t).version = $version
+SET t += $trigger, t.version = $version + 1, t.outdated = null, t.follows = $follows
+CALL (t) { MATCH (t)-[old:FOLLOWS]->() DELETE old }
+CALL (t) { MATCH (followed:Workflow {id: $follows}) CREATE (t)-[:FOLLOWS]->(followed) }
+RETURN properties(t) AS trigger, EXISTS { (t)-[:FOLLOWS]->() } AS follows,
+  COUNT { (:Trigger {event: $trigger.event}) } AS listeners
+
+// name: outdated
+MATCH (:Workflow {id: $id})<-[:STARTS]-(t {outdated: true})
+RETURN t.id AS id
+
+// name: tell
+MATCH (t:Trigger {id: $id})
+CALL (t) { MATCH (m:Memory {id: $made}) CREATE (t)-[:TOLD_BY]->(m) }
+MATCH (t)-[:TOLD_BY]->(m)
+SET m += $words
+
+// name: memories
+MATCH (t:Trigger WHERE t.id IN $ids)-[:TOLD_BY]->(m)-[:RECORDED_IN]->(s)
+RETURN m.id AS id, s.stripe AS stripe
+
+// name: of_workflow
+MATCH (:Workflow {id: $id})<-[:STARTS]-(t)
+RETURN t.id AS id LIMIT $limit
+
+// name: delete
+MATCH (t:Trigger WHERE t.id IN $ids)
+DETACH DELETE t

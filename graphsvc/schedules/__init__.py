@@ -1,0 +1,1 @@
+"""From a phrase to fire times. Nothing here knows the database or the API."""

@@ -1,0 +1,1 @@
+"""Triggers: what starts a workflow's runs when nobody calls `startRun`."""
