@@ -1,43 +1,74 @@
-// Reads of workflows, triggers, runs, hooks and deliveries. Those that take $ids serve the data loaders.
+// Reads of workflows, triggers, runs, hooks, deliveries and keys. Those that take $ids serve the data
+// loaders. The parts of a run are read only for a run that has been reached.
+
+// name: held
+// n has all the ids of the caller's key, which are $bounds.
+all(name IN keys($bounds) WHERE $bounds[name] = n[CASE
+  WHEN (name = 'runId' AND n:Run) OR (name = 'workflowId' AND n:Workflow)
+    OR (name = 'agentId' AND n:Agent) THEN 'id'
+  ELSE name END])
+
+// name: run_held
+// The run that caused the delivery d is held.
+(size(keys($bounds)) = 0 OR EXISTS {
+  MATCH (n)-[:CAUSED]->(d)
+  WHERE
+    // include: lists.held
+})
 
 // name: agents
 UNWIND $ids AS id
 MATCH (n:Agent {id: id})
+WHERE size(keys($bounds)) = 0 OR id = $bounds.agentId
 RETURN id, n AS node
 
 // name: workflows
 UNWIND $ids AS id
 MATCH (n:Workflow {id: id})
+WHERE
+  // include: lists.held
 RETURN id, n AS node
 
 // name: workflows_of
 UNWIND $ids AS id
 MATCH (:Agent {id: id})-[:OWNS]->(n)
+WHERE
+  // include: lists.held
 RETURN id, n AS node ORDER BY n.id
 
 // name: hooks
 UNWIND $ids AS id
-MATCH (n:Hook {id: id})
-RETURN id, n AS node
+MATCH (n)-[:HAS_HOOK]->(h:Hook {id: id})
+WHERE
+  // include: lists.held
+RETURN id, h AS node
 
 // name: hooks_of
 UNWIND $ids AS id
-MATCH (:Workflow {id: id})-[:HAS_HOOK]->(n {deleted: false})
-RETURN id, n AS node ORDER BY n.priority DESC, n.id
+MATCH (n:Workflow {id: id})-[:HAS_HOOK]->(h {deleted: false})
+WHERE
+  // include: lists.held
+RETURN id, h AS node ORDER BY h.priority DESC, h.id
 
 // name: triggers
 UNWIND $ids AS id
 MATCH (n:Trigger {id: id})
+WHERE
+  // include: lists.held
 RETURN id, n AS node
 
 // name: triggers_of
 UNWIND $ids AS id
 MATCH (:Workflow {id: id})<-[:STARTS]-(n)
+WHERE
+  // include: lists.held
 RETURN id, n AS node ORDER BY n.id
 
 // name: runs
 UNWIND $ids AS id
 MATCH (n:Run {id: id})
+WHERE
+  // include: lists.held
 RETURN id, n AS node
 
 // name: steps_of
@@ -49,6 +80,13 @@ RETURN id, n AS node ORDER BY n.position
 UNWIND $ids AS id
 MATCH (:Run {id: id})-[:NOTED]->(n)
 RETURN id, n AS node ORDER BY n.position
+
+// name: deliveries
+UNWIND $ids AS id
+MATCH (d:Delivery {id: id})
+WHERE
+  // include: lists.run_held
+RETURN id, d AS node
 
 // name: deliveries_of
 UNWIND $ids AS id
@@ -62,7 +100,8 @@ RETURN id, n AS node ORDER BY n.at
 
 // name: workflow
 MATCH (n:Workflow)
-WHERE n.id > $after AND ($agentId IS NULL OR n.agentId = $agentId)
+WHERE n.id > $after AND ($agentId IS NULL OR n.agentId = $agentId) AND
+  // include: lists.held
 
 // name: workflow_page
 // include: lists.workflow
@@ -74,7 +113,8 @@ RETURN count(n) AS count
 
 // name: trigger
 MATCH (n:Trigger)
-WHERE n.id > $after AND all(key IN keys($having) WHERE n[key] = $having[key])
+WHERE n.id > $after AND all(key IN keys($having) WHERE n[key] = $having[key]) AND
+  // include: lists.held
 
 // name: trigger_page
 // include: lists.trigger
@@ -91,7 +131,8 @@ RETURN n AS node
 
 // name: run
 MATCH (n:Run) USING INDEX n:Run(status, id)
-WHERE n.status = status AND n.id < $after
+WHERE n.status = status AND n.id < $after AND
+  // include: lists.held
 
 // name: run_page
 UNWIND $statuses AS status
@@ -108,7 +149,8 @@ RETURN count(n) AS count
 
 // name: workflow_run
 MATCH (n:Run) USING INDEX n:Run(workflowId, status, id)
-WHERE n.workflowId = $workflowId AND n.status = status AND n.id < $after
+WHERE n.workflowId = $workflowId AND n.status = status AND n.id < $after AND
+  // include: lists.held
 
 // name: workflow_run_page
 UNWIND $statuses AS status
@@ -126,7 +168,8 @@ RETURN count(n) AS count
 // name: trigger_run
 MATCH (n:Run) USING INDEX n:Run(triggerId, status, id)
 WHERE n.triggerId = $triggerId AND n.status = status AND n.id < $after
-  AND n.workflowId = coalesce($workflowId, n.workflowId)
+  AND n.workflowId = coalesce($workflowId, n.workflowId) AND
+  // include: lists.held
 
 // name: trigger_run_page
 UNWIND $statuses AS status
@@ -141,36 +184,67 @@ UNWIND $statuses AS status
 // include: lists.trigger_run
 RETURN count(n) AS count
 
+// name: user_run
+MATCH (n:Run {userId: $bounds.userId}) USING INDEX n:Run(userId)
+WHERE n.status IN $statuses AND n.id < $after AND n.workflowId = coalesce($workflowId, n.workflowId)
+  AND ($triggerId IS NULL OR n.triggerId = $triggerId) AND
+  // include: lists.held
+
+// name: user_run_page
+// include: lists.user_run
+// include: lists.newest
+
+// name: user_run_count
+// include: lists.user_run
+RETURN count(n) AS count
+
 // name: delivery
-MATCH (n:Delivery) USING INDEX n:Delivery(status, id)
-WHERE n.status = status AND n.id < $after
+MATCH (d:Delivery) USING INDEX d:Delivery(status, id)
+WHERE d.status = status AND d.id < $after AND
+  // include: lists.run_held
 
 // name: delivery_page
 UNWIND $statuses AS status
 CALL (status) {
   // include: lists.delivery
-  RETURN n ORDER BY n.status DESC, n.id DESC LIMIT $limit
+  RETURN d ORDER BY d.status DESC, d.id DESC LIMIT $limit
 }
+WITH d AS n
 // include: lists.newest
 
 // name: delivery_count
 UNWIND $statuses AS status
 // include: lists.delivery
-RETURN count(n) AS count
+RETURN count(d) AS count
 
 // name: workflow_delivery
-MATCH (n:Delivery) USING INDEX n:Delivery(workflowId, status, id)
-WHERE n.workflowId = $workflowId AND n.status = status AND n.id < $after
+MATCH (d:Delivery) USING INDEX d:Delivery(workflowId, status, id)
+WHERE d.workflowId = $workflowId AND d.status = status AND d.id < $after AND
+  // include: lists.run_held
 
 // name: workflow_delivery_page
 UNWIND $statuses AS status
 CALL (status) {
   // include: lists.workflow_delivery
-  RETURN n ORDER BY n.workflowId DESC, n.status DESC, n.id DESC LIMIT $limit
+  RETURN d ORDER BY d.workflowId DESC, d.status DESC, d.id DESC LIMIT $limit
 }
+WITH d AS n
 // include: lists.newest
 
 // name: workflow_delivery_count
 UNWIND $statuses AS status
 // include: lists.workflow_delivery
+RETURN count(d) AS count
+
+// name: key
+MATCH (n:ApiKey)
+WHERE n.id > $after AND
+  // include: lists.held
+
+// name: key_page
+// include: lists.key
+RETURN n AS node ORDER BY n.id LIMIT $limit
+
+// name: key_count
+// include: lists.key
 RETURN count(n) AS count

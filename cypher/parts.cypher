@@ -12,12 +12,28 @@ CALL () {
 FILTER all(id IN keys($within.ids) WHERE s[id] = $within.ids[id])
   AND ($within.anyPartition OR coalesce(s.haiId, '') = coalesce($within.ids.haiId, ''))
 
-// name: unexpired
-(m.expiresAt IS NULL OR m.expiresAt > $now)
+// name: recorded
+// m was recorded under all the ids of the caller's key, which are $bounds.
+(size(keys($bounds)) = 0 OR EXISTS {
+  (m)-[:RECORDED_IN]->(under WHERE all(name IN keys($bounds) WHERE under[name] = $bounds[name]))
+})
+
+// name: reached
+// Or else it is shared by the agent that the key names.
+(
+  // include: parts.recorded
+  OR (m.agentId = $bounds.agentId AND coalesce(m.userId, m.threadId, m.runId) IS NULL
+    AND coalesce(m.workflowId = $bounds.workflowId, true)
+    AND coalesce(m.haiId, '') = coalesce($bounds.haiId, ''))
+)
+
+// name: shown
+(m.expiresAt IS NULL OR m.expiresAt > $now) AND
+// include: parts.reached
 
 // name: filter
 // A turn's layer depends on who asks: it is WORKING while it is live in the asking thread.
-// include: parts.unexpired
+// include: parts.shown
 AND ($filter.kinds IS NULL OR m.kind IN $filter.kinds)
 AND ($filter.layers IS NULL
   OR CASE WHEN m.live AND m.threadKey = $threadKey THEN 'WORKING' ELSE m.layer END

@@ -4,7 +4,7 @@
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
 WHERE
-  // include: parts.unexpired
+  // include: parts.shown
 RETURN id,
   // include: parts.memory
   AS memory
@@ -13,7 +13,7 @@ RETURN id,
 UNWIND $ids AS id
 MATCH (:Memory {id: id})-[:DERIVED_FROM]->(m)
 WHERE
-  // include: parts.unexpired
+  // include: parts.shown
 RETURN id,
   // include: parts.memory
   AS memory
@@ -23,7 +23,7 @@ ORDER BY m.occurredAt, m.id
 UNWIND $ids AS id
 MATCH (:Memory {id: id})<-[:SUPERSEDES]-(m)
 WHERE
-  // include: parts.unexpired
+  // include: parts.shown
 RETURN id,
   // include: parts.memory
   AS memory
@@ -43,12 +43,14 @@ CALL (e) {
   WHERE ($history OR (m.supersededAt IS NULL AND NOT
     // include: parts.stale
   )) AND
-    // include: parts.unexpired
+    // include: parts.shown
   RETURN r, m AS fact ORDER BY m.occurredAt DESC, m.id DESC LIMIT $first
 }
 WITH id, r, fact, coalesce(COLLECT {
-  MATCH (fact WHERE NOT fact.standalone)-[:DERIVED_FROM]->(turn)
-  RETURN turn ORDER BY turn.occurredAt, turn.id LIMIT 1
+  MATCH (fact WHERE NOT fact.standalone)-[:DERIVED_FROM]->(m)
+  WHERE
+    // include: parts.reached
+  RETURN m ORDER BY m.occurredAt, m.id LIMIT 1
 }[0], fact) AS m
 RETURN id, startNode(r) AS subject, r.predicate AS predicate, endNode(r) AS object,
   fact.supersededAt IS NULL AS current,
@@ -83,7 +85,7 @@ UNWIND $ids AS id
 CALL (id) {
   MATCH (:Entity {id: id})<-[:MENTIONS]-(m)
   WHERE
-    // include: parts.unexpired
+    // include: parts.shown
   // include: read.page
 }
 RETURN id, memory
@@ -93,7 +95,7 @@ UNWIND $ids AS id
 RETURN id, COUNT {
   MATCH (:Entity {id: id})<-[:MENTIONS]-(m)
   WHERE
-    // include: parts.unexpired
+    // include: parts.shown
 } AS count
 
 // name: entities_within
@@ -101,7 +103,7 @@ RETURN id, COUNT {
 // include: parts.scopes_within
 MATCH (s)<-[:RECORDED_IN]-(m)-[:MENTIONS|SAID_BY]->(e)
 WHERE ($name IS NULL OR e.folded = $name) AND ($part IS NULL OR e.folded CONTAINS $part) AND
-  // include: parts.unexpired
+  // include: parts.shown
 WITH DISTINCT e
 
 // name: entity_page
@@ -112,6 +114,10 @@ RETURN e AS entity ORDER BY e.folded, e.id LIMIT $limit
 // name: entity_count
 // include: read.entities_within
 RETURN count(e) AS count
+
+// name: external_ids
+MATCH (m:Memory {scopeKey: $key, standalone: true})
+RETURN m.externalId AS id
 
 // name: thread
 MATCH (t:Thread {key: $threadKey})
@@ -129,7 +135,3 @@ RETURN COLLECT {
   RETURN
     // include: parts.memory
 }[0] AS summary
-
-// name: agent
-MATCH (a:Agent {id: $id})
-RETURN a AS agent

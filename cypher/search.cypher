@@ -2,6 +2,8 @@
 
 // name: named
 // The entities whose name begins with a word of the question.
+FILTER
+  // include: store.is_current
 LET named = COLLECT {
   MATCH (e:Entity) USING INDEX SEEK e:Entity(scopeKey, firstWord)
   WHERE e.scopeKey IN $keys AND e.firstWord IN $words

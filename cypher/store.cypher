@@ -5,12 +5,22 @@ CALL dbms.components() YIELD name, versions
 WHERE name = 'Neo4j Kernel'
 RETURN versions[0] AS version
 
+// name: is_current
+// The graph's vectors are by $model. A copy that outlives a move to another must not go on.
+EXISTS { MATCH (s:Store {name: 'graphsvc'}) WHERE s.embeddingModel = $model AND s.nextModel IS NULL }
+
 // name: ping
-RETURN true AS answers
+RETURN
+  // include: store.is_current
+  AS current
+
+// name: indexes
+SHOW INDEXES YIELD name, state
 
 // name: describe
 MATCH (s:Store {name: 'graphsvc'})
-RETURN s.format AS format, s.embeddingModel AS model, s.dimensions AS dimensions
+RETURN s.format AS format, s.embeddingModel AS model, s.dimensions AS dimensions,
+  s.nextModel AS nextModel
 
 // name: make_unique
 // Ahead of the migrations, so that two copies that start together agree on one model.
@@ -19,7 +29,8 @@ CREATE CONSTRAINT store_name IF NOT EXISTS FOR (s:Store) REQUIRE s.name IS UNIQU
 // name: claim
 MERGE (s:Store {name: 'graphsvc'})
 ON CREATE SET s.format = 0, s.embeddingModel = $model, s.dimensions = $dimensions
-RETURN s.format AS format, s.embeddingModel AS model, s.dimensions AS dimensions
+RETURN s.format AS format, s.embeddingModel AS model, s.dimensions AS dimensions,
+  s.nextModel AS nextModel
 
 // name: set_format
 MATCH (s:Store {name: 'graphsvc'})
@@ -31,3 +42,17 @@ SET s.format = CASE WHEN s.format < $format THEN $format ELSE s.format END
 UNWIND $stripes AS stripe
 MERGE (l:Lock {stripe: stripe})
 SET l.takenAt = timestamp()
+
+// name: backlog
+LET statuses = ['PENDING', 'RUNNING', 'FAILED']
+LET runs = [status IN statuses | COUNT {
+  MATCH (r:Run) USING INDEX r:Run(status, id) WHERE r.status = status AND r.id IS NOT NULL
+}], deliveries = [status IN statuses | COUNT {
+  MATCH (d:Delivery) USING INDEX d:Delivery(status, id) WHERE d.status = status AND d.id IS NOT NULL
+}]
+WITH runs, deliveries,
+  // include: triggers.soonest
+RETURN COUNT { (:Memory) } AS memories, runs[0] AS runs_pending, runs[1] AS runs_running,
+  deliveries[0] AS deliveries_pending, deliveries[2] AS deliveries_failed,
+  CASE WHEN soonest.at < $now THEN ($now - soonest.at) / 1000.0 ELSE 0 END
+    AS trigger_lateness_seconds

@@ -4,14 +4,20 @@
 WITH t ORDER BY t.id
 SET t.locked = true
 REMOVE t.locked
-RETURN properties(t) AS trigger
+RETURN properties(t) AS trigger, EXISTS {
+  MATCH (r:Run) USING INDEX r:Run(triggerId, status, id)
+  WHERE r.triggerId = t.id AND r.status IN ['PENDING', 'RUNNING'] AND r.id IS NOT NULL
+} AS busy
 
 // name: lock
 MATCH (t:Trigger WHERE t.id IN $ids)
 // include: triggers.locked
 
 // name: lock_listeners
-MATCH (t:Trigger WHERE t.event IN $names AND t.enabled)
+MATCH (n:Trigger)
+WHERE n.event IN $names AND n.enabled AND
+  // include: lists.held
+WITH n AS t
 // include: triggers.locked
 
 // name: lock_due

@@ -7,6 +7,8 @@ FOREACH (id IN [id IN [$scope.userId] WHERE id IS NOT NULL] |
   MERGE (u:User {id: id}) MERGE (s)-[:OF_USER]->(u))
 FOREACH (id IN [id IN [$scope.agentId] WHERE id IS NOT NULL AND NOT (s)-[:OF_AGENT]->()] |
   MERGE (a:Agent {id: id}) CREATE (s)-[:OF_AGENT]->(a))
+WITH count(*) AS done
+// include: store.ping
 
 // name: by_identity
 UNWIND $identities AS identity

@@ -30,6 +30,10 @@ class LimitExceededError(GraphsvcError):
     code = "LIMIT_EXCEEDED"
 
 
+class RateExceededError(LimitExceededError):
+    """The same call will work once the caller has slowed down."""
+
+
 class UnauthenticatedError(GraphsvcError):
     code = "UNAUTHENTICATED"
 
@@ -50,6 +54,23 @@ class UnavailableError(GraphsvcError):
     """The database or a model does not answer. The same call may work later."""
 
     code = "UNAVAILABLE"
+
+
+class OverloadedError(UnavailableError):
+    """The request was shed before any of it ran."""
+
+
+class StartingError(UnavailableError):
+    def __init__(self) -> None:
+        super().__init__("The service is still starting. /readyz says when it is ready.")
+
+
+class ModelChangedError(UnavailableError):
+    def __init__(self) -> None:
+        super().__init__(
+            "`graphsvc reembed` has changed the graph's embedding model, or is changing it. "
+            "Once it is done, start the service again with the new model."
+        )
 
 
 class SetupError(UnavailableError):

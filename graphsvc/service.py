@@ -18,6 +18,7 @@ from graphsvc.memory.summaries import Summariser
 from graphsvc.memory.writer import Writer
 from graphsvc.settings import Settings
 from graphsvc.store.database import Address, Database
+from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.server import managed_server
 from graphsvc.store.migrations import check_store, migrate
 from graphsvc.tracing import Tracing
@@ -38,11 +39,11 @@ class Service:
     async def is_ready(self) -> bool:
         try:
             async with asyncio.timeout(READY_SECONDS):
-                await self.database.read("store.ping")
+                (store,) = await self.database.read("store.ping", model=self.embedder.name)
                 await self.embedder.question("ready")
         except (UnavailableError, TimeoutError):
             return False
-        return True
+        return bool(store["current"])
 
 
 @asynccontextmanager
@@ -67,9 +68,14 @@ async def open_service(
             stack.push_async_callback(embedder.close)
             return embedder
 
+        async def open_database() -> Database:
+            database = await connect(settings, stack, guest=guest)
+            await check_store(database, settings.embedding_model)
+            return database
+
         try:
             async with asyncio.TaskGroup() as group:
-                connecting = group.create_task(_connect(settings, stack, guest))
+                connecting = group.create_task(open_database())
                 loading = group.create_task(load_embedder())
                 if writes:
                     group.create_task(reader.warm_up())
@@ -90,7 +96,29 @@ async def open_service(
         yield Service(database, embedder, writer, recall, Catalog(database), engine)
 
 
-async def _connect(settings: Settings, stack: AsyncExitStack, guest: bool) -> Database:
+@asynccontextmanager
+async def open_store(
+    settings: Settings, *, may_be_new: bool = False, while_moving: bool = False
+) -> AsyncIterator[Database]:
+    """The graph alone, as a guest, whatever its embedding model."""
+    missing = SetupError("There is no graph yet. Check --data-dir or GRAPHSVC_NEO4J_URI.")
+    if not (may_be_new or settings.neo4j_uri or DataFolder(settings.data_dir).occupant()):
+        raise missing
+    async with AsyncExitStack() as stack:
+        database = await connect(settings, stack, guest=True)
+        if stores := await database.read("store.describe"):
+            if not (while_moving and stores[0]["nextModel"]):
+                await migrate(database, stores[0]["model"], stores[0]["dimensions"])
+        elif may_be_new:
+            embedder = await Embedder.load(settings)
+            await embedder.close()
+            await migrate(database, embedder.name, embedder.dimensions)
+        else:
+            raise missing
+        yield database
+
+
+async def connect(settings: Settings, stack: AsyncExitStack, *, guest: bool) -> Database:
     if settings.neo4j_uri:
         password = settings.neo4j_password.get_secret_value()
         address = Address(
@@ -108,5 +136,4 @@ async def _connect(settings: Settings, stack: AsyncExitStack, guest: bool) -> Da
         raise SetupError(
             f"Neo4j does not answer at {address.uri}. Start it, or check GRAPHSVC_NEO4J_URI."
         ) from error
-    await check_store(database, settings.embedding_model)
     return database

@@ -1,7 +1,8 @@
 """Settings, read from GRAPHSVC_* variables. docs/running.md describes each."""
 
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import platformdirs
 from pydantic import Field, FilePath, HttpUrl, NonNegativeFloat, SecretStr, field_validator
@@ -28,6 +29,7 @@ class Settings(BaseSettings):
     embedding_model: str = "intfloat/e5-small-v2"
     embedding_url: HttpUrl | None = None
     embedding_key: SecretStr | None = None
+    embedding_timeout_seconds: float = Field(30, gt=0)
     embedding_query_prefix: str | None = None
     embedding_passage_prefix: str | None = None
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -58,8 +60,24 @@ class Settings(BaseSettings):
     trace_text: bool = False
 
     admin_key: SecretStr | None = None
+    allowed_origins: Annotated[list[str], NoDecode] = []
+    rate_limit: int = Field(200, ge=0)
+    max_requests: int = Field(256, ge=1)
+    query_seconds: float = Field(60, gt=0)
 
-    @field_validator("webhook_allow", "webhook_retry_seconds", mode="before")
+    log_format: Literal["json", "text"] | None = None
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+    @field_validator("allowed_origins")
+    @classmethod
+    def _origins(cls, given: list[str]) -> list[str]:
+        origins = [each.lower().rstrip("/") for each in given]
+        for each in origins:
+            if not re.fullmatch(r"[a-z][a-z\d+.-]*://[^/*?#@]+", each):
+                raise ValueError(f"{each} is not an origin, such as https://app.example.com")
+        return [re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", each) for each in origins]
+
+    @field_validator("allowed_origins", "webhook_allow", "webhook_retry_seconds", mode="before")
     @classmethod
     def _listed(cls, value: object) -> object:
         return value.replace(",", " ").split() if isinstance(value, str) else value

@@ -4,6 +4,7 @@ Tests keep apart by using ids of their own.
 """
 
 import os
+from contextlib import ExitStack
 from uuid import uuid4
 
 import neo4j
@@ -15,7 +16,7 @@ from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
 from tests.flows import Flows
 from tests.remotes import ChatEndpoint, Receiver
-from tests.support import changed, on_a_thread, running
+from tests.support import ADMIN_KEY, changed, on_a_thread, running, serving_on
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -82,6 +83,28 @@ def other(external):
         changed(external, llm_model="summariser", llm_timeout_seconds=3, max_runs=0)
     ) as copy:
         yield copy
+
+
+@pytest.fixture
+def serve_with(api, settings):
+    """Puts the first copy on another port, under other settings for its door."""
+    with ExitStack() as stack:
+
+        def serve(**changes):
+            door = serving_on(
+                api.portal, api.service, changed(settings, **changes), changes.get("admin_key")
+            )
+            return stack.enter_context(door)
+
+        yield serve
+
+
+@pytest.fixture(scope="session")
+def locked(api, settings):
+    """The first copy with keys turned on, and the admin key in hand."""
+    keyed = changed(settings, admin_key=ADMIN_KEY, rate_limit=0)
+    with serving_on(api.portal, api.service, keyed, ADMIN_KEY) as client:
+        yield client
 
 
 @pytest.fixture

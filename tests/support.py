@@ -23,6 +23,7 @@ from graphsvc.api.app import Api
 from graphsvc.service import open_service
 from graphsvc.store.managed.server import free_port
 
+ADMIN_KEY = "open sesame"
 MEMORY = """id text layer kind level role speaker metadata confidence occurredAt externalId derived
   accessCount scope { userId agentId workflowId threadId runId haiId }"""
 REMEMBER = f"mutation($s: ScopeInput!, $m: [MemoryInput!]!) {{ remember(scope: $s, memories: $m) {{ {MEMORY} }} }}"  # noqa: E501
@@ -43,11 +44,26 @@ class Client:
         url = f"http://127.0.0.1:{port}"
         self.http = httpx.Client(base_url=url, headers=headers, timeout=300, trust_env=False)
 
-    def call(self, query, **variables):
-        """The value of the operation's one field."""
+    def with_key(self, role="WRITER", expires=None, **scope):
+        """A client that has a new key."""
+        query = """mutation($r: Role!, $s: ScopeInput, $e: DateTime) {
+          createApiKey(name: "Test", role: $r, scope: $s, expiresAt: $e) { id secret } }"""
+        made = self.call(query, r=role, s=scope or None, e=expires)
+        client = Client(self.http.base_url.port, made["secret"])
+        client.key, client.secret = made["id"], made["secret"]
+        return client
+
+    def revoke(self, id):
+        return self.call("mutation($id: ID!) { revokeApiKey(id: $id) }", id=id)
+
+    def send(self, query, **variables):
         body = json.dumps({"query": query, "variables": variables})
         headers = {"Content-Type": "application/json"}
-        reply = self.http.post("/graphql", content=body, headers=headers).json()
+        return self.http.post("/graphql", content=body, headers=headers).json()
+
+    def call(self, query, **variables):
+        """The value of the operation's one field."""
+        reply = self.send(query, **variables)
         if "errors" in reply:
             raise ApiError(reply["errors"][0])
         (value,) = reply["data"].values()
@@ -139,9 +155,11 @@ def running(settings, key=None):
 @contextmanager
 def serving_on(portal, service, settings, key=None):
     """A port for a service that is running on the portal's thread."""
+    app = Api(settings)
+    app.attach(service)
     with (
         http_server.listen(settings, "127.0.0.1", 0) as listener,
-        portal.wrap_async_context_manager(http_server.serving(Api(settings, service), listener)),
+        portal.wrap_async_context_manager(http_server.serving(app, listener)),
     ):
         client = Client(listener.getsockname()[1], key)
         client.service, client.portal = service, portal

@@ -2,7 +2,6 @@
 
 import base64
 import hmac
-import json
 import logging
 
 import pytest
@@ -39,9 +38,9 @@ def test_steps_pass_their_outputs_on(api, flows, receiver, uid, caplog):
     assert {name for name, id in memory["scope"].items() if id} == {
         "userId", "agentId", "workflowId"
     }  # fmt: skip
-    (line,) = [each.getMessage() for each in caplog.records if run["id"] in each.getMessage()]
-    assert "\n" not in line
-    assert json.loads(line).items() >= {"text": note, "step": "write"}.items()
+    logged = [getattr(each, "fields", {}) for each in caplog.records]
+    (line,) = [each for each in logged if each.get("runId") == run["id"]]
+    assert line.items() >= {"text": note, "step": "write"}.items()
 
 
 def test_a_webhook_is_signed_as_standard_webhooks_says(flows, receiver):

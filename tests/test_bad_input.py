@@ -3,7 +3,7 @@ import base64
 import pytest
 
 from graphsvc import limits
-from tests.support import ApiError, Client, running
+from tests.support import ApiError
 
 
 def nested(depth):
@@ -148,22 +148,9 @@ def test_an_internal_error_shows_only_an_id_that_is_in_the_log(api, user, monkey
     async def broken(*_):
         raise KeyError("a private detail")
 
-    monkeypatch.setattr(api.service.catalog, "thread", broken)
+    monkeypatch.setattr(type(api.service.catalog), "thread", broken)
     with pytest.raises(ApiError, match=r"^Internal error \w{32}\.$") as failure:
         api.thread(user)
     assert failure.value.code == "INTERNAL"
     assert failure.value.message.rstrip(".") in caplog.text
     assert "a private detail" in caplog.text
-
-
-def test_with_an_admin_key_only_the_health_checks_are_open(external, user):
-    settings = type(external)(**external.model_dump() | {"admin_key": "open sesame"})
-    with running(settings, "open sesame") as keyed:
-        assert keyed.texts(user) == []
-        for key in (None, "open", "open sesame!"):
-            stranger = Client(keyed.http.base_url.port, key)
-            with pytest.raises(ApiError) as refusal:
-                stranger.texts(user)
-            assert refusal.value.code == "UNAUTHENTICATED"
-            assert stranger.http.get("/healthz").status_code == 200
-            assert stranger.is_ready()

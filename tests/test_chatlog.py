@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from graphsvc.chatlog.turns import read_chat_log
+from graphsvc.chatlog.rows import read_rows
+from graphsvc.chatlog.turns import read_messages
 from graphsvc.errors import GraphsvcError
 
 CLEAN = """role,content,timestamp
@@ -20,7 +21,8 @@ MESSAGES = [
 def read(tmp_path):
     def read(text, name="log.csv", written_as="utf-8", **options):
         (tmp_path / name).write_bytes(text.encode(written_as))
-        return read_chat_log(tmp_path / name, **options)
+        rows = read_rows(tmp_path / name, options.pop("encoding", "utf-8"))
+        return read_messages(rows, **options)
 
     return read
 

@@ -5,7 +5,7 @@ import json
 import psutil
 
 from graphsvc.store.managed.folder import DataFolder
-from tests.support import cli, environment_of, eventually, serving
+from tests.support import cli, eventually, serving
 
 
 def is_gone(process):
@@ -51,13 +51,6 @@ def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
         eventually(lambda: all(map(is_gone, children)))
 
     assert "The kiln is in the barn." in cli("ask", "Where is the kiln?", *options).stdout
-
-
-def test_sigterm_ends_a_server_cleanly(external, tmp_path):
-    with serving(tmp_path / "unused", **environment_of(external)) as (process, _):
-        process.terminate()
-        assert process.wait() == 0
-    assert not (tmp_path / "unused").exists()
 
 
 def test_a_second_server_on_a_folder_says_so(api, data_dir):

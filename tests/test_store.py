@@ -43,6 +43,7 @@ def test_the_graph_holds_only_what_the_models_define(api, flows, cypher, uid):
     workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello"}, fail=log("{{input.none}}"))
     flows.hook(workflow, "ON_ERROR", log())
     flows.once(workflow), flows.once(workflow)
+    api.with_key(userId=uid)
     flows.trigger(flows.save(), type="EVENT", event=f"run.ended:{workflow}")
     flows.ended(flows.fire(flows.trigger(workflow, schedule="0 0 29 2 *")["id"]))
     nodes = {
@@ -68,10 +69,11 @@ def test_the_graph_holds_only_what_the_models_define(api, flows, cypher, uid):
 
 
 def test_a_graph_of_format_1_opens_whole(api, cypher, external, user):
-    """Format 2 only adds indexes and constraints, so without them a graph is of format 1."""
+    """Later formats only add indexes and constraints, so without them a graph is of format 1."""
     api.record(user, "I live in Boston.", "I moved to Denver.")
     before = api.page(user)
-    added = re.findall(r"CREATE (CONSTRAINT|INDEX) (\w+)", migrations()[2].read_text())
+    later = [file.read_text() for number, file in migrations().items() if number > 1]
+    added = re.findall(r"CREATE (CONSTRAINT|INDEX) (\w+)", "".join(later))
     for kind, name in added:
         cypher(f"DROP {kind} {name}")
     cypher("MATCH (s:Store) SET s.format = 1")

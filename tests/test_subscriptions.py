@@ -5,8 +5,9 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from graphsvc.api.schema import build_schema
 from tests.flows import Flows, log
-from tests.support import changed, eventually, serving_on
+from tests.support import ADMIN_KEY, eventually
 
 
 @contextmanager
@@ -19,12 +20,18 @@ def socket_to(client, **parameters):
 
 
 @contextmanager
-def subscribed(client, query):
+def subscribed(client, query, **parameters):
     subscribers = client.service.engine.feed._subscribers
-    with socket_to(client) as socket:
+    with socket_to(client, **parameters) as socket:
         socket.send(json.dumps({"id": "1", "type": "subscribe", "payload": {"query": query}}))
         eventually(lambda: subscribers)
-        yield lambda: next(iter(json.loads(socket.recv(60))["payload"]["data"].values()))
+
+        def receive():
+            payload = json.loads(socket.recv(60))["payload"]
+            data = payload.get("data")
+            return next(iter(data.values())) if data else payload["errors"][0]["extensions"]["code"]
+
+        yield receive
     eventually(lambda: not subscribers)
 
 
@@ -63,9 +70,34 @@ def test_a_sockets_errors_have_codes(api, query):
     assert error["extensions"]["code"] == "INVALID_INPUT"
 
 
-def test_a_socket_needs_the_key(api, settings):
-    with serving_on(api.portal, api.service, changed(settings, admin_key="key")) as locked:
-        with pytest.raises(ConnectionClosed), socket_to(locked, Authorization="Bearer wrong"):
+def test_a_socket_needs_a_key(locked):
+    for wrong in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer gsk_wrong"}):
+        with pytest.raises(ConnectionClosed), socket_to(locked, **wrong):
             pass
-        with socket_to(locked, Authorization="Bearer key"):
-            pass
+    with socket_to(locked, Authorization=f"Bearer {ADMIN_KEY}"):
+        pass
+
+
+@pytest.mark.parametrize("field", build_schema()._schema.subscription_type.fields)
+def test_a_subscriber_hears_only_of_its_scope_until_its_key_is_revoked(locked, flows, uid, field):
+    workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello"})
+    mine = locked.with_key("READER", userId=uid)
+    selection = {"runUpdated": "id", "notifications": "run { id }"}[field]
+    query = f"subscription {{ {field} {{ {selection} }} }}"
+    with subscribed(locked, query, Authorization=f"Bearer {mine.secret}") as receive:
+        flows.once(workflow, user="another"), flows.once(workflow)
+        run = flows.once(workflow, user=uid)["id"]
+        for _ in range(3 if field == "runUpdated" else 1):
+            assert run in json.dumps(receive())
+        locked.revoke(mine.key)
+        flows.once(workflow, user=uid)
+        assert receive() == "UNAUTHENTICATED"
+
+
+def test_a_socket_is_no_way_round_a_role(locked):
+    reader = locked.with_key("READER")
+    with socket_to(locked, Authorization=f"Bearer {reader.secret}") as socket:
+        payload = {"query": 'mutation { forget(ids: ["x"]) }'}
+        socket.send(json.dumps({"id": "1", "type": "subscribe", "payload": payload}))
+        (error,) = json.loads(socket.recv(60))["payload"]["errors"]
+    assert error["extensions"]["code"] == "FORBIDDEN"

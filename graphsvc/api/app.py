@@ -1,26 +1,29 @@
-"""The HTTP routes: /graphql, /triggers, /healthz and /readyz."""
+"""The HTTP routes: /graphql, /triggers, /metrics, /healthz and /readyz."""
 
-import hmac
+from contextlib import ExitStack
+from datetime import timedelta
 
 from cross_web import HTTPException
-from starlette.applications import Starlette
-from starlette.requests import ClientDisconnect, Request
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route, WebSocketRoute
+from starlette.routing import Route, Router, WebSocketRoute
 from starlette.types import Message
 from starlette.websockets import WebSocket
 from strawberry.asgi import GraphQL
 from strawberry.exceptions import ConnectionRejectionError
-from strawberry.http import GraphQLHTTPResponse
 from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
-from strawberry.types import ExecutionResult
 from strawberry.types.unset import UnsetType
 
-from graphsvc.api.bodies import bearer_in, body_of, decoded, refusal
+from graphsvc.api.bodies import body_of, decoded
 from graphsvc.api.context import RequestContext
+from graphsvc.api.edge import Edge, answer_to
+from graphsvc.api.gate import Gate
 from graphsvc.api.inbound import take_webhook
-from graphsvc.api.schema import build_schema, formatted
+from graphsvc.api.schema import build_schema
 from graphsvc.errors import (
+    ForbiddenError,
     GraphsvcError,
     InvalidInputError,
     UnauthenticatedError,
@@ -31,45 +34,49 @@ from graphsvc.settings import Settings
 
 
 class Api(GraphQL[RequestContext, None]):
-    """Answers from the moment it listens. Until `service` is set, it says that it is starting."""
+    """Answers from the moment it listens. Until it has a service, it says that it is starting."""
 
-    def __init__(self, settings: Settings, service: Service | None = None) -> None:
-        # Strawberry's query consoles load their scripts from other hosts.
+    def __init__(self, settings: Settings, host: str = "localhost") -> None:
         super().__init__(
-            build_schema(), graphql_ide=None, subscription_protocols=[GRAPHQL_TRANSPORT_WS_PROTOCOL]
+            build_schema(),
+            # Strawberry's query consoles load their scripts from other hosts.
+            graphql_ide=None,
+            subscription_protocols=[GRAPHQL_TRANSPORT_WS_PROTOCOL],
+            connection_init_wait_timeout=timedelta(seconds=10),
+            allowed_origins=settings.allowed_origins,
         )
-        self.service = service
-        self._key = settings.admin_key
-        self.app = Starlette(
-            routes=[
-                Route("/graphql", self._graphql, methods=["GET", "POST"]),
-                WebSocketRoute("/graphql", self._socket),
-                Route("/triggers/{id}", self._inbound, methods=["POST"]),
-                Route("/healthz", self._health),
-                Route("/readyz", self._readiness),
-            ]
+        self._service: Service | None = None
+        self._gate = Gate(settings)
+        routes = [
+            Route("/graphql", self._graphql, methods=["GET", "POST"]),
+            WebSocketRoute("/graphql", self._socket),
+            Route("/triggers/{id}", self._inbound, methods=["POST"]),
+            Route("/metrics", self._metrics),
+            Route("/healthz", self._health),
+            Route("/readyz", self._readiness),
+        ]
+        with_cors = CORSMiddleware(
+            Router(routes),
+            allow_origins=settings.allowed_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["X-Request-ID", "Retry-After"],
         )
+        self.app = Edge(with_cors, self._gate, host)
 
-    async def get_context(
-        self, request: Request | WebSocket, response: Response | WebSocket
-    ) -> RequestContext:
-        return RequestContext(self.service, request.headers.get("authorization", ""))
+    def attach(self, service: Service) -> None:
+        self._service = service
+        service.engine.watchers.append(self._gate.metrics.note_move)
 
     async def on_ws_connect(self, context: RequestContext) -> UnsetType:
         """A browser cannot set a socket's headers, so the key may come in its first message."""
         given = {name.lower(): value for name, value in context.connection_params.items()}
+        context.authorization = context.authorization or str(given.get("authorization", ""))
         try:
-            self._authenticate(context.authorization or str(given.get("authorization", "")))
+            await context.admitted()
         except UnauthenticatedError:
             raise ConnectionRejectionError from None
         return UnsetType()
-
-    async def process_result(
-        self, request: Request, result: ExecutionResult
-    ) -> GraphQLHTTPResponse:
-        if result.errors:
-            return {"data": result.data, "errors": list(map(formatted, result.errors))}
-        return {"data": result.data}
 
     def decode_json(self, data: str | bytes) -> object:
         if not isinstance(value := decoded(data), dict):
@@ -80,49 +87,52 @@ class Api(GraphQL[RequestContext, None]):
         return JSONResponse({"status": "ok"})
 
     async def _readiness(self, _: Request) -> Response:
-        if self.service and await self.service.is_ready():
-            return JSONResponse({"status": "ready"})
-        return JSONResponse({"status": "unavailable" if self.service else "starting"}, 503)
+        with self._gate.requests.take():
+            if self._service and await self._service.is_ready():
+                return JSONResponse({"status": "ready"})
+        return JSONResponse({"status": "unavailable" if self._service else "starting"}, 503)
+
+    async def _metrics(self, request: Request) -> Response:
+        if (await self._context(request).admitted()).bounds.ids:
+            raise ForbiddenError("The metrics count every scope, so they need a key that has none.")
+        text = await self._gate.metrics.text(self._service)
+        return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     async def _graphql(self, request: Request) -> Response:
+        # Answered here and not at the edge, so that a refusal gets its CORS headers too.
         try:
-            self._authenticate(request.headers.get("authorization", ""))
-            return await self.run(await _within_limit(request))
-        except GraphsvcError as error:
-            return refusal(error)
+            with self._gate.requests.take(), ExitStack() as held:
+                context = await self._context(request).admitted()
+                held.enter_context(self._gate.share_of(context.key))
+                body = await body_of(
+                    request, MAX_BODY_BYTES, lambda n: held.enter_context(self._gate.bytes.take(n))
+                )
+                return await self.run(_with_body(request, body), context)
         except HTTPException as error:
-            return refusal(InvalidInputError(error.reason))
-        except ClientDisconnect:
-            return Response(status_code=400)
+            return answer_to(InvalidInputError(error.reason))
+        except GraphsvcError as error:
+            return answer_to(error)
 
     async def _inbound(self, request: Request) -> Response:
-        try:
-            return await take_webhook(RequestContext(self.service).service, request)
-        except GraphsvcError as error:
-            return refusal(error)
-        except ClientDisconnect:
-            return Response(status_code=400)
+        with self._gate.webhooks.take():
+            return await take_webhook(self._context(request).service, self._gate, request)
 
     async def _socket(self, socket: WebSocket) -> None:
         try:
-            await self.run(socket)
+            with self._gate.sockets.take():
+                await self.run(socket, self._context(socket))
         except GraphsvcError as error:
-            await socket.close(4400, str(error)[:100])
+            # 1013 asks the client to come back later.
+            code = 4400 if isinstance(error, InvalidInputError) else 1013
+            await socket.close(code, ascii(str(error))[1:-1][:120])
         except HTTPException:
             await socket.close(4403)
 
-    def _authenticate(self, authorization: str) -> None:
-        if self._key is None:
-            return
-        expected = self._key.get_secret_value().encode()
-        if not hmac.compare_digest(bearer_in(authorization), expected):
-            raise UnauthenticatedError("Send the key as `Authorization: Bearer KEY`.")
+    def _context(self, request: Request | WebSocket) -> RequestContext:
+        return RequestContext(self._service, self._gate, request.headers.get("authorization", ""))
 
 
-async def _within_limit(request: Request) -> Request:
-    """The same request, once its body is known to be under the limit."""
-    body = await body_of(request, MAX_BODY_BYTES)
-
+def _with_body(request: Request, body: bytes) -> Request:
     async def receive() -> Message:
         return {"type": "http.request", "body": body}
 

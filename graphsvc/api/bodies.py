@@ -1,11 +1,14 @@
 """What every route does with a request's body and key, and with a refusal."""
 
+import asyncio
 import json
+from collections.abc import Callable
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
+from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError, RateExceededError
+from graphsvc.limits import MAX_BODY_SECONDS
 
 _STATUS = {
     "UNAUTHENTICATED": 401,
@@ -13,16 +16,24 @@ _STATUS = {
     "NOT_FOUND": 404,
     "CONFLICT": 409,
     "LIMIT_EXCEEDED": 413,
+    "INTERNAL": 500,
     "UNAVAILABLE": 503,
 }
 
 
-async def body_of(request: Request, limit: int) -> bytes:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
-            raise LimitExceededError(f"is over the limit of {limit} bytes.", "body")
+async def body_of(request: Request, limit: int, hold: Callable[[int], object] = int) -> bytes:
+    """`hold` is told the size of each piece, and may refuse it."""
+    body, announced = bytearray(), int(request.headers.get("content-length", 0))
+    try:
+        async with asyncio.timeout(MAX_BODY_SECONDS):
+            async for piece in request.stream():
+                if max(announced, len(body) + len(piece)) > limit:
+                    raise LimitExceededError(f"is over the limit of {limit} bytes.", "body")
+                hold(max(len(piece), 1024))
+                body += piece
+    except TimeoutError:
+        message = f"took over {MAX_BODY_SECONDS} seconds to arrive, which is the limit."
+        raise LimitExceededError(message, "body") from None
     return bytes(body)
 
 
@@ -42,8 +53,9 @@ def bearer_in(authorization: str) -> bytes:
 
 
 def refusal(error: GraphsvcError) -> Response:
-    status = _STATUS.get(error.code, 400)
+    status = 429 if isinstance(error, RateExceededError) else _STATUS.get(error.code, 400)
     # In ASCII, so that a message which quotes a lone surrogate can still be sent.
     content = json.dumps({"errors": [{"message": str(error), "extensions": {"code": error.code}}]})
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    later = {"Retry-After": "1"}
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 429: later, 503: later}.get(status)
     return Response(content, status, headers, "application/json")

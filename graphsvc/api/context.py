@@ -1,15 +1,22 @@
-"""What one request's resolvers share: the service, and loaders that batch nested reads."""
+"""What one request's resolvers share: its key, readers within the key's bounds, and loaders."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import strawberry
+from graphql import DocumentNode
 from strawberry.dataloader import DataLoader
 
-from graphsvc.errors import NotFoundError, UnavailableError
+from graphsvc.access import ApiKey, Keys
+from graphsvc.api.gate import Gate
+from graphsvc.errors import ForbiddenError, NotFoundError, StartingError
 from graphsvc.limits import check_id
+from graphsvc.memory.bounds import Bounds
+from graphsvc.memory.catalog import Catalog
 from graphsvc.service import Service
+from graphsvc.store.allowance import AT_ONCE, Allowance
 from graphsvc.workflows.register import Register
 from graphsvc.workflows.runs import Runs
 
@@ -18,23 +25,48 @@ Lookup = Callable[..., Awaitable[Sequence[list[T]]]]
 
 
 class RequestContext:
-    """`authorization` is the header. Strawberry fills in a socket's `connection_params`."""
+    """`authorization` is the header. Strawberry fills in a socket's `connection_params`.
 
-    def __init__(self, service: Service | None, authorization: str = "") -> None:
+    Only a context that `admitted` gave has a key, and no field is resolved without one.
+    """
+
+    key: ApiKey
+    bounds: Bounds
+    document: DocumentNode
+
+    def __init__(self, service: Service | None, gate: Gate, authorization: str) -> None:
         self._service = service
+        self.gate = gate
         self.authorization = authorization
         self.connection_params: dict[str, object] = {}
+        self.allowance = Allowance()
+        self.turns = asyncio.Semaphore(AT_ONCE)
         self._loaders: dict[Hashable, DataLoader[str, Any]] = {}
+
+    async def admitted(self) -> "RequestContext":
+        """A fresh one, for one operation."""
+        context = RequestContext(self._service, self.gate, self.authorization)
+        context.key = await self.gate.admit(self._service, self.authorization)
+        context.bounds = context.key.bounds
+        return context
 
     @property
     def service(self) -> Service:
         if self._service is None:
-            raise UnavailableError("The service is still starting. /readyz says when it is ready.")
+            raise StartingError
         return self._service
 
-    @property
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.service.database.metered(self.allowance), self.bounds)
+
+    @cached_property
     def register(self) -> Register:
-        return self.service.engine.register
+        return Register(self.service.database.metered(self.allowance), self.bounds)
+
+    @property
+    def keys(self) -> Keys:
+        return Keys(self.service.database, self.key)
 
     @property
     def runs(self) -> Runs:
@@ -59,6 +91,8 @@ class RequestContext:
         """For an id that another node holds."""
         for found in await self.load(batch, id):
             return found
+        if self.bounds.ids:
+            raise ForbiddenError("That is outside this key's scope.")
         raise NotFoundError(f"{id} has been deleted.")
 
 

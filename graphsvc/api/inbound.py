@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from graphsvc.api.bodies import bearer_in, body_of, decoded
+from graphsvc.api.gate import Gate
 from graphsvc.errors import NotFoundError, UnauthenticatedError
 from graphsvc.limits import MAX_JSON_BYTES, check_id
 from graphsvc.service import Service
@@ -16,7 +17,7 @@ from graphsvc.workflows.actions import signing_key
 from graphsvc.workflows.triggers.firing import Call
 
 
-async def take_webhook(service: Service, request: Request) -> Response:
+async def take_webhook(service: Service, gate: Gate, request: Request) -> Response:
     id, headers = request.path_params["id"], request.headers
     check_id(id, "id")
     (found,) = await service.engine.register.triggers([id])
@@ -28,6 +29,7 @@ async def take_webhook(service: Service, request: Request) -> Response:
             "Sign the request with the trigger's secret, as Standard Webhooks says, or send the "
             "secret as `Authorization: Bearer`."
         )
+    gate.count(id)
     key = headers.get("webhook-id") or headers.get("idempotency-key") or None
     call = Call(decoded(body) if body.strip() else None, key=key)
     call.check("body")

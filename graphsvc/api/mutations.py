@@ -6,6 +6,7 @@ from strawberry import UNSET
 from graphsvc.api import types
 from graphsvc.api.context import Info
 from graphsvc.api.inputs import AgentInput, MemoryInput, ScopeInput, TurnInput
+from graphsvc.api.key_operations import KeyMutations
 from graphsvc.api.trigger_operations import TriggerMutations
 from graphsvc.api.workflow_mutations import WorkflowMutations
 from graphsvc.api.workflow_types import Agent
@@ -15,7 +16,7 @@ from graphsvc.memory.wiping import KEEP_LAST
 
 
 @strawberry.type
-class Mutation(WorkflowMutations, TriggerMutations):
+class Mutation(WorkflowMutations, TriggerMutations, KeyMutations):
     @strawberry.mutation(description="Stores all or none. A text already known returns its memory.")
     async def remember(
         self, info: Info, scope: ScopeInput, memories: list[MemoryInput]

@@ -20,6 +20,7 @@ from graphsvc.api.inputs import (
     filter_of,
     session_of,
 )
+from graphsvc.api.key_operations import KeyQueries
 from graphsvc.api.trigger_operations import TriggerQueries
 from graphsvc.api.types import Connection, connection, given
 from graphsvc.api.workflow_queries import WorkflowQueries
@@ -29,7 +30,7 @@ from graphsvc.memory.prompt import sections
 
 
 @strawberry.type
-class Query(WorkflowQueries, TriggerQueries):
+class Query(WorkflowQueries, TriggerQueries, KeyQueries):
     @strawberry.field(description="What the agent should know for this turn, within the budget.")
     async def context(
         self,
@@ -40,7 +41,7 @@ class Query(WorkflowQueries, TriggerQueries):
         filter: MemoryFilter | None = UNSET,
         rerank: bool = False,
     ) -> types.Context:
-        request = _request(scope, query, filter)
+        request = _request(info, scope, query, filter)
         block = await info.context.service.recall.context(request, budget_of(budget), rerank=rerank)
         return types.Context.of(block)
 
@@ -53,11 +54,11 @@ class Query(WorkflowQueries, TriggerQueries):
         session: SessionInput | None = UNSET,
         budget: BudgetInput | None = UNSET,
     ) -> types.Prompt:
-        service, request, limits = info.context.service, _request(scope, query), budget_of(budget)
-        in_session = session_of(session)
+        request, limits = _request(info, scope, query), budget_of(budget)
+        service, in_session = info.context.service, session_of(session)
         block, agent = await asyncio.gather(
             service.recall.context(request, limits),
-            find_agent(service.database, request.scope.agent_id),
+            find_agent(service.database, request.scope.agent_id, info.context.bounds),
         )
         parts = sections(agent, block.text, in_session)
         return types.Prompt(
@@ -77,7 +78,7 @@ class Query(WorkflowQueries, TriggerQueries):
         filter: MemoryFilter | None = UNSET,
         rerank: bool = False,
     ) -> list[types.Hit]:
-        request = _request(scope, query, filter, reach)
+        request = _request(info, scope, query, filter, reach)
         return [
             types.Hit(
                 memory=types.Memory.of(hit.memory),
@@ -89,7 +90,7 @@ class Query(WorkflowQueries, TriggerQueries):
 
     @strawberry.field(description="Null if there is no such memory, or it has expired.")
     async def memory(self, info: Info, id: strawberry.ID) -> types.Memory | None:
-        found = await info.context.find(info.context.service.catalog.memories_by_id, id)
+        found = await info.context.find(info.context.catalog.memories_by_id, id)
         return found and types.Memory.of(found)
 
     @strawberry.field(description="All within the scope, newest first, superseded memories too.")
@@ -101,7 +102,7 @@ class Query(WorkflowQueries, TriggerQueries):
         first: int = 50,
         after: str | None = UNSET,
     ) -> Connection[types.Memory]:
-        catalog, choice = info.context.service.catalog, (scope.value(), filter_of(filter))
+        catalog, choice = info.context.catalog, (scope.value(), filter_of(filter))
         page = await catalog.memories(*choice, first, given(after))
         return connection(page, types.Memory.of, partial(catalog.memory_count, *choice))
 
@@ -115,14 +116,14 @@ class Query(WorkflowQueries, TriggerQueries):
         after: str | None = UNSET,
         name_contains: str | None = UNSET,
     ) -> Connection[types.Entity]:
-        catalog = info.context.service.catalog
+        catalog = info.context.catalog
         choice = scope.value(), given(name), given(name_contains)
         page = await catalog.entities(*choice, first, given(after))
         return connection(page, types.Entity.of, partial(catalog.entity_count, *choice))
 
     @strawberry.field(description="The scope's thread, or null if it has no turns.")
     async def thread(self, info: Info, scope: ScopeInput) -> types.Thread | None:
-        thread = await info.context.service.catalog.thread(scope.value())
+        thread = await info.context.catalog.thread(scope.value())
         return types.Thread.of(thread) if thread else None
 
     @strawberry.field(description="The share of a window, 0 to 1, above which Safe Wipe acts.")
@@ -131,6 +132,11 @@ class Query(WorkflowQueries, TriggerQueries):
 
 
 def _request(
-    scope: ScopeInput, query: str, filter: MemoryFilter | None = None, reach: Reach = Reach.CASCADE
+    info: Info,
+    scope: ScopeInput,
+    query: str,
+    filter: MemoryFilter | None = None,
+    reach: Reach = Reach.CASCADE,
 ) -> Request:
-    return Request(scope.value(), query, datetime.now(UTC), filter_of(filter), reach)
+    now, bounds = datetime.now(UTC), info.context.bounds
+    return Request(scope.value(), query, now, filter_of(filter), reach, bounds)

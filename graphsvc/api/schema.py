@@ -1,120 +1,163 @@
-"""The schema, with its guards, and a code on every error."""
+"""The schema, and the life of one operation, whether it came by HTTP or over a socket."""
 
-import logging
-from collections.abc import AsyncIterator
-from contextlib import aclosing
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, nullcontext
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
-from uuid import uuid4
 
 import strawberry
-from graphql import GraphQLError, TokenKind, ValueNode
-from strawberry.extensions import (
-    AddValidationRules,
-    MaxAliasesLimiter,
-    MaxTokensLimiter,
-    ParserCache,
-    QueryDepthLimiter,
-    ValidationCache,
-)
+from graphql import GraphQLError, OperationType
+from strawberry.extensions import SchemaExtension
 from strawberry.schema.config import StrawberryConfig
 from strawberry.types import ExecutionResult
 from strawberry.types.execution import PreExecutionError
 
-from graphsvc import limits
+from graphsvc.api.context import RequestContext
+from graphsvc.api.documents import Operation, document_of
+from graphsvc.api.failures import shown
+from graphsvc.api.guard import Guard, unguarded
 from graphsvc.api.mutations import Mutation
 from graphsvc.api.queries import Query
 from graphsvc.api.workflow_queries import Subscription
 from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
 
-log = logging.getLogger(__name__)
-
-# The limiters report through plain GraphQL errors, which only their words tell from the rest.
-_LIMIT_WORDS = ("maximum operation depth", "aliases found", "Parsing aborted", "maximum recursion")
+# A write, or a query that may wait for the chat model or a first download, has this much longer.
+SLOW_FACTOR = 10
 
 
 @cache
 def build_schema() -> strawberry.Schema:
-    # Built once: new rule classes on each request would defeat the validation cache.
-    rules = [
-        *QueryDepthLimiter(limits.MAX_QUERY_DEPTH).validation_rules,
-        *MaxAliasesLimiter(limits.MAX_ALIASES).validation_rules,
-    ]
     date_time = strawberry.scalar(
         name="DateTime",
         description="ISO 8601. A time with no offset is read as UTC.",
         serialize=lambda value: value.isoformat(),
         parse_value=_parse_time,
     )
-    return _QuietSchema(
-        Query,
-        Mutation,
-        Subscription,
-        config=StrawberryConfig(scalar_map={datetime: date_time}),
-        extensions=[
-            lambda: MaxTokensLimiter(limits.MAX_QUERY_TOKENS),
-            ParserCache,
-            lambda: AddValidationRules(rules),
-            ValidationCache,
-        ],
-    )
+    config = StrawberryConfig(scalar_map={datetime: date_time})
+    schema = _Schema(Query, Mutation, Subscription, config=config, extensions=[_Prepared, Guard])
+    if missing := unguarded(schema):
+        raise TypeError(f"Give these fields a rule in api/rules.py: {', '.join(missing)}")
+    return schema
 
 
-class _QuietSchema(strawberry.Schema):
+class _Prepared(SchemaExtension):
+    """Hands Strawberry the document that has been read and validated already."""
+
+    def on_parse(self) -> Iterator[None]:
+        self.execution_context.graphql_document = self.execution_context.context.document
+        self.execution_context.validation_rules = ()
+        yield
+
+
+class _InvalidError(Exception):
+    def __init__(self, errors: list[GraphQLError]) -> None:
+        self.errors = errors
+
+
+class _Schema(strawberry.Schema):
     def process_errors(self, errors: list[GraphQLError], execution_context: Any = None) -> None:
-        """A caller's mistake is not for the log, and `formatted` logs our own."""
+        """A caller's mistake is not for the log, and `shown` logs our own."""
 
-    async def stream(self, *arguments: Any, **options: Any) -> Any:
-        """Strawberry sends a socket its errors as they are, so they are put right here."""
-        results = await super().stream(*arguments, **options)
+    async def execute(  # type: ignore[override]
+        self, query: str | None, *, context_value: RequestContext, **options: Any
+    ) -> ExecutionResult:
+        context, started, roots = context_value, time.perf_counter(), []
+        try:
+            operation = await self._prepare(query, context, options)
+            roots = operation.roots
+            result = await self._run(query, context, operation, options)
+        except (_InvalidError, GraphQLError, GraphsvcError) as error:
+            result = _refused(error)
+        context.gate.metrics.note(roots, _codes(_as_shown(result)), time.perf_counter() - started)
+        return result
 
-        async def shown() -> AsyncIterator[Any]:
-            try:
-                async with aclosing(results):
-                    async for result in results:
-                        if isinstance(result, ExecutionResult) and result.errors:
-                            result.errors = list(map(_as_shown, result.errors))
-                        yield result
-            except (GraphQLError, RecursionError) as error:
-                # The parser's cache raises these outside Strawberry's own handling.
-                yield PreExecutionError(None, [_as_shown(GraphQLError(str(error)))])
+    async def stream(  # type: ignore[override]
+        self, query: str | None, *, context_value: RequestContext, **options: Any
+    ) -> Any:
+        return self._results(query, context_value, options)
 
-        return shown()
+    async def _results(
+        self, query: str | None, socket: RequestContext, options: dict[str, Any]
+    ) -> AsyncIterator[Any]:
+        """A socket outlasts its key, so that is checked for each operation and each result."""
+        gate = socket.gate
+        try:
+            with gate.requests.take():
+                context = await socket.admitted()
+                with gate.share_of(context.key):
+                    operation = await self._prepare(query, context, options)
+                    once = None
+                    if operation.node.operation is not OperationType.SUBSCRIPTION:
+                        once = await self.execute(query, context_value=context, **options)
+            if once:
+                yield once
+                return
+            results = await super().stream(query, context_value=context, **options)
+            async with aclosing(results):
+                async for result in results:
+                    await gate.identify(socket.service, socket.authorization)
+                    context.allowance.check()
+                    context.allowance.spent = 0
+                    yield _as_shown(result)
+        except (_InvalidError, GraphQLError, GraphsvcError) as error:
+            yield _as_shown(_refused(error))
+
+    async def _prepare(
+        self, query: str | None, context: RequestContext, options: dict[str, Any]
+    ) -> Operation:
+        if not query:
+            raise InvalidInputError("is needed.", "query")
+        document = await document_of(self._schema, query)
+        if document.errors:
+            raise _InvalidError(document.errors)
+        if not (operation := document.operation(options.get("operation_name"))):
+            raise InvalidInputError("names no operation in the query.", "operationName")
+        document.check_cost(operation, options.get("variable_values") or {})
+        context.document = document.node
+        return operation
+
+    async def _run(
+        self, query: str | None, context: RequestContext, operation: Operation, options: Any
+    ) -> ExecutionResult:
+        if operation.node.operation is OperationType.SUBSCRIPTION:
+            raise InvalidInputError("A subscription needs a WebSocket.")
+        writes = operation.node.operation is OperationType.MUTATION
+        is_slow = writes or operation.uses_slow_model
+        seconds = context.gate.settings.query_seconds * (SLOW_FACTOR if is_slow else 1)
+        caveat = " What it wrote before then may have been stored." * writes
+        try:
+            with context.gate.writes.take() if writes else nullcontext():
+                async with asyncio.timeout(seconds):
+                    result = await super().execute(query, context_value=context, **options)
+        except TimeoutError:
+            message = f"The request ran past the time limit of {seconds:g} seconds.{caveat}"
+            raise LimitExceededError(message) from None
+        try:
+            context.allowance.check()
+        except LimitExceededError as error:
+            raise LimitExceededError(f"{error}{caveat}") from None
+        return result
 
 
-def _as_shown(error: GraphQLError) -> GraphQLError:
-    shown = formatted(error)
-    return GraphQLError(
-        shown["message"], error.nodes, path=error.path, extensions=shown["extensions"]
-    )
+def _refused(error: Exception) -> ExecutionResult:
+    if isinstance(error, _InvalidError):
+        return PreExecutionError(None, error.errors)
+    if not isinstance(error, GraphQLError):
+        error = GraphQLError(str(error), original_error=error)
+    return PreExecutionError(None, [error])
 
 
-def formatted(error: GraphQLError) -> dict[str, Any]:
-    """The error as a caller sees it. Of an internal one, that is only an id to find in the log."""
-    cause = error.original_error
-    shown = dict(error.formatted)
-    if error.path is None:
-        limited = any(words in error.message for words in _LIMIT_WORDS)
-        kind = LimitExceededError if limited else InvalidInputError
-        message = _field_of_literal(error) + error.message[:2000]
-        return shown | {"message": message, "extensions": {"code": kind.code}}
-    if isinstance(cause, GraphsvcError):
-        field = {"field": cause.field} if cause.field else {}
-        return shown | {"extensions": {"code": cause.code} | field}
-    id = uuid4().hex
-    log.error("Internal error %s", id, exc_info=cause or error)
-    return shown | {
-        "message": f"Internal error {id}.",
-        "extensions": {"code": "INTERNAL", "id": id},
-    }
+def _as_shown(result: Any) -> Any:
+    if result.errors:
+        result.errors = list(map(shown, result.errors))
+    return result
 
 
-def _field_of_literal(error: GraphQLError) -> str:
-    """An error in a variable names its field, but one in a literal gives only its place."""
-    node = error.nodes[0] if error.nodes else None
-    colon = node.loc.start_token.prev if isinstance(node, ValueNode) and node.loc else None
-    return f"{colon.prev.value}: " if colon and colon.kind is TokenKind.COLON and colon.prev else ""
+def _codes(result: ExecutionResult) -> list[str]:
+    return [(error.extensions or {})["code"] for error in result.errors or ()]
 
 
 def _parse_time(value: object) -> datetime:

@@ -12,11 +12,13 @@ import uvicorn
 
 from graphsvc.api.app import Api
 from graphsvc.errors import SetupError
-from graphsvc.limits import MAX_BODY_BYTES
+from graphsvc.limits import MAX_MESSAGE_BYTES
 from graphsvc.service import open_service
 from graphsvc.settings import Settings
 
 log = logging.getLogger(__name__)
+
+FINISH_SECONDS = 120
 
 
 class _Server(uvicorn.Server):
@@ -29,13 +31,13 @@ class _Server(uvicorn.Server):
 async def serve(settings: Settings, host: str, port: int) -> None:
     """Runs until it is cancelled, and then finishes the requests in flight."""
     with listen(settings, host, port) as listener:
-        api = Api(settings)
+        api = Api(settings, host)
         async with serving(api, listener) as stop, open_service(settings, runs=True) as service:
             await service.recall.warm_up()
             # What is loaded by now lives for good, and the collector need not walk it again.
             gc.freeze()
             gc.set_threshold(20_000)
-            api.service = service
+            api.attach(service)
             shown = f"[{host}]" if ":" in host else host
             log.info("Ready at http://%s:%d/graphql", shown, listener.getsockname()[1])
             try:
@@ -50,13 +52,14 @@ async def serving(
 ) -> AsyncIterator[Callable[[], Awaitable[None]]]:
     config = uvicorn.Config(
         api.app,
+        interface="asgi3",
         lifespan="off",
         log_config=None,
         access_log=False,
         server_header=False,
-        ws_max_size=MAX_BODY_BYTES,
+        ws_max_size=MAX_MESSAGE_BYTES,
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=30,
+        timeout_graceful_shutdown=FINISH_SECONDS,
     )
     server = _Server(config)
     task = asyncio.create_task(server.serve([listener]))

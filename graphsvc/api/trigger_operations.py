@@ -108,7 +108,7 @@ class TriggerMutations:
         user_id: str | None = UNSET,
         idempotency_key: str | None = UNSET,
     ) -> Run | None:
-        call = Call(given(input), given(user_id), given(idempotency_key))
+        call = Call(given(input), given(user_id), given(idempotency_key), None, info.context.bounds)
         fired = await info.context.service.engine.firing.fire(id, call)
         return fired.run and Run.of(fired.run)
 
@@ -132,5 +132,5 @@ class TriggerMutations:
             if user not in (None, cause.user_id):
                 raise InvalidInputError("is not the user of that run.", "userId")
             user = cause.user_id
-        call = Call(given(payload), user, given(idempotency_key), cause)
+        call = Call(given(payload), user, given(idempotency_key), cause, info.context.bounds)
         return list(map(Run.of, await info.context.service.engine.firing.emit(name, call)))

@@ -91,7 +91,7 @@ class Memory:
 
     @strawberry.field(description="The entities that it mentions.")
     async def entities(self, info: Info) -> list["Entity"]:
-        found = await info.context.load(info.context.service.catalog.mentioned, self.id)
+        found = await info.context.load(info.context.catalog.mentioned, self.id)
         return list(map(Entity.of, found))
 
     @strawberry.field(
@@ -103,12 +103,12 @@ class Memory:
         return self._load_sources(info) if self.derived else []
 
     async def _load_sources(self, info: Info) -> list["Memory"]:
-        found = await info.context.load(info.context.service.catalog.sources, self.id)
+        found = await info.context.load(info.context.catalog.sources, self.id)
         return list(map(Memory.of, found))
 
     @strawberry.field(description="The memory that took its place.")
     async def superseded_by(self, info: Info) -> "Memory | None":
-        found = await info.context.load(info.context.service.catalog.successors, self.id)
+        found = await info.context.load(info.context.catalog.successors, self.id)
         return next(map(Memory.of, found), None)
 
 
@@ -129,7 +129,7 @@ class Entity:
     async def relations(
         self, info: Info, first: int = 200, include_superseded: bool = False
     ) -> list["Relation"]:
-        load = info.context.service.catalog.relations
+        load = info.context.catalog.relations
         found = await info.context.load(load, self.id, first, include_superseded)
         return list(map(Relation.of, found))
 
@@ -137,7 +137,7 @@ class Entity:
     async def memories(
         self, info: Info, first: int = 50, after: str | None = strawberry.UNSET
     ) -> Connection[Memory]:
-        load, reads = info.context.load, info.context.service.catalog
+        load, reads = info.context.load, info.context.catalog
         page = await load(reads.entity_memories, self.id, first, given(after))
         return connection(page, Memory.of, lambda: load(reads.entity_memory_counts, self.id))
 

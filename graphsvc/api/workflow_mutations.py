@@ -79,7 +79,7 @@ class WorkflowMutations:
         input: JSON | None = UNSET,
         idempotency_key: str | None = UNSET,
     ) -> Run:
-        arguments = given(user_id), given(input), given(idempotency_key)
+        arguments = given(user_id), given(input), given(idempotency_key), info.context.bounds
         return Run.of(await info.context.runs.start(workflow_id, *arguments))
 
     @strawberry.mutation(description="Gives the oldest PENDING run to one caller, under a lease.")
@@ -95,7 +95,8 @@ class WorkflowMutations:
     async def report_step(
         self, info: Info, run_id: ID, step: StepReport, attempt: int | None = UNSET
     ) -> Run:
-        return Run.of(await info.context.runs.report(run_id, step.value(), given(attempt)))
+        arguments = step.value(), given(attempt), info.context.bounds
+        return Run.of(await info.context.runs.report(run_id, *arguments))
 
     @strawberry.mutation(description="A note that this run sees now, and later runs learn from.")
     async def add_checkpoint(

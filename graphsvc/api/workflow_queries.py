@@ -69,12 +69,14 @@ class Subscription:
     async def run_updated(
         self, info: Info, workflow_id: ID | None = UNSET
     ) -> AsyncGenerator[Run, None]:
-        async for run in info.context.service.engine.feed.runs(given(workflow_id)):
+        feed = info.context.service.engine.feed
+        async for run in feed.runs(given(workflow_id), info.context.bounds):
             yield Run.of(run)
 
     @strawberry.subscription(description="What NOTIFY actions publish from now on.")
     async def notifications(
         self, info: Info, workflow_id: ID | None = UNSET
     ) -> AsyncGenerator[Notification, None]:
-        async for each in info.context.service.engine.feed.notifications(given(workflow_id)):
+        feed = info.context.service.engine.feed
+        async for each in feed.notifications(given(workflow_id), info.context.bounds):
             yield Notification.of(each)

@@ -204,7 +204,7 @@ class Run(_Mirror):
     @strawberry.field(description="The workflow as it is now.")
     async def workflow(self, info: Info) -> Workflow:
         return Workflow.of(
-            await info.context.one(info.context.register.workflows, self.workflow_id)
+            await info.context.one(info.context.register.workflows_of_runs, self.workflow_id)
         )
 
     @strawberry.field(description="In the order taken, failed tries included.")

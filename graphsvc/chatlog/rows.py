@@ -98,6 +98,9 @@ def _json_rows(text: str) -> Iterator[Row]:
 
 
 def _items(value: object, line: int) -> list[tuple[str, Any]]:
+    # mem0 wraps its list.
+    if isinstance(value, dict) and not any(plain(name) in ALIASES["text"] for name in value):
+        value = value["results"] if isinstance(value.get("results"), list) else value
     if not isinstance(value, list):
         return [(f"line {line}", value)]
     within = f"line {line}, " if line > 1 else ""

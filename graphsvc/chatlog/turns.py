@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from graphsvc.chatlog.rows import ALIASES, Row, plain, read_rows
+from graphsvc.chatlog.rows import ALIASES, Row, plain
 from graphsvc.chatlog.times import read_times
 from graphsvc.errors import InvalidInputError
 from graphsvc.limits import check_id
@@ -25,11 +25,11 @@ class Message:
     turn: NewTurn
 
 
-def read_chat_log(
-    path: Path, *, encoding: str = "utf-8", day_first: bool | None = None, thread: str | None = None
+def read_messages(
+    found: Sequence[Row], day_first: bool | None = None, thread: str | None = None
 ) -> list[Message]:
-    """The file's messages in order, each with an external id that the next import will repeat."""
-    rows = [_Fields(row) for row in read_rows(path, encoding)]
+    """A file's messages in order, each with an external id that the next import will repeat."""
+    rows = list(map(_Fields, found))
     if not rows:
         raise InvalidInputError("has no messages.")
     times = read_times({row.place: row.time for row in rows if row.time}, day_first)

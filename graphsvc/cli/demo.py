@@ -15,7 +15,8 @@ from rich.text import Text
 
 from graphsvc.api.app import Api
 from graphsvc.api.server import listen, serving
-from graphsvc.chatlog.turns import read_chat_log
+from graphsvc.chatlog.rows import read_rows
+from graphsvc.chatlog.turns import read_messages
 from graphsvc.errors import GraphsvcError
 from graphsvc.memory.inputs import Budget
 from graphsvc.service import open_service
@@ -57,7 +58,7 @@ async def show_demo(settings: Settings, *, temporary: bool) -> None:
 
 async def _converse(client: httpx.AsyncClient, scope: dict[str, str]) -> None:
     console = Console(highlight=False)
-    messages = read_chat_log(Path(__file__).with_name("demo.csv"))
+    messages = read_messages(read_rows(Path(__file__).with_name("demo.csv"), "utf-8"))
     for thread, group in groupby(messages, lambda message: message.thread):
         turns = [
             {

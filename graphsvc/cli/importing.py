@@ -1,14 +1,22 @@
 """`graphsvc import`."""
 
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
+from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from more_itertools import constrained_batches
 
-from graphsvc.chatlog.turns import Message, read_chat_log, text_key
+from graphsvc.chatlog.mem0 import Note, is_mem0, read_notes
+from graphsvc.chatlog.rows import Row, read_rows
+from graphsvc.chatlog.turns import Message, read_messages, text_key
+from graphsvc.cli.running import progress_bar
 from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError
 from graphsvc.limits import MAX_BATCH_CHARS
 from graphsvc.memory.inputs import Filter
@@ -16,13 +24,17 @@ from graphsvc.memory.scope import Scope
 from graphsvc.service import Service, open_service
 from graphsvc.settings import Settings
 
+T = TypeVar("T")
+
 BATCH = 100
+
+_SHOWN = "text", "external_id", "occurred_at", "expires_at", "metadata"
 
 
 @dataclass(frozen=True)
 class Import:
     file: Path
-    user: str
+    user: str | None
     agent: str | None
     thread: str | None
     day_first: bool | None
@@ -30,13 +42,35 @@ class Import:
     dry_run: bool
 
     async def run(self, settings: Settings) -> None:
-        scope = Scope(self.user, self.agent)
+        with self._naming_the_file():
+            rows = read_rows(self.file, self.encoding)
+        await (self._notes if is_mem0(rows) else self._turns)(settings, rows)
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
         try:
-            messages = read_chat_log(
-                self.file, encoding=self.encoding, day_first=self.day_first, thread=self.thread
-            )
+            yield
         except GraphsvcError as error:
             raise InvalidInputError(f"{self.file}: {error} Nothing was stored.") from None
+
+    async def _notes(self, settings: Settings, rows: list[Row]) -> None:
+        with self._naming_the_file():
+            notes = read_notes(rows, self.user, self.agent, self.day_first)
+        if self.dry_run:
+            for note in notes:
+                shown = {name: getattr(note.memory, name) for name in _SHOWN}
+                print(json.dumps(note.scope.named | shown, default=str, ensure_ascii=False))
+            return
+        async with open_service(settings, guest=True) as service:
+            new = await _remember(service, notes)
+        print(f"Stored {new} memories; {len(notes) - new} were already there, or repeat another.")
+
+    async def _turns(self, settings: Settings, rows: list[Row]) -> None:
+        with self._naming_the_file():
+            messages = read_messages(rows, self.day_first, self.thread)
+        if self.user is None:
+            raise InvalidInputError("is needed for a chat log.", "--user")
+        scope = Scope(self.user, self.agent)
         if self.dry_run:
             for message in messages:
                 turn = {"thread": message.thread} | asdict(message.turn)
@@ -57,13 +91,33 @@ class Import:
             )
 
 
+async def _remember(service: Service, notes: list[Note]) -> int:
+    """Oldest first, so that a later statement can supersede an earlier. Gives how many are new."""
+    scopes, now = defaultdict(list), datetime.now(UTC)
+    for note in sorted(notes, key=lambda each: each.memory.occurred_at or now):
+        scopes[note.scope].append(note.memory)
+    new = done = 0
+    with progress_bar("Importing") as show:
+        for scope, memories in scopes.items():
+            known = await service.catalog.external_ids(scope)
+            for batch in _batches(
+                [m for m in memories if m.external_id not in known], attrgetter("text")
+            ):
+                stored = await service.writer.remember(scope, batch)
+                new += len({each.external_id for each in stored} - known)
+                known |= {each.external_id for each in stored}
+                show(done := done + len(batch), len(notes))
+    return new
+
+
 async def _store(service: Service, scope: Scope, messages: list[Message]) -> list[str]:
     """Returns the places of the messages whose ids were taken."""
-    clashes = []
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True)) as progress:
-        task = progress.add_task("Importing", total=len(messages))
-        for batch in _batches(messages):
+    threads, clashes, done = defaultdict(list), [], 0
+    for message in messages:
+        threads[message.thread].append(message)
+    batches = (_batches(thread, lambda each: each.turn.text) for thread in threads.values())
+    with progress_bar("Importing") as show:
+        for batch in chain.from_iterable(batches):
             thread = replace(scope, thread_id=batch[0].thread)
             stored = await service.writer.record_turns(thread, [message.turn for message in batch])
             pairs = zip(batch, stored, strict=True)
@@ -72,21 +126,9 @@ async def _store(service: Service, scope: Scope, messages: list[Message]) -> lis
                 for sent, kept in pairs
                 if text_key(sent.turn.text) != text_key(kept.text)
             ]
-            progress.advance(task, len(batch))
+            show(done := done + len(batch), len(messages))
     return clashes
 
 
-def _batches(messages: list[Message]) -> Iterator[list[Message]]:
-    threads: dict[str, list[Message]] = {}
-    for message in messages:
-        threads.setdefault(message.thread, []).append(message)
-    for thread in threads.values():
-        batch: list[Message] = []
-        size = 0
-        for message in thread:
-            size += len(message.turn.text)
-            if len(batch) == BATCH or size > MAX_BATCH_CHARS:
-                yield batch
-                batch, size = [], len(message.turn.text)
-            batch.append(message)
-        yield batch
+def _batches(items: list[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
+    return map(list, constrained_batches(items, MAX_BATCH_CHARS, BATCH, lambda m: len(text_of(m))))

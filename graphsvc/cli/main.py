@@ -1,7 +1,8 @@
 """The commands and their options. Each imports its work only when it runs, to keep --help quick."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,6 +19,14 @@ DataDir = Annotated[
 User = Annotated[str, typer.Option(help="The user whose memory this is.")]
 Agent = Annotated[str | None, typer.Option(help="An agent id, for the memory of that pair.")]
 
+keys = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
+app.add_typer(keys, name="keys")
+
+
+def _id(name: str) -> Any:
+    flag = "--hai" if name == "installation" else f"--{name}"
+    return typer.Option(flag, help=f"Only what has this {name} id.", rich_help_panel="Scope")
+
 
 @app.command()
 def serve(
@@ -31,7 +40,7 @@ def serve(
     from graphsvc.api import server
     from graphsvc.cli.running import run
 
-    run(lambda settings: server.serve(settings, host, port), data_dir, stopping_is_success=True)
+    run(lambda settings: server.serve(settings, host, port), data_dir, as_server=True)
 
 
 @app.command()
@@ -47,8 +56,8 @@ def demo(
 
 @app.command("import")
 def import_file(
-    file: Annotated[Path, typer.Argument(help="A chat log: JSON, JSON Lines or CSV.")],
-    user: User,
+    file: Annotated[Path, typer.Argument(help="A chat log, or mem0's get_all as JSON.")],
+    user: Annotated[str | None, typer.Option(help="Whose it is. mem0's rows say so.")] = None,
     agent: Agent = None,
     thread: Annotated[str | None, typer.Option(help="For rows that name no thread.")] = None,
     day_first: Annotated[
@@ -61,7 +70,7 @@ def import_file(
     ] = False,
     data_dir: DataDir = None,
 ) -> None:
-    """Store a chat log's messages. Importing it again stores nothing twice."""
+    """Store a chat log's messages, or mem0's memories. Importing it again stores nothing twice."""
     from graphsvc.cli.importing import Import
     from graphsvc.cli.running import run
 
@@ -110,11 +119,111 @@ def upkeep(data_dir: DataDir = None) -> None:
 
 
 @app.command()
+def export(
+    file: Annotated[Path, typer.Argument(help="- is standard output.")] = Path("-"),
+    user: Annotated[str | None, _id("user")] = None,
+    agent: Annotated[str | None, _id("agent")] = None,
+    workflow: Annotated[str | None, _id("workflow")] = None,
+    thread: Annotated[str | None, _id("thread")] = None,
+    run_id: Annotated[str | None, _id("run")] = None,
+    hai: Annotated[str | None, _id("installation")] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Write everything, or one scope, as JSON Lines. The service can go on running."""
+    from graphsvc.cli.keeping import export_to
+    from graphsvc.cli.running import run
+
+    run(partial(export_to, file, _ids(user, agent, workflow, thread, run_id, hai)), data_dir)
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="An export. - is standard input.")],
+    data_dir: DataDir = None,
+) -> None:
+    """Check an export whole, and then store what the graph lacks of it."""
+    from graphsvc.cli.keeping import restore_from
+    from graphsvc.cli.running import run
+
+    run(partial(restore_from, file), data_dir)
+
+
+@app.command()
+def reembed(
+    model: Annotated[str | None, typer.Option(help="Else GRAPHSVC_EMBEDDING_MODEL.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Even if its name is the same.")] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Move the graph to another embedding model. If it is interrupted, run it again."""
+    from graphsvc.cli.keeping import move_to
+    from graphsvc.cli.running import run
+
+    run(partial(move_to, model, force), data_dir)
+
+
+@app.command()
+def doctor(
+    repair: Annotated[bool, typer.Option("--repair", help="Make broken indexes again.")] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Check the disk, Java, the models, Neo4j and the indexes."""
+    from graphsvc.cli.keeping import examine
+    from graphsvc.cli.running import run
+
+    run(partial(examine, repair), data_dir)
+
+
+@keys.command("create")
+def create_key(
+    name: str,
+    role: Annotated[str, typer.Option(help="reader, writer or admin.")] = "reader",
+    expires: Annotated[str | None, typer.Option(help="An ISO 8601 date or time.")] = None,
+    user: Annotated[str | None, _id("user")] = None,
+    agent: Annotated[str | None, _id("agent")] = None,
+    workflow: Annotated[str | None, _id("workflow")] = None,
+    thread: Annotated[str | None, _id("thread")] = None,
+    run_id: Annotated[str | None, _id("run")] = None,
+    hai: Annotated[str | None, _id("installation")] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Make a key, and print its secret this once."""
+    from graphsvc.cli.keys import create
+    from graphsvc.cli.running import run
+
+    ids = _ids(user, agent, workflow, thread, run_id, hai)
+    run(partial(create, name, role, ids, expires), data_dir)
+
+
+@keys.command("list")
+def list_keys(data_dir: DataDir = None) -> None:
+    """Print each key's id, role, name, scope and state."""
+    from graphsvc.cli.keys import show_all
+    from graphsvc.cli.running import run
+
+    run(show_all, data_dir)
+
+
+@keys.command("revoke")
+def revoke_key(id: str, data_dir: DataDir = None) -> None:
+    """End a key at once."""
+    from graphsvc.cli.keys import revoke
+    from graphsvc.cli.running import run
+
+    run(partial(revoke, id), data_dir)
+
+
+@app.command()
 def schema() -> None:
     """Print the GraphQL schema."""
     from graphsvc.api.schema import build_schema
 
     print(build_schema().as_str())
+
+
+def _ids(*values: str | None) -> dict[str, str | None]:
+    from graphsvc.memory.scope import ID_NAMES
+
+    return dict(zip(ID_NAMES, values, strict=True))
 
 
 def main() -> None:

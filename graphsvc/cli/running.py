@@ -2,16 +2,20 @@
 
 import asyncio
 import io
-import logging
 import signal
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import NoReturn
 
 from pydantic import ValidationError
+from rich.console import Console
+from rich.progress import Progress
 
-from graphsvc.errors import GraphsvcError
+from graphsvc import logs
+from graphsvc.errors import GraphsvcError, InvalidInputError
 from graphsvc.settings import Settings
 
 
@@ -19,26 +23,38 @@ def run(
     command: Callable[[Settings], Awaitable[None]],
     data_dir: Path | None,
     *,
-    stopping_is_success: bool = False,
+    as_server: bool = False,
 ) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("graphsvc").setLevel(logging.INFO)
-    # The driver logs each retry and lost connection, which callers hear of as UNAVAILABLE.
-    logging.getLogger("neo4j").setLevel(logging.CRITICAL)
     try:
         settings = Settings(data_dir=data_dir) if data_dir else Settings()
     except ValidationError as error:
         first = error.errors()[0]
         _fail(f"GRAPHSVC_{str(first['loc'][0]).upper()}: {first['msg']}.")
+    logs.start(settings, as_server=as_server)
     try:
         with asyncio.Runner(loop_factory=_new_loop) as runner:
             runner.run(_until_signalled(command(settings)))
     except GraphsvcError as error:
         _fail(str(error))
     except (asyncio.CancelledError, KeyboardInterrupt):
-        sys.exit(0 if stopping_is_success else 130)
+        sys.exit(0 if as_server else 130)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function that takes how much is done, of how much."""
+    with Progress(console=Console(stderr=True)) as progress:
+        task = progress.add_task(title, total=None)
+        yield lambda done, total: progress.update(task, completed=done, total=total)
+
+
+def time_in(text: str | None, option: str) -> datetime | None:
+    try:
+        return None if text is None else datetime.fromisoformat(text.upper())
+    except ValueError:
+        raise InvalidInputError("must be a time such as 2027-03-10T12:00Z.", option) from None
 
 
 async def _until_signalled(work: Awaitable[None]) -> None:

@@ -3,10 +3,9 @@
 import json
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import islice
 
-from graphsvc.errors import InvalidInputError
+from graphsvc.cli.running import time_in
 from graphsvc.language.chat import ChatModel
 from graphsvc.schedules.reading import understand
 from graphsvc.schedules.zones import zone_of
@@ -23,10 +22,7 @@ class Show:
     as_json: bool
 
     async def run(self, settings: Settings) -> None:
-        try:
-            now = datetime.fromisoformat(self.now.upper()) if self.now else None
-        except ValueError:
-            raise InvalidInputError("must be a time such as 2027-03-10T12:00Z.", "--now") from None
+        now = time_in(self.now, "--now")
         tracing = Tracing(with_text=settings.trace_text)
         async with AsyncExitStack() as stack:
             stack.push_async_callback(tracing.close)

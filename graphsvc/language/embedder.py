@@ -62,7 +62,8 @@ def _open_encoder(settings: Settings) -> tuple[Encoder, Mapping[str, str]]:
     name = settings.embedding_model
     if settings.embedding_url:
         key = settings.embedding_key.get_secret_value() if settings.embedding_key else None
-        return RemoteEncoder(str(settings.embedding_url), name, key), {}
+        seconds = settings.embedding_timeout_seconds
+        return RemoteEncoder(str(settings.embedding_url), name, key, seconds), {}
     if not has_gpu():
         folder = exported("embedder", name, settings.cache_dir)
         if (manifest := Manifest.load(folder)).weights:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from graphsvc.errors import UnavailableError
 from graphsvc.language.endpoints import route
-from graphsvc.language.runtime import OnnxModel, Vector
+from graphsvc.language.runtime import OnnxModel, Vector, give_way
 from graphsvc.telemetry import silence_dependencies
 
 
@@ -39,7 +39,7 @@ class OnnxEncoder:
         self._bulk = OnnxModel(folder)
         self._quick = OnnxModel(folder, min(cores // 2, 4)) if cores >= 4 else self._bulk
         self._questions = ThreadPoolExecutor(max(1, cores // 4), "embed-question")
-        self._passages = ThreadPoolExecutor(min(cores, 16), "embed-passage")
+        self._passages = ThreadPoolExecutor(min(cores, 16), "embed-passage", give_way)
 
     async def one(self, text: str) -> Vector:
         return await asyncio.wrap_future(self._questions.submit(self._quick.run, text))
@@ -99,11 +99,17 @@ class RemoteEncoder:
     # A token is never under a byte, so this fits the 4,096 tokens of e5-mistral with its prefix.
     MAX_BYTES = 4000
 
-    def __init__(self, url: str, model: str, key: str | None) -> None:
+    def __init__(self, url: str, model: str, key: str | None, seconds: float) -> None:
         self._url = route(url, "embeddings")
         self._model = model
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self._client = httpx.AsyncClient(headers=headers, timeout=httpx.Timeout(30, connect=5))
+        self._seconds = seconds
+        self._client = httpx.AsyncClient(
+            headers=headers,
+            timeout=httpx.Timeout(None, connect=5),
+            # Callers are counted at the door. A limit here would make questions wait for writes.
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+        )
 
     async def one(self, text: str) -> Vector:
         return (await self._request([text]))[0]
@@ -118,9 +124,12 @@ class RemoteEncoder:
         cut = [text.encode()[: self.MAX_BYTES].decode(errors="ignore") for text in texts]
         body = {"model": self._model, "input": cut, "encoding_format": "float"}
         try:
-            response = await self._client.post(self._url, json=body)
+            async with asyncio.timeout(self._seconds):
+                response = await self._client.post(self._url, json=body)
             response.raise_for_status()
             rows = _Embeddings.model_validate_json(response.content).data
+        except TimeoutError:
+            raise _failure(f"did not answer in {self._seconds:g} seconds") from None
         except httpx.HTTPStatusError as error:
             raise _failure(f"answered HTTP {error.response.status_code}") from error
         except httpx.HTTPError as error:

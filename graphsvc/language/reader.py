@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from graphsvc.downloads import CondaPin, cached_folder, unpack_conda
 from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.language.reading import Name, Reading, Statement
+from graphsvc.language.runtime import give_way
 from graphsvc.settings import Settings
 
 if TYPE_CHECKING:
@@ -87,6 +88,7 @@ def _start_worker(model: str) -> None:
             os._exit(0)
 
     threading.Thread(target=follow_parent, daemon=True).start()
+    give_way()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if model == _DEFAULT:
         # spaCy imports PyTorch wherever it is installed: 500 MB that this model never uses.

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import re
 import shutil
 import subprocess
@@ -92,6 +93,12 @@ def exported(task: Task, name: str, cache: Path) -> Path:
     slug = re.sub(r"[^\w-]+", "-", name).strip("-")[-60:]
     digest = hashlib.sha256(stamp.encode()).hexdigest()[:12]
     return cached_folder(cache / "onnx-2" / f"{slug}-{digest}", export)
+
+
+def give_way() -> None:
+    """Let questions go before this thread's work. Only on Linux has a thread its own priority."""
+    if sys.platform == "linux":
+        os.nice(10)
 
 
 def has_gpu() -> bool:

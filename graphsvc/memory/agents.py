@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from graphsvc.limits import MAX_INT, check_id, check_range, check_text
+from graphsvc.memory.bounds import UNBOUNDED, Bounds
 from graphsvc.memory.inputs import check_ids
 from graphsvc.store import models
 from graphsvc.store.database import Database
@@ -47,9 +48,11 @@ async def save_agent(database: Database, agent: Agent) -> Agent:
     return Agent.of(row["agent"])
 
 
-async def find_agent(database: Database, id: str | None) -> Agent | None:
-    """The saved agent, or one named for its id if it was never saved."""
+async def find_agent(
+    database: Database, id: str | None, bounds: Bounds = UNBOUNDED
+) -> Agent | None:
+    """The saved agent, or one named for its id if it was never saved or is out of bounds."""
     if id is None:
         return None
-    rows = await database.read("read.agent", id=id)
-    return Agent.of(rows[0]["agent"]) if rows else Agent(id=id, name=id)
+    rows = await database.read("lists.agents", ids=[id], bounds=bounds.ids)
+    return Agent.of(rows[0]["node"]) if rows else Agent(id=id, name=id)

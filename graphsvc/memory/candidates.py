@@ -9,11 +9,13 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
+from graphsvc.errors import ModelChangedError
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.runtime import Vector
 from graphsvc.language.sketch import unit_vectors
 from graphsvc.language.terms import index_terms
 from graphsvc.limits import checked_time
+from graphsvc.memory.bounds import UNBOUNDED, Bounds
 from graphsvc.memory.drafts import speaker_term
 from graphsvc.memory.inputs import Filter
 from graphsvc.memory.question import Person, Question, lookup, shortened, understand
@@ -68,11 +70,12 @@ class Request:
     now: datetime
     filter: Filter
     reach: Reach = Reach.CASCADE
+    bounds: Bounds = UNBOUNDED
 
     @property
     def uses_indexes(self) -> bool:
         """Otherwise the scope is scanned, since the indexes hold neither filters nor WITHIN."""
-        return self.reach is Reach.CASCADE and self.filter == Filter()
+        return self.reach is Reach.CASCADE and self.filter == Filter() and not self.bounds.is_narrow
 
     @property
     def held_at(self) -> datetime:
@@ -97,7 +100,7 @@ class Gatherer:
         """
         text, today = shortened(request.text), request.held_at.date()
         ask = self._from_indexes if request.uses_indexes else self._from_scan
-        common = {"keys": request.scope.visible_keys, "depth": max(DEPTH, limit)}
+        common = {"keys": request.bounds.visible_keys(request.scope), "depth": max(DEPTH, limit)}
         met = self._speakers.setdefault(request.scope.for_turns.key, {})
         guess = understand(text, list(met.values()), today)
         vector, found, people = await ask(request, guess, common)
@@ -114,9 +117,9 @@ class Gatherer:
 
     async def _from_indexes(self, request: Request, question: Question, common: Row) -> _Found:
         common = {**common, "nowMs": int(request.now.timestamp() * 1000), "extra": EXTRA}
-        vector, (first,) = await asyncio.gather(
+        vector, first = await asyncio.gather(
             self._embed(question),
-            self._database.read(
+            self._search(
                 "search.by_words",
                 lucene=_lucene(question, common["keys"]),
                 **lookup(question.text),
@@ -138,7 +141,7 @@ class Gatherer:
     async def _from_scan(self, request: Request, question: Question, common: Row) -> _Found:
         vector = await self._embed(question)
         names = [term for speaker in question.speakers for term in index_terms(speaker)]
-        (row,) = await self._database.read(
+        row = await self._search(
             "search.within" if request.reach is Reach.WITHIN else "search.cascade_filtered",
             vector=vector.tolist(),
             terms=question.terms + names,
@@ -146,10 +149,16 @@ class Gatherer:
             filter=request.filter.parameters(request.now),
             threadKey=request.scope.thread_key,
             now=request.now,
+            bounds=request.bounds.ids,
             **lookup(question.text),
             **common,
         )
         return _found(vector, row["candidates"], row["people"])
+
+    async def _search(self, query: str, /, **parameters: Any) -> Row:
+        for row in await self._database.read(query, model=self._embedder.name, **parameters):
+            return row
+        raise ModelChangedError
 
     async def _embed(self, question: Question) -> Vector:
         return self._embedder.calibration.focus(await self._embedder.question(question.embedded))

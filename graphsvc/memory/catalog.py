@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from graphsvc.language.terms import fold
 from graphsvc.limits import MAX_PAGE, check_id, check_range, checked_time
+from graphsvc.memory.bounds import UNBOUNDED, Bounds
 from graphsvc.memory.inputs import Filter
 from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
 from graphsvc.memory.records import Entity, Memory, Relation, Thread
@@ -19,8 +20,9 @@ T = TypeVar("T")
 class Catalog:
     """Methods that take `ids` answer for each id in turn, as a data loader needs."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, bounds: Bounds = UNBOUNDED) -> None:
         self._database = database
+        self._bounds = bounds
 
     async def memories_by_id(self, ids: Sequence[str]) -> list[list[Memory]]:
         return await self._grouped("read.memories", ids, _memory)
@@ -78,8 +80,21 @@ class Catalog:
     async def thread(self, scope: Scope) -> Thread | None:
         return await read_thread(self._database.read, scope)
 
+    async def external_ids(self, scope: Scope) -> set[str | None]:
+        """Of the memories that carry just these ids."""
+        return {row["id"] for row in await self._read("read.external_ids", key=scope.key)}
+
+    async def is_shared(self, scope: Scope) -> bool:
+        """Whether the scope's thread has anything that is out of bounds."""
+        return bool(await self._read("access.strangers", threadKey=scope.thread_key))
+
+    async def writable(self, ids: Sequence[str]) -> dict[str, bool]:
+        """For each of the memories that is reached, whether it may be changed as well."""
+        return {row["id"]: row["writable"] for row in await self._read("access.writable", ids=ids)}
+
     async def _read(self, query: str, /, **parameters: Any) -> Sequence[Row]:
-        return await self._database.read(query, now=datetime.now(UTC), **parameters)
+        now, bounds = datetime.now(UTC), self._bounds.ids
+        return await self._database.read(query, now=now, bounds=bounds, **parameters)
 
     async def _grouped(
         self, query: str, ids: Sequence[str], convert: Callable[[Row], T], **parameters: Any

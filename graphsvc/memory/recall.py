@@ -158,6 +158,7 @@ class Recall:
             filter=request.filter.parameters(request.now),
             threadKey=request.scope.thread_key,
             now=request.now,
+            bounds=request.bounds.ids,
         )
         return {row["id"]: row for row in rows}
 

@@ -47,6 +47,11 @@ class Scope:
     def of(cls, properties: Mapping[str, Any]) -> "Scope":
         return _stored_scope(*map(properties.get, ID_NAMES))
 
+    @classmethod
+    def given(cls, ids: Mapping[str, str | None]) -> "Scope | None":
+        """None if no id is given. An empty one is an error, and never means everything."""
+        return cls.of(ids) if any(id is not None for id in ids.values()) else None
+
     @property
     def values(self) -> tuple[str | None, ...]:
         return (
@@ -61,11 +66,21 @@ class Scope:
     def key(self) -> str:
         return digest(*self.values)
 
+    @property
+    def named(self) -> dict[str, str]:
+        """The ids that it has, under the names of the API and the graph."""
+        return {name: value for name, value in zip(ID_NAMES, self.values, strict=True) if value}
+
     @cached_property
-    def visible_keys(self) -> list[str]:
-        """The cascade: the key of every subset of these ids, in this partition."""
+    def cascade(self) -> dict[str, dict[str, str | None]]:
+        """Every subset of these ids, in this partition, by its key."""
         choices = [(None, value) if value else (None,) for value in self.values[:-1]]
-        return [digest(*ids, self.hai_id) for ids in product(*choices) if any(ids[:3])]
+        subsets = [(*ids, self.hai_id) for ids in product(*choices) if any(ids[:3])]
+        return {digest(*ids): dict(zip(ID_NAMES, ids, strict=True)) for ids in subsets}
+
+    @property
+    def visible_keys(self) -> list[str]:
+        return list(self.cascade)
 
     @property
     def level(self) -> Level:
@@ -98,9 +113,8 @@ class Scope:
 
     def within(self, *, any_partition: bool = False) -> dict[str, Any]:
         """The `$within` of a query for all that was recorded under these ids."""
-        ids = {name: value for name, value in zip(ID_NAMES, self.values, strict=True) if value}
         return {
-            "ids": ids,
+            "ids": self.named,
             "anyPartition": any_partition,
             "byUser": self.user_id,
             "byWorkflow": None if self.user_id else self.workflow_id,

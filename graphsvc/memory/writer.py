@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from graphsvc.errors import ModelChangedError
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.reader import Reader
 from graphsvc.memory import drafts
@@ -131,7 +132,9 @@ async def apply_plan(
         await transaction.run("write.update", changes=list(plan.changes.values()))
     if plan.created or open_scope:
         node = models.row(models.Scope, key=scope.key, stripe=scope.stripe, **scope.ids)
-        await transaction.run("write.open_scope", scope=node)
+        (store,) = await transaction.run("write.open_scope", scope=node, model=transaction.model)
+        if not store["current"]:
+            raise ModelChangedError
         await transaction.run("write.create", scopeKey=scope.key, rows=list(plan.created.values()))
     if any(plan.links.values()):
         await transaction.run("write.link", entities=list(plan.entities.values()), **plan.links)

@@ -1,18 +1,22 @@
 """The connection to Neo4j: named queries in managed transactions, and its errors as ours."""
 
 import asyncio
+import copy
 import logging
 import re
+import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 import neo4j
 from neo4j import exceptions
 
 from graphsvc.errors import SetupError, UnavailableError
-from graphsvc.store.queries import query, runnable
+from graphsvc.store.allowance import Allowance
+from graphsvc.store.queries import filled, query, runnable
 
 log = logging.getLogger(__name__)
 
@@ -25,34 +29,51 @@ RETRY_SECONDS = 4
 DELETE_RETRIES = 5
 READ_SECONDS = 30
 WRITE_SECONDS = 120
+# Neo4j shuts its database down if a write finds no room, so writes are refused before that.
+RESERVE_BYTES = 64 * 2**20
 
 _PASSING = exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.TransientError
+_AWAY = OSError, exceptions.AuthError, exceptions.ConnectionAcquisitionTimeoutError, *_PASSING
 
 
 @dataclass(frozen=True)
 class Address:
+    """`folder` is where the data is, if that is on this machine."""
+
     uri: str
     user: str
     password: str = field(repr=False)
     database: str = "neo4j"
+    folder: Path | None = None
 
 
 class Transaction:
-    def __init__(self, inner: neo4j.AsyncManagedTransaction) -> None:
+    def __init__(self, inner: neo4j.AsyncManagedTransaction, model: str | None) -> None:
         self._inner = inner
+        self.model = model
 
     async def run(self, name: str, /, **parameters: Any) -> Sequence[Row]:
-        result = await self._inner.run(query(name), parameters)
-        return [record async for record in result]
+        return [row async for row in await self._inner.run(query(name), parameters)]
+
+    async def fill(
+        self, name: str, words: Mapping[str, str], /, **parameters: Any
+    ) -> Sequence[Row]:
+        return [row async for row in await self._inner.run(filled(name, words), parameters)]
 
 
 class Database:
+    """`model` is the embedding model that the graph had when it was opened."""
+
     def __init__(self, address: Address) -> None:
         self._address = address
+        self._allowance: Allowance | None = None
+        self.model: str | None = None
         try:
             self._driver = neo4j.AsyncGraphDatabase.driver(
                 address.uri,
                 auth=(address.user, address.password),
+                # More than the requests in flight, so that waiting writes leave some for reads.
+                max_connection_pool_size=350,
                 connection_timeout=RETRY_SECONDS,
                 max_transaction_retry_time=RETRY_SECONDS,
                 initial_retry_delay=0.05,
@@ -62,20 +83,30 @@ class Database:
         except (exceptions.ConfigurationError, ValueError) as error:
             raise SetupError(f"GRAPHSVC_NEO4J_URI is not a Neo4j address: {error}") from error
 
+    def metered(self, allowance: Allowance) -> "Database":
+        """The same connection, with each row that is read counted against one request."""
+        view = copy.copy(self)
+        view._allowance = allowance
+        return view
+
     async def read(self, name: str, /, **parameters: Any) -> Sequence[Row]:
         """One exchange with the server, where a managed transaction takes two."""
         text = query(name)
-        async with _answering(READ_SECONDS):
-            with suppress(*_PASSING, exceptions.ClientError):
-                async with self._session(neo4j.READ_ACCESS) as session:
-                    return [record async for record in await session.run(text, parameters)]
-        # Only a managed transaction tries again.
-        routing = neo4j.RoutingControl.READ
-        return await _despite_deletes(
-            lambda: self._execute(text, parameters, routing, READ_SECONDS)
-        )
+        async with self._allowance.turns if self._allowance else nullcontext():
+            if self._allowance:
+                self._allowance.check()
+            async with self._answering(READ_SECONDS):
+                with suppress(*_PASSING, exceptions.ClientError):
+                    async with self._session(neo4j.READ_ACCESS) as session:
+                        return await self._rows(await session.run(text, parameters))
+            # Only a managed transaction tries again.
+            routing = neo4j.RoutingControl.READ
+            return await _despite_deletes(
+                lambda: self._execute(text, parameters, routing, READ_SECONDS)
+            )
 
     async def write(self, name: str, /, **parameters: Any) -> Sequence[Row]:
+        self._require_room()
         routing = neo4j.RoutingControl.WRITE
         return await _despite_deletes(
             lambda: self._execute(query(name), parameters, routing, WRITE_SECONDS)
@@ -85,11 +116,19 @@ class Database:
         """Run one statement of a migration, for as long as it takes."""
         await self._execute(runnable(statement), parameters, neo4j.RoutingControl.WRITE, None)
 
-    async def transact(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
-        """Run `work` in one transaction, again if need be, and return once it is committed."""
-        async with _answering(WRITE_SECONDS), self._session(neo4j.WRITE_ACCESS) as session:
+    async def transact(
+        self, work: Callable[[Transaction], Awaitable[T]], *, only_locks: bool = False
+    ) -> T:
+        """Run `work` in one transaction, again if need be, and return once it is committed.
+
+        One that `only_locks` what it reads needs no room on the disk, and has no time limit.
+        """
+        if not only_locks:
+            self._require_room()
+        seconds = None if only_locks else WRITE_SECONDS
+        async with self._answering(seconds), self._session(neo4j.WRITE_ACCESS) as session:
             return await _despite_deletes(
-                lambda: session.execute_write(lambda inner: work(Transaction(inner)))
+                lambda: session.execute_write(lambda inner: work(Transaction(inner, self.model)))
             )
 
     async def check_server(self) -> None:
@@ -114,6 +153,30 @@ class Database:
     async def close(self) -> None:
         await self._driver.close()
 
+    def _require_room(self) -> None:
+        if (folder := self._address.folder) and shutil.disk_usage(folder).free < RESERVE_BYTES:
+            raise UnavailableError(
+                f"The database's disk is full: it has under {RESERVE_BYTES >> 20} MiB free. "
+                "Make room on it, and try again."
+            )
+
+    @asynccontextmanager
+    async def _answering(self, seconds: int | None) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except (OSError, exceptions.Neo4jError, exceptions.DriverError) as error:
+            code = getattr(error, "code", None) or ""
+            if isinstance(error, exceptions.DatabaseError):
+                log.error("Neo4j failed: %s %s", code, error.message)
+            elif not isinstance(error, _AWAY):
+                raise
+            log.debug("Neo4j did not answer: %r", error)
+            if "OutOfMemory" in code or "MemoryLimit" in code:
+                raise UnavailableError("The database is short of memory. Ask for less.") from error
+            self._require_room()
+            raise UnavailableError("The database is not answering. Try again shortly.") from error
+
     def _session(self, access: str) -> neo4j.AsyncSession:
         # Shared bookmarks let a read see every write before it, on any member of a cluster.
         return self._driver.session(
@@ -129,11 +192,19 @@ class Database:
         routing: neo4j.RoutingControl,
         seconds: int | None,
     ) -> Sequence[Row]:
-        async with _answering(seconds):
-            result = await self._driver.execute_query(
-                text, parameters, routing, self._address.database
+        async with self._answering(seconds):
+            return await self._driver.execute_query(
+                text, parameters, routing, self._address.database, result_transformer_=self._rows
             )
-        return result.records
+
+    async def _rows(self, result: neo4j.AsyncResult) -> Sequence[Row]:
+        rows = []
+        async for row in result:
+            if self._allowance:
+                self._allowance.spend(row)
+                self._allowance.check()
+            rows.append(row)
+        return rows
 
 
 def parse_version(version: str) -> tuple[int, ...]:
@@ -158,18 +229,3 @@ async def _despite_deletes(attempt: Callable[[], Awaitable[T]]) -> T:
             if error.code != "Neo.ClientError.Statement.EntityNotFound":
                 raise
     return await attempt()
-
-
-@asynccontextmanager
-async def _answering(seconds: int | None) -> AsyncIterator[None]:
-    try:
-        async with asyncio.timeout(seconds):
-            yield
-    except (
-        OSError,
-        exceptions.AuthError,
-        exceptions.ConnectionAcquisitionTimeoutError,
-        *_PASSING,
-    ) as error:
-        log.debug("Neo4j did not answer: %r", error)
-        raise UnavailableError("The database is not answering. Try again shortly.") from error

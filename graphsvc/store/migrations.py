@@ -1,13 +1,17 @@
 """Brings a graph up to this release's format, and refuses one that it must not touch."""
 
+import re
 from pathlib import Path
 
 from graphsvc.bundled import bundled
 from graphsvc.errors import SetupError
 from graphsvc.store.database import Database, Row
-from graphsvc.store.queries import without_comments
+from graphsvc.store.queries import query, without_comments
 
 MAX_DIMENSIONS = 4096
+
+_MAKES = re.compile(r"CREATE (?:VECTOR |FULLTEXT )?(CONSTRAINT|INDEX) (\w+)")
+_AWAIT_INDEXES = "CALL db.awaitIndexes(86400)"
 
 
 def migrations() -> dict[int, Path]:
@@ -15,45 +19,81 @@ def migrations() -> dict[int, Path]:
     return {int(file.name.partition("_")[0]): file for file in files}
 
 
-async def check_store(database: Database, model: str) -> None:
+def index_names(format: int) -> dict[str, str]:
+    """The indexes of a graph of that format. Each is an INDEX, or belongs to a CONSTRAINT."""
+    made = (_MAKES.match(each) for n in migrations() if n <= format for each in _statements(n))
+    return {match[2]: match[1] for match in made if match}
+
+
+async def check_store(database: Database, model: str, dimensions: int | None = None) -> None:
     """Refuse early, before a model is fetched that the graph could not use."""
     for store in await database.read("store.describe"):
-        _check(store, model)
+        _check(store, model, dimensions)
+
+
+async def settled_store(database: Database) -> Row:
+    (store,) = await database.read("store.describe")
+    _check(store, store["model"], None)
+    return store
 
 
 async def migrate(database: Database, model: str, dimensions: int) -> None:
+    check_dimensions(model, dimensions)
+    await check_store(database, model)
+    await database.migrate(query("store.make_unique").removeprefix("CYPHER 25"))
+    stores = await database.read("store.describe")
+    (store,) = stores or await database.write("store.claim", model=model, dimensions=dimensions)
+    _check(store, model, dimensions)
+    for number in migrations():
+        if number > store["format"]:
+            for statement in _statements(number):
+                await database.migrate(statement, dimensions=dimensions)
+            await database.write("store.set_format", format=number)
+    await database.migrate(_AWAIT_INDEXES)
+    database.model = model
+
+
+async def make_indexes(database: Database, dimensions: int) -> None:
+    """Those that are missing."""
+    for number in migrations():
+        for statement in filter(_MAKES.match, _statements(number)):
+            await database.migrate(statement, dimensions=dimensions)
+    await database.migrate(_AWAIT_INDEXES)
+
+
+def check_dimensions(model: str, dimensions: int) -> None:
     if dimensions > MAX_DIMENSIONS:
         raise SetupError(
             f"{model} makes vectors of {dimensions} dimensions, and Neo4j indexes at most "
             f"{MAX_DIMENSIONS}. Choose another GRAPHSVC_EMBEDDING_MODEL."
         )
-    await check_store(database, model)
-    await database.write("store.make_unique")
-    (store,) = await database.write("store.claim", model=model, dimensions=dimensions)
-    _check(store, model)
-    if store["dimensions"] != dimensions:
-        raise SetupError(
-            f"This graph's vectors have {store['dimensions']} dimensions, but {model} now gives "
-            f"{dimensions}. Serve the model that the graph was made with, or use a new database."
-        )
-    for number, file in migrations().items():
-        if number > store["format"]:
-            for statement in without_comments(file.read_text(encoding="utf-8")).split(";"):
-                if statement.strip():
-                    await database.migrate(statement, dimensions=dimensions)
-            await database.write("store.set_format", format=number)
-    await database.migrate("CALL db.awaitIndexes(86400)")
 
 
-def _check(store: Row, model: str) -> None:
+def _statements(format: int) -> list[str]:
+    text = without_comments(migrations()[format].read_text(encoding="utf-8"))
+    return list(filter(None, map(str.strip, text.split(";"))))
+
+
+def _check(store: Row, model: str, dimensions: int | None) -> None:
     if store["format"] > (known := max(migrations())):
         raise SetupError(
             f"This graph is in format {store['format']}, and this graphsvc knows formats up to "
             f"{known}. Upgrade graphsvc, or use another data folder or database."
         )
+    if store["nextModel"]:
+        raise SetupError(
+            f"This graph is part way through a move to {store['nextModel']}. Finish that with "
+            f"`graphsvc reembed --model {store['nextModel']}`."
+        )
     if store["model"] != model:
         raise SetupError(
             f"This graph's vectors were made by {store['model']}, and cannot be compared with "
-            f"those of {model}. Set GRAPHSVC_EMBEDDING_MODEL={store['model']}, or use another "
-            "data folder or database."
+            f"those of {model}. Set GRAPHSVC_EMBEDDING_MODEL={store['model']}, or move the graph "
+            "to the new model with `graphsvc reembed`."
+        )
+    if dimensions not in (None, store["dimensions"]):
+        raise SetupError(
+            f"This graph's vectors have {store['dimensions']} dimensions, but {model} now gives "
+            f"{dimensions}. Serve the model that the graph was made with, or run "
+            "`graphsvc reembed --force`."
         )

@@ -48,6 +48,10 @@ class Store(AsyncStructuredNode):
     format = IntegerProperty(required=True)
     embedding_model = StringProperty(required=True, db_property="embeddingModel")
     dimensions = IntegerProperty(required=True)
+    # While `graphsvc reembed` is unfinished.
+    next_model = StringProperty(db_property="nextModel")
+    next_dimensions = IntegerProperty(db_property="nextDimensions")
+    moved_up_to = StringProperty(db_property="movedUpTo")
 
 
 class Lock(AsyncStructuredNode):
@@ -90,6 +94,18 @@ class Scope(_Scoped):
 
     user = AsyncRelationshipTo(User, "OF_USER")
     agent = AsyncRelationshipTo(Agent, "OF_AGENT")
+
+
+class ApiKey(_Scoped):
+    """`hash` is the SHA-256 of its secret. With no ids it reaches everything."""
+
+    uid = StringProperty(required=True, db_property="id")
+    hash = StringProperty(required=True)
+    name = StringProperty(required=True)
+    role = StringProperty(required=True)
+    created_at = DateTimeNeo4jFormatProperty(required=True, db_property="createdAt")
+    expires_at = DateTimeNeo4jFormatProperty(db_property="expiresAt")
+    revoked_at = DateTimeNeo4jFormatProperty(db_property="revokedAt")
 
 
 class Thread(AsyncStructuredNode):

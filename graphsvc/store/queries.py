@@ -1,6 +1,7 @@
 """Loads the named queries in `cypher/`. `search.load` is "// name: load" in search.cypher."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 
 from graphsvc.bundled import bundled
@@ -13,6 +14,12 @@ _COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
 @cache
 def query(name: str) -> str:
     return runnable(_expanded(name))
+
+
+def filled(name: str, words: Mapping[str, str]) -> str:
+    """With labels or types in the place of each ${word}, since an index needs them spelled out."""
+    assert all(re.fullmatch(r"[A-Za-z_|]+", word) for word in words.values())
+    return re.sub(r"\$\{(\w+)\}", lambda match: words[match[1]], query(name))
 
 
 def runnable(text: str) -> str:

@@ -134,6 +134,8 @@ class Run(_Metered):
     scheduled_for = DateTimeNeo4jFormatProperty(db_property="scheduledFor")
     depth = IntegerProperty()
     origin = StringProperty()
+    bounds = JSONProperty()
+    is_private = BooleanProperty(db_property="private")
 
     # Each is set only while there is work to do, so its index does not grow with ended runs.
     queue = StringProperty()

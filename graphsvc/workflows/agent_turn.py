@@ -11,6 +11,7 @@ from graphsvc.errors import InvalidInputError, LimitExceededError
 from graphsvc.language.chat import ChatModel, Message, ToolCall
 from graphsvc.language.usage import Meter, estimate_tokens
 from graphsvc.memory.agents import Agent, find_agent
+from graphsvc.memory.bounds import Bounds
 from graphsvc.memory.candidates import Request
 from graphsvc.memory.catalog import Catalog
 from graphsvc.memory.inputs import Budget, Filter, NewTurn
@@ -94,11 +95,15 @@ class AgentTurns:
 
     async def _block(self, run: Run, scope: Scope, text: str) -> Block:
         now = datetime.now(UTC)
-        block = await self.recall.context(Request(scope, text, now, Filter()), Budget())
+        bounds = Bounds(run.bounds.ids and run.bounds.ids | {"agentId": run.agent_id})
+        block = await self.recall.context(
+            Request(scope, text, now, Filter(), bounds=bounds), Budget()
+        )
         if scope.agent_id == run.agent_id:
             return block
         # What the workflow has learned belongs to its own agent, and is lent to this one.
-        lent = await self.recall.context(Request(run.scope, text, now, _LEARNED), Budget(450, 3))
+        learned = Request(run.scope, text, now, _LEARNED, bounds=bounds)
+        lent = await self.recall.context(learned, Budget(450, 3))
         items = [*lent.items, *block.items][: Budget.max_items]
         while len(Block(items).text) > Budget.max_chars:
             items.pop()

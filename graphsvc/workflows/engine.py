@@ -82,7 +82,8 @@ class Engine:
         )
         self._performer = Performer(database, writer, self._webhooks, agents)
         self._runner = Runner(settings, database, ledger, self._performer, self.courier, tracing)
-        ledger.watchers += [self._note_end, partial(trace_move, tracing)]
+        self.watchers = ledger.watchers
+        self.watchers += [self._note_end, partial(trace_move, tracing)]
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

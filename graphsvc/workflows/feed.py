@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from graphsvc.errors import LimitExceededError
 from graphsvc.limits import check_id
+from graphsvc.memory.bounds import Bounds
 from graphsvc.store.database import Database, Row
 from graphsvc.workflows.records import Notification, Run, RunStatus, now_ms
 
@@ -20,6 +21,7 @@ MAX_SUBSCRIBERS = 1_000
 @dataclass(eq=False)
 class _Subscriber:
     workflow_id: str | None
+    bounds: Bounds
     of_runs: bool
     since: int = field(default_factory=now_ms)
     queue: asyncio.Queue[Row | None] = field(default_factory=asyncio.Queue)
@@ -29,6 +31,7 @@ class _Subscriber:
             row["update"]["at"] >= self.since
             and self.of_runs == (row["notification"] is None)
             and self.workflow_id in (None, row["run"]["workflowId"])
+            and self.bounds.holds(row["run"] | {"runId": row["run"]["id"]})
         )
 
 
@@ -39,14 +42,16 @@ class Feed:
         self._seen: dict[str, int] = {}
         self._read_at = 0
 
-    async def runs(self, workflow_id: str | None) -> AsyncIterator[Run]:
+    async def runs(self, workflow_id: str | None, bounds: Bounds) -> AsyncIterator[Run]:
         """A run with the status that it moved to, even if it has moved on since."""
-        async for row in self._follow(_Subscriber(workflow_id, of_runs=True)):
+        async for row in self._follow(_Subscriber(workflow_id, bounds, of_runs=True)):
             update = row["update"]
             yield Run.of(row["run"]).as_it_was(RunStatus(update["status"]), update["attempt"])
 
-    async def notifications(self, workflow_id: str | None) -> AsyncIterator[Notification]:
-        async for row in self._follow(_Subscriber(workflow_id, of_runs=False)):
+    async def notifications(
+        self, workflow_id: str | None, bounds: Bounds
+    ) -> AsyncIterator[Notification]:
+        async for row in self._follow(_Subscriber(workflow_id, bounds, of_runs=False)):
             yield Notification.of(row["notification"])
 
     async def poll(self) -> None:

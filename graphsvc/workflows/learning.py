@@ -43,7 +43,7 @@ class Learner:
         run = move.run
         if move.ends:
             await self.learn(transaction, run, MODEL_SECONDS)
-            if run.status is not RunStatus.CANCELLED:
+            if run.status is not RunStatus.CANCELLED and not run.is_private:
                 await self._count(transaction, run)
         elif move.checkpoints:
             notes = [_memory(run, each, Layer.WORKING, "checkpoint") for each in move.checkpoints]
@@ -125,17 +125,20 @@ def _memory(run: Run, checkpoint: Checkpoint, layer: Layer, kind: str) -> NewMem
     return NewMemory(text=checkpoint.text, layer=layer, kind=kind, metadata=metadata)
 
 
+def gist_of(kind: str, names: str) -> str:
+    """What a pattern's vector is made from."""
+    if kind == "failure":
+        return f"The step {names} keeps failing, and has failed with an error in several runs."
+    return f"The usual steps are {names}, and runs with them succeeded at this rate."
+
+
 def _pattern(agent_id: str, kind: str, steps: Sequence[str]) -> Row:
     names = " → ".join(steps[:NAMES_SHOWN]) + " → …" * (len(steps) > NAMES_SHOWN)
-    gists = {
-        "failure": f"The step {names} keeps failing, and has failed with an error in several runs.",
-        "sequence": f"The usual steps are {names}, and runs with them succeeded at this rate.",
-    }
     return {
         "key": digest(agent_id, kind, list(steps)),
         "agentId": agent_id,
         "kind": kind,
         "steps": list(steps),
-        "gist": gists[kind],
+        "gist": gist_of(kind, names),
         "names": names,
     }

@@ -16,7 +16,7 @@ Change = Callable[[Move], None]
 
 _KEPT = (
     "attempt started_at ended_at stepped_at lease_until lease_ms lapses step_count "
-    "checkpoint_count path failed plan output error"
+    "checkpoint_count path failed plan output error is_private"
 ).split()
 
 

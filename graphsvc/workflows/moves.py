@@ -6,6 +6,7 @@ from typing import Any
 
 from graphsvc.errors import ConflictError, LimitExceededError
 from graphsvc.limits import MAX_INT, MAX_RUN_ENTRIES, MAX_STEPS, MAX_TEXT_CHARS
+from graphsvc.memory.bounds import UNBOUNDED, Bounds
 from graphsvc.workflows.records import (
     Checkpoint,
     CheckpointType,
@@ -89,8 +90,10 @@ class Move:
     def release(self) -> None:
         self._set(status=RunStatus.PENDING, lease_until=None)
 
-    def report(self, step: StepResult) -> None:
+    def report(self, step: StepResult, bounds: Bounds = UNBOUNDED) -> None:
         run = self.run
+        if not bounds.holds({"agentId": run.agent_id, "workflowId": run.workflow_id}):
+            self._set(is_private=True)
         _check_count(run.step_count, "steps")
         if (run.usage + step.usage).total_tokens > MAX_INT:
             raise LimitExceededError(f"would take the run past {MAX_INT} tokens.", "step.usage")

@@ -1,6 +1,5 @@
 """Does one action, for a step or for a hook."""
 
-import json
 import logging
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -91,13 +90,11 @@ def described(error: Exception) -> str:
 
 
 def _log(occasion: Occasion, text: str) -> None:
-    """One line of JSON in ASCII, so that no text can start a line or steer a terminal."""
-    line = {
-        "time": datetime.now(UTC).isoformat(),
+    fields = {
         "workflowId": occasion.run.workflow_id,
         "runId": occasion.run.id,
         "step": occasion.facts["step"]["name"],
         "event": occasion.event,
         "text": text,
     }
-    action_log.info("%s", json.dumps(line))
+    action_log.info("Logged", extra={"fields": fields})

@@ -11,6 +11,7 @@ from typing import Any
 from uuid_utils import uuid7
 
 from graphsvc.language.usage import Usage
+from graphsvc.memory.bounds import Bounds
 from graphsvc.memory.records import native_time, optional_time
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Row
@@ -74,6 +75,10 @@ class Workflow:
         steps = steps_in(node.get("plan"))
         return cls(node["id"], node["name"], node["agentId"], node.get("description"), steps)
 
+    @property
+    def ids(self) -> dict[str, str]:
+        return {"agentId": self.agent_id, "workflowId": self.id}
+
 
 @dataclass(frozen=True)
 class Hook:
@@ -134,6 +139,10 @@ class Run:
     # In a chain of events: how many runs came before it, and the first of them.
     depth: int
     origin: str | None
+    # Of a key that chose the run's user, and must not learn through it what it cannot read.
+    bounds: Bounds
+    # A key that cannot write its agent's memory has named a step, so it counts in no pattern.
+    is_private: bool
 
     @classmethod
     def of(cls, node: Row) -> "Run":
@@ -165,6 +174,8 @@ class Run:
             scheduled_for=optional_time(node.get("scheduledFor")),
             depth=node.get("depth") or 0,
             origin=node.get("origin"),
+            bounds=Bounds(_decoded(node.get("bounds")) or {}),
+            is_private=node.get("private") or False,
         )
 
     def as_it_was(self, status: RunStatus, attempt: int) -> "Run":

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from graphsvc.limits import check_id
 from graphsvc.memory.agents import Agent
+from graphsvc.memory.bounds import UNBOUNDED, Bounds
 from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
 from graphsvc.store.database import Database, Row
 from graphsvc.workflows.records import (
@@ -22,7 +23,14 @@ from graphsvc.workflows.records import (
 from graphsvc.workflows.triggers.records import Trigger, TriggerType
 
 T = TypeVar("T")
-Listed = TypeVar("Listed", Workflow, Trigger, Run, Delivery)
+
+
+class _Identified(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+Listed = TypeVar("Listed", bound=_Identified)
 
 # Sorts after every id that the service makes.
 _LAST_ID = "~"
@@ -54,17 +62,22 @@ class Listing(Generic[Listed]):
 class Register:
     """Methods that take `ids` answer with a list for each id in turn, as a data loader needs."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, bounds: Bounds = UNBOUNDED) -> None:
         self._database = database
+        self._bounds = bounds
 
     async def agents(self, ids: Sequence[str]) -> list[list[Agent]]:
         return await self._grouped("agents", ids, Agent.of)
 
     async def workflows(self, ids: Sequence[str]) -> list[list[Workflow]]:
-        return await self._grouped("workflows", ids, Workflow.of)
+        return await self._grouped("workflows", ids, Workflow.of, self._bounds.for_definitions)
+
+    async def workflows_of_runs(self, ids: Sequence[str]) -> list[list[Workflow]]:
+        """Whatever the bounds, for the ids that reached runs have."""
+        return await self._grouped("workflows", ids, Workflow.of, UNBOUNDED)
 
     async def workflows_of(self, ids: Sequence[str]) -> list[list[Workflow]]:
-        return await self._grouped("workflows_of", ids, Workflow.of)
+        return await self._grouped("workflows_of", ids, Workflow.of, self._bounds.for_definitions)
 
     async def hooks(self, ids: Sequence[str]) -> list[list[Hook]]:
         return await self._grouped("hooks", ids, Hook.of)
@@ -87,6 +100,9 @@ class Register:
     async def checkpoints_of(self, ids: Sequence[str]) -> list[list[Checkpoint]]:
         return await self._grouped("checkpoints_of", ids, Checkpoint.of)
 
+    async def deliveries(self, ids: Sequence[str]) -> list[list[Delivery]]:
+        return await self._grouped("deliveries", ids, Delivery.of)
+
     async def deliveries_of(self, ids: Sequence[str]) -> list[list[Delivery]]:
         return await self._grouped("deliveries_of", ids, Delivery.of)
 
@@ -95,7 +111,8 @@ class Register:
 
     def workflow_list(self, agent_id: str | None) -> Listing[Workflow]:
         check_id(agent_id, "agentId")
-        return Listing(self._database, "workflow", {"agentId": agent_id}, Workflow.of, "")
+        choice = {"agentId": agent_id, "bounds": self._bounds.for_definitions.ids}
+        return Listing(self._database, "workflow", choice, Workflow.of, "")
 
     def trigger_list(
         self,
@@ -108,15 +125,16 @@ class Register:
         check_id(agent_id, "agentId")
         wanted = {"workflowId": workflow_id, "agentId": agent_id, "type": type, "enabled": enabled}
         having = {key: value for key, value in wanted.items() if value is not None}
-        return Listing(self._database, "trigger", {"having": having}, Trigger.of, "")
+        choice = {"having": having, "bounds": self._bounds.ids}
+        return Listing(self._database, "trigger", choice, Trigger.of, "")
 
     def run_list(
         self, workflow_id: str | None, status: RunStatus | None, trigger_id: str | None = None
     ) -> Listing[Run]:
         check_id(trigger_id, "triggerId")
         name, choice = _by_status("run", workflow_id, [status] if status else list(RunStatus))
-        if trigger_id:
-            name, choice = "trigger_run", choice | {"triggerId": trigger_id}
+        name = "user_run" if "userId" in self._bounds.ids else "trigger_run" if trigger_id else name
+        choice |= {"triggerId": trigger_id, "bounds": self._bounds.ids}
         return Listing(self._database, name, choice, Run.of, _LAST_ID)
 
     def delivery_list(
@@ -124,13 +142,19 @@ class Register:
     ) -> Listing[Delivery]:
         statuses = [status] if status else list(DeliveryStatus)
         name, choice = _by_status("delivery", workflow_id, statuses)
+        choice |= {"bounds": self._bounds.ids}
         return Listing(self._database, name, choice, Delivery.of, _LAST_ID)
 
     async def _grouped(
-        self, query: str, ids: Sequence[str], convert: Callable[[Any], T]
+        self,
+        query: str,
+        ids: Sequence[str],
+        convert: Callable[[Any], T],
+        bounds: Bounds | None = None,
     ) -> list[list[T]]:
         groups: dict[str, list[T]] = {id: [] for id in ids}
-        for row in await self._database.read(f"lists.{query}", ids=list(groups)):
+        within = (bounds or self._bounds).ids
+        for row in await self._database.read(f"lists.{query}", ids=list(groups), bounds=within):
             groups[row["id"]].append(convert(row["node"]))
         return [groups[id] for id in ids]
 

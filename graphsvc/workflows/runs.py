@@ -15,6 +15,7 @@ from graphsvc.limits import (
     check_range,
     check_text,
 )
+from graphsvc.memory.bounds import Bounds
 from graphsvc.memory.keys import digest
 from graphsvc.memory.metadata import check_json
 from graphsvc.memory.scope import Scope
@@ -43,7 +44,12 @@ class Runs:
         self.queued = asyncio.Event()
 
     async def start(
-        self, workflow_id: str, user_id: str | None, input: Any, idempotency_key: str | None
+        self,
+        workflow_id: str,
+        user_id: str | None,
+        input: Any,
+        idempotency_key: str | None,
+        bounds: Bounds,
     ) -> Run:
         """A key belongs to one workflow and user, so it never hands over another user's run."""
         check_id(workflow_id, "workflowId")
@@ -51,7 +57,7 @@ class Runs:
         check_id(idempotency_key, "idempotencyKey")
         check_json(input, MAX_JSON_BYTES, "input")
         once = idempotency_key and digest(workflow_id, user_id, idempotency_key)
-        start = start_of(workflow_id, user_id, input, once)
+        start = start_of(workflow_id, user_id, input, once, bounds)
         rows = await self._database.write("runs.start", start=start, now=now_ms())
         if not rows:
             raise NotFoundError("names no workflow.", "workflowId")
@@ -83,12 +89,12 @@ class Runs:
     async def renew(self, id: str, attempt: int | None) -> Run:
         return await self._as_worker(id, attempt, Move.renew)
 
-    async def report(self, id: str, step: StepResult, attempt: int | None) -> Run:
+    async def report(self, id: str, step: StepResult, attempt: int | None, bounds: Bounds) -> Run:
         check_id(step.name, "step.name")
         check_json(step.output, MAX_JSON_BYTES, "step.output")
         check_text(step.error, "step.error")
         _check_usage(step.usage)
-        return await self._as_worker(id, attempt, lambda move: move.report(step))
+        return await self._as_worker(id, attempt, lambda move: move.report(step, bounds))
 
     async def finish(self, id: str, output: Any, error: str | None, attempt: int | None) -> Run:
         check_json(output, MAX_JSON_BYTES, "output")

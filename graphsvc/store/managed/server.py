@@ -63,7 +63,7 @@ async def managed_server(settings: Settings, *, guest: bool) -> AsyncIterator[Ad
                 "Stop that one, or choose another folder with --data-dir."
             )
         if other and other.shared and await _listens(other.port):
-            yield Address(other.uri, "neo4j", folder.password())
+            yield Address(other.uri, "neo4j", folder.password(), folder=folder.path)
             return
         if not waiting:
             log.info("Waiting for the graphsvc that is using %s", folder.path)
@@ -91,7 +91,7 @@ async def managed_server(settings: Settings, *, guest: bool) -> AsyncIterator[Ad
             return server
 
         cleanup.callback(asyncio.create_task(_keep_alive(await start(), start)).cancel)
-        yield Address(occupant.uri, "neo4j", folder.password())
+        yield Address(occupant.uri, "neo4j", folder.password(), folder=folder.path)
 
 
 async def _keep_alive(

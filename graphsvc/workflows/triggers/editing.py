@@ -61,7 +61,7 @@ class Editor:
             changes = changes | {"secret": new_secret()}
         blank = Trigger(new_id("trg"), workflow_id, type, False, Overlap.ALLOW, datetime.now(UTC))
         trigger = await self._changed(blank, changes, "trigger.")
-        while rows := await self.database.read("lists.workflows", ids=[workflow_id]):
+        while rows := await self.database.read("lists.workflows", ids=[workflow_id], bounds={}):
             if saved := await self._save(blank, trigger, Workflow.of(rows[0]["node"]), "trigger."):
                 return saved
         raise NotFoundError("names no workflow.", "trigger.workflowId")

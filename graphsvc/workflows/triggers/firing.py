@@ -9,6 +9,7 @@ from typing import Any
 
 from graphsvc.errors import ConflictError, NotFoundError
 from graphsvc.limits import MAX_CHAIN_DEPTH, MAX_CHAIN_RUNS, MAX_JSON_BYTES, check_id
+from graphsvc.memory.bounds import UNBOUNDED, Bounds
 from graphsvc.memory.keys import digest
 from graphsvc.memory.metadata import check_json
 from graphsvc.store.database import Database, Row, Transaction
@@ -26,12 +27,13 @@ SLOTS_A_PART = 50_000
 
 @dataclass(frozen=True)
 class Call:
-    """What a caller, or the end of the run `cause`, brings to a trigger."""
+    """What a caller, or the end of the run `cause`, brings to the triggers in `bounds`."""
 
     payload: Any = None
     user_id: str | None = None
     key: str | None = None
     cause: Run | None = None
+    bounds: Bounds = UNBOUNDED
 
     def check(self, payload_field: str) -> None:
         check_json(self.payload, MAX_JSON_BYTES, payload_field)
@@ -52,6 +54,7 @@ class _Tally:
     """What one transaction does to one trigger."""
 
     trigger: Trigger
+    is_busy: bool
     starts: list[Row] = field(default_factory=list)
     skipped: list[str | None] = field(default_factory=list)
     missed: int = 0
@@ -60,8 +63,7 @@ class _Tally:
 
     def add(self, call: Call, once: str | None, slot: datetime | None = None) -> None:
         trigger, cause = self.trigger, call.cause
-        is_busy = self.starts or trigger.stats.runs > trigger.stats.ended
-        if is_busy and trigger.overlap is Overlap.SKIP:
+        if (self.is_busy or self.starts) and trigger.overlap is Overlap.SKIP:
             self.skipped.append(None if slot else once)
             return
         both_objects = isinstance(trigger.input, Mapping) and isinstance(call.payload, Mapping)
@@ -71,6 +73,7 @@ class _Tally:
             call.user_id,
             {**trigger.input, **call.payload} if both_objects else given,
             once,
+            cause.bounds if cause and cause.bounds.ids else call.bounds,
             trigger_id=trigger.id,
             scheduled_for=slot,
             depth=cause and cause.depth + 1,
@@ -154,7 +157,7 @@ async def after_run(transaction: Transaction, run: Run, is_followed: bool) -> No
 
 
 async def _send(transaction: Transaction, names: list[str], call: Call) -> list[Run]:
-    rows = await transaction.run("triggers.lock_listeners", names=names)
+    rows = await transaction.run("triggers.lock_listeners", names=names, bounds=call.bounds.ids)
     listening = [row for row in rows if row["trigger"]["enabled"]]
     return [each.run for each in await _answer(transaction, listening, call) if each.run]
 
@@ -169,7 +172,7 @@ async def _answer(transaction: Transaction, locked: Sequence[Row], call: Call) -
     room = await _room_in_chain(transaction, call.cause) if call.cause else len(locked)
     repeats, tallies = {}, []
     for row, once in zip(locked, keys, strict=True):
-        tally = _Tally(Trigger.of(row["trigger"]))
+        tally = _Tally(Trigger.of(row["trigger"]), row["busy"])
         if once in known or once in row["trigger"].get("skippedKeys", ()):
             repeats[tally.trigger.id] = Fired(known.get(once), is_repeat=True)
             continue
@@ -195,13 +198,13 @@ async def _room_in_chain(transaction: Transaction, cause: Run) -> int:
 
 def _tally_slots(locked: Sequence[Row], catch_up: CatchUp) -> list[_Tally]:
     now, tallies = datetime.now(UTC), []
-    for trigger in (Trigger.of(row["trigger"]) for row in locked):
+    for trigger, is_busy in ((Trigger.of(row["trigger"]), row["busy"]) for row in locked):
         # Another copy may have fired it while this one waited for the lock.
         if trigger.reading and trigger.next_fire_at and trigger.next_fire_at <= now:
             most = SLOTS_A_PART // len(locked)
             slots = catch_up.slots(trigger.reading.schedule, trigger.next_fire_at, now, most)
             changes = {"nextFireAt": milliseconds_of(slots.next)}
-            tallies.append(_Tally(trigger, missed=slots.missed, changes=changes))
+            tallies.append(_Tally(trigger, is_busy, missed=slots.missed, changes=changes))
             for slot in slots.fire:
                 tallies[-1].add(Call(), f"{trigger.id}@{milliseconds_of(slot)}", slot)
     return tallies

@@ -1,0 +1,33 @@
+// API keys, and what the rules for a key with a scope ask of the graph.
+
+// name: create
+CREATE (k:ApiKey)
+SET k = $key
+
+// name: by_hash
+MATCH (k:ApiKey {hash: $hash})
+RETURN properties(k) AS key
+
+// name: revoke
+MATCH (n:ApiKey {id: $id})
+WHERE n.revokedAt IS NULL AND
+  // include: lists.held
+SET n.revokedAt = $now
+RETURN n.id AS id
+
+// name: writable
+// Of the memories that are reached, whether each is the key's own or only shared with it.
+UNWIND $ids AS id
+MATCH (m:Memory {id: id})
+WHERE
+  // include: parts.reached
+RETURN id,
+  // include: parts.recorded
+  AS writable
+
+// name: strangers
+// A thread that was also written under other ids than the key's.
+MATCH (:Thread {key: $threadKey})<-[:IN_THREAD|SUMMARIZES]-(m)
+WHERE NOT
+  // include: parts.recorded
+RETURN m.id AS id LIMIT 1

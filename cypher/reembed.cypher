@@ -1,0 +1,44 @@
+// A move to another embedding model. While the Store has a nextModel, nothing is searched or stored.
+
+// name: begin
+// A move to the same model goes on from where it stopped.
+MATCH (s:Store {name: 'graphsvc'})
+LET after = CASE WHEN s.nextModel = $model AND s.nextDimensions = $dimensions
+  THEN s.movedUpTo ELSE '' END
+SET s.nextModel = $model, s.nextDimensions = $dimensions, s.movedUpTo = after
+RETURN after
+
+// name: left
+MATCH (m:Memory WHERE m.id > $after)
+RETURN count(m) AS count
+
+// name: next
+MATCH (m:Memory WHERE m.id > $after)
+WITH m ORDER BY m.id LIMIT $limit
+RETURN m.id AS id, m.text AS text, m.speaker AS speaker,
+  [(teller)-[:TOLD_BY]->(m) | teller {.gist, .kind, .names}][0] AS teller
+ORDER BY id
+
+// name: ours
+MATCH (s:Store {name: 'graphsvc'})
+SET s.locked = true
+REMOVE s.locked
+WITH s, properties(s) AS seen
+FILTER seen.nextModel = $model AND seen.nextDimensions = $dimensions
+
+// name: store
+// include: reembed.ours
+SET s.movedUpTo = $upTo
+CALL () {
+  UNWIND $changes AS change
+  MATCH (m:Memory {id: change.id})
+  SET m.sketch = change.sketch
+  WITH m, change
+  CALL db.create.setNodeVectorProperty(m, 'embedding', change.vector)
+}
+RETURN true AS stored
+
+// name: finish
+// include: reembed.ours
+SET s.embeddingModel = $model, s.dimensions = $dimensions
+REMOVE s.nextModel, s.nextDimensions, s.movedUpTo

@@ -1,0 +1,54 @@
+"""An error as a caller sees it: with a code, and with nothing of our insides or of a secret."""
+
+import logging
+import re
+from uuid import uuid4
+
+from graphql import GraphQLError, TokenKind, ValueNode
+
+from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
+
+log = logging.getLogger(__name__)
+
+# graphql-core reports its own limits as plain errors, which only their words tell from the rest.
+_LIMIT_WORDS = re.compile("Parsing aborted|Validation aborted\\.$|introspection depth")
+_QUOTED_VALUE = re.compile(
+    r",? [Ff]ound\b.*|(cannot represent[^:]*):.*|(Unexpected (?:String|BlockString|Name)) .*",
+    re.DOTALL,
+)
+
+
+def shown(error: GraphQLError) -> GraphQLError:
+    cause = error.original_error
+    if isinstance(cause, GraphsvcError):
+        field = {"field": cause.field} if cause.field else {}
+        message, extensions = str(cause), {"code": cause.code} | field
+    elif error.path is None and (error.nodes or not cause):
+        kind = LimitExceededError if _LIMIT_WORDS.search(error.message) else InvalidInputError
+        message, extensions = _field_of_literal(error) + _unquoted(error), {"code": kind.code}
+    else:
+        id = log_internal(cause or error)
+        message, extensions = f"Internal error {id}.", {"code": "INTERNAL", "id": id}
+    place = error.nodes, error.source, error.positions, error.path
+    return GraphQLError(message, *place, extensions=extensions)
+
+
+def log_internal(error: BaseException) -> str:
+    id = uuid4().hex
+    log.error("Internal error %s", id, exc_info=error)
+    return id
+
+
+def _unquoted(error: GraphQLError) -> str:
+    """The message quotes a bad value whole, which may be or hold a secret."""
+    message = error.message[:100_000]
+    if "secret" in (message + (error.source.body if error.source else "")).lower():
+        message = _QUOTED_VALUE.sub(r"\1\2.", message)
+    return message[:2000]
+
+
+def _field_of_literal(error: GraphQLError) -> str:
+    """An error in a variable names its field, but one in a literal gives only its place."""
+    node = error.nodes[0] if error.nodes else None
+    colon = node.loc.start_token.prev if isinstance(node, ValueNode) and node.loc else None
+    return f"{colon.prev.value}: " if colon and colon.kind is TokenKind.COLON and colon.prev else ""

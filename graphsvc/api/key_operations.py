@@ -1,0 +1,73 @@
+"""The types, queries and mutations of API keys."""
+
+from datetime import datetime
+
+import strawberry
+from strawberry import ID, UNSET
+
+from graphsvc import access
+from graphsvc.api.context import Info
+from graphsvc.api.inputs import ScopeInput
+from graphsvc.api.types import Connection, Scope, given, listed
+from graphsvc.memory import scope as scopes
+
+Role = access.Role
+
+strawberry.enum(Role, description="READER reads, WRITER also writes, and ADMIN also manages keys.")
+
+
+@strawberry.type(description="A key, less its secret. With no scope it reaches everything.")
+class ApiKey:
+    id: ID
+    name: str
+    role: Role
+    scope: Scope | None
+    created_at: datetime | None = strawberry.field(description="Null for the admin key.")
+    expires_at: datetime | None
+    revoked_at: datetime | None
+
+    @classmethod
+    def of(cls, record: access.ApiKey) -> "ApiKey":
+        scope = Scope(**scopes.Scope.of(record.bounds.ids).ids) if record.bounds.ids else None
+        names = cls.__annotations__.keys() - {"scope"}
+        return cls(**{name: getattr(record, name) for name in names}, scope=scope)
+
+
+@strawberry.type(description="A key that has just been made. Its secret is never shown again.")
+class NewApiKey:
+    id: ID
+    secret: str
+    key: ApiKey
+
+
+@strawberry.type
+class KeyQueries:
+    @strawberry.field(description="Oldest first, revoked and expired ones too. Needs ADMIN.")
+    async def api_keys(
+        self, info: Info, first: int = 50, after: str | None = UNSET
+    ) -> Connection[ApiKey]:
+        return await listed(info.context.keys.listing(), ApiKey.of, first, after)
+
+    @strawberry.field(description="The key that was sent, or null if none was needed.")
+    def current_key(self, info: Info) -> ApiKey | None:
+        return None if info.context.key is access.ANYONE else ApiKey.of(info.context.key)
+
+
+@strawberry.type
+class KeyMutations:
+    @strawberry.mutation(description="Needs ADMIN. It is no wider, nor lasts longer, than yours.")
+    async def create_api_key(
+        self,
+        info: Info,
+        name: str,
+        role: Role,
+        scope: ScopeInput | None = UNSET,
+        expires_at: datetime | None = UNSET,
+    ) -> NewApiKey:
+        ids = scope.value() if scope else None
+        key, secret = await info.context.keys.create(name, role, ids, given(expires_at))
+        return NewApiKey(id=ID(key.id), secret=secret, key=ApiKey.of(key))
+
+    @strawberry.mutation(description="Needs ADMIN. False if there is none, or it was revoked.")
+    async def revoke_api_key(self, info: Info, id: ID) -> bool:
+        return await info.context.keys.revoke(id)

@@ -1,0 +1,78 @@
+"""GET /metrics. No label holds a user's id or words."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+
+from graphsvc.errors import UnavailableError
+from graphsvc.logs import note
+from graphsvc.service import READY_SECONDS, Service
+from graphsvc.workflows.moves import Move
+from graphsvc.workflows.records import now_ms
+
+_SECONDS = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60
+# The columns of the query store.backlog.
+_OF_THE_GRAPH = {
+    "memories": "Memories in the graph.",
+    "runs_pending": "Runs that wait for a copy of the service or a worker.",
+    "runs_running": "Runs under way.",
+    "deliveries_pending": "Deliveries that are under way or await a retry.",
+    "deliveries_failed": "Deliveries that have given up.",
+    "trigger_lateness_seconds": "How long the most overdue trigger has waited.",
+}
+
+
+class Metrics:
+    def __init__(self, in_flight: Callable[[], int], sockets: Callable[[], int]) -> None:
+        self._registry = CollectorRegistry()
+        ProcessCollector(registry=self._registry)
+        self.responses = self._counter("http_responses", "HTTP responses.", "route", "status")
+        self._operations = self._counter("operations", "GraphQL operations.", "field", "code")
+        self._ended = self._counter("runs_ended", "Runs that this copy has ended.", "status")
+        self._seconds = Histogram(
+            "graphsvc_operation_seconds",
+            "The time that an operation took, by its first field.",
+            ["field"],
+            buckets=_SECONDS,
+            registry=self._registry,
+        )
+        self._gauge("requests_in_flight", "Requests being answered.").set_function(in_flight)
+        self._gauge("sockets_open", "Open WebSockets.").set_function(sockets)
+        self._up = self._gauge("database_up", "Whether Neo4j answers.")
+        self._graph = {name: self._gauge(name, text) for name, text in _OF_THE_GRAPH.items()}
+
+    def note(self, fields: Sequence[str], codes: Sequence[str], seconds: float) -> None:
+        field, code = next(iter(fields), "none"), next(iter(codes), "OK")
+        note(field=field, code=code)
+        self._operations.labels(field, code).inc()
+        self._seconds.labels(field).observe(seconds)
+
+    def note_move(self, move: Move) -> None:
+        if move.ends:
+            self._ended.labels(move.run.status.value).inc()
+
+    async def text(self, service: Service | None) -> bytes:
+        row = None
+        if service:
+            with suppress(UnavailableError, TimeoutError):
+                async with asyncio.timeout(READY_SECONDS):
+                    (row,) = await service.database.read("store.backlog", now=now_ms())
+        self._up.set(row is not None)
+        for name, gauge in self._graph.items():
+            gauge.set(row[name] if row else float("nan"))
+        return generate_latest(self._registry)
+
+    def _counter(self, name: str, text: str, *labels: str) -> Counter:
+        return Counter(f"graphsvc_{name}", text, labels, registry=self._registry)
+
+    def _gauge(self, name: str, text: str) -> Gauge:
+        return Gauge(f"graphsvc_{name}", text, registry=self._registry)

@@ -1,0 +1,52 @@
+"""`graphsvc keys`."""
+
+import json
+import sys
+from datetime import UTC, datetime
+
+from graphsvc.access import ApiKey, Keys, Role
+from graphsvc.cli.running import time_in
+from graphsvc.errors import InvalidInputError, NotFoundError
+from graphsvc.limits import MAX_PAGE
+from graphsvc.memory.scope import Scope
+from graphsvc.service import open_store
+from graphsvc.settings import Settings
+
+
+async def create(
+    name: str, role: str, ids: dict[str, str | None], expires: str | None, settings: Settings
+) -> None:
+    if role.upper() not in Role.__members__:
+        raise InvalidInputError("must be reader, writer or admin.", "--role")
+    scope, end = Scope.given(ids), time_in(expires, "--expires")
+    async with open_store(settings, may_be_new=True) as database:
+        key, secret = await Keys(database).create(name, Role[role.upper()], scope, end)
+    print(f"Made {key.id}. Its secret is shown only this once:", file=sys.stderr)
+    print(secret)
+
+
+async def revoke(id: str, settings: Settings) -> None:
+    async with open_store(settings) as database:
+        if not await Keys(database).revoke(id):
+            raise NotFoundError(f"There is no key {id}, or it has been revoked already.")
+    print(f"Revoked {id}.")
+
+
+async def show_all(settings: Settings) -> None:
+    async with open_store(settings) as database:
+        listing, after = Keys(database).listing(), None
+        while (page := await listing.page(MAX_PAGE, after)).nodes:
+            after = page.end_cursor
+            for key in page.nodes:
+                scope = json.dumps(key.bounds.ids) if key.bounds.ids else "everything"
+                print(
+                    key.id, f"{key.role.name:6}", json.dumps(key.name), scope, _state(key), sep="  "
+                )
+
+
+def _state(key: ApiKey) -> str:
+    if key.revoked_at:
+        return "revoked"
+    if key.expires_at is None:
+        return "no expiry"
+    return f"{'until' if key.expires_at > datetime.now(UTC) else 'expired'} {key.expires_at}"
