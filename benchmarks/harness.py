@@ -4,9 +4,12 @@ import asyncio
 import os
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager, suppress
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +23,10 @@ from graphsvc.store.managed.server import free_port, managed_server
 
 RECORD = "mutation($s: ScopeInput!, $t: [TurnInput!]!) { recordTurns(scope: $s, turns: $t) { id } }"
 SAVE = "mutation($w: WorkflowInput!) { saveWorkflow(workflow: $w) { id } }"
+HOOK = "mutation($h: HookInput!) { createHook(hook: $h) { id } }"
+START = "mutation($w: ID!, $u: String) { startRun(workflowId: $w, userId: $u) { id } }"
+RUN_COUNT = """query($w: ID!, $s: RunStatus) {
+  runs(workflowId: $w, status: $s, first: 0) { totalCount } }"""
 CONTEXT = """query($s: ScopeInput!, $q: String!, $r: Boolean!) {
   context(scope: $s, query: $q, rerank: $r) {
     text items { memory { externalId kind sources { externalId } } }
@@ -28,12 +35,27 @@ CONTEXT = """query($s: ScopeInput!, $q: String!, $r: Boolean!) {
 
 
 class Client:
-    def __init__(self, port: int, process: psutil.Process) -> None:
-        self.http = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False)
+    def __init__(self, port: int, process: psutil.Process, key: object = None) -> None:
+        self.http = httpx.Client(
+            base_url=f"http://127.0.0.1:{port}",
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            limits=httpx.Limits(max_keepalive_connections=100),
+            timeout=600,
+            trust_env=False,
+        )
+        self.port = port
         self.process = process
 
+    def send(self, query: str, **variables: Any) -> Any:
+        return self.http.post("/graphql", json={"query": query, "variables": variables}).json()
+
+    def is_ready(self) -> bool:
+        with suppress(httpx.TransportError):
+            return self.http.get("/readyz").is_success
+        return False
+
     def call(self, query: str, **variables: Any) -> Any:
-        reply = self.http.post("/graphql", json={"query": query, "variables": variables}).json()
+        reply = self.send(query, **variables)
         if "errors" in reply:
             raise RuntimeError(reply["errors"])
         return reply["data"]
@@ -43,6 +65,13 @@ class Client:
         listed = [{"name": f"step {number}", "action": action} for number in range(steps)]
         workflow = {"name": "Benchmark", "agentId": "benchmark", "steps": listed}
         return str(self.call(SAVE, w=workflow)["saveWorkflow"]["id"])
+
+    def add_webhook(self, workflow: str, url: str) -> None:
+        action = {"type": "WEBHOOK", "url": url, "secret": "benchmark"}
+        self.call(HOOK, h={"workflowId": workflow, "event": "ON_COMPLETE", "action": action})
+
+    def run_count(self, workflow: str, status: str) -> int:
+        return int(self.call(RUN_COUNT, w=workflow, s=status)["runs"]["totalCount"])
 
     def record(self, user: str, thread: str, turns: Sequence[Turn]) -> None:
         rows = [
@@ -94,10 +123,11 @@ def driver(settings: Settings) -> neo4j.Driver:
 
 @contextmanager
 def service(settings: Settings, **more: object) -> Iterator[Client]:
-    """`more` are further settings. Its log is service.log in the data folder."""
+    """`more` are further settings. With no URI it runs Neo4j itself. It logs to service.log."""
     port = free_port()
     more |= {
-        "neo4j_uri": settings.neo4j_uri,
+        "data_dir": settings.data_dir,
+        "neo4j_uri": settings.neo4j_uri or "",
         "neo4j_password": settings.neo4j_password.get_secret_value(),
     }
     environment = os.environ | {f"GRAPHSVC_{name.upper()}": str(more[name]) for name in more}
@@ -105,8 +135,8 @@ def service(settings: Settings, **more: object) -> Iterator[Client]:
     path = settings.data_dir / "service.log"
     with path.open("a") as log, subprocess.Popen(command, env=environment, stderr=log) as process:
         try:
-            client = Client(port, psutil.Process(process.pid))
-            while not _is_ready(client):
+            client = Client(port, psutil.Process(process.pid), more.get("admin_key"))
+            while not client.is_ready():
                 if process.poll() is not None:
                     raise RuntimeError(f"The service stopped as it started: {path.read_text()}")
                 time.sleep(0.2)
@@ -115,7 +145,33 @@ def service(settings: Settings, **more: object) -> Iterator[Client]:
             process.terminate()
 
 
-def _is_ready(client: Client) -> bool:
-    with suppress(httpx.TransportError):
-        return client.http.get("/readyz").is_success
-    return False
+@contextmanager
+def loopback(answer: Callable[[Message, bytes], bytes]) -> Iterator[str]:
+    """The URL of a server that gives each POST's headers and body to `answer`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            reply = answer(self.headers, self.rfile.read(int(self.headers["Content-Length"])))
+            with suppress(OSError):
+                self.send_response_only(200)
+                self.send_header("Content-Length", str(len(reply)))
+                self.end_headers()
+                self.wfile.write(reply)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket.listen(256)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()
+
+
+def wait_for(condition: Callable[[], object], seconds: float) -> float:
+    """Gives how long it took."""
+    start = time.monotonic()
+    while not condition():
+        if time.monotonic() - start > seconds:
+            raise TimeoutError(f"Nothing came of waiting {seconds} seconds.")
+        time.sleep(0.2)
+    return time.monotonic() - start

@@ -44,6 +44,8 @@ def start(settings: Settings, *, as_server: bool) -> None:
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("graphsvc").setLevel(settings.log_level)
+    if not as_server:
+        logging.getLogger("graphsvc.requests").setLevel(logging.WARNING)
     # The driver logs each retry and lost connection, which callers hear of as UNAVAILABLE.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
 

@@ -134,7 +134,7 @@ def test_counts_are_of_the_keys_scope(locked, world):
     query = """query($w: ID!, $s: ScopeInput!) {
       runs { totalCount } deliveries { totalCount } triggers { totalCount } workflows { totalCount }
       workflow(id: $w) { runs { totalCount } }
-      entities(scope: $s, name: "Robin") { nodes { memories { totalCount } } } }"""
+      entities(scope: $s, name: "Acme") { nodes { memories { totalCount } } } }"""
     scope = {name: world.mine[name] for name in SCOPES[0]}
 
     def counts(*names):
@@ -147,9 +147,9 @@ def test_counts_are_of_the_keys_scope(locked, world):
             for each in [*found, data["entities"]["nodes"][0]["memories"]]
         ]
 
-    assert counts("agentId") == [4, 2, 1, 1, 4, 4]
-    assert counts("userId", "agentId") == [2, 1, 0, 1, 2, 4]
-    assert counts("userId", "threadId") == [0, 0, 0, 0, None, 2]
+    assert counts("agentId") == [4, 2, 1, 1, 4, 5]
+    assert counts("userId", "agentId") == [2, 1, 0, 1, 2, 5]
+    assert counts("userId", "threadId") == [0, 0, 0, 0, None, 3]
 
 
 def test_an_agents_shared_memory_is_read_but_not_written(locked, world):

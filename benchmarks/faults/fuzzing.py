@@ -1,9 +1,12 @@
 """Generated requests under keys with scopes. None may fail inside, or show what is not its own."""
 
 import random
+import secrets
+import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import graphql
@@ -12,8 +15,16 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis_graphql import from_schema, nodes
 
+from benchmarks import harness
+from benchmarks.faults.checks import Check, none_of
 from benchmarks.faults.world import Send, World, id_for, words_in
 from graphsvc.api.schema import build_schema
+from graphsvc.settings import Settings
+
+REQUESTS = 10_000
+
+_NEW_KEY = """mutation($s: ScopeInput) {
+  createApiKey(name: "Generated", role: ADMIN, scope: $s) { secret } }"""
 
 # The ids of each key, and the words of the world that it may see.
 KEYS = {
@@ -37,16 +48,34 @@ class Outcome:
     faults: list[str] = field(default_factory=list)
 
 
+def run(folder: Path) -> Iterator[Check]:
+    more = {"admin_key": secrets.token_hex(), "rate_limit": 0, "webhook_allow": "127.0.0.1"}
+    with (
+        harness.loopback(lambda *_: b"") as url,
+        harness.service(Settings(data_dir=folder), **more) as admin,
+    ):
+
+        def sender_for(scope: dict[str, str]) -> Send:
+            key = admin.call(_NEW_KEY, s=scope)["createApiKey"]["secret"]
+            return harness.Client(admin.port, admin.process, key).send
+
+        outcome = fuzz(admin.send, sender_for, url, REQUESTS)
+    errors = [line for line in (folder / "service.log").open() if '"level": "ERROR"' in line]
+    print(*outcome.faults[:5], *errors[:5], sep="\n", file=sys.stderr)
+    total = outcome.codes.total()
+    yield none_of("INTERNAL errors, or anything of another scope", len(outcome.faults), total)
+    yield Check("Errors in the service's log", str(len(errors)), not errors)
+    yield Check("Replies", ", ".join(f"{n:,} {code}" for code, n in outcome.codes.most_common()))
+
+
 def fuzz(send: Send, sender_for: Callable[[dict[str, str]], Send], url: str, count: int) -> Outcome:
     """`sender_for` makes an ADMIN key with a scope. Every webhook is sent to `url`."""
     outcome, chance, schema = Outcome(), random.Random(7), build_schema().as_str()
     roots = graphql.build_schema(schema)
     assert roots.query_type and roots.mutation_type
     names = [*roots.query_type.fields, *roots.mutation_type.fields]
-    documents = st.one_of(
-        from_schema(schema, fields=[name], custom_scalars={"JSON": _JSON, "DateTime": _TIMES})
-        for name in names
-    )
+    scalars: dict[str, Any] = {"JSON": _JSON, "DateTime": _TIMES}
+    documents = st.one_of([from_schema(roots, fields=[n], custom_scalars=scalars) for n in names])
     # The keys wear their own part of a world down, so it is made afresh now and then.
     for number in range(0, count, 500):
         world = World(send)

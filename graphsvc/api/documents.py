@@ -146,7 +146,7 @@ def _note(
         operation.uses_slow_model |= node.name.value == "parseSchedule" or "rerank" in given
     for name in defined.args.keys() & {"first", "limit"}:
         if isinstance(value := given.get(name), VariableNode):
-            size = value.name.value
+            size: Size = value.name.value
         else:
             size = graphql.value_from_ast_untyped(value) if value else _default(defined.args[name])
             size = size if isinstance(size, int) else 0

@@ -11,7 +11,7 @@ from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
 log = logging.getLogger(__name__)
 
 # graphql-core reports its own limits as plain errors, which only their words tell from the rest.
-_LIMIT_WORDS = re.compile("Parsing aborted|Validation aborted\\.$|introspection depth")
+_LIMIT_WORDS = re.compile("Parsing aborted|^Validation aborted|introspection depth")
 _QUOTED_VALUE = re.compile(
     r",? [Ff]ound\b.*|(cannot represent[^:]*):.*|(Unexpected (?:String|BlockString|Name)) .*",
     re.DOTALL,

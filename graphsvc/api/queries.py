@@ -91,7 +91,7 @@ class Query(WorkflowQueries, TriggerQueries, KeyQueries):
     @strawberry.field(description="Null if there is no such memory, or it has expired.")
     async def memory(self, info: Info, id: strawberry.ID) -> types.Memory | None:
         found = await info.context.find(info.context.catalog.memories_by_id, id)
-        return found and types.Memory.of(found)
+        return types.Memory.of(found) if found else None
 
     @strawberry.field(description="All within the scope, newest first, superseded memories too.")
     async def memories(

@@ -33,7 +33,7 @@ class TriggerQueries:
     @strawberry.field(description="Null if there is no such trigger.")
     async def trigger(self, info: Info, id: ID) -> Trigger | None:
         found = await info.context.find(info.context.register.triggers, id)
-        return found and Trigger.of(found)
+        return Trigger.of(found) if found else None
 
     @strawberry.field(description="Oldest first.")
     async def triggers(
@@ -110,7 +110,7 @@ class TriggerMutations:
     ) -> Run | None:
         call = Call(given(input), given(user_id), given(idempotency_key), None, info.context.bounds)
         fired = await info.context.service.engine.firing.fire(id, call)
-        return fired.run and Run.of(fired.run)
+        return Run.of(fired.run) if fired.run else None
 
     @strawberry.mutation(
         description="Fires each enabled EVENT trigger of that name. A worker gives its runId, "

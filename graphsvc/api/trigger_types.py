@@ -112,7 +112,7 @@ class Trigger:
     @strawberry.field(description="Null unless the type is SCHEDULE.")
     def schedule(self) -> Schedule | None:
         reading = self.record.reading
-        return reading and Schedule.of(reading.schedule, datetime.now(UTC))
+        return Schedule.of(reading.schedule, datetime.now(UTC)) if reading else None
 
     @strawberry.field(description="How its runs have gone.")
     def stats(self) -> TriggerStats:

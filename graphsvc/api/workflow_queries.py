@@ -16,12 +16,12 @@ class WorkflowQueries:
     @strawberry.field(description="Null if nothing has been saved or stored under the id.")
     async def agent(self, info: Info, id: ID) -> Agent | None:
         found = await info.context.find(info.context.register.agents, id)
-        return found and Agent.of(found)
+        return Agent.of(found) if found else None
 
     @strawberry.field(description="Null if there is no such workflow.")
     async def workflow(self, info: Info, id: ID) -> Workflow | None:
         found = await info.context.find(info.context.register.workflows, id)
-        return found and Workflow.of(found)
+        return Workflow.of(found) if found else None
 
     @strawberry.field(description="In the order of their ids.")
     async def workflows(
@@ -33,7 +33,7 @@ class WorkflowQueries:
     @strawberry.field(description="Null if there is no such run.")
     async def run(self, info: Info, id: ID) -> Run | None:
         found = await info.context.find(info.context.register.runs, id)
-        return found and Run.of(found)
+        return Run.of(found) if found else None
 
     @strawberry.field(description="Newest first.")
     async def runs(

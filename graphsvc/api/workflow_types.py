@@ -199,7 +199,7 @@ class Run(_Mirror):
     async def trigger(self, info: Info) -> Trigger | None:
         id = self.trigger_id
         found = await info.context.find(info.context.register.triggers, id) if id else None
-        return found and Trigger.of(found)
+        return Trigger.of(found) if found else None
 
     @strawberry.field(description="The workflow as it is now.")
     async def workflow(self, info: Info) -> Workflow:

@@ -46,7 +46,9 @@ async def show_demo(settings: Settings, *, temporary: bool) -> None:
             settings.data_dir = Path(folder)
         service = await stack.enter_async_context(open_service(settings, guest=True))
         listener = stack.enter_context(listen(settings, "127.0.0.1", 0))
-        await stack.enter_async_context(serving(Api(settings, service), listener))
+        api = Api(settings)
+        api.attach(service)
+        await stack.enter_async_context(serving(api, listener))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         client = httpx.AsyncClient(base_url=url, timeout=None, trust_env=False)
         await stack.enter_async_context(client)

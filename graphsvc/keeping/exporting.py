@@ -111,7 +111,7 @@ class _Exporter:
         rows = [row for row in rows if self._belongs(label, row["properties"])]
         ends = [end for row in rows for link in row["links"] for end in link[1:3]]
         await self._add_all(transaction, [end for end in ends if end[0] not in (label, "Run")])
-        children = []
+        children: list[list[str]] = []
         for row in rows:
             if (key := row["properties"][kind.key]) not in self._written[label]:
                 self._written[label].add(key)

@@ -39,7 +39,7 @@ class Bounds:
     @property
     def for_definitions(self) -> "Bounds":
         """A key knows of the workflows that it names, or whose agent it names."""
-        named = {name: self.ids[name] for name in ("agentId", "workflowId") if name in self.ids}
+        named = {name: id for name, id in self.ids.items() if name in ("agentId", "workflowId")}
         return Bounds(named) if named else self
 
     def visible_keys(self, scope: Scope) -> list[str]:

@@ -97,12 +97,13 @@ def _bound(parts: list[Part]) -> Bound:
     while parts:
         part = parts[0]
         in_list = len(parts) > 2 and parts[1] in CONNECTORS and isinstance(parts[2], Clock)
+        named = part.days.weekdays if isinstance(part, OnDays) and not part.repeats else ()
         if isinstance(part, Clock) and not (bound.clock or in_list):
             bound.clock = part
         elif isinstance(part, Moment) and not bound.moment:
             bound.moment = part
-        elif isinstance(part, OnDays) and part.days.weekdays and not (part.repeats or bound.moment):
-            bound.moment = Coming(*part.days.weekdays)
+        elif len(named) == 1 and not bound.moment:
+            bound.moment = Coming(min(named))
         else:
             break
         parts.pop(0)

@@ -54,7 +54,7 @@ def read_phrase(text: str, at: datetime, timezone: str | None, *, insist: bool =
 
 def _one_offs(clause: Clause, now: Now) -> list[datetime]:
     part, on_days = clause.one(DayPart), clause.all(OnDays)
-    if not (clause.moments or on_days or clause.one(Clock) or clause.one(Window) or part):
+    if not any([clause.moments, on_days, clause.all(Clock), clause.all(Window), part]):
         raise InvalidScheduleError('It names no time. Write one such as "every day at 9am".')
     if clause.one(Window) or (part and not clause.one(Clock)):
         raise AmbiguousScheduleError(
@@ -91,7 +91,7 @@ def _with_phase(phrase: Phrase) -> Phrase:
         return phrase
     gap, (first,) = often.span.count, settle([clock])
     divides_the_day = often.span.unit == "second" and HOUR <= gap < DAY and DAY % gap == 0
-    if not divides_the_day or first >= gap or clause.one(Window) or clause.one(Minutes):
+    if not divides_the_day or first >= gap or any([clause.all(Window), clause.all(Minutes)]):
         return phrase
     window = Window(Clock(clock.said, (first,)), Clock("", (first + DAY - gap,)))
     return replace(phrase, start=None, clauses=[replace(clause, parts=[*clause.parts, window])])
@@ -139,7 +139,7 @@ def _end(phrase: Phrase, origin: Origin) -> datetime | None:
             'An end with no day could be today or every day. Write "until today at 5pm", or "from '
             '9am to 5pm".'
         )
-    return phrase.end and _instant(phrase.end, origin.now, DAY - 1)
+    return _instant(phrase.end, origin.now, DAY - 1) if phrase.end else None
 
 
 def _instant(bound: Bound, now: Now, unsaid: int) -> datetime:

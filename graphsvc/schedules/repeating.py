@@ -92,7 +92,8 @@ def _spans(clause: Clause) -> tuple[int | None, Span | None]:
     gap = next((each.count for each in spans if each.unit == "second"), None)
     periods = [each for each in spans if each.unit != "second"]
     if gap and gap % DAY == 0 and (gap == DAY or clause.one(Clock)):
-        gap, periods = None, [*periods, Span(gap // DAY, "day")]
+        periods.append(Span(gap // DAY, "day"))
+        gap = None
     if len(periods) > 1:
         raise AmbiguousScheduleError("Two frequencies are given, and either could hold. Keep one.")
     return gap or (HOUR if clause.one(Minutes) else None), next(iter(periods), None)

@@ -92,7 +92,8 @@ class Editor:
         text, zone, now = changes.get("schedule"), changes.get("timezone"), datetime.now(UTC)
         kept = trigger.reading
         if text is not None and (text != trigger.text or not (kept and kept.schedule.next(now))):
-            reading = await understand(self.chat, text, zone or (kept and kept.schedule.timezone))
+            zone = zone or (kept.schedule.timezone if kept else None)
+            reading = await understand(self.chat, text, zone)
             after, now = replace(after, text=text, reading=reading), reading.at
         elif kept and zone:
             after = replace(after, reading=await asyncio.to_thread(_in_zone, kept, zone, now))

@@ -71,7 +71,10 @@ class Trigger:
 
     @classmethod
     def of(cls, node: Row) -> "Trigger":
-        schedule = node.get("schedule") and Schedule.from_json(node["schedule"])
+        reading = None
+        if stored := node.get("schedule"):
+            schedule = Schedule.from_json(stored)
+            reading = Reading(schedule, node["wording"], native_time(node["readAt"]))
         return cls(
             id=node["id"],
             workflow_id=node["workflowId"],
@@ -82,7 +85,7 @@ class Trigger:
             agent_id=node["agentId"],
             name=node.get("name"),
             text=node.get("text"),
-            reading=schedule and Reading(schedule, node["wording"], native_time(node["readAt"])),
+            reading=reading,
             event=node.get("event"),
             secret=node.get("secret"),
             input=json.loads(node.get("input") or "null"),

@@ -1,0 +1,41 @@
+"""Runs the fault suite, or the parts that are named, and fails if any check does.
+
+uv run python -m benchmarks.faults [kills disk embedder soak fuzz limits]
+"""
+
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks.faults import fuzzing, kills, outages, pressure, soak
+from benchmarks.faults.checks import Check
+from benchmarks.results import table
+
+PARTS: dict[str, Callable[[Path], Iterable[Check]]] = {
+    "kills": kills.run,
+    "disk": outages.full_disk,
+    "embedder": outages.hanging_embedder,
+    "soak": soak.run,
+    "fuzz": fuzzing.run,
+    "limits": pressure.run,
+}
+
+
+def main(parts: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    if unknown := set(parts or ()) - PARTS.keys():
+        raise typer.BadParameter(f"{min(unknown)} is not one of {', '.join(PARTS)}.")
+    checks = []
+    for name in parts or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            found = list(PARTS[name](Path(folder)))
+        rows = ([each.what, each.figure, "" if each.passed else "FAILED"] for each in found)
+        print(table([name, "", ""], rows), flush=True)
+        checks += found
+    raise typer.Exit(not all(each.passed for each in checks))
+
+
+if __name__ == "__main__":
+    typer.run(main)
