@@ -143,6 +143,9 @@ def service(settings: Settings, **more: object) -> Iterator[Client]:
             yield client
         finally:
             process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(60)
+            process.kill()
 
 
 @contextmanager

@@ -29,11 +29,14 @@ def main(parts: Annotated[list[str] | None, typer.Argument()] = None) -> None:
         raise typer.BadParameter(f"{min(unknown)} is not one of {', '.join(PARTS)}.")
     checks = []
     for name in parts or PARTS:
+        print(table([name, ""], []), end="")
         with tempfile.TemporaryDirectory() as folder:
-            found = list(PARTS[name](Path(folder)))
-        rows = ([each.what, each.figure, "" if each.passed else "FAILED"] for each in found)
-        print(table([name, "", ""], rows), flush=True)
-        checks += found
+            for check in PARTS[name](Path(folder)):
+                print(
+                    f"| {check.what} | {check.figure}{' FAILED' * (not check.passed)} |", flush=True
+                )
+                checks.append(check)
+        print()
     raise typer.Exit(not all(each.passed for each in checks))
 
 

@@ -15,9 +15,13 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from neo4j.exceptions import Neo4jError
+from pydantic import SecretStr
+
 from benchmarks import harness
 from benchmarks.faults.checks import Check, errors_in, none_of, sentence
 from graphsvc.settings import Settings
+from graphsvc.store.managed.folder import DataFolder
 
 FULL_SECONDS = 45
 HANG_SECONDS = 3
@@ -53,8 +57,10 @@ def _on_a_small_disk(folder: Path) -> Iterator[Check]:
                 with suppress(OSError):
                     os.posix_fallocate(ballast.fileno(), 0, room.f_bavail * room.f_frsize - 2**20)
                 ballast.seek(0, os.SEEK_END)
-                end = time.monotonic() + FULL_SECONDS
+                end, broke = time.monotonic() + FULL_SECONDS, False
                 while time.monotonic() < end:
+                    if not broke and not os.statvfs(folder).f_bavail:
+                        broke = _write_past_the_guard(folder)
                     try:
                         ballast.write(bytes(4096))
                     except OSError:
@@ -70,12 +76,27 @@ def _on_a_small_disk(folder: Path) -> Iterator[Check]:
         for job in jobs:
             job.result()
         stored = client.call(_COUNT)["memories"]["totalCount"]
+    yield Check("Neo4j itself met the full disk", str(broke), broke)
     unclear = sum(n for text, n in refusals.items() if "disk is full" not in text)
     yield none_of("Refusals that do not name the disk", unclear, sum(refusals.values()))
     said = " ".join(min(errors_in(read), default=["answered"]))
     yield Check("A read meanwhile", said, "INTERNAL" not in said)
     yield Check("From room on the disk to a stored write", f"{seconds:.1f} s")
     yield none_of("Acknowledged writes lost", max(0, answers["OK"] - stored), answers["OK"])
+
+
+def _write_past_the_guard(folder: Path) -> bool:
+    """As a write would that was under way when the disk filled. True if it failed."""
+    data = DataFolder(folder)
+    server = data.occupant()
+    assert server
+    settings = Settings(neo4j_uri=server.uri, neo4j_password=SecretStr(data.password()))
+    with harness.driver(settings) as driver, driver.session() as session:
+        try:
+            session.run("CREATE (:Ballast {text: $text})", text="x" * 100_000).consume()
+        except Neo4jError:
+            return True
+    return False
 
 
 def hanging_embedder(folder: Path) -> Iterator[Check]:

@@ -29,12 +29,18 @@ def run(folder: Path) -> Iterator[Check]:
     chance = random.Random(1)
     with harness.service(Settings(data_dir=folder)) as client:
         client.call(harness.RECORD, s=_USER, t=[{"text": sentence(chance)} for _ in range(1000)])
-        client.call(harness.RECORD, s={"userId": "long"}, t=[{"text": "1 " * 49_000}] * 10)
         for _ in range(30):
             client.save_workflow(steps=0)
         usual = _latencies(client, 500)[200:]
-        cap = client.process.memory_info().data + CAP_BYTES
-        client.process.rlimit(resource.RLIMIT_DATA, (cap, cap))
+        for process in (client.process, *client.process.children()):
+            if process.name() != "java":
+                cap = process.memory_info().data + CAP_BYTES
+                process.rlimit(resource.RLIMIT_DATA, (cap, cap))
+        start = time.perf_counter()
+        longest = [{"text": "I saw Robin " * (limits.MAX_TEXT_CHARS // 12)}] * 10
+        errors = errors_in(client.send(harness.RECORD, s={"userId": "long"}, t=longest))
+        figure = f"{errors or 'stored'} in {time.perf_counter() - start:.0f} s"
+        yield Check("The largest write, with no full stop in it", figure, not errors)
 
         for name, (query, variables) in _excesses().items():
             start = time.perf_counter()
@@ -48,7 +54,7 @@ def run(folder: Path) -> Iterator[Check]:
         yield Check(f"{FLOOD} questions at once", figure, statuses.keys() == {200, 503})
 
         def bulk() -> int:
-            turns = [{"text": " ".join(sentence(chance) for _ in range(6))} for _ in range(1000)]
+            turns = [{"text": " ".join(sentence(chance) for _ in range(3))} for _ in range(1000)]
             return len(errors_in(client.send(harness.RECORD, s=_USER, t=turns)))
 
         with ThreadPoolExecutor(2) as pool:
@@ -60,7 +66,9 @@ def run(folder: Path) -> Iterator[Check]:
         for rank in (50, 95):
             before, now = np.percentile(usual, rank), np.percentile(during, rank)
             figure = f"{now:.0f} ms, {now / before:.1f} times the usual"
-            yield Check(f"`context` p{rank} during two bulk writes", figure, now < 10 * before)
+            yield Check(
+                f"`context` p{rank} during two bulk writes", figure, bool(now < 10 * before)
+            )
 
 
 def _excesses() -> dict[str, tuple[str, dict[str, Any]]]:

@@ -66,7 +66,8 @@ class Edge:
                 self.gate.metrics.responses.labels(route, status).inc()
                 spent = round(1000 * (time.perf_counter() - started), 1)
                 fields = {"method": scope.get("method"), "route": route, "status": status}
-                level = logging.DEBUG if route in _PROBES and status == 200 else logging.INFO
+                is_routine = route in _PROBES and status in (200, 503)
+                level = logging.DEBUG if is_routine else logging.INFO
                 log.log(level, "Answered", extra={"fields": fields | {"ms": spent}})
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, nullcontext
+from contextlib import aclosing, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -127,17 +127,20 @@ class _Schema(strawberry.Schema):
         writes = operation.node.operation is OperationType.MUTATION
         is_slow = writes or operation.uses_slow_model
         seconds = context.gate.settings.query_seconds * (SLOW_FACTOR if is_slow else 1)
-        caveat = " What it wrote before then may have been stored." * writes
-        try:
-            with context.gate.writes.take() if writes else nullcontext():
-                async with asyncio.timeout(seconds):
+        allowance, result = context.allowance, None
+        with context.gate.writes.take() if writes else nullcontext(), suppress(TimeoutError):
+            async with asyncio.timeout(seconds) as deadline:
+                allowance.abort = lambda: None if deadline.expired() else deadline.reschedule(0)
+                try:
                     result = await super().execute(query, context_value=context, **options)
-        except TimeoutError:
-            message = f"The request ran past the time limit of {seconds:g} seconds.{caveat}"
-            raise LimitExceededError(message) from None
+                finally:
+                    allowance.abort = None
         try:
-            context.allowance.check()
+            allowance.check()
+            if result is None:
+                raise LimitExceededError(f"The request ran past its time limit of {seconds:g} s.")
         except LimitExceededError as error:
+            caveat = " What it wrote before then may have been stored." * writes
             raise LimitExceededError(f"{error}{caveat}") from None
         return result
 

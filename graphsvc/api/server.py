@@ -5,6 +5,7 @@ import gc
 import ipaddress
 import logging
 import socket
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
@@ -37,6 +38,8 @@ async def serve(settings: Settings, host: str, port: int) -> None:
             # What is loaded by now lives for good, and the collector need not walk it again.
             gc.freeze()
             gc.set_threshold(20_000)
+            # The event loop waits this long for its turn, each time that a thread is at work.
+            sys.setswitchinterval(0.0005)
             api.attach(service)
             shown = f"[{host}]" if ":" in host else host
             log.info("Ready at http://%s:%d/graphql", shown, listener.getsockname()[1])

@@ -4,15 +4,19 @@ import asyncio
 import importlib.util
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
+
+from more_itertools import constrained_batches
 
 from graphsvc.downloads import CondaPin, cached_folder, unpack_conda
 from graphsvc.errors import SetupError, UnavailableError
@@ -23,7 +27,13 @@ from graphsvc.settings import Settings
 if TYPE_CHECKING:
     from spacy.language import Language
 
+T = TypeVar("T")
+
 BATCH = 64
+# spaCy takes about 8 kB of memory for each character that it has in hand, at worst.
+BATCH_CHARS = 20_000
+# Up to 2,000 characters, which end with a sentence if they can, and else with a word.
+_PIECE = re.compile(r".{1,2000}\Z|.{500,2000}(?<=[.!?\n])\s|.{1,2000}\s|.{1,2000}", re.DOTALL)
 
 _DEFAULT = "en_core_web_sm"
 _DEFAULT_PIN = CondaPin(
@@ -43,8 +53,8 @@ class Reader:
         """Read each (text, name of its "I"). With no such name, only entities are read."""
         self._model = self._model or await asyncio.to_thread(locate_model, self._settings)
         readings: list[Reading] = []
-        for start in range(0, len(texts), BATCH):
-            readings += await self._read_batch(self._model, texts[start : start + BATCH])
+        for batch in _batches(texts):
+            readings += await self._read_batch(self._model, batch)
         return readings
 
     async def warm_up(self) -> None:
@@ -81,6 +91,10 @@ def locate_model(settings: Settings) -> str:
     return str(folder / "site-packages" / _DEFAULT / f"{_DEFAULT}-3.8.0")
 
 
+def _batches(texts: Sequence[tuple[str, T]]) -> Iterator[Sequence[tuple[str, T]]]:
+    return constrained_batches(texts, BATCH_CHARS, BATCH, lambda each: len(each[0]), strict=False)
+
+
 def _start_worker(model: str) -> None:
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():
@@ -115,15 +129,17 @@ def _read(model: str, texts: Sequence[tuple[str, str | None]]) -> list[Reading]:
 
     nlp = _pipeline(model)
     parts = [
-        (text[start:end], (index, start))
+        (piece[0], (index, start + piece.start()))
         for index, (text, _) in enumerate(texts)
         for start, end in (worth_parsing(text) if nlp.lang == "en" else [(0, len(text))])
+        for piece in _PIECE.finditer(text[start:end])
     ]
     names: list[dict[str, Name]] = [{} for _ in texts]
     stated: list[list[Statement]] = [[] for _ in texts]
     # Outside a memory zone, every new word would stay in the vocabulary for good.
     with nlp.memory_zone():
-        for doc, (index, start) in nlp.pipe(parts, as_tuples=True, batch_size=64):
+        parsed = (nlp.pipe(batch, as_tuples=True) for batch in _batches(parts))
+        for doc, (index, start) in chain.from_iterable(parsed):
             names[index] |= {name.text.casefold(): name for name in names_in(doc)}
             if speaker := texts[index][1]:
                 stated[index] += [each.shifted(start) for each in statements_in(doc, speaker)]

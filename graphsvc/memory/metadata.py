@@ -20,16 +20,19 @@ def check_metadata(value: object, field: str) -> None:
 
 
 def check_json(value: object, max_bytes: int, field: str) -> None:
+    too_deep = LimitExceededError(f"nests deeper than the limit of {MAX_METADATA_DEPTH}.", field)
+    try:
+        encoded = json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except RecursionError:
+        raise too_deep from None
+    except (TypeError, ValueError) as error:
+        raise InvalidInputError(f"is not valid JSON: {error}.", field) from None
+    check_size(encoded, max_bytes, "bytes", field)
     level: list[object] = [value]
     for _ in range(MAX_METADATA_DEPTH):
         level = [inner for each in level for inner in _members(each)]
     if any(isinstance(each, Mapping | list) for each in level):
-        raise LimitExceededError(f"nests deeper than the limit of {MAX_METADATA_DEPTH}.", field)
-    try:
-        encoded = json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
-    except (TypeError, ValueError) as error:
-        raise InvalidInputError(f"is not valid JSON: {error}.", field) from None
-    check_size(encoded, max_bytes, "bytes", field)
+        raise too_deep
 
 
 def tags(metadata: Metadata | None) -> list[str]:

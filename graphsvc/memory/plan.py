@@ -157,7 +157,10 @@ class Plan:
         at = max(self._restated_at[memory["id"]], native_time(stated_at))
         self._restated_at[memory["id"]] = at
         others = [
-            each for each in self._by_slot.get(memory.get("slot", ""), ()) if each is not memory
+            each
+            for each in self._by_slot.get(memory.get("slot", ""), ())
+            if each is not memory
+            and (each.get("supersededAt") is None or self._restated_at[each["id"]] > at)
         ]
         for other in sorted(others, key=lambda each: self._restated_at[each["id"]]):
             other_at = self._restated_at[other["id"]]
@@ -168,11 +171,13 @@ class Plan:
                 self._supersede(other, memory, at)
 
     def _supersede(self, older: Properties, newer: Properties, at: Any) -> None:
+        if older.get("supersededAt") is not None:
+            return
         # Following the successors keeps a history from looping back on itself.
         heir: str | None = newer["id"]
         while heir and heir != older["id"]:
             heir = self._successors.get(heir)
-        if heir or older.get("supersededAt") is not None:
+        if heir:
             return
         self._change(older, history.superseded(older, native_time(at)))
         self._successors[older["id"]] = newer["id"]

@@ -1,8 +1,11 @@
 """Stores memories and turns. The models run first; one transaction then stores all or nothing."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from datetime import UTC, datetime
+from typing import TypeVar
+
+from more_itertools import chunked
 
 from graphsvc.errors import ModelChangedError
 from graphsvc.language.embedder import Embedder
@@ -15,6 +18,11 @@ from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
 from graphsvc.store import models
 from graphsvc.store.database import Database, Row, Transaction
+
+T = TypeVar("T")
+
+# Packing rows for the driver holds up every other request.
+AT_A_TIME = 100
 
 
 class Writer:
@@ -41,9 +49,10 @@ class Writer:
         async def store(transaction: Transaction) -> list[Row]:
             named = [memory.supersedes for memory in memories if memory.supersedes]
             plan = Plan(scope, await _begin(transaction, scope, drafted, named), now)
+            pairs = enumerate(zip(drafted, memories, strict=True))
             stored: list[Row] = [
                 plan.add_memory(draft, memory.supersedes, f"memories[{index}]")
-                for index, (draft, memory) in enumerate(zip(drafted, memories, strict=True))
+                async for index, (draft, memory) in _giving_way(pairs)
             ]
             await apply_plan(transaction, scope, plan)
             return stored
@@ -93,7 +102,7 @@ async def _store_turns(transaction: Transaction, scope: Scope, drafted: list[Dra
     plan = Plan(
         scope.for_turns, await _begin(transaction, scope, everything, []), datetime.now(UTC)
     )
-    stored = [plan.add_turn(draft) for draft in drafted]
+    stored = [plan.add_turn(draft) async for draft in _giving_way(drafted)]
     added = {turn["id"]: turn for turn in stored if turn["id"] in plan.created}
     if added:
         thread = models.row(models.Thread, key=scope.thread_key, name=scope.thread_name)
@@ -105,6 +114,12 @@ async def _store_turns(transaction: Transaction, scope: Scope, drafted: list[Dra
             "write.chain_turns", threadKey=scope.thread_key, start=opened["start"], ids=list(added)
         )
     return list(stored)
+
+
+async def _giving_way(items: Iterable[T]) -> AsyncIterator[T]:
+    for item in items:
+        yield item
+        await asyncio.sleep(0)
 
 
 async def _begin(
@@ -135,6 +150,7 @@ async def apply_plan(
         (store,) = await transaction.run("write.open_scope", scope=node, model=transaction.model)
         if not store["current"]:
             raise ModelChangedError
-        await transaction.run("write.create", scopeKey=scope.key, rows=list(plan.created.values()))
+        for rows in chunked(plan.created.values(), AT_A_TIME):
+            await transaction.run("write.create", scopeKey=scope.key, rows=rows)
     if any(plan.links.values()):
         await transaction.run("write.link", entities=list(plan.entities.values()), **plan.links)

@@ -1,25 +1,32 @@
 """What one request may cost, counted as rows are read and as its reply is made."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 
 from graphsvc.errors import LimitExceededError
-from graphsvc.limits import CHARS_A_VALUE, MAX_VALUES
+from graphsvc.limits import CHARS_A_VALUE, MAX_VALUES, VALUES_A_LOAD
 
 # So that one request's nested lists cannot take every connection.
 AT_ONCE = 4
 
 
 class Allowance:
+    """`abort` is called once it is spent, since failing each field in turn would take seconds."""
+
     def __init__(self) -> None:
+        self.abort: Callable[[], None] | None = None
         self.turns = asyncio.Semaphore(AT_ONCE)
         self.spent = 0
 
     def spend(self, value: object) -> None:
-        self.spent += 1 + _chars(value) // CHARS_A_VALUE
+        is_loaded = isinstance(value, Awaitable)
+        self.spent += VALUES_A_LOAD if is_loaded else 1 + _chars(value) // CHARS_A_VALUE
 
     def check(self) -> None:
         if self.spent > MAX_VALUES:
+            if abort := self.abort:
+                self.abort = None
+                abort()
             raise LimitExceededError(
                 f"The request's cost is over the limit of {MAX_VALUES} values. "
                 "Ask for smaller pages, or fewer nested lists."

@@ -38,13 +38,18 @@ _AWAY = OSError, exceptions.AuthError, exceptions.ConnectionAcquisitionTimeoutEr
 
 @dataclass(frozen=True)
 class Address:
-    """`folder` is where the data is, if that is on this machine."""
+    """`folder` is the managed server's. `doubted` is set when it may need to be started again."""
 
     uri: str
     user: str
     password: str = field(repr=False)
     database: str = "neo4j"
     folder: Path | None = None
+    doubted: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def is_full(self) -> bool:
+        return self.folder is not None and shutil.disk_usage(self.folder).free < RESERVE_BYTES
 
 
 class Transaction:
@@ -154,7 +159,7 @@ class Database:
         await self._driver.close()
 
     def _require_room(self) -> None:
-        if (folder := self._address.folder) and shutil.disk_usage(folder).free < RESERVE_BYTES:
+        if self._address.is_full:
             raise UnavailableError(
                 f"The database's disk is full: it has under {RESERVE_BYTES >> 20} MiB free. "
                 "Make room on it, and try again."
@@ -167,8 +172,10 @@ class Database:
                 yield
         except (OSError, exceptions.Neo4jError, exceptions.DriverError) as error:
             code = getattr(error, "code", None) or ""
-            if isinstance(error, exceptions.DatabaseError):
-                log.error("Neo4j failed: %s %s", code, error.message)
+            if is_breakdown(error):
+                if not self._address.doubted.is_set():
+                    log.error("Neo4j failed: %s", error)
+                self._address.doubted.set()
             elif not isinstance(error, _AWAY):
                 raise
             log.debug("Neo4j did not answer: %r", error)
@@ -205,6 +212,13 @@ class Database:
                 self._allowance.check()
             rows.append(row)
         return rows
+
+
+def is_breakdown(error: BaseException | None) -> bool:
+    """The server answers, but cannot use its store."""
+    return isinstance(error, exceptions.DatabaseUnavailable) or (
+        isinstance(error, exceptions.DatabaseError) and ".Statement." not in (error.code or "")
+    )
 
 
 def parse_version(version: str) -> tuple[int, ...]:

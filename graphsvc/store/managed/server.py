@@ -8,14 +8,15 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from string import Template
 
 import psutil
 
-from graphsvc.errors import SetupError
+from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.settings import Settings
-from graphsvc.store.database import Address, parse_version
+from graphsvc.store.database import Address, Database, is_breakdown, parse_version
 from graphsvc.store.managed import tether
 from graphsvc.store.managed.folder import DataFolder, Occupant, write_private
 from graphsvc.store.managed.jars import NEO4J_VERSION, find_jars
@@ -90,22 +91,43 @@ async def managed_server(settings: Settings, *, guest: bool) -> AsyncIterator[Ad
                 await asyncio.sleep(0.1)
             return server
 
-        cleanup.callback(asyncio.create_task(_keep_alive(await start(), start)).cancel)
-        yield Address(occupant.uri, "neo4j", folder.password(), folder=folder.path)
+        address = Address(occupant.uri, "neo4j", folder.password(), folder=folder.path)
+        cleanup.callback(asyncio.create_task(_keep_alive(await start(), start, address)).cancel)
+        yield address
 
 
 async def _keep_alive(
-    server: subprocess.Popen[bytes], start: Callable[[], Awaitable[subprocess.Popen[bytes]]]
+    server: subprocess.Popen[bytes],
+    start: Callable[[], Awaitable[subprocess.Popen[bytes]]],
+    address: Address,
 ) -> None:
     while True:
         await asyncio.sleep(1)
-        if server.poll() is not None:
+        if server.poll() is None and address.doubted.is_set() and await _is_broken(address):
+            log.warning("Neo4j has shut its database down, as it does after a failed write")
+            server.kill()
+        elif server.poll() is not None:
             log.warning("Neo4j has stopped, with status %d", server.returncode)
             try:
                 server = await start()
             except (SetupError, OSError) as error:
                 log.error("%s", error)
                 await asyncio.sleep(RESTART_SECONDS)
+
+
+async def _is_broken(address: Address) -> bool:
+    """Not while the disk is full, since a new start would then fail as well."""
+    if address.is_full:
+        return False
+    address.doubted.clear()
+    probe = Database(replace(address, doubted=asyncio.Event()))
+    try:
+        await probe.write("store.lock", stripes=[0])
+    except UnavailableError as error:
+        return is_breakdown(error.__cause__)
+    finally:
+        await probe.close()
+    return False
 
 
 def free_port() -> int:
