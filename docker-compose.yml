@@ -2,7 +2,9 @@
 services:
   neo4j:
     image: neo4j:2026.08.1-community
+    user: "7474:7474"
     restart: unless-stopped
+    stop_grace_period: 1m
     environment:
       NEO4J_AUTH: neo4j/${GRAPHSVC_NEO4J_PASSWORD:?choose a password of 8 or more characters}
       NEO4J_dbms_usage__report_enabled: "false"
@@ -22,7 +24,9 @@ services:
 
   graphsvc:
     build: .
+    user: graphsvc
     restart: unless-stopped
+    stop_grace_period: 150s
     depends_on:
       neo4j:
         condition: service_healthy
@@ -30,10 +34,15 @@ services:
       GRAPHSVC_NEO4J_URI: bolt://neo4j:7687
       GRAPHSVC_NEO4J_PASSWORD: ${GRAPHSVC_NEO4J_PASSWORD}
       GRAPHSVC_ADMIN_KEY: ${GRAPHSVC_ADMIN_KEY:?choose the key that callers will send}
+      GRAPHSVC_ALLOWED_ORIGINS: ${GRAPHSVC_ALLOWED_ORIGINS:-}
     ports:
       - 127.0.0.1:8000:8000
     volumes:
       - models:/home/graphsvc/.cache
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
+      interval: 10s
+      start_period: 10m
 
 volumes:
   neo4j:

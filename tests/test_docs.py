@@ -51,6 +51,11 @@ def test_each_schedule_in_the_manual_is_read(api):
     assert times and all(times)
 
 
+def test_the_key_sample_runs(api):
+    (sample,) = samples("access.md")
+    assert data(api, sample)["createApiKey"]["secret"].startswith("gsk_")
+
+
 def test_every_setting_is_documented():
     manual = (DOCS / "running.md").read_text("utf-8")
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in manual] == []
