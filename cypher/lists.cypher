@@ -71,6 +71,17 @@ WHERE
   // include: lists.held
 RETURN id, n AS node
 
+// name: last_runs
+UNWIND $ids AS id
+UNWIND ['SUCCESS', 'ERROR'] AS status
+CALL (id, status) {
+  MATCH (n:Run) USING INDEX n:Run(workflowId, status, id)
+  WHERE n.workflowId = id AND n.status = status AND n.id IS NOT NULL AND
+    // include: lists.held
+  RETURN n ORDER BY n.workflowId DESC, n.status DESC, n.id DESC LIMIT 1
+}
+RETURN id, n AS node ORDER BY n.id DESC
+
 // name: steps_of
 UNWIND $ids AS id
 MATCH (:Run {id: id})-[:TOOK]->(n)

@@ -7,6 +7,7 @@ from strawberry import ID, UNSET
 
 from graphsvc import access
 from graphsvc.api.context import Info
+from graphsvc.api.described import about
 from graphsvc.api.inputs import ScopeInput
 from graphsvc.api.types import Connection, Scope, given, listed
 from graphsvc.memory import scope as scopes
@@ -18,13 +19,13 @@ strawberry.enum(Role, description="READER reads, WRITER also writes, and ADMIN a
 
 @strawberry.type(description="A key, less its secret. With no scope it reaches everything.")
 class ApiKey:
-    id: ID
-    name: str
-    role: Role
-    scope: Scope | None
-    created_at: datetime | None = strawberry.field(description="Null for the admin key.")
-    expires_at: datetime | None
-    revoked_at: datetime | None
+    id: ID = about("For revokeApiKey. It is no secret.")
+    name: str = about("For people to read.")
+    role: Role = about("What it may do.")
+    scope: Scope | None = about("The ids that all it reaches must carry.")
+    created_at: datetime | None = about("Null for the admin key.")
+    expires_at: datetime | None = about("Null if it never expires.")
+    revoked_at: datetime | None = about("Null unless it has been revoked.")
 
     @classmethod
     def of(cls, record: access.ApiKey) -> "ApiKey":
@@ -35,9 +36,9 @@ class ApiKey:
 
 @strawberry.type(description="A key that has just been made. Its secret is never shown again.")
 class NewApiKey:
-    id: ID
-    secret: str
-    key: ApiKey
+    id: ID = about("For revokeApiKey. It is no secret.")
+    secret: str = about("Send it as `Authorization: Bearer SECRET`.")
+    key: ApiKey = about("As apiKeys lists it.")
 
 
 @strawberry.type

@@ -15,7 +15,7 @@ from graphsvc.memory.forgetting import forget
 from graphsvc.memory.wiping import KEEP_LAST
 
 
-@strawberry.type
+@strawberry.type(description="Writes. Each answers once it is committed.")
 class Mutation(WorkflowMutations, TriggerMutations, KeyMutations):
     @strawberry.mutation(description="Stores all or none. A text already known returns its memory.")
     async def remember(

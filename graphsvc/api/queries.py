@@ -3,6 +3,7 @@
 import asyncio
 from datetime import UTC, datetime
 from functools import partial
+from typing import Annotated
 
 import strawberry
 from strawberry import UNSET
@@ -29,7 +30,7 @@ from graphsvc.memory.candidates import Request
 from graphsvc.memory.prompt import sections
 
 
-@strawberry.type
+@strawberry.type(description="Reads, within the scope of the key.")
 class Query(WorkflowQueries, TriggerQueries, KeyQueries):
     @strawberry.field(description="What the agent should know for this turn, within the budget.")
     async def context(
@@ -40,9 +41,14 @@ class Query(WorkflowQueries, TriggerQueries, KeyQueries):
         budget: BudgetInput | None = UNSET,
         filter: MemoryFilter | None = UNSET,
         rerank: bool = False,
+        count_access: Annotated[
+            bool, strawberry.argument("False looks without making its items rank higher.")
+        ] = True,
     ) -> types.Context:
         request = _request(info, scope, query, filter)
-        block = await info.context.service.recall.context(request, budget_of(budget), rerank=rerank)
+        block = await info.context.service.recall.context(
+            request, budget_of(budget), rerank=rerank, counts=count_access
+        )
         return types.Context.of(block)
 
     @strawberry.field(description="The system block for this turn of the scope's agent.")

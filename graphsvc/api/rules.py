@@ -224,7 +224,7 @@ RULES: dict[str, dict[str, Sequence[Rule]]] = {
     "Workflow": {
         "description": [_known_definition],
         "steps": [_own_definition],
-        **_bounded("agent triggers hooks runs"),
+        **_bounded("agent triggers hooks runs lastRun"),
     },
     "Run": _bounded("workflow trigger steps checkpoints deliveries notifications"),
     "Delivery": _bounded("hook run"),
@@ -232,7 +232,7 @@ RULES: dict[str, dict[str, Sequence[Rule]]] = {
     "Trigger": _bounded("path schedule stats workflow runs"),
     "Schedule": _bounded("next"),
     **{
-        f"{name}Connection": _bounded("totalCount")
+        f"{name}Connection": _bounded("edges totalCount")
         for name in "Memory Entity Workflow Run Delivery Trigger ApiKey".split()
     },
 }

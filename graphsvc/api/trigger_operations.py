@@ -1,6 +1,7 @@
 """The queries and mutations of schedules and triggers."""
 
 from datetime import datetime
+from typing import Annotated
 
 import strawberry
 from strawberry import ID, UNSET
@@ -24,9 +25,14 @@ class TriggerQueries:
         "before timezone, which is UTC if not given."
     )
     async def parse_schedule(
-        self, info: Info, text: str, timezone: str | None = UNSET, now: datetime | None = UNSET
+        self,
+        info: Info,
+        text: str,
+        timezone: str | None = UNSET,
+        now: datetime | None = UNSET,
+        use_model: Annotated[bool, strawberry.argument("False never asks the chat model.")] = True,
     ) -> Schedule:
-        chat = info.context.service.engine.chat
+        chat = info.context.service.engine.chat if use_model else None
         reading = await understand(chat, text, given(timezone), given(now))
         return Schedule.of(reading.schedule, reading.at)
 

@@ -10,6 +10,7 @@ from strawberry import ID, UNSET
 from strawberry.scalars import JSON
 
 from graphsvc.api.context import Info
+from graphsvc.api.described import about
 from graphsvc.api.types import Connection, given, listed
 from graphsvc.api.workflow_inputs import RunStatus
 from graphsvc.limits import MAX_PAGE, check_range
@@ -32,28 +33,27 @@ strawberry.enum(TriggerType, description="What makes a trigger fire. fireTrigger
 
 
 @strawberry.input(
-    description="A SCHEDULE needs schedule, and an EVENT event. A WEBHOOK's secret is made if "
-    "none is given. input goes to each run, under the payload's own keys."
+    description="A SCHEDULE needs schedule, and an EVENT event. A WEBHOOK gets a secret."
 )
 class TriggerInput:
-    workflow_id: ID
-    type: TriggerType = TriggerType.SCHEDULE
-    schedule: str | None = UNSET
-    timezone: str | None = UNSET
-    event: str | None = UNSET
-    input: JSON | None = UNSET
-    enabled: bool = True
-    name: str | None = UNSET
-    overlap: Overlap = Overlap.ALLOW
-    secret: str | None = UNSET
+    workflow_id: ID = about("The workflow to start.")
+    type: TriggerType = about("What makes it fire.", TriggerType.SCHEDULE)
+    schedule: str | None = about('Cron, or English such as "every weekday at 9am".', UNSET)
+    timezone: str | None = about("For a schedule that names none. UTC if not given.", UNSET)
+    event: str | None = about("The name that an EVENT trigger waits for.", UNSET)
+    input: JSON | None = about("Goes to each run, under the payload's own keys.", UNSET)
+    enabled: bool = about("While false, it is paused.", True)
+    name: str | None = about("For people to read.", UNSET)
+    overlap: Overlap = about("What it does while a run of its own is open.", Overlap.ALLOW)
+    secret: str | None = about("What a WEBHOOK trigger's callers must have.", UNSET)
 
 
 @strawberry.type(description="What the service understood of a schedule.")
 class Schedule:
-    cron: str | None = strawberry.field(description="Null unless one expression says it exactly.")
-    timezone: str
-    description: str = strawberry.field(description="Read as a schedule, it gives the same times.")
-    parsed_by: ParsedBy
+    cron: str | None = about("Null unless one expression says it exactly.")
+    timezone: str = about("The zone that its times are meant in.")
+    description: str = about("Read as a schedule, it gives the same times.")
+    parsed_by: ParsedBy = about("What read it.")
     record: strawberry.Private[rules.Schedule]
     now: strawberry.Private[datetime]
 
@@ -70,34 +70,36 @@ class Schedule:
 
 @strawberry.type(description="Counts since the trigger was made. A duration is in seconds.")
 class TriggerStats:
-    runs: int
-    successes: int
-    errors: int
-    cancelled: int
-    missed: int = strawberry.field(description="Slots that passed while no copy was running.")
-    skipped: int = strawberry.field(description="Fires dropped since a run had not ended.")
-    stopped: int = strawberry.field(description="Events dropped since their chain was too long.")
-    success_rate: float | None = strawberry.field(description="Of the ended runs, from 0 to 1.")
-    last_run_at: datetime | None
-    last_duration: float | None
-    mean_duration: float | None
-    max_duration: float | None
+    runs: int = about("Started, whether or not they have ended.")
+    successes: int = about("Runs that ended as SUCCESS.")
+    errors: int = about("Runs that ended as ERROR.")
+    cancelled: int = about("Runs that ended as CANCELLED.")
+    missed: int = about("Slots that passed while no copy was running.")
+    skipped: int = about("Fires dropped since a run had not ended.")
+    stopped: int = about("Events dropped since their chain was too long.")
+    success_rate: float | None = about("Of the ended runs, from 0 to 1.")
+    last_run_at: datetime | None = about("When it last started a run.")
+    last_duration: float | None = about("Of the run that ended last.")
+    mean_duration: float | None = about("Of its ended runs.")
+    max_duration: float | None = about("Of its longest run.")
 
 
-@strawberry.type(description="Starts a workflow's runs. Its id begins with trg-.")
+@strawberry.type(description="Starts a workflow's runs.")
 class Trigger:
-    id: ID
-    name: str | None
-    type: TriggerType
-    enabled: bool
-    overlap: Overlap
-    agent_id: str
-    text: str | None = strawberry.field(description="The schedule as it was typed.")
-    event: str | None
-    input: JSON | None
-    next_fire_at: datetime | None
-    created_at: datetime
-    secret: str | None = strawberry.field(description="Only in the reply that made it.")
+    id: ID = about("It begins with trg-.")
+    name: str | None = about("For people to read.")
+    type: TriggerType = about("What makes it fire.")
+    enabled: bool = about("While false, it is paused.")
+    overlap: Overlap = about("What it does while a run of its own is open.")
+    agent_id: str = about("The agent of its workflow.")
+    text: str | None = about("The schedule as it was typed.")
+    event: str | None = about("The name that an EVENT trigger waits for.")
+    input: JSON | None = about("Goes to each run, under the payload's own keys.")
+    next_fire_at: datetime | None = about(
+        "Null unless it is an enabled schedule with a time to come."
+    )
+    created_at: datetime = about("When it was made.")
+    secret: str | None = about("Only in the reply that made it.")
     record: strawberry.Private[records.Trigger]
 
     @classmethod

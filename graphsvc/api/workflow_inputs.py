@@ -6,6 +6,7 @@ import strawberry
 from strawberry import UNSET
 from strawberry.scalars import JSON
 
+from graphsvc.api.described import about
 from graphsvc.api.inputs import given_fields
 from graphsvc.language.usage import Usage
 from graphsvc.workflows import actions, records
@@ -23,16 +24,13 @@ strawberry.enum(HookEvent, description="What can happen in a run.")
 strawberry.enum(RunStatus, description="The last three are ends, and never change.")
 
 
-@strawberry.input(
-    description="A WEBHOOK needs url, and the others text. Both may have placeholders such as "
-    "{{input.name}}. secret signs a WEBHOOK. agentId is for AGENT, and defaults to the workflow's."
-)
+@strawberry.input(description="A WEBHOOK needs url, and the others text. Both take placeholders.")
 class ActionInput:
-    type: ActionType
-    url: str | None = UNSET
-    secret: str | None = UNSET
-    agent_id: str | None = UNSET
-    text: str | None = UNSET
+    type: ActionType = about("What it does.")
+    url: str | None = about("Where a WEBHOOK posts.", UNSET)
+    secret: str | None = about("Signs a WEBHOOK, as Standard Webhooks says.", UNSET)
+    agent_id: str | None = about("Whom an AGENT action asks, if not the workflow's agent.", UNSET)
+    text: str | None = about("The message, memory or line, with placeholders.", UNSET)
 
     def value(self) -> actions.Action:
         return actions.Action(**given_fields(self))
@@ -40,17 +38,19 @@ class ActionInput:
 
 @strawberry.input(description="A step's name is unique in its workflow.")
 class StepInput:
-    name: str
-    action: ActionInput
+    name: str = about("For hooks' filters, and placeholders such as {{steps.NAME.output}}.")
+    action: ActionInput = about("What it does.")
 
 
 @strawberry.input(description="A workflow's whole definition. With no id, it is a new one.")
 class WorkflowInput:
-    id: strawberry.ID | None = UNSET
-    name: str
-    agent_id: str
-    description: str | None = UNSET
-    steps: list[StepInput] | None = UNSET
+    id: strawberry.ID | None = about("Your own, or one that the service made.", UNSET)
+    name: str = about("For people to read.")
+    agent_id: str = about("The agent that owns it.")
+    description: str | None = about("What it is for.", UNSET)
+    steps: list[StepInput] | None = about(
+        "In order. With none, a worker of your own runs it.", UNSET
+    )
 
     def value(self) -> records.Workflow:
         given = given_fields(self)
@@ -59,17 +59,15 @@ class WorkflowInput:
         return records.Workflow(id, self.name, self.agent_id, given.get("description"), steps)
 
 
-@strawberry.input(
-    description="A higher priority goes first. steps limits POST_STEP and ON_ERROR to those steps."
-)
+@strawberry.input(description="A hook. Only POST_STEP and ON_ERROR take steps.")
 class HookInput:
-    workflow_id: strawberry.ID
-    event: HookEvent
-    action: ActionInput
-    steps: list[str] | None = UNSET
-    priority: int = 0
-    enabled: bool = True
-    name: str | None = UNSET
+    workflow_id: strawberry.ID = about("The workflow whose runs it watches.")
+    event: HookEvent = about("What sets it off.")
+    action: ActionInput = about("What it then does.")
+    steps: list[str] | None = about("The names of the only steps that set it off.", UNSET)
+    priority: int = about("Of one event's hooks, the highest goes first.", 0)
+    enabled: bool = about("While false, it gets no new deliveries.", True)
+    name: str | None = about("For people to read.", UNSET)
 
     def value(self) -> records.Hook:
         values: dict[str, Any] = {"name": None, "steps": None, **given_fields(self)}
@@ -77,19 +75,19 @@ class HookInput:
         return records.Hook(id=records.new_id("hook"), **values)
 
 
-@strawberry.input(description="reasoningTokens is a part of outputTokens.")
+@strawberry.input(description="Tokens that a worker's model took and gave.")
 class UsageInput:
-    input_tokens: int = 0
-    output_tokens: int = 0
-    reasoning_tokens: int = 0
+    input_tokens: int = about("Sent to the model.", 0)
+    output_tokens: int = about("Written by the model, its reasoning included.", 0)
+    reasoning_tokens: int = about("The part of the output that was reasoning.", 0)
 
 
 @strawberry.input(description="What a worker did. With an error, the step failed.")
 class StepReport:
-    name: str
-    output: JSON | None = UNSET
-    error: str | None = UNSET
-    usage: UsageInput | None = UNSET
+    name: str = about("The step's name.")
+    output: JSON | None = about("What it gave.", UNSET)
+    error: str | None = about("Why it failed.", UNSET)
+    usage: UsageInput | None = about("The tokens that it spent.", UNSET)
 
     def value(self) -> records.StepResult:
         values = given_fields(self)

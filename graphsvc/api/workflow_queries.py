@@ -63,7 +63,7 @@ class WorkflowQueries:
         return await listed(listing, Delivery.of, first, after)
 
 
-@strawberry.type
+@strawberry.type(description="News from every copy, by the graphql-transport-ws protocol.")
 class Subscription:
     @strawberry.subscription(description="A run, each time that it moves or adds a step or note.")
     async def run_updated(

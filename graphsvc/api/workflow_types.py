@@ -9,6 +9,7 @@ from strawberry import UNSET
 from strawberry.scalars import JSON
 
 from graphsvc.api.context import Info
+from graphsvc.api.described import about
 from graphsvc.api.trigger_types import Trigger
 from graphsvc.api.types import Connection, Scope, Usage, given, listed
 from graphsvc.api.workflow_inputs import (
@@ -34,13 +35,13 @@ class _Mirror:
 
 @strawberry.type(description="An agent, as `prompt` describes it.")
 class Agent:
-    id: strawberry.ID
-    name: str
-    description: str | None
-    system_prompt: str | None
-    tools: list[str] | None
-    model: str | None
-    context_window: int | None
+    id: strawberry.ID = about("The agentId of its scopes, such as a name or a wallet.")
+    name: str = about("For the prompt's IDENTITY.")
+    description: str | None = about("What it does, for the prompt's IDENTITY.")
+    system_prompt: str | None = about("The prompt's PERSONA.")
+    tools: list[str] | None = about("Their names, for the prompt's CAPABILITY.")
+    model: str | None = about("For its AGENT actions, in place of the service's chat model.")
+    context_window: int | None = about("In tokens. Its AGENT steps wipe by it.")
 
     @classmethod
     def of(cls, record: agents.Agent) -> "Agent":
@@ -54,23 +55,23 @@ class Agent:
 
 @strawberry.type(description="What a step or hook does. Its secret is never shown.")
 class Action(_Mirror):
-    type: ActionType
-    url: str | None
-    agent_id: str | None
-    text: str | None
+    type: ActionType = about("What it does.")
+    url: str | None = about("Where a WEBHOOK posts.")
+    agent_id: str | None = about("Whom an AGENT action asks, if not the workflow's agent.")
+    text: str | None = about("The message, memory or line, with placeholders.")
 
 
 @strawberry.type(description="One step of a workflow.")
 class Step:
-    name: str
-    action: Action
+    name: str = about("For hooks' filters, and placeholders such as {{steps.NAME.output}}.")
+    action: Action = about("What it does.")
 
 
 @strawberry.type(description="The service runs one that has steps; a worker, one that has none.")
 class Workflow:
-    id: strawberry.ID
-    name: str
-    description: str | None
+    id: strawberry.ID = about("Your own, or one that the service made.")
+    name: str = about("For people to read.")
+    description: str | None = about("What it is for.")
     record: strawberry.Private[records.Workflow]
 
     @classmethod
@@ -95,6 +96,11 @@ class Workflow:
     async def hooks(self, info: Info) -> list["Hook"]:
         return list(map(Hook.of, await info.context.load(info.context.register.hooks_of, self.id)))
 
+    @strawberry.field(description="The latest run that has succeeded or failed.")
+    async def last_run(self, info: Info) -> "Run | None":
+        found = await info.context.find(info.context.register.last_runs, self.id)
+        return Run.of(found) if found else None
+
     @strawberry.field(description="Newest first.")
     async def runs(
         self,
@@ -109,14 +115,14 @@ class Workflow:
 
 @strawberry.type(description="An action that is taken on an event in each of a workflow's runs.")
 class Hook:
-    id: strawberry.ID
-    name: str | None
-    event: HookEvent
-    action: Action
-    steps: list[str] | None
-    priority: int
-    enabled: bool
-    workflow_id: strawberry.ID
+    id: strawberry.ID = about("For updateHook and deleteHook.")
+    name: str | None = about("For people to read.")
+    event: HookEvent = about("What sets it off.")
+    action: Action = about("What it then does.")
+    steps: list[str] | None = about("The names of the only steps that set it off.")
+    priority: int = about("Of one event's hooks, the highest goes first.")
+    enabled: bool = about("While false, it gets no new deliveries.")
+    workflow_id: strawberry.ID = about("The workflow whose runs it watches.")
 
     @classmethod
     def of(cls, record: records.Hook) -> "Hook":
@@ -126,13 +132,13 @@ class Hook:
 
 @strawberry.type(description="One hook's call for one event. Its id is the webhook-id.")
 class Delivery(_Mirror):
-    id: strawberry.ID
-    event: HookEvent
-    status: DeliveryStatus
-    attempts: int
-    error: str | None = strawberry.field(description="Why the latest attempt failed.")
-    usage: Usage
-    created_at: datetime
+    id: strawberry.ID = about("The same for every attempt.")
+    event: HookEvent = about("What set it off.")
+    status: DeliveryStatus = about("How far it has got.")
+    attempts: int = about("How many times it has been tried.")
+    error: str | None = about("Why the latest attempt failed.")
+    usage: Usage = about("What an AGENT action spent.")
+    created_at: datetime = about("When its event happened.")
     hook_id: strawberry.Private[str]
     run_id: strawberry.Private[str]
 
@@ -147,8 +153,8 @@ class Delivery(_Mirror):
 
 @strawberry.type(description="What a NOTIFY action published.")
 class Notification(_Mirror):
-    text: str
-    at: datetime
+    text: str = about("With its placeholders filled in.")
+    at: datetime = about("When it was published.")
     run_id: strawberry.Private[str]
 
     @strawberry.field(description="The run that sent it.")
@@ -158,40 +164,38 @@ class Notification(_Mirror):
 
 @strawberry.type(description="One try at a step. It failed if it has an error.")
 class StepResult(_Mirror):
-    name: str
-    output: JSON | None
-    error: str | None
-    usage: Usage
-    attempt: int
-    started_at: datetime
-    ended_at: datetime
+    name: str = about("The step's name.")
+    output: JSON | None = about("What it gave.")
+    error: str | None = about("Why it failed.")
+    usage: Usage = about("The tokens that it spent.")
+    attempt: int = about("The run's attempt in which it was taken.")
+    started_at: datetime = about("When it began.")
+    ended_at: datetime = about("When it ended, or was reported.")
 
 
 @strawberry.type(description="A note that a run made of its work.")
 class Checkpoint(_Mirror):
-    id: strawberry.ID
-    type: CheckpointType
-    text: str
-    created_at: datetime
+    id: strawberry.ID = about("Unique among all runs' checkpoints.")
+    type: CheckpointType = about("What kind of note it is.")
+    text: str = about("The note.")
+    created_at: datetime = about("When it was added.")
 
 
 @strawberry.type(description="One run of a workflow.")
 class Run(_Mirror):
-    id: strawberry.ID
-    status: RunStatus
-    attempt: int = strawberry.field(description="How many times it has been claimed.")
-    input: JSON | None
-    output: JSON | None
-    error: str | None
-    usage: Usage = strawberry.field(description="Of its steps. A hook's is on its delivery.")
-    created_at: datetime
-    started_at: datetime | None
-    ended_at: datetime | None
-    scope: Scope = strawberry.field(
-        description="The ids to pass to context, recordTurns and safeWipe from inside it."
-    )
-    scheduled_for: datetime | None = strawberry.field(description="The slot that it was fired for.")
-    depth: int = strawberry.field(description="How many runs led to it, in a chain of events.")
+    id: strawberry.ID = about("Also the runId of its scope.")
+    status: RunStatus = about("How far it has got.")
+    attempt: int = about("How many times it has been claimed.")
+    input: JSON | None = about("What it was started with.")
+    output: JSON | None = about("Its last step's, or what its worker gave.")
+    error: str | None = about("Why it failed.")
+    usage: Usage = about("Of its steps. A hook's is on its delivery.")
+    created_at: datetime = about("When it was queued.")
+    started_at: datetime | None = about("When it was first claimed.")
+    ended_at: datetime | None = about("Null while it is open.")
+    scope: Scope = about("The ids to pass to context, recordTurns and safeWipe from inside it.")
+    scheduled_for: datetime | None = about("The slot that it was fired for.")
+    depth: int = about("How many runs led to it, in a chain of events.")
     workflow_id: strawberry.Private[str]
     trigger_id: strawberry.Private[str | None]
 

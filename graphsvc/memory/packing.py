@@ -1,7 +1,7 @@
 """Fits ranked memories into a block of text, within a budget."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -21,6 +21,7 @@ class Entry:
     memory: Memory
     score: float
     cut_to: Callable[[int], str]
+    signals: Mapping[str, float]
     note: str = ""
 
 
@@ -30,6 +31,7 @@ class Item:
     score: float
     memory: Memory
     line: str
+    signals: Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def pack(entries: Sequence[Entry], budget: Budget) -> Block:
     def item(index: int, limit: int = budget.max_item_chars) -> Item:
         entry = best_first[index]
         text = entry.cut_to(limit)
-        return Item(text, entry.score, entry.memory, _label(entry) + text)
+        return Item(text, entry.score, entry.memory, _label(entry) + text, entry.signals)
 
     def worth(each: Item) -> float:
         return math.exp(each.score - best_first[0].score)

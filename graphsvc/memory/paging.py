@@ -16,7 +16,11 @@ T = TypeVar("T")
 class Page(Generic[T]):
     nodes: list[T]
     has_next: bool
-    end_cursor: str | None
+    cursor: Callable[[T], str]
+
+    @property
+    def end_cursor(self) -> str | None:
+        return self.cursor(self.nodes[-1]) if self.nodes else None
 
 
 def page_parameters(first: int, after: Sequence[object] | None) -> dict[str, Any]:
@@ -26,8 +30,7 @@ def page_parameters(first: int, after: Sequence[object] | None) -> dict[str, Any
 
 
 def page_of(found: list[T], first: int, cursor: Callable[[T], str]) -> Page[T]:
-    nodes = found[:first]
-    return Page(nodes, len(found) > first, cursor(nodes[-1]) if nodes else None)
+    return Page(found[:first], len(found) > first, cursor)
 
 
 def cursor_of(kind: str, key: str, id: str) -> str:

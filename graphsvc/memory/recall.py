@@ -67,10 +67,13 @@ class Recall:
             span.set({"graphsvc.items": len(hits)})
             return hits
 
-    async def context(self, request: Request, budget: Budget, *, rerank: bool = False) -> Block:
+    async def context(
+        self, request: Request, budget: Budget, *, rerank: bool = False, counts: bool = True
+    ) -> Block:
         with self._tracing.span("context", "retriever", run_id=request.scope.run_id) as span:
             span.text("input", request.text)
             block = await self._block(request, budget, rerank)
+            self._accesses.count(item.memory.id for item in block.items if counts)
             span.set({"graphsvc.items": len(block.items)})
             span.text("output", block.text)
             return block
@@ -89,7 +92,6 @@ class Recall:
             block = await asyncio.to_thread(pack, entries, budget)
         else:
             block = pack(entries, budget)
-        self._accesses.count(item.memory.id for item in block.items)
         return block
 
     async def warm_up(self) -> None:
@@ -186,4 +188,4 @@ def _entry(hit: Hit, ranking: Ranking, with_history: bool) -> Entry:
         ).cut_to(limit)
 
     note = "(since changed)" if with_history and hit.outdated else ""
-    return Entry(memory, hit.ranked.score, cut_to, note)
+    return Entry(memory, hit.ranked.score, cut_to, hit.ranked.signals, note)

@@ -66,7 +66,7 @@ def read(text: str, at: datetime, timezone: str | None = None, *, insist: bool =
 
 
 async def understand(
-    chat: ChatModel, text: str, timezone: str | None, now: datetime | None = None
+    chat: ChatModel | None, text: str, timezone: str | None, now: datetime | None = None
 ) -> Reading:
     at = checked_time(now, "now") or datetime.now(UTC)
     if at.year not in YEARS[1:-20]:
@@ -75,7 +75,7 @@ async def understand(
     try:
         return Reading(await asyncio.to_thread(read, text, at, timezone), text, at)
     except UnreadError as unread:
-        if not chat.is_set:
+        if not (chat and chat.is_set):
             raise
         stopped = str(unread)
     answer = await _ask(chat, text, at, zone_named(timezone or DEFAULT))

@@ -94,6 +94,9 @@ class Register:
     async def runs(self, ids: Sequence[str]) -> list[list[Run]]:
         return await self._grouped("runs", ids, Run.of)
 
+    async def last_runs(self, ids: Sequence[str]) -> list[list[Run]]:
+        return await self._grouped("last_runs", ids, Run.of)
+
     async def steps_of(self, ids: Sequence[str]) -> list[list[StepResult]]:
         return await self._grouped("steps_of", ids, StepResult.of)
 
