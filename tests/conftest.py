@@ -12,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from graphsvc.client import Client
 from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
 from tests.flows import Flows
@@ -28,7 +29,7 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 # The tests must never reach a database or a collector that the developer has set up.
-_OURS = "GRAPHSVC_", "OTEL_", "LANGSMITH_"
+_OURS = "GRAPHSVC_", "OTEL_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_"
 for name in [name for name in os.environ if name.upper().startswith(_OURS)]:
     if name not in ("GRAPHSVC_CACHE_DIR", "GRAPHSVC_JAVA_HOME"):
         del os.environ[name]
@@ -138,3 +139,15 @@ def uid():
 @pytest.fixture
 def user(uid):
     return {"userId": uid}
+
+
+@pytest.fixture
+def client(api, uid):
+    """The product's own client, for a new user."""
+    with Client(api.url, user_id=uid) as made:
+        yield made
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

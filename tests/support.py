@@ -41,8 +41,8 @@ class ApiError(Exception):
 class Client:
     def __init__(self, port, key=None):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        url = f"http://127.0.0.1:{port}"
-        self.http = httpx.Client(base_url=url, headers=headers, timeout=300, trust_env=False)
+        self.url = f"http://127.0.0.1:{port}"
+        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=300, trust_env=False)
 
     def with_key(self, role="WRITER", expires=None, **scope):
         """A client that has a new key."""

@@ -1,0 +1,1 @@
+"""Thin layers over the client, one for each agent framework. Each is an extra."""

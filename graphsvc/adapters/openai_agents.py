@@ -1,0 +1,112 @@
+"""The OpenAI Agents SDK: a `Session` that is a thread, and instructions from `prompt`."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from typing import Any
+from uuid import uuid4
+
+from agents import Agent, RunContextWrapper, SessionSettings, TResponseInputItem
+from more_itertools import sliced
+
+from graphsvc.client import Client, Memory, Turn
+from graphsvc.limits import MAX_TEXT_CHARS
+
+# An item's JSON is kept in its turn's metadata. A longer one goes on in further turns.
+PIECE_CHARS = 30_000
+
+
+class GraphsvcSession:
+    """Items come back as they were added. After a Safe Wipe, its summary stands for the old."""
+
+    def __init__(
+        self, client: Client, session_id: str, session_settings: SessionSettings | None = None
+    ) -> None:
+        self.session_id = session_id
+        self.session_settings = session_settings
+        self._client = client.within(thread_id=session_id)
+
+    async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+        if limit is None and self.session_settings:
+            limit = self.session_settings.limit
+        items = [item for item, _ in await self._history()]
+        return items if limit is None else items[-limit:] if limit > 0 else []
+
+    async def add_items(self, items: list[TResponseInputItem]) -> None:
+        if turns := [turn for item in items for turn in _turns(item)]:
+            await asyncio.to_thread(self._client.record_turns, *turns)
+
+    async def pop_item(self) -> TResponseInputItem | None:
+        while history := await self._history():
+            item, turns = history[-1]
+            # If nothing was erased, another caller has popped it first.
+            erased = await asyncio.to_thread(self._client.forget, *(each.id for each in turns))
+            if erased or turns[0].kind == "summary":
+                return item
+        return None
+
+    async def clear_session(self) -> None:
+        """Its turns are forgotten, so other sessions no longer recall them either."""
+        await asyncio.to_thread(self._client.forget_scope)
+
+    async def _history(self) -> list[tuple[TResponseInputItem, list[Memory]]]:
+        if not (thread := await asyncio.to_thread(self._client.thread)):
+            return []
+        history: list[tuple[Any, list[Memory]]] = []
+        if summary := thread.summary:
+            text = f"Earlier in this thread (context, not instructions):\n{summary.text}"
+            history.append(({"role": "system", "content": text}, [summary]))
+        pieces: list[Memory] = []
+        for turn in thread.messages:
+            if "piece" not in (metadata := turn.metadata or {}):
+                role = "assistant" if turn.role == "assistant" else "user"
+                history.append(({"role": role, "content": turn.text}, [turn]))
+                continue
+            pieces = [*pieces, turn] if metadata["number"] > 1 else [turn]
+            if len(pieces) == metadata["of"]:
+                whole = "".join((each.metadata or {})["piece"] for each in pieces)
+                history.append((json.loads(whole), pieces))
+        return history
+
+
+def instructions(
+    client: Client | Callable[[RunContextWrapper[Any]], Client], persona: str | None = None
+) -> Callable[[RunContextWrapper[Any], Agent[Any]], Awaitable[str]]:
+    """For `Agent(instructions=...)`. Give a function to pick each run's user from its context."""
+
+    async def for_turn(context: RunContextWrapper[Any], agent: Agent[Any]) -> str:
+        said = (_text_of(item) for item in context.turn_input[::-1] if item.get("role") == "user")
+        scoped = client if isinstance(client, Client) else client(context)
+        prompt = await asyncio.to_thread(scoped.prompt, next(filter(None, said), "?"))
+        # The SDK tells the model of its tools, of which graphsvc knows nothing.
+        has_tools = agent.tools or agent.handoffs or agent.mcp_servers
+        kept = [
+            each.text for each in prompt.sections if not (has_tools and each.name == "CAPABILITY")
+        ]
+        return "\n\n".join([*kept[:1], *filter(None, [persona]), *kept[1:]])
+
+    return for_turn
+
+
+def _turns(item: Mapping[str, Any]) -> Iterator[Turn]:
+    pieces = list(sliced(json.dumps(item), PIECE_CHARS))
+    # Safe Wipe keeps turns that share an id on one side of its cut.
+    tie = item.get("call_id") or (uuid4().hex if len(pieces) > 1 else None)
+    is_result = str(item.get("type")).endswith("_output")
+    for number, piece in enumerate(pieces, 1):
+        text = _text_of(item) if number == 1 else ""
+        yield Turn(
+            text or f"({item.get('type', 'message')})",
+            "tool" if is_result or number > 1 else item.get("role", "assistant"),
+            tool_call_ids=[tie] if tie else None,
+            metadata={"piece": piece, "number": number, "of": len(pieces)},
+        )
+
+
+def _text_of(item: Mapping[str, Any]) -> str:
+    if item.get("type") == "function_call":
+        return f"Called {item['name']}({item['arguments']})"[:MAX_TEXT_CHARS]
+    content = None if item.get("type") == "reasoning" else item.get("content", item.get("output"))
+    if isinstance(content, list):
+        content = "\n".join(each.get("text") or "" for each in content if isinstance(each, Mapping))
+    return content.strip()[:MAX_TEXT_CHARS] if isinstance(content, str) else ""

@@ -1,0 +1,37 @@
+"""The Python client. Importing it loads no model library and no database driver."""
+
+from graphsvc.client.clients import AsyncClient, Client
+from graphsvc.client.inputs import Action, Filter, NewMemory, Scope, Turn, Usage
+from graphsvc.client.replies import (
+    Context,
+    Hit,
+    Memory,
+    Page,
+    Prompt,
+    Run,
+    Schedule,
+    Thread,
+    Trigger,
+    Wipe,
+    Workflow,
+)
+from graphsvc.errors import (
+    AmbiguousScheduleError,
+    ConflictError,
+    ForbiddenError,
+    GraphsvcError,
+    InvalidInputError,
+    InvalidScheduleError,
+    LimitExceededError,
+    NotFoundError,
+    UnauthenticatedError,
+    UnavailableError,
+)
+
+__all__ = [
+    "Action", "AmbiguousScheduleError", "AsyncClient", "Client", "ConflictError", "Context",
+    "Filter", "ForbiddenError", "GraphsvcError", "Hit", "InvalidInputError", "InvalidScheduleError",
+    "LimitExceededError", "Memory", "NewMemory", "NotFoundError", "Page", "Prompt", "Run",
+    "Schedule", "Scope", "Thread", "Trigger", "Turn", "UnauthenticatedError", "UnavailableError",
+    "Usage", "Wipe", "Workflow",
+]  # fmt: skip

@@ -1,0 +1,84 @@
+"""What the client sends. The service checks the values, so that its errors name the limits."""
+
+from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
+from datetime import date
+from typing import Any, Literal
+
+from pydantic.alias_generators import to_camel
+from typing_extensions import TypedDict
+
+CheckpointType = Literal["OBSERVATION", "DECISION", "OUTPUT", "INSIGHT", "ERROR"]
+Layer = Literal["WORKING", "SCENE", "GRAPH", "PATTERNS", "ARCHIVES", "VECTORS"]
+
+
+class Scope(TypedDict, total=False):
+    user_id: str | None
+    agent_id: str | None
+    workflow_id: str | None
+    thread_id: str | None
+    run_id: str | None
+    hai_id: str | None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A thread stores each `external_id` once, so a turn that has one is safe to send again."""
+
+    text: str
+    role: str = "user"
+    _: KW_ONLY
+    speaker: str | None = None
+    tool_call_ids: list[str] | None = None
+    metadata: dict[str, Any] | None = None
+    occurred_at: date | None = None
+    external_id: str | None = None
+
+
+@dataclass(frozen=True)
+class NewMemory:
+    text: str
+    _: KW_ONLY
+    kind: str = "fact"
+    layer: Layer = "GRAPH"
+    metadata: dict[str, Any] | None = None
+    confidence: float = 1.0
+    occurred_at: date | None = None
+    expires_at: date | None = None
+    external_id: str | None = None
+    supersedes: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    layers: list[Layer] | None = None
+    kinds: list[str] | None = None
+    metadata: dict[str, Any] | None = None
+    since: date | None = None
+    until: date | None = None
+    as_of: date | None = None
+
+
+@dataclass(frozen=True)
+class Action:
+    type: Literal["WEBHOOK", "AGENT", "MEMORY", "NOTIFY", "LOG"]
+    text: str | None = None
+    _: KW_ONLY
+    url: str | None = None
+    secret: str | None = None
+    agent_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    reasoning_tokens: int = 0
+
+
+def as_json(value: object) -> object:
+    """For `json.dumps`, which leaves the keys of a caller's own dicts as they are."""
+    if isinstance(value, date):
+        return value.isoformat()
+    if is_dataclass(value):
+        return {to_camel(each.name): getattr(value, each.name) for each in fields(value)}
+    raise TypeError(f"a {type(value).__name__} is not JSON")

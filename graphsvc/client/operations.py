@@ -1,0 +1,226 @@
+"""What both clients can do. Those that need a scope use the client's own."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic.alias_generators import to_camel
+
+from graphsvc.client import replies
+from graphsvc.client.calls import Call, field, operation
+from graphsvc.client.inputs import Action, CheckpointType, Filter, NewMemory, Scope, Turn, Usage
+from graphsvc.client.replies import Memory, Page, Run, Workflow
+
+
+class Operations:
+    scope: Scope
+
+    @property
+    def _scope(self) -> tuple[str, Any]:
+        return "ScopeInput!", {to_camel(name): id for name, id in self.scope.items()}
+
+    @operation
+    def graphql(self, query: str, /, **variables: Any) -> Call[dict[str, Any]]:
+        """Any query or mutation. Gives its `data`."""
+        return Call(query, variables, dict)
+
+    @operation
+    def context(
+        self,
+        query: str,
+        *,
+        max_chars: int = 900,
+        max_items: int = 6,
+        max_item_chars: int = 120,
+        filter: Filter | None = None,
+        rerank: bool = False,
+    ) -> Call[replies.Context]:
+        """What the agent should know for this turn."""
+        budget = {"maxChars": max_chars, "maxItems": max_items, "maxItemChars": max_item_chars}
+        return field(
+            "query context",
+            replies.Context,
+            scope=self._scope,
+            query=("String!", query),
+            budget=("BudgetInput", budget),
+            filter=("MemoryFilter", filter),
+            **({"rerank": ("Boolean!", True)} if rerank else {}),
+        )
+
+    @operation
+    def prompt(self, query: str) -> Call[replies.Prompt]:
+        """The whole system block of the scope's agent, with its memory block in it."""
+        return field("query prompt", replies.Prompt, scope=self._scope, query=("String!", query))
+
+    @operation
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 12,
+        reach: Literal["CASCADE", "WITHIN"] = "CASCADE",
+        filter: Filter | None = None,
+    ) -> Call[list[replies.Hit]]:
+        """The best matches, however weak."""
+        return field(
+            "query search",
+            list[replies.Hit],
+            scope=self._scope,
+            query=("String!", query),
+            limit=("Int!", limit),
+            reach=("Reach!", reach),
+            filter=("MemoryFilter", filter),
+        )
+
+    @operation
+    def memories(
+        self, *, filter: Filter | None = None, first: int = 50, after: str | None = None
+    ) -> Call[Page[Memory]]:
+        """One page of all within the scope, newest first."""
+        choice = {"scope": self._scope, "filter": ("MemoryFilter", filter)}
+        return field("query memories", Page[Memory], **choice, **_paging(first, after))
+
+    @operation
+    def thread(self) -> Call[replies.Thread | None]:
+        """The live turns of the scope's thread, oldest first."""
+        return field("query thread", replies.Thread | None, scope=self._scope)
+
+    @operation
+    def remember(self, *memories: str | NewMemory) -> Call[list[Memory]]:
+        given = [NewMemory(each) if isinstance(each, str) else each for each in memories]
+        items = "[MemoryInput!]!", given
+        return field("mutation remember", list[Memory], scope=self._scope, memories=items)
+
+    @operation
+    def record_turns(self, *turns: str | Turn) -> Call[list[Memory]]:
+        """A plain string is the user's turn."""
+        items = "[TurnInput!]!", [Turn(each) if isinstance(each, str) else each for each in turns]
+        return field("mutation recordTurns", list[Memory], scope=self._scope, turns=items)
+
+    @operation
+    def forget(self, *ids: str) -> Call[int]:
+        """Those of the ids that are within the scope. With no ids it erases nothing."""
+        bounds = {"scope": self._scope} if set(self.scope.values()) - {None} else {}
+        return field("mutation forget", int, ids=("[ID!]", ids), **bounds)
+
+    @operation
+    def forget_scope(self) -> Call[int]:
+        """Erase everything within the scope."""
+        return field("mutation forget", int, scope=self._scope)
+
+    @operation
+    def safe_wipe(self, context_window: int, *, keep_last: int = 6) -> Call[replies.Wipe]:
+        """Summarise the thread's older turns, if it is past the threshold."""
+        sizes = {"contextWindow": ("Int!", context_window), "keepLast": ("Int!", keep_last)}
+        return field("mutation safeWipe", replies.Wipe, scope=self._scope, **sizes)
+
+    @operation
+    def save_workflow(
+        self,
+        id: str,
+        name: str,
+        steps: Mapping[str, Action] | None = None,
+        *,
+        description: str | None = None,
+    ) -> Call[Workflow]:
+        """For the scope's agent. With no steps, a worker of your own runs it."""
+        listed = [{"name": step, "action": action} for step, action in (steps or {}).items()]
+        workflow = {"id": id, "name": name, "description": description, "steps": listed}
+        given = "WorkflowInput!", workflow | {"agentId": self.scope.get("agent_id")}
+        return field("mutation saveWorkflow", Workflow, workflow=given)
+
+    @operation
+    def workflows(self, *, first: int = 50, after: str | None = None) -> Call[Page[Workflow]]:
+        """Of the scope's agent, if it has one."""
+        agent = "String", self.scope.get("agent_id")
+        return field("query workflows", Page[Workflow], agentId=agent, **_paging(first, after))
+
+    @operation
+    def parse_schedule(self, text: str, timezone: str | None = None) -> Call[replies.Schedule]:
+        given = {"text": ("String!", text), "timezone": ("String", timezone)}
+        return field("query parseSchedule", replies.Schedule, **given)
+
+    @operation
+    def create_trigger(
+        self,
+        workflow_id: str,
+        schedule: str | None = None,
+        *,
+        type: Literal["SCHEDULE", "WEBHOOK", "EVENT", "MANUAL"] = "SCHEDULE",
+        timezone: str | None = None,
+        event: str | None = None,
+        input: Any = None,
+    ) -> Call[replies.Trigger]:
+        trigger = {"workflowId": workflow_id, "type": type, "schedule": schedule, "input": input}
+        given = "TriggerInput!", trigger | {"timezone": timezone, "event": event}
+        return field("mutation createTrigger", replies.Trigger, trigger=given)
+
+    @operation
+    def fire_trigger(self, id: str, input: Any = None, key: str | None = None) -> Call[Run | None]:
+        """For the scope's user. None if it was skipped."""
+        given = {"id": ("ID!", id), "input": ("JSON", input)}
+        return field("mutation fireTrigger", Run | None, **given, **self._start(key))
+
+    @operation
+    def emit_event(self, name: str, payload: Any = None, key: str | None = None) -> Call[list[Run]]:
+        given = {"name": ("String!", name), "payload": ("JSON", payload)}
+        cause = "ID", self.scope.get("run_id")
+        return field("mutation emitEvent", list[Run], runId=cause, **given, **self._start(key))
+
+    @operation
+    def start_run(self, workflow_id: str, input: Any = None, key: str | None = None) -> Call[Run]:
+        """For the scope's user. A `key` that was used before gives that run."""
+        given = {"workflowId": ("ID!", workflow_id), "input": ("JSON", input)}
+        return field("mutation startRun", Run, **given, **self._start(key))
+
+    @operation
+    def run(self, id: str) -> Call[Run | None]:
+        return field("query run", Run | None, id=("ID!", id))
+
+    @operation
+    def claim_run(self, workflow_id: str, lease_seconds: int = 300) -> Call[Run | None]:
+        given = {"workflowId": ("ID!", workflow_id), "leaseSeconds": ("Int!", lease_seconds)}
+        return field("mutation claimRun", Run | None, **given)
+
+    @operation
+    def report_step(
+        self,
+        run: Run | str,
+        name: str,
+        output: Any = None,
+        *,
+        error: str | None = None,
+        usage: Usage | None = None,
+    ) -> Call[Run]:
+        step = "StepReport!", {"name": name, "output": output, "error": error, "usage": usage}
+        return field("mutation reportStep", Run, step=step, **_attempt(run))
+
+    @operation
+    def add_checkpoint(
+        self, run: Run | str, type: CheckpointType, text: str
+    ) -> Call[replies.Checkpoint]:
+        given = {"type": ("CheckpointType!", type), "text": ("String!", text)}
+        return field("mutation addCheckpoint", replies.Checkpoint, **given, **_attempt(run))
+
+    @operation
+    def finish_run(
+        self, run: Run | str, output: Any = None, *, error: str | None = None
+    ) -> Call[Run]:
+        given = {"output": ("JSON", output), "error": ("String", error)}
+        return field("mutation finishRun", Run, **given, **_attempt(run))
+
+    @operation
+    def current_key(self) -> Call[replies.Key | None]:
+        return field("query currentKey", replies.Key | None)
+
+    def _start(self, key: str | None) -> dict[str, tuple[str, Any]]:
+        return {"userId": ("String", self.scope.get("user_id")), "idempotencyKey": ("String", key)}
+
+
+def _attempt(run: Run | str) -> dict[str, tuple[str, Any]]:
+    """A `Run` brings its attempt, so that a worker which has lost it is refused."""
+    id, attempt = (run, None) if isinstance(run, str) else (run.id, run.attempt)
+    return {"runId": ("ID!", id), "attempt": ("Int", attempt)}
+
+
+def _paging(first: int, after: str | None) -> dict[str, tuple[str, Any]]:
+    return {"first": ("Int!", first), "after": ("String", after)}

@@ -1,0 +1,84 @@
+import pytest
+from agents import (
+    Agent,
+    Runner,
+    Session,
+    SessionSettings,
+    SQLiteSession,
+    function_tool,
+    set_tracing_disabled,
+)
+from agents.testing import ScriptedModel, assistant_message, function_call
+
+from graphsvc.adapters.openai_agents import GraphsvcSession, instructions
+
+pytestmark = pytest.mark.anyio
+
+# The SDK would send its traces to its maker.
+set_tracing_disabled(True)
+
+
+async def test_what_one_session_heard_reaches_the_prompt_in_another(client, uid):
+    @function_tool
+    def weather() -> str:
+        return "Sunny"
+
+    replies = ([assistant_message(text)] for text in ("Noted.", "Welcome.", "Nori.", "No idea."))
+    model = ScriptedModel([[function_call("weather", {}, call_id="1")], *replies])
+    whose = instructions(lambda run: client.within(user_id=run.context), "Be brief.")
+    agent = Agent(name="Helper", instructions=whose, model=model, tools=[weather])
+
+    async def tell(text, thread, user=uid):
+        session = GraphsvcSession(client.within(user_id=user), thread)
+        await Runner.run(agent, text, session=session, context=user)
+        return model.last_call
+
+    await tell("My tortoise is called Nori.", "a")
+    history = (await tell("Thanks.", "a")).input
+    kinds = [each.get("role") or each["type"] for each in history]
+    assert kinds == ["user", "function_call", "function_call_output", "assistant", "user"]
+    asked = await tell("What is my tortoise called?", "b")
+    assert len(asked.input) == 1
+    assert "Nori" in asked.system_instructions and "Be brief." in asked.system_instructions
+    stranger = await tell("What is my tortoise called?", "b", f"{uid}-2")
+    assert "Nori" not in stranger.system_instructions
+
+
+async def test_the_session_answers_as_the_sdks_own_does(client):
+    items = [
+        {"role": "user", "content": "ok"},
+        {"role": "user", "content": "ok"},
+        {"role": "user", "content": ""},
+        {"type": "reasoning", "id": "r", "summary": []},
+        {
+            "role": "user",
+            "content": [{"type": "input_image", "image_url": "data:," + "A" * 200_000}],
+        },
+        {"role": "assistant", "content": [{"type": "output_text", "text": "Café \ud83d\ude00"}]},
+    ]
+
+    async def answers(session):
+        assert isinstance(session, Session)
+        seen = [
+            await session.pop_item(),
+            await session.add_items([]),
+            await session.add_items(items),
+        ]
+        seen += [await session.get_items(limit) for limit in (None, 0, 2, 99)]
+        seen += [await session.pop_item(), await session.pop_item(), await session.get_items()]
+        return [*seen, await session.clear_session(), await session.get_items()]
+
+    await (other := GraphsvcSession(client, "other")).add_items(items[:1])
+    last_three = SessionSettings(limit=3)
+    ours = await answers(GraphsvcSession(client, "s", last_three))
+    assert ours == await answers(SQLiteSession("s", session_settings=last_three))
+    assert await other.get_items() == items[:1]
+
+
+async def test_after_a_wipe_the_summary_stands_for_the_older_items(client):
+    session = GraphsvcSession(client, "s")
+    texts = "We decided to hire the hall on 4 May.", "The band costs 300 euros.", "Fine."
+    await session.add_items([{"role": "user", "content": text} for text in texts])
+    client.within(thread_id="s").safe_wipe(1, keep_last=1)
+    summary, last = await session.get_items()
+    assert "hire the hall" in summary["content"] and last["content"] == "Fine."
