@@ -28,7 +28,9 @@ def main(data: Path) -> None:
         empty = _sizes(first)
         with harness.service(Settings(data_dir=first)) as client:
             client.load(conversations)
-            count = sum(client.call(_COUNT, u=c.user)["memories"]["totalCount"] for c in conversations)
+            count = sum(
+                client.call(_COUNT, u=c.user)["memories"]["totalCount"] for c in conversations
+            )
             exporting = _timed("export", file, "--data-dir", first)
             before = _blocks(client, conversations)
         sizes = {part: (size - empty[part]) / count for part, size in _sizes(first).items()}
@@ -36,14 +38,20 @@ def main(data: Path) -> None:
         with harness.service(Settings(data_dir=second)) as client:
             restoring = _timed("restore", file, "--data-dir", second)
             after = _blocks(client, conversations)
-    print(table([f"Of {count:,} memories", "Bytes each"], ([k, f"{v:,.0f}"] for k, v in sizes.items())))
+    print(
+        table(
+            [f"Of {count:,} memories", "Bytes each"], ([k, f"{v:,.0f}"] for k, v in sizes.items())
+        )
+    )
     same = sum(a == b for a, b in zip(before, after, strict=True))
     print(f"Export: {count / exporting:.0f} memories a second. Restore: {count / restoring:.0f}.")
     print(f"The same block after the round trip: {same} of {len(before)}.")
 
 
 def _sizes(folder: Path) -> dict[str, float]:
-    sizes = dict.fromkeys(("The graph and its other indexes", "The vector and keyword indexes"), 0.0)
+    sizes = dict.fromkeys(
+        ("The graph and its other indexes", "The vector and keyword indexes"), 0.0
+    )
     for file in (folder / "neo4j/data/databases/neo4j").rglob("*"):
         is_search = any(part.startswith(("vector", "fulltext")) for part in file.parent.parts[-5:])
         sizes[list(sizes)[is_search]] += file.stat().st_size * file.is_file()

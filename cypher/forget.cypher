@@ -81,3 +81,9 @@ WITH collect(DISTINCT user) AS users
 UNWIND users AS user
 FILTER NOT EXISTS { (user)--() }
 DELETE user
+
+// name: passing_agent
+// The demo's agent, once it has no memory or workflow, and the counts of its steps.
+CALL () { MATCH (p:Pattern {agentId: $id}) DELETE p }
+MATCH (a:Agent {id: $id})
+DELETE a

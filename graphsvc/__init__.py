@@ -1,1 +1,1 @@
-"""Memory for AI agents, on Neo4j, behind a GraphQL API."""
+"""Memory and triggers for AI agents, on Neo4j, behind a GraphQL API."""

@@ -87,10 +87,16 @@ def test_import_and_ask_join_a_running_server(api, data_dir, tmp_path, user):
     assert len(api.texts(user)) == 4
 
 
-def test_the_demo_answers_its_questions_and_leaves_nothing(cypher, data_dir):
-    output = " ".join(cli("demo", "--data-dir", data_dir).stdout.split())
+def test_the_demo_shows_memory_and_a_lesson_and_leaves_nothing(cypher, data_dir):
+    result = cli("demo", "--data-dir", data_dir)
+    assert result.returncode == 0, result.stderr
+    output = " ".join(result.stdout.split())
     for expected in ("Bristol", "yesterday (19 April 2026)", "peanuts", "Biscuit", "(empty"):
         assert expected in output
     assert "Leeds" not in output
     assert output.count("of 900 characters") == 6
-    assert cypher("MATCH (u:User) WHERE u.id STARTS WITH 'demo-' RETURN u") == []
+    first, second = output.partition("0 9 * * 1-5")[2].split("Its second run")
+    assert "nothing is known yet) ERROR" in first
+    assert "so split the ledger" in second and "SUCCESS" in second
+    left = "MATCH (n) WHERE any(id IN [n.id, n.agentId] WHERE id STARTS WITH 'demo-') RETURN n"
+    assert cypher(left) == []

@@ -1,4 +1,4 @@
-"""The HTTP routes: /graphql, /triggers, /metrics, /healthz and /readyz."""
+"""The HTTP routes: /graphql, /mcp, /triggers, /metrics, the health checks and the explorer."""
 
 from contextlib import ExitStack
 from datetime import timedelta
@@ -7,7 +7,7 @@ from cross_web import HTTPException
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route, Router, WebSocketRoute
 from starlette.types import Message
 from starlette.websockets import WebSocket
@@ -21,6 +21,8 @@ from graphsvc.api.context import RequestContext
 from graphsvc.api.edge import Edge, answer_to
 from graphsvc.api.gate import Gate
 from graphsvc.api.inbound import take_webhook
+from graphsvc.api.mcp_route import McpRoute
+from graphsvc.api.pages import Pages
 from graphsvc.api.schema import build_schema
 from graphsvc.errors import (
     ForbiddenError,
@@ -47,7 +49,14 @@ class Api(GraphQL[RequestContext, None]):
         )
         self._service: Service | None = None
         self._gate = Gate(settings)
+        self.mcp = McpRoute(
+            lambda: self.app, self._gate, lambda header: self._gate.identify(self._service, header)
+        )
+        pages = Pages()
         routes = [
+            Route("/", pages.send),
+            Route("/explorer/{name}", pages.send),
+            Route("/mcp", self.mcp),
             Route("/graphql", self._graphql, methods=["GET", "POST"]),
             WebSocketRoute("/graphql", self._socket),
             Route("/triggers/{id}", self._inbound, methods=["POST"]),
@@ -62,7 +71,7 @@ class Api(GraphQL[RequestContext, None]):
             allow_headers=["*"],
             expose_headers=["X-Request-ID", "Retry-After"],
         )
-        self.app = Edge(with_cors, self._gate, host)
+        self.app: Edge = Edge(with_cors, self._gate, host)
 
     def attach(self, service: Service) -> None:
         self._service = service
@@ -99,6 +108,9 @@ class Api(GraphQL[RequestContext, None]):
         return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     async def _graphql(self, request: Request) -> Response:
+        is_browsing = "text/html" in request.headers.get("accept", "")
+        if is_browsing and request.method == "GET" and not request.query_params:
+            return RedirectResponse("./#/console")
         # Answered here and not at the edge, so that a refusal gets its CORS headers too.
         try:
             with self._gate.requests.take(), ExitStack() as held:

@@ -43,7 +43,7 @@ class Places:
 
 
 class Gate:
-    """Writes, inbound webhooks and any one key each get half of the places at most."""
+    """Writes, MCP, inbound webhooks and any one key each get half of the places at most."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -53,6 +53,7 @@ class Gate:
         self.bytes = Places(MAX_BYTES_IN_FLIGHT, "bytes of requests at once")
         self.sockets = Places(MAX_SOCKETS, "open sockets")
         self.webhooks = Places(half, "inbound webhooks at once")
+        self.relays = Places(half, "MCP requests at once")
         self._shares = Places(half, "requests at once for one key")
         # For each caller, when its bucket of requests will be full again.
         self._refilled: TTLCache[str, float] = TTLCache(100_000, RATE_BURST_SECONDS + 1)

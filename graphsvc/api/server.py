@@ -16,6 +16,7 @@ from graphsvc.errors import SetupError
 from graphsvc.limits import MAX_MESSAGE_BYTES
 from graphsvc.service import open_service
 from graphsvc.settings import Settings
+from graphsvc.workflows import background
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,11 @@ async def serve(settings: Settings, host: str, port: int) -> None:
             sys.setswitchinterval(0.0005)
             api.attach(service)
             shown = f"[{host}]" if ":" in host else host
-            log.info("Ready at http://%s:%d/graphql", shown, listener.getsockname()[1])
+            log.info(
+                "Ready at http://%s:%d/graphql, with the explorer at /",
+                shown,
+                listener.getsockname()[1],
+            )
             try:
                 await asyncio.Future()
             finally:
@@ -65,11 +70,12 @@ async def serving(
         timeout_graceful_shutdown=FINISH_SECONDS,
     )
     server = _Server(config)
-    task = asyncio.create_task(server.serve([listener]))
+    task, mcp = map(asyncio.create_task, (server.serve([listener]), api.mcp.run()))
 
     async def stop() -> None:
         server.should_exit = True
         await task
+        await background.stop([mcp])
 
     try:
         yield stop

@@ -46,12 +46,14 @@ def serve(
 @app.command()
 def demo(
     data_dir: Annotated[Path | None, typer.Option(help="A temporary folder if not given.")] = None,
+    serve: Annotated[bool, typer.Option("--serve", help="Then leave the explorer open.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="For --serve.")] = 8000,
 ) -> None:
-    """Store a short conversation, ask about it, and print each block."""
-    from graphsvc.cli.demo import show_demo
+    """Show memory, a trigger, its runs and a lesson that they learn."""
+    from graphsvc.cli.demo import Demo
     from graphsvc.cli.running import run
 
-    run(lambda settings: show_demo(settings, temporary=data_dir is None), data_dir)
+    run(Demo(data_dir is None, port if serve else None).run, data_dir)
 
 
 @app.command("import")
@@ -171,6 +173,44 @@ def doctor(
     from graphsvc.cli.running import run
 
     run(partial(examine, repair), data_dir)
+
+
+@app.command()
+def mcp(
+    url: Annotated[
+        str | None, typer.Option(help="A running service, in place of one here.")
+    ] = None,
+    user: Annotated[str | None, typer.Option(help="Keep every tool to this user.")] = None,
+    agent: Annotated[str | None, typer.Option(help="Keep every tool to this agent.")] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Serve MCP over stdio. A key goes in GRAPHSVC_KEY."""
+    from graphsvc.cli.running import run
+    from graphsvc.cli.stdio import serve_stdio
+
+    run(partial(serve_stdio, url, user, agent), data_dir)
+
+
+@app.command()
+def report(
+    name: Annotated[str | None, typer.Argument(help="With none, they are listed.")] = None,
+    format: Annotated[str, typer.Option(help="table, json or csv.")] = "table",
+    data_dir: DataDir = None,
+) -> None:
+    """Run a ready query on the workflows, triggers and runs."""
+    from graphsvc.cli.reports import show_report
+    from graphsvc.cli.running import run
+
+    run(partial(show_report, name, format), data_dir)
+
+
+@app.command()
+def connect(data_dir: DataDir = None) -> None:
+    """Print how to reach the database with cypher-shell or Neo4j Browser."""
+    from graphsvc.cli.reports import show_connection
+    from graphsvc.cli.running import run
+
+    run(show_connection, data_dir)
 
 
 @keys.command("create")

@@ -117,6 +117,14 @@ class Database:
             lambda: self._execute(query(name), parameters, routing, WRITE_SECONDS)
         )
 
+    async def table(self, statement: str) -> tuple[Sequence[str], Sequence[Sequence[Any]]]:
+        """The columns and rows of one of our ready queries, for as long as it takes."""
+        async with self._answering(None):
+            rows, _, columns = await self._driver.execute_query(
+                runnable(statement), {}, neo4j.RoutingControl.READ, self._address.database
+            )
+        return columns, rows
+
     async def migrate(self, statement: str, /, **parameters: Any) -> None:
         """Run one statement of a migration, for as long as it takes."""
         await self._execute(runnable(statement), parameters, neo4j.RoutingControl.WRITE, None)

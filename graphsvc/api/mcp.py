@@ -1,0 +1,126 @@
+"""The MCP server. Its tools call the GraphQL API as their caller, so keys and limits hold."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from graphsvc.client import AsyncClient, ForbiddenError, GraphsvcError
+from graphsvc.client.inputs import CheckpointType
+
+# Takes the request's Authorization header, which is empty over stdio.
+Connect = Callable[[str], AbstractAsyncContextManager[AsyncClient]]
+
+User = Annotated[
+    str | None, Field(description="Whose memory. Leave out if the connection has one.")
+]
+Agent = Annotated[str | None, Field(description="Your own id, for memory that is only yours.")]
+
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+_ERASES = ToolAnnotations(destructive_hint=True, idempotent_hint=True, open_world_hint=False)
+
+
+def build_mcp(connect: Connect) -> MCPServer:
+    server = MCPServer(
+        "graphsvc",
+        instructions="Long-term memory. Call get_context with the user's message before you "
+        "answer, and remember what will matter in a later conversation.",
+        log_level=None,
+    )
+
+    @asynccontextmanager
+    async def scoped(context: Context, **given: str | None) -> AsyncIterator[AsyncClient]:
+        """Ids that the key or the command line has fixed need not be given, and cannot differ."""
+        try:
+            async with connect((context.headers or {}).get("authorization", "")) as client:
+                key = await client.current_key()
+                fixed: Any = dict(key.scope) if key and key.scope else {}
+                fixed |= {name: id for name, id in client.scope.items() if id is not None}
+                for name, id in given.items():
+                    if id and fixed.get(name) not in (None, id):
+                        raise ForbiddenError(f"This connection is only for {fixed[name]!r}.", name)
+                    fixed[name] = fixed.get(name) or id or None
+                yield client.within(**fixed)
+        except GraphsvcError as error:
+            raise ToolError(f"{error.code}: {error}") from None
+
+    @server.tool(annotations=_READS, structured_output=False)
+    async def get_context(
+        context: Context,
+        query: Annotated[str, Field(description="The user's message, or the task in hand.")],
+        user_id: User = None,
+        agent_id: Agent = None,
+    ) -> str:
+        """What is known that bears on a message, as dated lines, 900 characters at most."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            return (await client.context(query)).text or "Nothing relevant is known."
+
+    @server.tool(annotations=_READS)
+    async def search(
+        context: Context, query: str, limit: int = 12, user_id: User = None, agent_id: Agent = None
+    ) -> list[dict[str, Any]]:
+        """The nearest memories, whole and with their ids, even if they are only weak matches."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            hits = await client.search(query, limit=limit)
+        shown = {"id", "text", "kind", "occurred_at"}
+        return [hit.memory.model_dump(mode="json", include=shown) for hit in hits]
+
+    @server.tool(annotations=_ADDS)
+    async def remember(
+        context: Context,
+        text: Annotated[str, Field(description="One fact or preference that stands alone.")],
+        user_id: User = None,
+        agent_id: Agent = None,
+    ) -> dict[str, str]:
+        """Store something for later conversations. With an agent and no user, all users see it."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            return {"id": (await client.remember(text))[0].id}
+
+    @server.tool(annotations=_ERASES)
+    async def forget(
+        context: Context,
+        ids: Annotated[list[str], Field(description="From search or remember.")],
+        user_id: User = None,
+        agent_id: Agent = None,
+    ) -> dict[str, int]:
+        """Erase these memories for good, with all that was drawn from them."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            return {"erased": await client.forget(*ids)}
+
+    @server.tool(annotations=_ADDS)
+    async def add_checkpoint(
+        context: Context, run_id: str, type: CheckpointType, text: str
+    ) -> dict[str, str]:
+        """Note something in a running run. Later runs learn from an INSIGHT, DECISION or ERROR."""
+        async with scoped(context) as client:
+            return {"id": (await client.add_checkpoint(run_id, type, text)).id}
+
+    @server.tool(annotations=_READS)
+    async def list_workflows(context: Context, agent_id: Agent = None) -> list[dict[str, str]]:
+        """The ids and names of the first 200 workflows that can be scheduled."""
+        async with scoped(context, agent_id=agent_id) as client:
+            return [each.model_dump() for each in (await client.workflows(first=200)).nodes]
+
+    @server.tool(annotations=_ADDS)
+    async def schedule_workflow(
+        context: Context,
+        workflow_id: str,
+        schedule: Annotated[str, Field(description='Cron, or such as "every weekday at 9am".')],
+        timezone: Annotated[
+            str | None, Field(description="An IANA name. UTC if not given.")
+        ] = None,
+        input: Annotated[dict[str, Any] | None, Field(description="For each run.")] = None,
+    ) -> dict[str, Any]:
+        """Run a saved workflow on a schedule. Tell the user how the schedule was understood."""
+        async with scoped(context) as client:
+            made = await client.create_trigger(
+                workflow_id, schedule, timezone=timezone, input=input
+            )
+        return made.model_dump(mode="json", include={"id", "schedule"})
+
+    return server

@@ -1,0 +1,127 @@
+"""What the demo shows: a conversation and its blocks, then a trigger whose runs learn."""
+
+import asyncio
+import textwrap
+import time
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+from graphsvc.chatlog.rows import read_rows
+from graphsvc.chatlog.turns import read_messages
+from graphsvc.client import Action, AsyncClient, Filter, Run, Turn
+from graphsvc.memory.inputs import Budget
+
+QUESTIONS = [
+    "Where do I live?",
+    "When did I run the half marathon?",
+    "Is there any food that I must avoid?",
+    "What is my dog's name?",
+    "Any news on HT-20931?",
+    "What is the capital of Mongolia?",
+]
+SCHEDULE = "every weekday at 9am Berlin time"
+
+_HOOK = """mutation($id: ID!) { createHook(hook: {workflowId: $id, name: "Raise the alarm",
+  event: ON_ERROR, action: {type: NOTIFY, text: "{{error}}"}}) { id } }"""
+_RUNS = "query($id: ID!) { runs(workflowId: $id) { nodes { id endedAt output error } } }"
+_CANCEL = "mutation($id: ID!) { cancelRun(runId: $id) { id } }"
+_DELETE = "mutation($id: ID!) { deleteWorkflow(id: $id) }"
+
+
+class Tour:
+    """Every id that it uses starts with `prefix`."""
+
+    def __init__(self, client: AsyncClient, prefix: str) -> None:
+        self.user, self.agent = f"{prefix}u1", f"{prefix}bookkeeper"
+        self._workflow = f"{prefix}ledger"
+        self._as_user = client.within(user_id=self.user)
+        self._as_agent = client.within(agent_id=self.agent)
+
+    async def converse(self) -> None:
+        messages = read_messages(read_rows(Path(__file__).with_name("demo.csv"), "utf-8"))
+        for thread, group in groupby(messages, lambda message: message.thread):
+            turns = (Turn(m.turn.text, m.turn.role, occurred_at=m.turn.occurred_at) for m in group)
+            await self._as_user.within(thread_id=thread).record_turns(*turns)
+        print(f"Stored a conversation of {len(messages)} turns.")
+
+        # Neo4j plans each query the first time that it sees it, which takes a second or two.
+        await self._as_user.context(QUESTIONS[0])
+        for question in QUESTIONS:
+            start = time.perf_counter()
+            block = (await self._as_user.context(question)).text
+            elapsed = (time.perf_counter() - start) * 1000
+            size = f"{len(block)} of {Budget.max_chars} characters, {elapsed:.0f} ms"
+            _show(question, size, block or "(empty: nothing relevant is known)")
+
+    async def work(self, *, with_steps: bool) -> None:
+        """`with_steps` adds what only a service that takes runs can do: a hook and a chain."""
+        agent = self._as_agent
+        await agent.save_workflow(self._workflow, "Upload the ledger")
+        trigger = await agent.create_trigger(self._workflow, SCHEDULE)
+        reading = await agent.parse_schedule(SCHEDULE)
+        coming = (f"{each:%a %d %b %H:%M} UTC" for each in reading.next[:3])
+        lines = f"{reading.description}, or {reading.cron}", f"Next: {', '.join(coming)}"
+        _show(f'A trigger: "{SCHEDULE}"', trigger.id, *lines)
+        if with_steps:
+            await agent.graphql(_HOOK, id=self._workflow)
+            tell = Action("NOTIFY", "The ledger is filed: {{input.output}}")
+            await agent.save_workflow("receipt", "Send the receipt", {"tell": tell})
+            await agent.create_trigger(
+                "receipt", type="EVENT", event=f"run.succeeded:{self._workflow}"
+            )
+
+        for title in ("Its first run, fired by hand", "Its second run"):
+            await self._as_user.fire_trigger(trigger.id)
+            while run := await agent.claim_run(self._workflow):
+                _show(title, run.id, *await self._upload(run))
+        if with_steps:
+            (follower,) = await self._runs("receipt")
+            while not follower["endedAt"]:
+                await asyncio.sleep(0.1)
+                (follower,) = await self._runs("receipt")
+            outcome = follower["output"] or follower["error"]
+            _show("The workflow that follows it", follower["id"], outcome)
+
+    async def erase(self) -> None:
+        agent = self._as_agent
+        for run in await self._runs(self._workflow):
+            if not run["endedAt"]:
+                await agent.graphql(_CANCEL, id=run["id"])
+        await agent.graphql(_DELETE, id=self._workflow)
+        await agent.forget_scope()
+        await self._as_user.forget_scope()
+
+    async def _runs(self, workflow: str) -> Any:
+        return (await self._as_agent.graphql(_RUNS, id=workflow))["runs"]["nodes"]
+
+    async def _upload(self, run: Run) -> list[str]:
+        """A worker that does what its block advises, against a make-believe portal."""
+        worker = self._as_agent.within(**run.scope)
+        lessons = Filter(kinds=["step_reflection"])
+        block = (await worker.context("Upload the ledger to the tax portal", filter=lessons)).text
+        await worker.report_step(run, "export", "ledger.csv, 8 MB")
+        if "split" in block:
+            await worker.add_checkpoint(run, "DECISION", "Sent the ledger as two files of 4 MB.")
+            await worker.report_step(run, "upload", "Both parts were accepted.")
+            ended = await worker.finish_run(run, "2 parts")
+            return [block, f"{ended.status}: it split the ledger."]
+        lesson = "The tax portal takes 5 MB at most, so split the ledger."
+        await worker.report_step(run, "upload", error="HTTP 413 from the tax portal")
+        await worker.add_checkpoint(run, "INSIGHT", lesson)
+        ended = await worker.finish_run(run, error="The ledger was too large")
+        return [
+            block or "(empty: nothing is known yet)",
+            f"{ended.status}: {ended.error}.",
+            f"It notes: {lesson}",
+        ]
+
+
+def _show(title: str, note: str, *lines: str) -> None:
+    Console(highlight=False, soft_wrap=True).print(
+        Text.assemble("\n", (title, "bold"), "  ", (note, "dim"))
+    )
+    print(textwrap.indent("\n".join(lines), "  "), flush=True)
