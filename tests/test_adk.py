@@ -2,32 +2,18 @@ import pytest
 from google.adk.agents import LlmAgent
 from google.adk.events import Event, EventActions
 from google.adk.memory.memory_entry import MemoryEntry
-from google.adk.models import BaseLlm, LlmResponse
 from google.adk.runners import Runner
 from google.adk.sessions import InMemorySessionService, Session
 from google.adk.tools import preload_memory
-from google.genai import types
 
 from graphsvc.adapters.adk import GraphsvcMemoryService
+from tests.scripted import ForAdk, content
 
 pytestmark = pytest.mark.anyio
 
 
-def content(text, role="user", **more):
-    return types.Content(role=role, parts=[types.Part(text=text, **more)])
-
-
-class Scripted(BaseLlm):
-    model: str = "scripted"
-    prompts: list
-
-    async def generate_content_async(self, llm_request, stream=False):
-        self.prompts.append(f"{llm_request.config.system_instruction} {llm_request.contents}")
-        yield LlmResponse(content=content("Noted.", "model"))
-
-
 async def test_what_one_session_heard_reaches_the_prompt_in_another(client, uid):
-    memory, model = GraphsvcMemoryService(client), Scripted(prompts=[])
+    memory, model = GraphsvcMemoryService(client), ForAdk(prompts=[])
     agent = LlmAgent(name="helper", model=model, tools=[preload_memory])
 
     async def tell(text, app="app", user=uid):

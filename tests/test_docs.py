@@ -1,7 +1,13 @@
 import re
 from pathlib import Path
 
+import pytest
+from agents.testing import ScriptedModel, assistant_message
+
+from graphsvc.cli.main import app
+from graphsvc.cli.reports import reports
 from graphsvc.settings import Settings
+from tests import scripted
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -15,6 +21,60 @@ def data(api, query, **variables):
     reply = api.http.post("/graphql", json={"query": query, "variables": variables}).json()
     assert "errors" not in reply
     return reply["data"]
+
+
+@pytest.fixture
+def run_python(api, monkeypatch):
+    """Runs a page's nth Python sample against the service, and gives its names."""
+    monkeypatch.setenv("GRAPHSVC_URL", api.url)
+
+    def run(page, number, **names):
+        exec(samples(page, "python")[number], names)
+        return names
+
+    return run
+
+
+def test_the_quickstart_runs(run_python, flows, capsys):
+    run_python("quickstart.md", 0)
+    trigger = run_python("quickstart.md", 1)["trigger"].id
+    printed = capsys.readouterr().out
+    assert "Lisbon last week" in printed and "09:00 (Europe/Lisbon)" in printed
+    assert flows.ended(flows.fired(trigger)[0]["id"])["output"] == "Time for the stand-up."
+    flows.delete("Trigger", trigger)
+
+
+@pytest.mark.anyio
+async def test_each_agent_sample_remembers(run_python):
+    turns = {"a": "My canary is called Dot.", "b": "What is my canary called?"}
+    systems, lang, adk = [], scripted.for_langgraph("Noted.", "Dot."), scripted.ForAdk(prompts=[])
+    sdk = ScriptedModel([[assistant_message("Noted.")]] * 2)
+    plain = run_python(
+        "agents.md", 0, ask_model=lambda system, user: systems.append(system) or "Oh"
+    )
+    first, second, third = (
+        run_python("agents.md", n, model=m) for n, m in enumerate((lang, adk, sdk), 1)
+    )
+    for thread, text in turns.items():
+        plain["answer"](text)
+        first["answer"](text, thread)
+        await second["runner"].run_debug(text, user_id="u5", session_id=thread, quiet=True)
+        await third["answer"](text, thread)
+    prompts = (
+        systems[-1],
+        lang.prompts[-1][0].text,
+        adk.prompts[-1],
+        sdk.last_call.system_instructions,
+    )
+    assert ["called Dot" in each for each in prompts] == [True] * 4
+
+
+def test_the_frontend_sample_pages_by_an_edges_cursor(api, uid):
+    api.remember({"userId": uid}, "One", "Two", "Three")
+    (sample,) = samples("frontends.md")
+    edges = data(api, sample.replace("u1", uid))["memories"]["edges"]
+    rest = api.page({"userId": uid}, "id", after=edges[0]["cursor"])["nodes"]
+    assert rest == [{"id": each["node"]["id"]} for each in edges[1:]] and len(rest) == 2
 
 
 def test_the_api_samples_run(api):
@@ -59,3 +119,20 @@ def test_the_key_sample_runs(api):
 def test_every_setting_is_documented():
     manual = (DOCS / "running.md").read_text("utf-8")
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in manual] == []
+
+
+def test_every_command_and_report_is_documented():
+    manual = "".join((DOCS / page).read_text("utf-8") for page in ("running.md", "explorer.md"))
+    commands = [each.name or each.callback.__name__ for each in app.registered_commands]
+    missing = [n for n in (*commands, *reports()) if not re.search(f"`(graphsvc )?{n}[ `]", manual)]
+    assert missing == []
+
+
+def test_every_link_leads_somewhere():
+    for page in (DOCS.parent / "README.md", *DOCS.glob("*.md")):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            if anchor:
+                headings = re.findall("^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+                assert anchor in [each.replace(" ", "-") for each in headings], (page.name, anchor)

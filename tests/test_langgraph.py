@@ -1,27 +1,12 @@
 import pytest
 from langchain.agents import create_agent
-from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.store.memory import InMemoryStore
 
 from graphsvc.adapters.langgraph import GraphsvcStore, MemoryHook
-
-
-class Scripted(GenericFakeChatModel):
-    prompts: list
-
-    def bind_tools(self, tools, **_):
-        return self
-
-    def _generate(self, messages, *arguments, **options):
-        self.prompts.append(messages)
-        return super()._generate(messages, *arguments, **options)
-
-
-def scripted(*replies):
-    return Scripted(messages=iter(replies), prompts=[])
+from tests.scripted import for_langgraph
 
 
 def tell(graph, text, **ids):
@@ -35,7 +20,7 @@ async def test_what_one_thread_heard_reaches_the_prompt_in_another(client, uid):
         return "Sunny"
 
     call = AIMessage("", tool_calls=[{"name": "weather", "args": {}, "id": "1"}])
-    model = scripted(call, "A fine name.", "Glad to help.", "Pickle.", "No idea.")
+    model = for_langgraph(call, "A fine name.", "Glad to help.", "Pickle.", "No idea.")
     agent = create_agent(
         model,
         [weather],
@@ -58,7 +43,7 @@ async def test_what_one_thread_heard_reaches_the_prompt_in_another(client, uid):
 
 
 def test_a_graph_of_ones_own_uses_the_hook_and_the_store(client):
-    hook, model = MemoryHook(client), scripted("Noted.", "Oslo.")
+    hook, model = MemoryHook(client), for_langgraph("Noted.", "Oslo.")
 
     def reply(state, *, store):
         store.put(("asked",), str(len(model.prompts)), {"text": state["messages"][-1].text})

@@ -6,16 +6,12 @@ from agents import (
     SessionSettings,
     SQLiteSession,
     function_tool,
-    set_tracing_disabled,
 )
 from agents.testing import ScriptedModel, assistant_message, function_call
 
 from graphsvc.adapters.openai_agents import GraphsvcSession, instructions
 
 pytestmark = pytest.mark.anyio
-
-# The SDK would send its traces to its maker.
-set_tracing_disabled(True)
 
 
 async def test_what_one_session_heard_reaches_the_prompt_in_another(client, uid):
