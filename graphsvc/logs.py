@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from logging.handlers import QueueHandler
+from uuid import uuid4
 
 from pydantic import SecretStr
 
@@ -35,6 +36,13 @@ def request(id: str) -> Iterator[None]:
 def note(**fields: object) -> None:
     """Add to each further line of the request in hand."""
     _request.get({}).update(fields)
+
+
+def log_internal(error: BaseException) -> str:
+    """Gives the id under which it is logged, which is all that a caller learns of it."""
+    id = uuid4().hex
+    logging.getLogger("graphsvc").error("Internal error %s", id, exc_info=error)
+    return id
 
 
 def start(settings: Settings, *, as_server: bool) -> None:

@@ -17,7 +17,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graphsvc import logs
 from graphsvc.api.bodies import refusal
-from graphsvc.api.failures import log_internal
 from graphsvc.api.gate import Gate
 from graphsvc.errors import ForbiddenError, GraphsvcError
 
@@ -75,7 +74,7 @@ def answer_to(error: Exception) -> Response:
     if isinstance(error, ClientDisconnect):
         return Response(status_code=400)
     if not isinstance(error, GraphsvcError):
-        error = GraphsvcError(f"Internal error {log_internal(error)}.")
+        error = GraphsvcError(f"Internal error {logs.log_internal(error)}.")
     logs.note(code=error.code)
     return refusal(error)
 

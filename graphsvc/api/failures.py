@@ -1,14 +1,11 @@
 """An error as a caller sees it: with a code, and with nothing of our insides or of a secret."""
 
-import logging
 import re
-from uuid import uuid4
 
 from graphql import GraphQLError, TokenKind, ValueNode
 
 from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
-
-log = logging.getLogger(__name__)
+from graphsvc.logs import log_internal
 
 # graphql-core reports its own limits as plain errors, which only their words tell from the rest.
 _LIMIT_WORDS = re.compile("Parsing aborted|^Validation aborted|introspection depth")
@@ -31,12 +28,6 @@ def shown(error: GraphQLError) -> GraphQLError:
         message, extensions = f"Internal error {id}.", {"code": "INTERNAL", "id": id}
     place = error.nodes, error.source, error.positions, error.path
     return GraphQLError(message, *place, extensions=extensions)
-
-
-def log_internal(error: BaseException) -> str:
-    id = uuid4().hex
-    log.error("Internal error %s", id, exc_info=error)
-    return id
 
 
 def _unquoted(error: GraphQLError) -> str:

@@ -59,7 +59,7 @@ class WorkflowInput:
         return records.Workflow(id, self.name, self.agent_id, given.get("description"), steps)
 
 
-@strawberry.input(description="A hook. Only POST_STEP and ON_ERROR take steps.")
+@strawberry.input(description="A hook. Its steps limit only POST_STEP and ON_ERROR.")
 class HookInput:
     workflow_id: strawberry.ID = about("The workflow whose runs it watches.")
     event: HookEvent = about("What sets it off.")

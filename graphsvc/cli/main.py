@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 app = typer.Typer(
-    help="Memory for AI agents. Settings come from GRAPHSVC_* variables.",
+    help="Memory and triggers for AI agents. Settings come from GRAPHSVC_* variables.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -36,7 +36,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     data_dir: DataDir = None,
 ) -> None:
-    """Serve the GraphQL API at /graphql."""
+    """Serve the GraphQL API at /graphql, MCP at /mcp and the explorer at /."""
     from graphsvc.api import server
     from graphsvc.cli.running import run
 

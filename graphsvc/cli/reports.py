@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import neo4j
 import psutil
 from rich.console import Console
 from rich.table import Table
@@ -42,7 +41,7 @@ async def show_report(name: str | None, format: str, settings: Settings) -> None
         raise InvalidInputError(f"must be one of {', '.join(_FORMATS)}.", "--format")
     async with open_store(settings) as database:
         columns, rows = await database.table(found.read_text("utf-8"))
-    show(columns, [list(map(_plain, row)) for row in rows])
+    show(columns, rows)
 
 
 async def show_connection(settings: Settings) -> None:
@@ -57,10 +56,6 @@ async def show_connection(settings: Settings) -> None:
     print(f"In Neo4j Browser or Desktop, connect to {uri} as {user}, with the password that")
     print(f"`echo {password}` prints. That user can read and change every scope.")
     print(f"Ready queries are in {bundled('cypher') / 'analytics'}.")
-
-
-def _plain(value: Any) -> Any:
-    return value.to_native().isoformat() if isinstance(value, neo4j.time.DateTime) else value
 
 
 def _as_table(columns: Sequence[str], rows: Rows) -> None:

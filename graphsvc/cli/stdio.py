@@ -9,7 +9,6 @@ from graphsvc.api.app import Api
 from graphsvc.api.mcp import build_mcp
 from graphsvc.api.mcp_route import client_of
 from graphsvc.client import AsyncClient
-from graphsvc.errors import GraphsvcError
 from graphsvc.service import open_service
 from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
@@ -52,5 +51,5 @@ async def _keep_open(api: Api, settings: Settings, ready: asyncio.Future[None]) 
             api.attach(service)
             ready.set_result(None)
             await asyncio.Future()
-    except GraphsvcError as error:
+    except Exception as error:  # each tool then fails with it, where it would wait for good
         ready.set_exception(error)

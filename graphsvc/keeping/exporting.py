@@ -10,6 +10,8 @@ from collections.abc import AsyncIterator, Sequence
 from datetime import UTC, datetime
 from typing import IO, Any
 
+from more_itertools import chunked
+
 from graphsvc.errors import UnavailableError
 from graphsvc.keeping.archive import VERSION, Header, Link, Node, Part, Writer
 from graphsvc.keeping.kinds import KINDS, encoded
@@ -90,8 +92,8 @@ class _Exporter:
                 wanted = [row["id"] for row in found]
             elif label == "Run":
                 await transaction.run("keeping.lock_runs", ids=keys)
-            for start in range(0, len(wanted), PAGE):
-                await self._add(transaction, label, wanted[start : start + PAGE])
+            for part in chunked(wanted, PAGE):
+                await self._add(transaction, label, part)
 
         await self._database.transact(work, only_locks=True)
         self._writer.flush()

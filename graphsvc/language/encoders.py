@@ -10,6 +10,7 @@ from typing import Protocol
 import httpx
 import numpy as np
 import psutil
+from more_itertools import chunked
 from pydantic import BaseModel, ValidationError
 
 from graphsvc.errors import UnavailableError
@@ -47,7 +48,7 @@ class OnnxEncoder:
     async def many(self, texts: Sequence[str]) -> Sequence[Vector]:
         # A slice at a time, so that a small write need not wait for the end of a large one.
         vectors: list[Vector] = []
-        for batch in _slices(texts, 64):
+        for batch in chunked(texts, 64):
             jobs = [self._passages.submit(self._bulk.run, text) for text in batch]
             vectors += await asyncio.gather(*map(asyncio.wrap_future, jobs))
         return vectors
@@ -73,7 +74,7 @@ class TorchEncoder:
 
     async def many(self, texts: Sequence[str]) -> Sequence[Vector]:
         vectors: list[Vector] = []
-        for batch in _slices(texts, 32):
+        for batch in chunked(texts, 32):
             job = self._thread.submit(self._model.encode, batch, prompt="", show_progress_bar=False)
             vectors.extend(await asyncio.wrap_future(job))
         return vectors
@@ -115,7 +116,7 @@ class RemoteEncoder:
         return (await self._request([text]))[0]
 
     async def many(self, texts: Sequence[str]) -> Sequence[Vector]:
-        return list(chain(*[await self._request(batch) for batch in _slices(texts, self.BATCH)]))
+        return list(chain(*[await self._request(batch) for batch in chunked(texts, self.BATCH)]))
 
     async def close(self) -> None:
         await self._client.aclose()
@@ -144,7 +145,3 @@ class RemoteEncoder:
 
 def _failure(what: str) -> UnavailableError:
     return UnavailableError(f"The endpoint at GRAPHSVC_EMBEDDING_URL {what}.")
-
-
-def _slices(texts: Sequence[str], size: int) -> list[list[str]]:
-    return [list(texts[start : start + size]) for start in range(0, len(texts), size)]

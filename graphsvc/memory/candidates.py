@@ -18,7 +18,7 @@ from graphsvc.limits import checked_time
 from graphsvc.memory.bounds import UNBOUNDED, Bounds
 from graphsvc.memory.drafts import speaker_term
 from graphsvc.memory.inputs import Filter
-from graphsvc.memory.question import Person, Question, lookup, shortened, understand
+from graphsvc.memory.question import Person, Question, ends_of, lookup, understand
 from graphsvc.memory.scope import Reach, Scope
 from graphsvc.store.database import Database, Row
 
@@ -98,7 +98,7 @@ class Gatherer:
         So it is first read with the speakers met before, and asked again if the graph's answer
         changes the reading. The guess can cost time, but never changes a result.
         """
-        text, today = shortened(request.text), request.held_at.date()
+        text, today = ends_of(request.text), request.held_at.date()
         ask = self._from_indexes if request.uses_indexes else self._from_scan
         common = {"keys": request.bounds.visible_keys(request.scope), "depth": max(DEPTH, limit)}
         met = self._speakers.setdefault(request.scope.for_turns.key, {})

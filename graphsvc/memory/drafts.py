@@ -65,9 +65,6 @@ def draft_memory(
         reading,
         vector,
         now,
-        kind=memory.kind,
-        layer=memory.layer.value,
-        confidence=memory.confidence,
         expires_at=expires_at and expires_at.astimezone(UTC),
         valid_until=valid_until(expires_at),
     )
@@ -81,18 +78,8 @@ def draft_memory(
 def draft_derived(
     scope: Scope, memory: NewMemory, reading: Reading, vector: Vector, now: datetime
 ) -> Draft:
-    row = _row(
-        scope,
-        memory,
-        reading,
-        vector,
-        now,
-        kind=memory.kind,
-        layer=memory.layer.value,
-        confidence=memory.confidence,
-        derived=True,
-        identity=identity_of(scope, memory.kind, memory.text, derived=True),
-    )
+    identity = identity_of(scope, memory.kind, memory.text, derived=True)
+    row = _row(scope, memory, reading, vector, now, derived=True, identity=identity)
     return Draft(row, vector, reading)
 
 
@@ -175,7 +162,7 @@ def _row(
 ) -> dict[str, Any]:
     occurred_at = checked_time(item.occurred_at, "occurredAt") or now
     offset = occurred_at.utcoffset()
-    values = {
+    values: dict[str, Any] = {
         "uid": f"mem-{uuid7().hex}",
         "text": item.text,
         "level": scope.level.value,
@@ -194,4 +181,6 @@ def _row(
         "terms": " ".join(dict.fromkeys(index_terms(item.text))),
         "traits": int(traits_of(item.text, reading.names)),
     }
+    if isinstance(item, NewMemory):
+        values |= {"kind": item.kind, "layer": item.layer.value, "confidence": item.confidence}
     return models.row(models.Memory, **scope.ids, **values | more)

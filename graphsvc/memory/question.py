@@ -70,7 +70,7 @@ class Question:
     wants_overview: bool
 
 
-def shortened(text: str) -> str:
+def ends_of(text: str) -> str:
     half = MAX_CHARS // 2
     return text if len(text) <= MAX_CHARS else f"{text[:half]} {text[-half:]}"
 

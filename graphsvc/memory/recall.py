@@ -89,10 +89,8 @@ class Recall:
             hits = await self._brought_up_to_date(request, ranking, hits)
         entries = [_entry(hit, ranking, with_history) for hit in hits]
         if sum(len(hit.memory.text) for hit in hits) > INLINE_CHARS:
-            block = await asyncio.to_thread(pack, entries, budget)
-        else:
-            block = pack(entries, budget)
-        return block
+            return await asyncio.to_thread(pack, entries, budget)
+        return pack(entries, budget)
 
     async def warm_up(self) -> None:
         """Have Neo4j plan the queries now, which would add seconds to the first request."""

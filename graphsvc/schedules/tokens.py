@@ -4,10 +4,10 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from graphsvc.language import dates
+
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-MONTHS = (
-    "january february march april may june july august september october november december".split()
-)
+MONTHS = [name.lower() for name in dates.MONTHS]
 
 _TOKEN = re.compile(
     r"""

@@ -1,1 +1,1 @@
-"""The only package that knows Neo4j."""
+"""The connection to Neo4j, the graph's models and formats, and the managed server."""

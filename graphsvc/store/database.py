@@ -123,7 +123,7 @@ class Database:
             rows, _, columns = await self._driver.execute_query(
                 runnable(statement), {}, neo4j.RoutingControl.READ, self._address.database
             )
-        return columns, rows
+        return columns, [list(map(_plain, row)) for row in rows]
 
     async def migrate(self, statement: str, /, **parameters: Any) -> None:
         """Run one statement of a migration, for as long as it takes."""
@@ -251,3 +251,7 @@ async def _despite_deletes(attempt: Callable[[], Awaitable[T]]) -> T:
             if error.code != "Neo.ClientError.Statement.EntityNotFound":
                 raise
     return await attempt()
+
+
+def _plain(value: object) -> object:
+    return value.to_native().isoformat() if isinstance(value, neo4j.time.DateTime) else value

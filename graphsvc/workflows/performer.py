@@ -4,10 +4,10 @@ import logging
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
-from uuid import uuid4
 
 from graphsvc.errors import GraphsvcError
 from graphsvc.language.usage import Meter
+from graphsvc.logs import log_internal
 from graphsvc.memory.inputs import NewMemory
 from graphsvc.memory.writer import Writer
 from graphsvc.store import models, run_models
@@ -18,7 +18,6 @@ from graphsvc.workflows.placeholders import Facts, fill, fill_url
 from graphsvc.workflows.records import HookEvent, Run, new_id, now_ms
 from graphsvc.workflows.webhooks import Webhooks
 
-log = logging.getLogger(__name__)
 action_log = logging.getLogger("graphsvc.actions")
 
 
@@ -84,9 +83,7 @@ def described(error: Exception) -> str:
     """What a run or delivery says of a failure. Of an internal one, that is an id in the log."""
     if isinstance(error, GraphsvcError):
         return str(error)
-    id = uuid4().hex
-    log.error("Internal error %s", id, exc_info=error)
-    return f"Internal error {id}."
+    return f"Internal error {log_internal(error)}."
 
 
 def _log(occasion: Occasion, text: str) -> None:

@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+from more_itertools import chunked
+
 from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
 from graphsvc.language.usage import Usage
 from graphsvc.limits import (
@@ -147,8 +149,8 @@ class Runs:
         after = ""
         while rows := await self._database.read("runs.within", within=scope.within(), after=after):
             ids = [row["id"] for row in rows]
-            for start in range(0, len(ids), PART):
-                await self._database.write("runs.erase", ids=ids[start : start + PART], gone=ERASED)
+            for part in chunked(ids, PART):
+                await self._database.write("runs.erase", ids=part, gone=ERASED)
             after = ids[-1]
 
     async def _as_worker(self, id: str, attempt: int | None, change: Change) -> Run:
