@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from graphsvc.memory import forgetting
+from graphsvc.memory.records import Memory
 from tests.support import ApiError
 
 
@@ -99,3 +100,18 @@ def test_writing_while_forgetting_fails_neither_and_counts_each_turn_once(api, u
         forgotten = sum(pool.map(work, range(30)))
     assert forgotten + api.forget(scope=user) == 20
     assert api.entities(user) == []
+
+
+def test_a_memory_that_is_erased_under_a_read_is_read_again(api, user, monkeypatch):
+    """Neo4j gives such a node's properties as null, as this row has them once."""
+    api.remember(user, "Keeps bees")
+    of, torn = Memory.of, []
+
+    def once(row, *more):
+        return of(row | dict.fromkeys(torn.pop() if torn and "bees" in row["text"] else ()), *more)
+
+    monkeypatch.setattr(Memory, "of", once)
+    for read in (api.block, api.found, lambda scope, _: api.texts(scope)):
+        for missing in (["layer"], ["userId"], ["occurredAt"]):
+            torn.append(missing)
+            assert "Keeps bees" in str(read(user, "Do I keep bees?")) and not torn

@@ -91,8 +91,8 @@ def fuzz(send: Send, sender_for: Callable[[dict[str, str]], Send], url: str, cou
             outcome.codes[min(codes, default="OK")] += 1
             if "INTERNAL" in codes or words_in(reply) - KEYS[ids]:
                 outcome.faults.append(f"With a key for {ids}:\n{query}\n{reply}")
-        if world.foreign_state() != before:
-            outcome.faults.append("Another scope was changed.")
+        if (after := world.foreign_state()) != before:
+            outcome.faults.append(f"Another scope was changed, from\n{before}\nto\n{after}")
     return outcome
 
 

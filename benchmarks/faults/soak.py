@@ -1,6 +1,7 @@
 """32 clients mix reads and writes on a few shared users, over two copies of the service."""
 
 import random
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -66,9 +67,8 @@ def run(folder: Path) -> Iterator[Check]:
     del answers["OK"]
     yield Check("Other errors", str(dict(answers) or "none"), answers.keys() <= {"CONFLICT"})
     errors = [line for line in log.splitlines() if '"level": "ERROR"' in line]
-    yield Check(
-        "Errors in the services' log", f"{len(errors)} {errors[:1] or ''}"[:2000], not errors
-    )
+    print(*errors[:5], sep="\n", file=sys.stderr)
+    yield Check("Errors in the services' log", str(len(errors)), not errors)
     for name, series in zip(("both copies", "Neo4j"), zip(*sizes, strict=True), strict=True):
         figures = ", ".join(f"{size / 2**20:,.0f}" for size in series)
         # Neo4j's memory is capped by its settings, and grows into them.

@@ -13,6 +13,7 @@ from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, po
 from graphsvc.memory.records import Entity, Memory, Relation, Thread
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database, Row
+from graphsvc.store.rereading import rereading
 
 T = TypeVar("T")
 
@@ -53,6 +54,7 @@ class Catalog:
         groups = await self._grouped("read.entity_memory_counts", ids, lambda row: row["count"])
         return [count for (count,) in groups]
 
+    @rereading
     async def memories(
         self, scope: Scope, filter: Filter, first: int, after: str | None
     ) -> Page[Memory]:
@@ -65,6 +67,7 @@ class Catalog:
         (row,) = await self._read("read.memory_count", **_memory_choice(scope, filter))
         return int(row["count"])
 
+    @rereading
     async def entities(
         self, scope: Scope, name: str | None, part: str | None, first: int, after: str | None
     ) -> Page[Entity]:
@@ -77,6 +80,7 @@ class Catalog:
         (row,) = await self._read("read.entity_count", **_entity_choice(scope, name, part))
         return int(row["count"])
 
+    @rereading
     async def thread(self, scope: Scope) -> Thread | None:
         return await read_thread(self._database.read, scope)
 
@@ -96,6 +100,7 @@ class Catalog:
         now, bounds = datetime.now(UTC), self._bounds.ids
         return await self._database.read(query, now=now, bounds=bounds, **parameters)
 
+    @rereading
     async def _grouped(
         self, query: str, ids: Sequence[str], convert: Callable[[Row], T], **parameters: Any
     ) -> list[list[T]]:

@@ -21,6 +21,7 @@ from graphsvc.memory.ranking import Ranked, Ranking, Weights
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database, Row
+from graphsvc.store.rereading import rereading
 from graphsvc.tracing import Tracing
 
 RETRIEVED = 12
@@ -60,10 +61,7 @@ class Recall:
         check_range(limit, 1, MAX_HITS, "limit")
         with self._tracing.span("search", "retriever", run_id=request.scope.run_id) as span:
             span.text("input", request.text)
-            hits = []
-            if ranking := await self.rank(request, limit):
-                best = ranking.best(max(limit, RERANKED) if rerank else limit)
-                hits = (await self._hits(request, best, rerank))[:limit]
+            hits = await self._nearest(request, limit, rerank)
             span.set({"graphsvc.items": len(hits)})
             return hits
 
@@ -78,6 +76,14 @@ class Recall:
             span.text("output", block.text)
             return block
 
+    @rereading
+    async def _nearest(self, request: Request, limit: int, rerank: bool) -> list[Hit]:
+        if not (ranking := await self.rank(request, limit)):
+            return []
+        best = ranking.best(max(limit, RERANKED) if rerank else limit)
+        return (await self._hits(request, best, rerank))[:limit]
+
+    @rereading
     async def _block(self, request: Request, budget: Budget, rerank: bool) -> Block:
         count = max(RERANKED if rerank else RETRIEVED, 2 * budget.max_items)
         ranking = await self.rank(request, count)

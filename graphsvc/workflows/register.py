@@ -9,6 +9,7 @@ from graphsvc.memory.agents import Agent
 from graphsvc.memory.bounds import UNBOUNDED, Bounds
 from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
 from graphsvc.store.database import Database, Row
+from graphsvc.store.rereading import rereading
 from graphsvc.workflows.records import (
     Checkpoint,
     Delivery,
@@ -46,6 +47,7 @@ class Listing(Generic[Listed]):
     convert: Callable[[Row], Listed]
     start: str
 
+    @rereading
     async def page(self, first: int, after: str | None) -> Page[Listed]:
         position = position_in(self.convert.__qualname__, after)
         paging = page_parameters(first, None) | {"after": position[1] if position else self.start}
@@ -148,6 +150,7 @@ class Register:
         choice |= {"bounds": self._bounds.ids}
         return Listing(self._database, name, choice, Delivery.of, _LAST_ID)
 
+    @rereading
     async def _grouped(
         self,
         query: str,
