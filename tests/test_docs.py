@@ -77,8 +77,8 @@ def test_the_frontend_sample_pages_by_an_edges_cursor(api, uid):
     assert rest == [{"id": each["node"]["id"]} for each in edges[1:]] and len(rest) == 2
 
 
-def test_the_api_samples_run(api):
-    _, asked = (data(api, each) for each in samples("api.md"))
+def test_the_api_samples_run(api, uid):
+    _, asked = (data(api, each.replace("u1", uid)) for each in samples("api.md"))
     assert "I moved to Lisbon last week (of 2 March 2026)." in asked["context"]["text"]
 
 

@@ -172,3 +172,8 @@ def test_supersedes_cannot_reach_out_of_its_scope(api, user, uid):
             api.remember(user | {"agentId": uid}, {"text": "Mine", "supersedes": target["id"]})
         assert refusal.value.code == code
         assert api.memory(target["id"], HISTORY)["supersededBy"] is None
+
+
+def test_a_move_answers_where_one_lives(api, user):
+    api.record(user, "I moved to Lisbon last week.", "My bike has a flat tyre.", "Thanks.")
+    assert "Lisbon" in api.block(user, "Where do I live?").splitlines()[1]

@@ -64,8 +64,9 @@ def test_the_store_answers_as_langgraphs_own_does(client):
             store.put(("users", name, "notes"), "b/c", {"text": "same", "deep": {"n": number}})
         store.put(("users", "kim"), "a", {"text": "new", "n": 9}, index=False)
         store.put(("users",), "kim", {})
+        store.put(("users", "Kim"), "b", {"text": "stays"})
         store.delete(("users", "Kim"), "a")
-        store.delete(("users", "none"), "a")
+        store.delete(("users", "Kim"), "none")
         searches = [
             store.search(("users", "kim")),
             store.search(("users",), filter={"n": {"$eq": 2}}),

@@ -169,7 +169,7 @@ def test_a_year_old_answer_beats_todays_small_talk(api, user):
 
 
 @pytest.fixture(scope="module")
-def chat(api):
+def talk(api):
     scope = {"userId": uuid4().hex}
 
     def thread(name, day, *lines):
@@ -197,35 +197,35 @@ def chat(api):
         ("What did Ada cook in June 2023?", "I cooked a mushroom risotto.", "date"),
     ],
 )
-def test_the_graph_picks_among_like_turns(api, chat, question, answer, signal):
-    best = api.search(chat, question)[0]
+def test_the_graph_picks_among_like_turns(api, talk, question, answer, signal):
+    best = api.search(talk, question)[0]
     assert best["memory"]["text"] == answer
     assert best["signals"][signal] > 0
 
 
-def test_the_speaker_whom_a_question_names_comes_first(api, chat):
-    assert api.found(chat, "What did Bo cook?")[0] == "I cooked a lentil stew."
+def test_the_speaker_whom_a_question_names_comes_first(api, talk):
+    assert api.found(talk, "What did Bo cook?")[0] == "I cooked a lentil stew."
 
 
-def test_a_role_leads_to_the_entity_that_holds_it(api, chat):
+def test_a_role_leads_to_the_entity_that_holds_it(api, talk):
     question = "Tell me about Ada's sister"
-    (hit,) = [each for each in api.search(chat, question) if "violins" in each["memory"]["text"]]
+    (hit,) = [each for each in api.search(talk, question) if "violins" in each["memory"]["text"]]
     assert hit["signals"]["keywords"] > 0
-    assert "Ines repairs violins" in api.block(chat, question)
+    assert "Ines repairs violins" in api.block(talk, question)
 
 
-def test_a_note_is_not_drowned_by_a_chat(api, chat):
+def test_a_note_is_not_drowned_by_a_chat(api, talk):
     api.remember(chat | {"agentId": "notes"}, "Takes 20 mg of atorvastatin nightly")
     assert "atorvastatin" in api.block(chat | {"agentId": "notes"}, "What medication am I on?")
 
 
-def test_rerank_adds_the_cross_encoders_score(api, chat):
+def test_rerank_adds_the_cross_encoders_score(api, talk):
     question = "Who mends stringed instruments?"
-    plain = {hit["memory"]["id"]: hit["score"] for hit in api.search(chat, question, limit=24)}
-    hits = api.search(chat, question, rerank=True)
+    plain = {hit["memory"]["id"]: hit["score"] for hit in api.search(talk, question, limit=24)}
+    hits = api.search(talk, question, rerank=True)
     best = max(hits, key=lambda hit: hit["signals"]["rerank"])
     assert best["memory"]["text"] == "Ines repairs violins for a living."
     assert best["score"] == pytest.approx(
         plain[best["memory"]["id"]] + best["signals"]["rerank"], abs=0.05
     )
-    assert "violins" in api.block(chat, question, rerank=True)
+    assert "violins" in api.block(talk, question, rerank=True)

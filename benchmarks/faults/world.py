@@ -30,7 +30,8 @@ _END = """mutation($run: ID!, $word: String!) {
 }"""
 _STATE = """query($agent: ID!, $owner: String!, $workflow: ID!) {
   agent(id: $agent) { name systemPrompt workflows { id name steps { name } } }
-  memories(scope: {agentId: $owner}, first: 1000) { nodes { id text supersededAt metadata } }
+  memories(scope: {agentId: $owner}, first: 1000) {
+    nodes { id text supersededAt metadata scope { userId } } }
   workflow(id: $workflow) {
     hooks { id name enabled priority } triggers { id name enabled event input }
     runs { nodes { id status steps { name } checkpoints { text } deliveries { id } } }
@@ -59,7 +60,10 @@ class World:
 
     def foreign_state(self) -> Any:
         agent, workflow = self.theirs["agentId"], self.theirs["workflowId"]
-        return self._data(_STATE, agent=agent, owner=agent, workflow=workflow)
+        state = self._data(_STATE, agent=agent, owner=agent, workflow=workflow)
+        # What a user tells any agent is that user's own.
+        own, memories = {"userId": self.mine["userId"]}, state["memories"]["nodes"]
+        return state | {"memories": [each for each in memories if each["scope"] != own]}
 
     def _data(self, query: str, **variables: Any) -> Any:
         reply = self._send(query, **variables)

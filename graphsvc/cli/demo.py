@@ -33,7 +33,7 @@ class Demo:
             is_own = self.temporary and not settings.neo4j_uri
             api = Api(settings)
             service = await stack.enter_async_context(
-                open_service(settings, guest=True, runs=is_own)
+                open_service(settings, guest=not is_own, runs=is_own)
             )
             api.attach(service)
             await stack.enter_async_context(serving(api, listener))
@@ -51,8 +51,10 @@ class Demo:
             await tour.work(with_steps=is_own)
             if self.port is not None:
                 question = urlencode({"userId": tour.user, "query": QUESTIONS[0]})
-                print(
-                    f"\nThe explorer is open until Ctrl+C.\n  {url}/\n  {url}/#/memory?{question}",
-                    flush=True,
-                )
+                if is_own:
+                    print(
+                        f"\nMeanwhile, try: graphsvc report chains --data-dir {settings.data_dir}"
+                    )
+                print(f"\nThe explorer is open until Ctrl+C.\n  {url}/")
+                print(f"  {url}/#/memory?{question}", flush=True)
                 await asyncio.Future()

@@ -34,7 +34,8 @@ export class Drawing {
         edges: {
           smooth: false,
           arrows: { to: { enabled: true, scaleFactor: 0.4 } },
-          color: { color: colour("edge"), highlight: colour("text"), hover: colour("muted") },
+          color: { color: colour("edge"), highlight: colour("muted"), hover: colour("muted") },
+          selectionWidth: 0.4,
           font: { size: 12, color: colour("muted"), strokeColor: colour("card") },
         },
       },

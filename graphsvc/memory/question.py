@@ -44,6 +44,8 @@ _OVERVIEW = re.compile(
     r"|we (?:discuss|talk|cover|le(?:ave|ft))\w*)\b",
     re.IGNORECASE,
 )
+# People tell where they live by telling of a move, which the embedder finds barely related.
+_ASKS_HOME = re.compile(r"\bwhere\b.{0,60}\b(?:lives?|living|based)\b", re.IGNORECASE)
 _ASKS_SELF = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
 
 
@@ -92,6 +94,7 @@ def understand(text: str, people: Sequence[Person], today: date) -> Question:
     tied = [term for person in people for name in person.tied for term in index_terms(name)]
     terms = [term for term in asked if term not in names] + tied
 
+    terms += index_terms("moved") if _ASKS_HOME.search(text) else []
     periods = _periods(text, today)
     wants = (
         Trait.SAYS_WHEN
