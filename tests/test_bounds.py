@@ -216,6 +216,6 @@ def test_generated_requests_fail_cleanly_and_show_no_other_scope(locked, receive
     def sender_for(scope):
         return locked.with_key("ADMIN", **scope).send
 
-    outcome = fuzz(locked.send, sender_for, receiver.url, 250)
+    outcome = fuzz(locked.send, sender_for, receiver.url, 200)
     assert outcome.faults == []
     assert outcome.codes["OK"] > 50

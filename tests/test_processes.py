@@ -1,7 +1,5 @@
 """Real `graphsvc` processes: their commands, their signals and their deaths."""
 
-import json
-
 import psutil
 
 from graphsvc.store.managed.folder import DataFolder
@@ -17,16 +15,8 @@ def is_gone(process):
 
 def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
     folder = DataFolder(tmp_path / "data")
-    log = tmp_path / "log.json"
-    log.write_text(json.dumps([{"role": "user", "content": "The kiln is in the barn."}]))
-    options = "--user", user["userId"], "--data-dir", folder.path
-
-    # With no server, a command runs the database itself, and takes it down again.
-    assert cli("import", log, *options).stdout == "Stored 1 turns; 0 were already there.\n"
-    assert folder.leftovers() == []
-
     with serving(folder.path) as (process, api):
-        api.remember(user, "Before the database is killed")
+        api.remember(user, "The kiln is in the barn.")
         (database,) = folder.leftovers()
         database.kill()
         eventually(lambda: is_gone(database) and api.is_ready())
@@ -45,12 +35,15 @@ def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
 
     with serving(folder.path) as (process, api):
         assert is_gone(orphan)
-        assert len(api.texts(user)) == 4
+        assert len(api.texts(user)) == 3
         children = psutil.Process(process.pid).children(recursive=True)
         process.kill()
         eventually(lambda: all(map(is_gone, children)))
 
+    # With no server, a command runs the database itself, and takes it down again.
+    options = "--user", user["userId"], "--data-dir", folder.path
     assert "The kiln is in the barn." in cli("ask", "Where is the kiln?", *options).stdout
+    assert folder.leftovers() == []
 
 
 def test_a_second_server_on_a_folder_says_so(api, data_dir):

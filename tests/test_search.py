@@ -215,8 +215,8 @@ def test_a_role_leads_to_the_entity_that_holds_it(api, talk):
 
 
 def test_a_note_is_not_drowned_by_a_chat(api, talk):
-    api.remember(chat | {"agentId": "notes"}, "Takes 20 mg of atorvastatin nightly")
-    assert "atorvastatin" in api.block(chat | {"agentId": "notes"}, "What medication am I on?")
+    api.remember(talk | {"agentId": "notes"}, "Takes 20 mg of atorvastatin nightly")
+    assert "atorvastatin" in api.block(talk | {"agentId": "notes"}, "What medication am I on?")
 
 
 def test_rerank_adds_the_cross_encoders_score(api, talk):

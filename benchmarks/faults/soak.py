@@ -81,7 +81,10 @@ def _client(copies: list[harness.Client], tracked: str, seed: int, end: float) -
 
     def send(query: str, **variables: Any) -> Any:
         reply = chance.choice(copies).send(query, **variables)
-        codes[min(errors_in(reply), default=["OK"])[0]] += 1
+        code, message = min(errors_in(reply), default=("OK", ""))
+        codes[code] += 1
+        if code == "UNAVAILABLE":
+            print(message, query, file=sys.stderr)
         return next(iter((reply.get("data") or {}).values()), None)
 
     while time.monotonic() < end:

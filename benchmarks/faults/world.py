@@ -31,7 +31,7 @@ _END = """mutation($run: ID!, $word: String!) {
 _STATE = """query($agent: ID!, $owner: String!, $workflow: ID!) {
   agent(id: $agent) { name systemPrompt workflows { id name steps { name } } }
   memories(scope: {agentId: $owner}, first: 1000) {
-    nodes { id text supersededAt metadata scope { userId } } }
+    nodes { id text supersededAt metadata scope { userId workflowId } } }
   workflow(id: $workflow) {
     hooks { id name enabled priority } triggers { id name enabled event input }
     runs { nodes { id status steps { name } checkpoints { text } deliveries { id } } }
@@ -61,9 +61,9 @@ class World:
     def foreign_state(self) -> Any:
         agent, workflow = self.theirs["agentId"], self.theirs["workflowId"]
         state = self._data(_STATE, agent=agent, owner=agent, workflow=workflow)
-        # What a user tells any agent is that user's own.
-        own, memories = {"userId": self.mine["userId"]}, state["memories"]["nodes"]
-        return state | {"memories": [each for each in memories if each["scope"] != own]}
+        # What my user or workflow stores with any agent is seen only with that user or workflow.
+        own, memories = {self.mine["userId"], self.mine["workflowId"]}, state["memories"]["nodes"]
+        return state | {"memories": [m for m in memories if own.isdisjoint(m["scope"].values())]}
 
     def _data(self, query: str, **variables: Any) -> Any:
         reply = self._send(query, **variables)

@@ -26,7 +26,7 @@ Row = Mapping[str, Any]
 # The first with IN in a vector index's filter, and with a choice of quantization.
 MIN_VERSION = "2026.06"
 RETRY_SECONDS = 4
-DELETE_RETRIES = 5
+CLASH_RETRIES = 5
 READ_SECONDS = 30
 WRITE_SECONDS = 120
 # Neo4j shuts its database down if a write finds no room, so writes are refused before that.
@@ -106,16 +106,12 @@ class Database:
                         return await self._rows(await session.run(text, parameters))
             # Only a managed transaction tries again.
             routing = neo4j.RoutingControl.READ
-            return await _despite_deletes(
-                lambda: self._execute(text, parameters, routing, READ_SECONDS)
-            )
+            return await self._execute(text, parameters, routing, READ_SECONDS)
 
     async def write(self, name: str, /, **parameters: Any) -> Sequence[Row]:
         self._require_room()
         routing = neo4j.RoutingControl.WRITE
-        return await _despite_deletes(
-            lambda: self._execute(query(name), parameters, routing, WRITE_SECONDS)
-        )
+        return await self._execute(query(name), parameters, routing, WRITE_SECONDS)
 
     async def table(self, statement: str) -> tuple[Sequence[str], Sequence[Sequence[Any]]]:
         """The columns and rows of one of our ready queries, for as long as it takes."""
@@ -140,7 +136,7 @@ class Database:
             self._require_room()
         seconds = None if only_locks else WRITE_SECONDS
         async with self._answering(seconds), self._session(neo4j.WRITE_ACCESS) as session:
-            return await _despite_deletes(
+            return await _despite_others(
                 lambda: session.execute_write(lambda inner: work(Transaction(inner, self.model)))
             )
 
@@ -207,10 +203,13 @@ class Database:
         routing: neo4j.RoutingControl,
         seconds: int | None,
     ) -> Sequence[Row]:
-        async with self._answering(seconds):
-            return await self._driver.execute_query(
+        def attempt() -> Awaitable[Sequence[Row]]:
+            return self._driver.execute_query(
                 text, parameters, routing, self._address.database, result_transformer_=self._rows
             )
+
+        async with self._answering(seconds):
+            return await _despite_others(attempt)
 
     async def _rows(self, result: neo4j.AsyncResult) -> Sequence[Row]:
         rows = []
@@ -242,13 +241,16 @@ def require_version(version: str) -> None:
         )
 
 
-async def _despite_deletes(attempt: Callable[[], Awaitable[T]]) -> T:
-    """A query fails if a node that it has found is deleted under it. The next will not find it."""
-    for _ in range(DELETE_RETRIES):
+async def _despite_others(attempt: Callable[[], Awaitable[T]]) -> T:
+    """A query fails if a node that it has found is deleted under it. The next will not find it.
+
+    The driver retries a deadlock too, but only for RETRY_SECONDS, which one busy attempt can take.
+    """
+    for _ in range(CLASH_RETRIES):
         try:
             return await attempt()
-        except exceptions.ClientError as error:
-            if error.code != "Neo.ClientError.Statement.EntityNotFound":
+        except exceptions.Neo4jError as error:
+            if not (error.code or "").endswith((".EntityNotFound", ".DeadlockDetected")):
                 raise
     return await attempt()
 
