@@ -34,7 +34,9 @@ for name in [name for name in os.environ if name.upper().startswith(_OURS)]:
     if name not in ("GRAPHSVC_CACHE_DIR", "GRAPHSVC_JAVA_HOME"):
         del os.environ[name]
 # The tests start many processes, none of which lives long enough to repay slow compiling.
-os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:-BytecodeVerificationRemote"
+os.environ["JAVA_TOOL_OPTIONS"] = (
+    "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 os.environ["OPENAI_AGENTS_DISABLE_TRACING"] = "1"
 
 
