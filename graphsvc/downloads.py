@@ -11,6 +11,10 @@ from pathlib import Path
 from threading import Lock
 
 from filelock import FileLock
+
+# Not on first use: two threads fetch at once, and rattler's circular imports then fail.
+from rattler import Channel, Client
+from rattler.package_streaming import download_to_writer, extract
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
 
@@ -98,8 +102,6 @@ def _bars() -> Progress:
 
 def unpack_conda(label: str, pins: Sequence[CondaPin], target: Path) -> None:
     """Download the packages, check them, and unpack them all into `target`."""
-    from rattler.package_streaming import extract
-
     archives = Path(f"{target}.downloads")
     with progress(label, sum(pin.size for pin in pins)) as advance:
         for pin in pins:
@@ -108,9 +110,6 @@ def unpack_conda(label: str, pins: Sequence[CondaPin], target: Path) -> None:
 
 
 def _fetch_conda(pin: CondaPin, path: Path, advance: Advance) -> Path:
-    from rattler import Channel, Client
-    from rattler.package_streaming import download_to_writer
-
     async def download() -> None:
         with path.open("wb") as file:
 

@@ -7,6 +7,9 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from rattler import Subdir, VirtualPackage, solve
+from rattler.exceptions import GatewayError, SolverError
+
 from graphsvc.downloads import CondaPin, cached_folder, unpack_conda
 from graphsvc.errors import SetupError
 from graphsvc.settings import Settings
@@ -69,9 +72,6 @@ def _fetched_home(cache: Path) -> Path:
 
 def _pins() -> list[CondaPin]:
     """Our own pins where we have them, else the hashes in the channel's index."""
-    from rattler import Subdir, VirtualPackage, solve
-    from rattler.exceptions import GatewayError, SolverError
-
     if pins := _PINS.get(str(Subdir.current())):
         return pins
     try:
