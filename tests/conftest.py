@@ -5,6 +5,8 @@ Tests keep apart by using ids of their own.
 
 import os
 from contextlib import ExitStack
+from string import Template
+from unittest.mock import patch
 from uuid import uuid4
 
 import neo4j
@@ -38,6 +40,17 @@ os.environ["JAVA_TOOL_OPTIONS"] = (
     "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 )
 os.environ["OPENAI_AGENTS_DISABLE_TRACING"] = "1"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def lasting_plans():
+    """Planning every query again, each two minutes, would only slow these small graphs down."""
+
+    def template(text):
+        return Template(text.replace("min_replan_interval=2m", "min_replan_interval=1h"))
+
+    with patch("graphsvc.store.managed.server.Template", template):
+        yield
 
 
 @pytest.fixture(scope="session")

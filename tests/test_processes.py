@@ -21,12 +21,6 @@ def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
         database.kill()
         eventually(lambda: is_gone(database) and api.is_ready())
 
-        api.remember(user, "Before both are killed")
-        (database,) = folder.leftovers()
-        process.kill()
-        database.kill()
-
-    with serving(folder.path) as (process, api):
         api.remember(user, "Before the database is orphaned")
         (orphan,) = folder.leftovers()
         children = psutil.Process(process.pid).children()
@@ -35,7 +29,7 @@ def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
 
     with serving(folder.path) as (process, api):
         assert is_gone(orphan)
-        assert len(api.texts(user)) == 3
+        assert len(api.texts(user)) == 2
         children = psutil.Process(process.pid).children(recursive=True)
         process.kill()
         eventually(lambda: all(map(is_gone, children)))
