@@ -23,6 +23,8 @@ def main(data: Path) -> None:
     conversations = read(data)
     with tempfile.TemporaryDirectory() as name:
         first, second, file = (Path(name, each) for each in ("first", "second", "export.jsonl"))
+        first.mkdir()
+        second.mkdir()
         with harness.service(Settings(data_dir=first)):
             pass
         empty = _sizes(first)
