@@ -13,6 +13,7 @@ services:
       NEO4J_client_allow__telemetry: "false"
       NEO4J_server_http_enabled: "false"
       NEO4J_internal_dbms_index_vector_standard__merge__factor: "4"
+      NEO4J_internal_cypher_use__parameter__size: "false"
       NEO4J_server_memory_heap_max__size: 1g
       NEO4J_server_memory_pagecache_size: 512m
     volumes:

@@ -39,6 +39,8 @@ SET m.text = CASE p.kind
 UNWIND $patterns AS pattern
 MERGE (p:Pattern {key: pattern.key})
 ON CREATE SET p += pattern {.agentId, .kind, .steps, .names, runs: 0, successes: 0}
+SET p.locked = true
+REMOVE p.locked
 SET p.runs = p.runs + 1, p.successes = p.successes + toInteger($won)
 CALL (p) {
   MATCH (p)-[:TOLD_BY]->(m)

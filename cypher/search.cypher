@@ -168,4 +168,6 @@ RETURN id,
 // In id order, so that two copies of the service lock the same nodes in the same order.
 UNWIND $counts AS count
 MATCH (m:Memory {id: count[0]})
-SET m.accessCount = m.accessCount + count[1], m.accessedAt = $now
+SET m.accessedAt = $now
+WITH m, count
+SET m.accessCount = m.accessCount + count[1]

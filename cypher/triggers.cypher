@@ -65,6 +65,8 @@ RETURN COUNT { (:Run {origin: $origin}) } AS count
 
 // name: count
 MATCH (t:Trigger {id: $id})
+SET t.locked = true
+REMOVE t.locked
 SET t.successes = t.successes + toInteger($status = 'SUCCESS'),
   t.errors = t.errors + toInteger($status = 'ERROR'),
   t.cancelled = t.cancelled + toInteger($status = 'CANCELLED')

@@ -5,7 +5,6 @@ Tests keep apart by using ids of their own.
 
 import os
 from contextlib import ExitStack
-from string import Template
 from unittest.mock import patch
 from uuid import uuid4
 
@@ -45,11 +44,7 @@ os.environ["OPENAI_AGENTS_DISABLE_TRACING"] = "1"
 @pytest.fixture(scope="session", autouse=True)
 def lasting_plans():
     """Planning every query again, each two minutes, would only slow these small graphs down."""
-
-    def template(text):
-        return Template(text.replace("min_replan_interval=2m", "min_replan_interval=1h"))
-
-    with patch("graphsvc.store.managed.server.Template", template):
+    with patch("graphsvc.store.planning.REVIEW_SECONDS", 3600):
         yield
 
 
@@ -139,14 +134,17 @@ def receiver():
 
 
 @pytest.fixture(scope="session")
-def cypher(external):
+def driver(external):
     auth = "neo4j", external.neo4j_password.get_secret_value()
     with neo4j.GraphDatabase.driver(
         external.neo4j_uri, auth=auth, telemetry_disabled=True, notifications_min_severity="OFF"
     ) as driver:
-        yield lambda query, **values: [
-            r.data() for r in driver.execute_query(query, values).records
-        ]
+        yield driver
+
+
+@pytest.fixture(scope="session")
+def cypher(driver):
+    return lambda query, **values: [r.data() for r in driver.execute_query(query, values).records]
 
 
 @pytest.fixture

@@ -1,9 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
-from graphsvc.memory import forgetting
+from graphsvc.memory import forgetting, recall
+from graphsvc.memory.candidates import Candidate
 from graphsvc.memory.records import Memory
+from tests.flows import refusal
 from tests.support import ApiError
 
 
@@ -112,6 +115,27 @@ def test_a_memory_that_is_erased_under_a_read_is_read_again(api, user, monkeypat
 
     monkeypatch.setattr(Memory, "of", once)
     for read in (api.block, api.found, lambda scope, _: api.texts(scope)):
-        for missing in (["layer"], ["userId"], ["occurredAt"]):
+        for missing in (["layer"], ["userId"], ["occurredAt"], ["text"], ["kind"], ["confidence"]):
             torn.append(missing)
             assert "Keeps bees" in str(read(user, "Do I keep bees?")) and not torn
+
+
+def test_a_candidate_that_is_erased_under_a_read_is_read_again(api, user, monkeypatch):
+    api.remember(user, "Keeps bees")
+    make, torn = Candidate._make, []
+
+    def once(row):
+        return Candidate(**make(row)._asdict() | ({torn.pop(): None} if torn else {}))
+
+    monkeypatch.setattr(Candidate, "_make", once)
+    for missing in ("sketch", "terms", "accesses"):
+        torn.append(missing)
+        assert "Keeps bees" in api.block(user, "Do I keep bees?") and not torn
+
+
+def test_a_fault_of_our_own_is_not_read_again(api, user, monkeypatch):
+    api.remember(user, "Keeps bees")
+    ranking = Mock(side_effect=KeyError)
+    monkeypatch.setattr(recall, "Ranking", ranking)
+    assert refusal(api.block, user, "Do I keep bees?").code == "INTERNAL"
+    assert ranking.call_count == 1

@@ -1,5 +1,6 @@
 """What runs and upkeep leave in the six layers."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -60,6 +61,20 @@ def test_a_run_ends_and_teaches_later_while_the_embedder_is_down(api, flows, uid
         flows.note(run, "INSIGHT", LESSON)
         assert (flows.finish(run), api.texts({"agentId": uid})) == ("SUCCESS", [])
     assert eventually(lambda: api.texts({"agentId": uid}, kinds=["step_reflection"])) == [LESSON]
+
+
+def test_only_one_run_waits_for_an_embedder_that_hangs(api, flows, uid, monkeypatch):
+    async def hang(*_):
+        await asyncio.Future()
+
+    workflow = flows.save(uid)
+    runs = [flows.begin(workflow)["id"] for _ in range(2)]
+    monkeypatch.setattr(api.service.engine._learner, "_hung_until", 0)
+    monkeypatch.setattr(learning, "RETRY_SECONDS", 3600)
+    monkeypatch.setattr(type(api.service.embedder), "passages", hang)
+    for run, seconds in zip(runs, (0.1, 3600), strict=True):
+        monkeypatch.setattr(learning, "MODEL_SECONDS", seconds)
+        assert flows.finish(run, error="The portal is closed.") == "ERROR"
 
 
 def test_patterns_have_true_counts_and_no_users_words(api, flows, uid):

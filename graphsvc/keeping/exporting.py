@@ -87,7 +87,7 @@ class _Exporter:
                 raise UnavailableError("The database went away in mid-export. Export it again.")
             wanted = keys
             if scope:
-                await transaction.run("store.lock", stripes=[scope.stripe])
+                await transaction.lock([scope.stripe])
                 found = await transaction.run("keeping.of", key=scope.key, bounds=self._bounds.ids)
                 wanted = [row["id"] for row in found]
             elif label == "Run":

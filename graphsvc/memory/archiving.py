@@ -6,12 +6,13 @@ from functools import partial
 
 from graphsvc.memory.deriving import Deriver, store_derived
 from graphsvc.memory.drafts import Draft
-from graphsvc.memory.forgetting import PART, erase
+from graphsvc.memory.forgetting import PART, erase, find
 from graphsvc.memory.inputs import NewMemory
 from graphsvc.memory.records import Layer, Memory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.summaries import Source, Summariser
 from graphsvc.store.database import Database, Row, Transaction
+from graphsvc.store.rereading import rereading, whole
 
 SCOPES_A_PAGE = 200
 MIN_SOURCES = 3
@@ -42,10 +43,11 @@ class Archiver:
 
     async def _erase(self, query: str) -> int:
         count = 0
-        while found := await self._database.read(query, now=datetime.now(UTC), limit=PART):
+        while found := await find(self._database, query, now=datetime.now(UTC), limit=PART):
             count += await self._database.transact(partial(erase, found))
         return count
 
+    @rereading
     async def _digest_next(self, scope: Scope, before: datetime) -> bool:
         choice = {"key": scope.key, "before": before, "least": MIN_SOURCES, "most": MAX_SOURCES}
         rows = await self._database.read("upkeep.to_digest", heldAt=datetime.now(UTC), **choice)
@@ -69,14 +71,14 @@ class Archiver:
 
 
 def _spans(row: Row) -> list[tuple[int, int]]:
-    return [(start, end) for start, end, _ in row["outdated"]]
+    return [(start, end) for start, end, _ in whole(row["outdated"])]
 
 
 async def _store(
     scope: Scope, drafted: list[Draft], ids: list[str], transaction: Transaction
 ) -> None:
     stripes = {scope.stripe, Scope.of(drafted[0].row).stripe}
-    await transaction.run("store.lock", stripes=sorted(stripes))
+    await transaction.lock(stripes)
     # A source that was forgotten meanwhile must not live on in its digest.
     (left,) = await transaction.run("upkeep.undigested", ids=ids)
     if left["count"] == len(ids):

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from graphsvc.memory.inputs import Filter
 from graphsvc.memory.question import Person, Question, ends_of, lookup, understand
 from graphsvc.memory.scope import Reach, Scope
 from graphsvc.store.database import Database, Row
+from graphsvc.store.rereading import require_whole
 
 # Hits taken from each index, and from each date and entity that the question names.
 DEPTH = 24
@@ -50,6 +52,11 @@ class Candidate(NamedTuple):
     confidence: float
     accesses: int
     sources: list[str] | None
+
+
+_ALWAYS = attrgetter(
+    *"id sketch terms fingerprint layer level day traits confidence accesses".split()
+)
 
 
 @dataclass(frozen=True)
@@ -165,7 +172,12 @@ class Gatherer:
 
 
 def _found(vector: Vector, candidates: list[Any], people: list[Any]) -> _Found:
-    return vector, list(map(Candidate._make, candidates)), list(map(Person._make, people))
+    found, named = list(map(Candidate._make, candidates)), list(map(Person._make, people))
+    for each in found:
+        require_whole(*_ALWAYS(each), *(each.sources or ()))
+    for person in named:
+        require_whole(person.name, *person.tied)
+    return vector, found, named
 
 
 def _learn(met: dict[str, Person], people: list[Person], wrong: set[str]) -> None:

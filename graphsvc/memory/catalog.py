@@ -13,7 +13,7 @@ from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, po
 from graphsvc.memory.records import Entity, Memory, Relation, Thread
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database, Row
-from graphsvc.store.rereading import rereading
+from graphsvc.store.rereading import require_whole, rereading, whole
 
 T = TypeVar("T")
 
@@ -115,7 +115,7 @@ async def read_thread(read: Callable[..., Awaitable[Sequence[Row]]], scope: Scop
         return Thread(
             [Memory.of(turn, scope.thread_key) for turn, _ in row["messages"]],
             row["summary"] and Memory.of(row["summary"]),
-            {turn["id"]: [(a, b) for a, b, _ in spans] for turn, spans in row["messages"]},
+            {turn["id"]: [(a, b) for a, b, _ in whole(spans)] for turn, spans in row["messages"]},
         )
     return None
 
@@ -129,6 +129,7 @@ def _entity(row: Row) -> Entity:
 
 
 def _relation(row: Row) -> Relation:
+    require_whole(row["predicate"])
     subject, target = Entity.of(row["subject"]), Entity.of(row["object"])
     return Relation(subject, row["predicate"], target, _memory(row), row["current"])
 

@@ -45,7 +45,7 @@ async def store_derived(
     if sources:
         for draft in drafted:
             draft.row.pop("identity", None)
-    await transaction.run("store.lock", stripes=sorted({scope.stripe, recorded_in.stripe}))
+    await transaction.lock([scope.stripe, recorded_in.stripe])
     related = await related_to(transaction, drafted, [supersedes] if supersedes else [])
     plan = Plan(scope, related, datetime.now(UTC))
     stored: list[Row] = [plan.add_memory(draft, supersedes, "summary") for draft in drafted]

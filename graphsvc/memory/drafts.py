@@ -118,8 +118,6 @@ def draft_fact(
         reading,
         vector,
         now,
-        kind="fact",
-        layer=Layer.GRAPH.value,
         confidence=EXTRACTED_CONFIDENCE,
         derived=True,
         standalone=False,

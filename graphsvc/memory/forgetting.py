@@ -9,6 +9,7 @@ from graphsvc.memory.inputs import check_ids
 from graphsvc.memory.records import Memory, native_time
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database, Row, Transaction
+from graphsvc.store.rereading import require_whole, rereading
 
 # A transaction holds all that it deletes in memory, so a large scope goes in parts.
 PART = 1_000
@@ -19,18 +20,26 @@ async def forget(database: Database, ids: Sequence[str] | None, scope: Scope | N
     within = scope.within(any_partition=scope.hai_id is None) if scope else None
     if ids is not None:
         check_ids(ids, "ids")
-        found = await database.read("forget.by_id", ids=list(ids), within=within)
+        found = await find(database, "forget.by_id", ids=list(ids), within=within)
         return await database.transact(partial(erase, found)) if found else 0
     if within is None:
         raise InvalidInputError("is needed where no ids are given.", "scope")
     count = 0
-    while found := await database.read("forget.within", within=within, limit=PART):
+    while found := await find(database, "forget.within", within=within, limit=PART):
         count += await database.transact(partial(erase, found))
     return count
 
 
+@rereading
+async def find(database: Database, query: str, **choice: object) -> Sequence[Row]:
+    """Memories' ids and stripes, for `erase`."""
+    rows = await database.read(query, **choice)
+    require_whole(*(value for row in rows for value in row.values()))
+    return rows
+
+
 async def erase(found: Sequence[Row], transaction: Transaction) -> int:
-    await transaction.run("store.lock", stripes=sorted({row["stripe"] for row in found}))
+    await transaction.lock(row["stripe"] for row in found)
     (doomed,) = await transaction.run("forget.doom", ids=list({row["id"] for row in found}))
     ids = list(set(doomed["ids"]))
     await transaction.run("forget.mend_threads", ids=ids)

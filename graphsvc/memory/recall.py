@@ -21,7 +21,7 @@ from graphsvc.memory.ranking import Ranked, Ranking, Weights
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database, Row
-from graphsvc.store.rereading import rereading
+from graphsvc.store.rereading import rereading, whole
 from graphsvc.tracing import Tracing
 
 RETRIEVED = 12
@@ -71,7 +71,8 @@ class Recall:
         with self._tracing.span("context", "retriever", run_id=request.scope.run_id) as span:
             span.text("input", request.text)
             block = await self._block(request, budget, rerank)
-            self._accesses.count(item.memory.id for item in block.items if counts)
+            if counts:
+                self._accesses.count(item.memory.id for item in block.items)
             span.set({"graphsvc.items": len(block.items)})
             span.text("output", block.text)
             return block
@@ -114,7 +115,7 @@ class Recall:
         ranked = {each.candidate.id: each for each in best}
         (row,) = await self._database.read("search.load", ids=list(ranked), heldAt=request.held_at)
         hits = [
-            Hit(Memory.of(memory, request.scope.thread_key), ranked[memory["id"]], outdated)
+            Hit(Memory.of(memory, request.scope.thread_key), ranked[memory["id"]], whole(outdated))
             for memory, outdated in row["found"]
         ]
         if not rerank:
@@ -151,7 +152,7 @@ class Recall:
             versions = [current[fact] for _, _, fact in hit.outdated if fact in current]
             for row in versions:
                 memory = Memory.of(row["memory"], request.scope.thread_key)
-                kept.setdefault(memory.id, Hit(memory, hit.ranked, row["outdated"]))
+                kept.setdefault(memory.id, Hit(memory, hit.ranked, whole(row["outdated"])))
             if not hit.outdated or _rest_bears_on(hit, ranking.pool.question.terms):
                 kept.setdefault(hit.memory.id, hit)
         return list(kept.values())

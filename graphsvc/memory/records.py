@@ -13,8 +13,10 @@ from graphsvc.memory.metadata import Metadata
 from graphsvc.memory.scope import Scope
 from graphsvc.store import models
 from graphsvc.store.database import Row
+from graphsvc.store.rereading import from_rows, require_whole
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_REQUIRED = "id", "text", "kind", "confidence", "accessCount", "derived", "utcOffset"
 
 
 class Layer(Enum):
@@ -48,8 +50,10 @@ class Memory:
     utc_offset: int
 
     @classmethod
+    @from_rows()
     def of(cls, row: Row, asking_thread: str | None = None) -> "Memory":
         """Read without neomodel, which builds a manager for each relation of each node."""
+        require_whole(*map(row.get, _REQUIRED))
         live = row.get("live") and row.get("threadKey") == asking_thread
         return cls(
             id=row["id"],
@@ -92,6 +96,7 @@ class Entity:
     @classmethod
     def of(cls, node: Any) -> "Entity":
         entity = models.Entity.inflate(node)
+        require_whole(entity.uid, entity.name, entity.type, entity.folded)
         return cls(entity.uid, entity.name, entity.type, entity.folded)
 
 

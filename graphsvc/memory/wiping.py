@@ -188,7 +188,7 @@ def _is_result(turn: Memory) -> bool:
 
 
 async def _store(scope: Scope, old: Thread, draft: Draft, transaction: Transaction) -> None:
-    await transaction.run("store.lock", stripes=sorted({scope.stripe, scope.for_turns.stripe}))
+    await transaction.lock([scope.stripe, scope.for_turns.stripe])
     now = await read_thread(transaction.run, scope) or Thread([])
     ids = [turn.id for turn in old.messages]
     earlier = old.summary.id if old.summary else None

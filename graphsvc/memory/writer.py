@@ -18,6 +18,7 @@ from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
 from graphsvc.store import models
 from graphsvc.store.database import Database, Row, Transaction
+from graphsvc.store.rereading import rereading
 
 T = TypeVar("T")
 
@@ -61,19 +62,21 @@ class Writer:
 
     async def record_turns(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Memory]:
         check_batch(turns, "turns")
-        rows = await self._sent_before(scope, turns)
-        if rows is None:
-            drafted = await self._draft_turns(scope, turns)
-            rows = await self._database.transact(lambda tx: _store_turns(tx, scope, drafted))
+        if (stored := await self._sent_before(scope, turns)) is not None:
+            return stored
+        drafted = await self._draft_turns(scope, turns)
+        rows = await self._database.transact(lambda tx: _store_turns(tx, scope, drafted))
         return [Memory.of(row, scope.thread_key) for row in rows]
 
-    async def _sent_before(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Row] | None:
+    @rereading
+    async def _sent_before(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Memory] | None:
         """The stored turns, if all of them are. Repeating an import then costs no model time."""
         identities = [drafts.turn_identity(scope, turn) for turn in turns]
         if not all(identities):
             return None
         rows = await self._database.read("write.by_identity", identities=identities)
-        return [row["memory"] for row in rows] if len(rows) == len(turns) else None
+        stored = [Memory.of(row["memory"], scope.thread_key) for row in rows]
+        return stored if len(stored) == len(turns) else None
 
     async def _draft_turns(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Draft]:
         readings, vectors = await asyncio.gather(
@@ -125,7 +128,7 @@ async def _giving_way(items: Iterable[T]) -> AsyncIterator[T]:
 async def _begin(
     transaction: Transaction, scope: Scope, drafted: Sequence[Draft], ids: list[str]
 ) -> Sequence[Row]:
-    await transaction.run("store.lock", stripes=[scope.stripe])
+    await transaction.lock([scope.stripe])
     return await related_to(transaction, drafted, ids)
 
 

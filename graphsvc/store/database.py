@@ -5,7 +5,7 @@ import copy
 import logging
 import re
 import shutil
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +16,9 @@ from neo4j import exceptions
 
 from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.store.allowance import Allowance
-from graphsvc.store.queries import filled, query, runnable
+from graphsvc.store.lanes import CrowdedError, Lane, Lanes, Ticket
+from graphsvc.store.planning import Call, Planner
+from graphsvc.store.queries import bare, filled, query, runnable
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +31,7 @@ RETRY_SECONDS = 4
 CLASH_RETRIES = 5
 READ_SECONDS = 30
 WRITE_SECONDS = 120
+PLAN_SECONDS = 120
 # Neo4j shuts its database down if a write finds no room, so writes are refused before that.
 RESERVE_BYTES = 64 * 2**20
 
@@ -53,17 +56,44 @@ class Address:
 
 
 class Transaction:
-    def __init__(self, inner: neo4j.AsyncManagedTransaction, model: str | None) -> None:
+    def __init__(
+        self,
+        inner: neo4j.AsyncManagedTransaction,
+        ticket: Ticket,
+        planner: Planner,
+        model: str | None,
+    ) -> None:
         self._inner = inner
+        self._ticket = ticket
+        self._planner = planner
+        self._has_written = False
         self.model = model
 
+    async def queue(self, lanes: Iterable[Lane]) -> None:
+        """If one is crowded, the transaction starts again once it has its turn. So ask early."""
+        await self._ticket.enter(lanes)
+
+    async def lock(self, stripes: Iterable[int]) -> None:
+        """Keep these owners' other writers out, in every copy, until the transaction ends."""
+        ordered = sorted(set(stripes))
+        await self.queue(("writes", stripe) for stripe in ordered)
+        await self.run("store.lock", stripes=ordered)
+
     async def run(self, name: str, /, **parameters: Any) -> Sequence[Row]:
-        return [row async for row in await self._inner.run(query(name), parameters)]
+        return await self._run(query(name), parameters)
 
     async def fill(
         self, name: str, words: Mapping[str, str], /, **parameters: Any
     ) -> Sequence[Row]:
-        return [row async for row in await self._inner.run(filled(name, words), parameters)]
+        return await self._run(filled(name, words), parameters)
+
+    async def _run(self, text: str, parameters: dict[str, Any]) -> Sequence[Row]:
+        if self._planner.is_due(call := Call(text, parameters, self._has_written)):
+            await self._planner.plan(call, self._inner.run)
+        result = await self._inner.run(text, parameters)
+        rows = [row async for row in result]
+        self._has_written = self._has_written or (await result.consume()).counters.contains_updates
+        return rows
 
 
 class Database:
@@ -72,6 +102,8 @@ class Database:
     def __init__(self, address: Address) -> None:
         self._address = address
         self._allowance: Allowance | None = None
+        self._lanes = Lanes()
+        self._planner = Planner()
         self.model: str | None = None
         try:
             self._driver = neo4j.AsyncGraphDatabase.driver(
@@ -100,6 +132,7 @@ class Database:
         async with self._allowance.turns if self._allowance else nullcontext():
             if self._allowance:
                 self._allowance.check()
+            await self._plan(Call(text, parameters), neo4j.READ_ACCESS)
             async with self._answering(READ_SECONDS):
                 with suppress(*_PASSING, exceptions.ClientError):
                     async with self._session(neo4j.READ_ACCESS) as session:
@@ -110,14 +143,16 @@ class Database:
 
     async def write(self, name: str, /, **parameters: Any) -> Sequence[Row]:
         self._require_room()
-        routing = neo4j.RoutingControl.WRITE
-        return await self._execute(query(name), parameters, routing, WRITE_SECONDS)
+        text, routing = query(name), neo4j.RoutingControl.WRITE
+        await self._plan(Call(text, parameters), neo4j.WRITE_ACCESS)
+        return await self._execute(text, parameters, routing, WRITE_SECONDS)
 
     async def table(self, statement: str) -> tuple[Sequence[str], Sequence[Sequence[Any]]]:
         """The columns and rows of one of our ready queries, for as long as it takes."""
+        run, routing = self._driver.execute_query, neo4j.RoutingControl.READ
         async with self._answering(None):
-            rows, _, columns = await self._driver.execute_query(
-                runnable(statement), {}, neo4j.RoutingControl.READ, self._address.database
+            rows, _, columns = await _despite_others(
+                lambda: run(runnable(statement), {}, routing, self._address.database)
             )
         return columns, [list(map(_plain, row)) for row in rows]
 
@@ -135,16 +170,28 @@ class Database:
         if not only_locks:
             self._require_room()
         seconds = None if only_locks else WRITE_SECONDS
-        async with self._answering(seconds), self._session(neo4j.WRITE_ACCESS) as session:
-            return await _despite_others(
-                lambda: session.execute_write(lambda inner: work(Transaction(inner, self.model)))
-            )
+        ticket = Ticket(self._lanes)
+
+        async def attempt() -> T:
+            async with self._session(neo4j.WRITE_ACCESS) as session:
+                return await session.execute_write(
+                    lambda inner: work(Transaction(inner, ticket, self._planner, self.model))
+                )
+
+        try:
+            async with self._answering(seconds):
+                while True:
+                    with suppress(CrowdedError):
+                        return await _despite_others(attempt)
+                    await ticket.wait()
+        finally:
+            ticket.leave()
 
     async def check_server(self) -> None:
         """Refuse a server that rejects our password, lacks the database, or is too old."""
         try:
             # Unprefixed, since an old server does not know "CYPHER 25".
-            text = query("store.version").removeprefix("CYPHER 25")
+            text = bare("store.version")
             rows = await self._execute(text, {}, neo4j.RoutingControl.READ, READ_SECONDS)
         except UnavailableError as error:
             if isinstance(error.__cause__, exceptions.AuthError):
@@ -169,10 +216,19 @@ class Database:
                 "Make room on it, and try again."
             )
 
+    async def _plan(self, call: Call, access: str) -> None:
+        """Whatever fails here is met again by the query itself, which may try again."""
+        if self._planner.is_due(call):
+            async with self._answering(PLAN_SECONDS):
+                with suppress(*_PASSING, exceptions.ClientError):
+                    async with self._session(access) as session:
+                        await self._planner.plan(call, session.run)
+
     @asynccontextmanager
     async def _answering(self, seconds: int | None) -> AsyncIterator[None]:
+        limit = asyncio.timeout(seconds)
         try:
-            async with asyncio.timeout(seconds):
+            async with limit:
                 yield
         except (OSError, exceptions.Neo4jError, exceptions.DriverError) as error:
             code = getattr(error, "code", None) or ""
@@ -186,6 +242,12 @@ class Database:
             if "OutOfMemory" in code or "MemoryLimit" in code:
                 raise UnavailableError("The database is short of memory. Ask for less.") from error
             self._require_room()
+            if limit.expired():
+                raise UnavailableError(
+                    f"The database did not answer within {seconds} seconds. Try again shortly."
+                ) from error
+            # It may come back as a new process.
+            self._planner.forget()
             raise UnavailableError("The database is not answering. Try again shortly.") from error
 
     def _session(self, access: str) -> neo4j.AsyncSession:

@@ -6,7 +6,7 @@ from pathlib import Path
 from graphsvc.bundled import bundled
 from graphsvc.errors import SetupError
 from graphsvc.store.database import Database, Row
-from graphsvc.store.queries import query, without_comments
+from graphsvc.store.queries import bare, without_comments
 
 MAX_DIMENSIONS = 4096
 
@@ -40,7 +40,7 @@ async def settled_store(database: Database) -> Row:
 async def migrate(database: Database, model: str, dimensions: int) -> None:
     check_dimensions(model, dimensions)
     await check_store(database, model)
-    await database.migrate(query("store.make_unique").removeprefix("CYPHER 25"))
+    await database.migrate(bare("store.make_unique"))
     stores = await database.read("store.describe")
     (store,) = stores or await database.write("store.claim", model=model, dimensions=dimensions)
     _check(store, model, dimensions)

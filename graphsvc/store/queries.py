@@ -9,11 +9,17 @@ from graphsvc.bundled import bundled
 _NAME = re.compile(r"^// name: (\w+)$", re.MULTILINE)
 _INCLUDE = re.compile(r"^ *// include: ([\w.]+)$", re.MULTILINE)
 _COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
+# planning.py says when a plan is made again.
+_KEEP_PLAN = "CYPHER 25 replan=skip\n"
 
 
 @cache
 def query(name: str) -> str:
-    return runnable(_expanded(name))
+    return _KEEP_PLAN + bare(name)
+
+
+def bare(name: str) -> str:
+    return without_comments(_expanded(name)).strip()
 
 
 def filled(name: str, words: Mapping[str, str]) -> str:
@@ -25,6 +31,11 @@ def filled(name: str, words: Mapping[str, str]) -> str:
 def runnable(text: str) -> str:
     # A server's default language may be Cypher 5, which has no SEARCH.
     return "CYPHER 25\n" + without_comments(text).strip()
+
+
+def explained(text: str) -> str:
+    """Plans a named query, or plans it again if its plan is stale."""
+    return "EXPLAIN " + runnable(text.removeprefix(_KEEP_PLAN))
 
 
 def without_comments(text: str) -> str:

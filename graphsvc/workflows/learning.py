@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 
 from graphsvc.errors import UnavailableError
 from graphsvc.memory.deriving import Deriver, store_derived
@@ -14,6 +15,7 @@ from graphsvc.memory.records import Layer
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.summaries import MAX_WORDS, Source, Summariser, shortened
 from graphsvc.store.database import Row, Transaction
+from graphsvc.store.lanes import Lane
 from graphsvc.workflows.moves import Move
 from graphsvc.workflows.records import Checkpoint, CheckpointType, Run, RunStatus, now_ms
 
@@ -37,12 +39,15 @@ class Learner:
     def __init__(self, deriver: Deriver, summariser: Summariser) -> None:
         self._deriver = deriver
         self._summariser = summariser
+        self._hung_until = 0.0
 
     async def follow(self, transaction: Transaction, move: Move) -> None:
         """No move fails for want of a model. Lessons are then put off, and tried again."""
         run = move.run
         if move.ends:
-            await self.learn(transaction, run, MODEL_SECONDS)
+            # An agent's runs end a few at a time, so they must not each wait for a hung model.
+            is_hung = time.monotonic() < self._hung_until
+            await self.learn(transaction, run, 0 if is_hung else MODEL_SECONDS)
             if run.status is not RunStatus.CANCELLED and not run.is_private:
                 await self._count(transaction, run)
         elif move.checkpoints:
@@ -116,8 +121,19 @@ class Learner:
             async with asyncio.timeout(seconds):
                 return await self._deriver.draft(scope, memories)
         except (UnavailableError, TimeoutError) as error:
+            if seconds and isinstance(error, TimeoutError):
+                self._hung_until = time.monotonic() + RETRY_SECONDS
             log.warning("A run's %s is not in memory yet: %r", memories[0].kind, error)
             return []
+
+
+def lanes_of(move: Move) -> Iterator[Lane]:
+    """The locks that following the move will take, and that many runs may want at once."""
+    run = move.run
+    if move.checkpoints or (move.ends and (run.checkpoint_count or run.error)):
+        yield "writes", run.scope.stripe
+    if move.ends:
+        yield "patterns", run.agent_id
 
 
 def _memory(run: Run, checkpoint: Checkpoint, layer: Layer, kind: str) -> NewMemory:

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from graphsvc.errors import NotFoundError
 from graphsvc.store import models, run_models
 from graphsvc.store.database import Database, Row, Transaction
-from graphsvc.workflows.learning import Learner
+from graphsvc.workflows.learning import Learner, lanes_of
 from graphsvc.workflows.moves import Move
 from graphsvc.workflows.records import Delivery, Run, RunStatus, new_id, now_ms
 from graphsvc.workflows.triggers.firing import after_run
@@ -68,6 +68,7 @@ class Ledger:
             moves = [Move(Run.of(row["run"]), row["followed"]) for row in rows]
             for move in moves:
                 change(move)
+            await transaction.queue(lane for move in moves for lane in lanes_of(move))
             if also and moves:
                 await also(transaction)
             made = [move for move in moves if move.events or move.run != move.before]

@@ -9,7 +9,7 @@ from graphsvc.memory.agents import Agent
 from graphsvc.memory.bounds import UNBOUNDED, Bounds
 from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
 from graphsvc.store.database import Database, Row
-from graphsvc.store.rereading import rereading
+from graphsvc.store.rereading import from_rows, rereading
 from graphsvc.workflows.records import (
     Checkpoint,
     Delivery,
@@ -52,7 +52,8 @@ class Listing(Generic[Listed]):
         position = position_in(self.convert.__qualname__, after)
         paging = page_parameters(first, None) | {"after": position[1] if position else self.start}
         rows = await self.database.read(f"lists.{self.name}_page", **self.choice, **paging)
-        found = [self.convert(row["node"]) for row in rows]
+        with from_rows():
+            found = [self.convert(row["node"]) for row in rows]
         return page_of(found, first, lambda each: cursor_of(self.convert.__qualname__, "", each.id))
 
     async def count(self) -> int:
@@ -160,8 +161,10 @@ class Register:
     ) -> list[list[T]]:
         groups: dict[str, list[T]] = {id: [] for id in ids}
         within = (bounds or self._bounds).ids
-        for row in await self._database.read(f"lists.{query}", ids=list(groups), bounds=within):
-            groups[row["id"]].append(convert(row["node"]))
+        rows = await self._database.read(f"lists.{query}", ids=list(groups), bounds=within)
+        with from_rows():
+            for row in rows:
+                groups[row["id"]].append(convert(row["node"]))
         return [groups[id] for id in ids]
 
 

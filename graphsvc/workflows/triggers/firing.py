@@ -103,6 +103,7 @@ class Firing:
         call.check("input")
 
         async def work(transaction: Transaction) -> Fired:
+            await transaction.queue([("trigger", id)])
             rows = await transaction.run("triggers.lock", ids=[id])
             if not rows:
                 raise NotFoundError("names no trigger.", "id")
@@ -118,7 +119,12 @@ class Firing:
         check_id(name, "name")
         events.check_emitted(name)
         call.check("payload")
-        runs = await self.database.transact(lambda each: _send(each, [name], call))
+
+        async def work(transaction: Transaction) -> list[Run]:
+            await transaction.queue([("trigger", name)])
+            return await _send(transaction, [name], call)
+
+        runs = await self.database.transact(work)
         self.queued.set()
         return runs
 
