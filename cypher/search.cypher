@@ -7,14 +7,17 @@ FILTER
 LET named = COLLECT {
   MATCH (e:Entity) USING INDEX SEEK e:Entity(scopeKey, firstWord)
   WHERE e.scopeKey IN $keys AND e.firstWord IN $words
+  WITH e ORDER BY e.key LIMIT 200
   RETURN {
     node: e,
     speaks: COUNT { (e)<-[:SAID_BY]-() } > 0,
     // Those whom the question names by what they are to this one: "my sister".
     tied: CASE WHEN size($roles) = 0 THEN []
-      ELSE [(e)-[r:RELATES WHERE r.predicate IN $roles]->(other) | other][..3] END
+      ELSE COLLECT {
+        MATCH (e)-[r:RELATES WHERE r.predicate IN $roles]->(other)
+        RETURN other ORDER BY r.memoryId DESC, other.key LIMIT 3
+      } END
   }
-  LIMIT 200
 }
 
 // name: answer
@@ -24,20 +27,23 @@ RETURN candidates, [e IN named WHERE e.speaks OR size(e.tied) > 0 |
 // name: by_words
 // The candidates that need no vector, so that this runs while the question is being embedded.
 // Each index applies the scope itself, so other users' memories cannot crowd these out.
+// Ties go to the newest, and not by the order on disk, which a restore changes.
 // include: search.named
 CALL (named) {
   CALL (named) {
     UNWIND $lucene AS text
-    CALL db.index.fulltext.queryNodes('memory_terms', text) YIELD node AS hit
+    CALL db.index.fulltext.queryNodes('memory_terms', text) YIELD node AS hit, score
     WHERE hit.validUntil > $nowMs
-    RETURN hit LIMIT $depth
+    WITH hit, score LIMIT 2 * $depth
+    RETURN hit ORDER BY score DESC, hit.id DESC LIMIT $depth
     UNION
     UNWIND (reduce(tied = [], e IN named | tied + e.tied) + [e IN named
       WHERE NOT e.speaks AND e.node.type <> 'THING' AND $folded CONTAINS e.node.folded | e.node
     ])[..8] AS entity
     CALL (entity) {
       MATCH (entity)<-[:MENTIONS]-(hit WHERE hit.validUntil > $nowMs)
-      RETURN hit LIMIT $extra
+      WITH hit LIMIT 200
+      RETURN hit ORDER BY hit.id DESC LIMIT $extra
     }
     RETURN hit
   }
