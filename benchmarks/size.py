@@ -17,6 +17,9 @@ from benchmarks.results import table
 from graphsvc.settings import Settings
 
 _COUNT = "query($u: String!) { memories(scope: {userId: $u}) { totalCount } }"
+# Counting accesses would change the graph between one question and the next.
+_BLOCK = """query($u: String!, $q: String!) {
+  context(scope: {userId: $u}, query: $q, countAccess: false) { text } }"""
 
 
 def main(data: Path) -> None:
@@ -67,7 +70,8 @@ def _timed(*arguments: str | Path) -> float:
 
 
 def _blocks(client: harness.Client, conversations: list[Conversation]) -> list[str]:
-    return [client.ask(c.user, q.text).block for c in conversations for q in c.questions[::5]]
+    asked = [(c.user, q.text) for c in conversations for q in c.questions[::5]]
+    return [client.call(_BLOCK, u=user, q=text)["context"]["text"] for user, text in asked]
 
 
 if __name__ == "__main__":

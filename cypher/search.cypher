@@ -54,32 +54,40 @@ CALL (named) {
 
 // name: by_meaning
 // The rest of the candidates. $known has the ids that search.by_words gave.
+// The index's scores, and what it misses, depend on how it was built. So it offers twice as many,
+// and the true cosine makes the cut.
 CALL () {
   MATCH (hit:Memory)
   SEARCH hit IN (
     VECTOR INDEX memory_vectors FOR $vector
     WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs
-    LIMIT $depth
+    LIMIT 2 * $depth
   )
   RETURN hit
+  ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $depth
   UNION
   // Notes, lessons and summaries have places of their own, since turns far outnumber them.
   MATCH (hit:Memory)
   SEARCH hit IN (
     VECTOR INDEX memory_vectors FOR $vector
     WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs AND hit.standalone = true
-    LIMIT $extra
+    LIMIT 2 * $extra
   )
   RETURN hit
+  ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $extra
   UNION
   UNWIND $days AS days
-  MATCH (hit:Memory)
-  SEARCH hit IN (
-    VECTOR INDEX memory_vectors FOR $vector
-    WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs
-      AND hit.day >= days[0] AND hit.day <= days[1]
-    LIMIT $extra
-  )
+  CALL (days) {
+    MATCH (hit:Memory)
+    SEARCH hit IN (
+      VECTOR INDEX memory_vectors FOR $vector
+      WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs
+        AND hit.day >= days[0] AND hit.day <= days[1]
+      LIMIT 2 * $extra
+    )
+    RETURN hit
+    ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $extra
+  }
   RETURN hit
 }
 // include: search.neighbours
