@@ -58,6 +58,27 @@ def test_notifications_from_now_on_reach_another_copy(flows, other):
             assert receive() == {"text": f"Hello {name}", "run": {"id": run}}
 
 
+@pytest.mark.parametrize("missing", ["workflowId", "createdAt"])
+def test_a_run_that_is_deleted_under_a_read_ends_no_subscription(
+    flows, other, monkeypatch, missing
+):
+    workflow, database = flows.save(only=log()), other.service.engine.feed._database
+    read = database.read
+
+    async def torn(name, **parameters):
+        rows = await read(name, **parameters)
+        for row in rows if name == "runs.updates" else ():
+            if row["update"]["status"] == "RUNNING" and row["run"]:
+                del row["run"][missing]
+        return rows
+
+    monkeypatch.setattr(database, "read", torn)
+    query = f'subscription {{ runUpdated(workflowId: "{workflow}") {{ status }} }}'
+    with subscribed(other, query) as receive:
+        flows.once(workflow)
+        assert [receive(), receive()] == [{"status": "PENDING"}, {"status": "SUCCESS"}]
+
+
 @pytest.mark.parametrize(
     "query",
     ['subscription { runUpdated(workflowId: " ") { id } }', "subscription { nothing }", "{"],

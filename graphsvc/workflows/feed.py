@@ -2,12 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from graphsvc.errors import LimitExceededError
 from graphsvc.limits import check_id
 from graphsvc.memory.bounds import Bounds
 from graphsvc.store.database import Database, Row
+from graphsvc.store.rereading import TornRowError, from_rows
 from graphsvc.workflows.records import Notification, Run, RunStatus, now_ms
 
 POLL_SECONDS = 0.1
@@ -18,20 +21,38 @@ MAX_BEHIND = 5_000
 MAX_SUBSCRIBERS = 1_000
 
 
+@dataclass(frozen=True)
+class _News:
+    at: int
+    ids: Row
+    subject: Run | Notification
+
+    @classmethod
+    def of(cls, row: Row) -> "_News":
+        with from_rows():
+            update, run = row["update"], Run.of(row["run"])
+            subject = (
+                Notification.of(row["notification"])
+                if "notificationId" in update
+                else run.as_it_was(RunStatus(update["status"]), update["attempt"])
+            )
+            return cls(update["at"], row["run"] | {"runId": run.id}, subject)
+
+
 @dataclass(eq=False)
 class _Subscriber:
     workflow_id: str | None
     bounds: Bounds
-    of_runs: bool
+    kind: type
     since: int = field(default_factory=now_ms)
-    queue: asyncio.Queue[Row | None] = field(default_factory=asyncio.Queue)
+    queue: asyncio.Queue[_News | None] = field(default_factory=asyncio.Queue)
 
-    def wants(self, row: Row) -> bool:
+    def wants(self, news: _News) -> bool:
         return (
-            row["update"]["at"] >= self.since
-            and self.of_runs == (row["notification"] is None)
-            and self.workflow_id in (None, row["run"]["workflowId"])
-            and self.bounds.holds(row["run"] | {"runId": row["run"]["id"]})
+            news.at >= self.since
+            and isinstance(news.subject, self.kind)
+            and self.workflow_id in (None, news.ids["workflowId"])
+            and self.bounds.holds(news.ids)
         )
 
 
@@ -44,15 +65,14 @@ class Feed:
 
     async def runs(self, workflow_id: str | None, bounds: Bounds) -> AsyncIterator[Run]:
         """A run with the status that it moved to, even if it has moved on since."""
-        async for row in self._follow(_Subscriber(workflow_id, bounds, of_runs=True)):
-            update = row["update"]
-            yield Run.of(row["run"]).as_it_was(RunStatus(update["status"]), update["attempt"])
+        async for run in self._follow(_Subscriber(workflow_id, bounds, Run)):
+            yield run
 
     async def notifications(
         self, workflow_id: str | None, bounds: Bounds
     ) -> AsyncIterator[Notification]:
-        async for row in self._follow(_Subscriber(workflow_id, bounds, of_runs=False)):
-            yield Notification.of(row["notification"])
+        async for notification in self._follow(_Subscriber(workflow_id, bounds, Notification)):
+            yield notification
 
     async def poll(self) -> None:
         if not self._subscribers:
@@ -65,8 +85,9 @@ class Feed:
             rows = await self._database.read("runs.updates", since=since, seen=list(self._seen))
             for row in rows:
                 self._seen[row["update"]["id"]] = row["update"]["at"]
-                if row["run"]:
-                    self._hand_out(row)
+                # A run that was deleted, before this read or under it, is news to no one.
+                with suppress(TornRowError):
+                    self._hand_out(_News.of(row))
         self._read_at = now
 
     async def prune(self) -> None:
@@ -74,22 +95,22 @@ class Feed:
         while (await self._database.write("runs.prune_updates", before=before))[0]["count"]:
             pass
 
-    def _hand_out(self, row: Row) -> None:
-        for subscriber in [each for each in self._subscribers if each.wants(row)]:
+    def _hand_out(self, news: _News) -> None:
+        for subscriber in [each for each in self._subscribers if each.wants(news)]:
             if subscriber.queue.qsize() < MAX_BEHIND:
-                subscriber.queue.put_nowait(row)
+                subscriber.queue.put_nowait(news)
             else:
                 subscriber.queue.put_nowait(None)
                 self._subscribers.remove(subscriber)
 
-    async def _follow(self, subscriber: _Subscriber) -> AsyncIterator[Row]:
+    async def _follow(self, subscriber: _Subscriber) -> AsyncIterator[Any]:
         check_id(subscriber.workflow_id, "workflowId")
         if len(self._subscribers) >= MAX_SUBSCRIBERS:
             raise LimitExceededError(f"This copy has {MAX_SUBSCRIBERS} subscriptions, the limit.")
         self._subscribers.add(subscriber)
         try:
-            while row := await subscriber.queue.get():
-                yield row
+            while news := await subscriber.queue.get():
+                yield news.subject
             raise LimitExceededError(f"The subscriber fell {MAX_BEHIND} updates behind, the limit.")
         finally:
             self._subscribers.discard(subscriber)
