@@ -70,7 +70,7 @@ def _timed(*arguments: str | Path) -> float:
 
 
 def _blocks(client: harness.Client, conversations: list[Conversation]) -> list[str]:
-    asked = [(c.user, q.text) for c in conversations for q in c.questions[::5]]
+    asked = [(c.user, q.text) for c in conversations for q in c.questions]
     return [client.call(_BLOCK, u=user, q=text)["context"]["text"] for user, text in asked]
 
 

@@ -54,15 +54,16 @@ CALL (named) {
 
 // name: by_meaning
 // The rest of the candidates. $known has the ids that search.by_words gave.
-// The index's scores, and what it misses, depend on how it was built. So it offers twice as many,
-// and the true cosine makes the cut.
+// The index's scores, and what it misses, depend on how it was built. So it looks for four times
+// as many, and the true cosine, which must read each vector, makes the cut among the better half.
 CALL () {
   MATCH (hit:Memory)
   SEARCH hit IN (
     VECTOR INDEX memory_vectors FOR $vector
     WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs
-    LIMIT 2 * $depth
-  )
+    LIMIT 4 * $depth
+  ) SCORE AS rough
+  WITH hit, rough ORDER BY rough DESC LIMIT 2 * $depth
   RETURN hit
   ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $depth
   UNION
@@ -71,8 +72,9 @@ CALL () {
   SEARCH hit IN (
     VECTOR INDEX memory_vectors FOR $vector
     WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs AND hit.standalone = true
-    LIMIT 2 * $extra
-  )
+    LIMIT 4 * $extra
+  ) SCORE AS rough
+  WITH hit, rough ORDER BY rough DESC LIMIT 2 * $extra
   RETURN hit
   ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $extra
   UNION
@@ -83,8 +85,9 @@ CALL () {
       VECTOR INDEX memory_vectors FOR $vector
       WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs
         AND hit.day >= days[0] AND hit.day <= days[1]
-      LIMIT 2 * $extra
-    )
+      LIMIT 4 * $extra
+    ) SCORE AS rough
+    WITH hit, rough ORDER BY rough DESC LIMIT 2 * $extra
     RETURN hit
     ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $extra
   }
