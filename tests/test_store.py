@@ -1,6 +1,8 @@
 import hashlib
+import os
 import re
 import stat
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -179,6 +181,21 @@ def test_a_wrong_java_is_named(tmp_path):
     (tmp_path / "bin" / "java").chmod(0o755)
     with pytest.raises(SetupError, match="is Java 17"):
         find_java(Settings(java_home=tmp_path))
+
+
+def test_java_starts_while_another_thread_changes_the_environment(tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "java").write_text("#!/bin/sh\necho java.base@25\n")
+    (tmp_path / "bin" / "java").chmod(0o755)
+    settings, names = Settings(java_home=tmp_path), [f"CHANGING_{n}" for n in range(60)]
+    with ThreadPoolExecutor() as pool:
+        finding = pool.submit(lambda: {find_java(settings).program for _ in range(30)})
+        while not finding.done():
+            for name in names:
+                os.putenv(name, "1")
+            for name in names:
+                os.unsetenv(name)
+    assert finding.result() == {tmp_path / "bin" / "java"}
 
 
 def test_a_download_is_checked_and_resumes_after_an_interruption(tmp_path):

@@ -78,7 +78,9 @@ def exported(task: Task, name: str, cache: Path) -> Path:
         log.info("Fetching %s and converting it to ONNX, once", name)
         silence_dependencies()
         command = [sys.executable, "-m", "graphsvc.language.export", task, name, str(folder)]
-        result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        result = subprocess.run(
+            command, env=os.environ, capture_output=True, text=True, errors="replace"
+        )
         if result.returncode:
             cause = "\n".join(result.stderr.strip().rpartition("\n  ")[2].splitlines()[1:4])
             setting = "EMBEDDING_MODEL" if task == "embedder" else "RERANK_MODEL"

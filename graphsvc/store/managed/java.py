@@ -55,7 +55,10 @@ def find_java(settings: Settings) -> Java:
     program = home / "bin" / "java"
     way_out = "Point GRAPHSVC_JAVA_HOME at a Java 21 or 25, or unset it to use a fetched one."
     try:
-        modules = subprocess.check_output([program, "--list-modules"], text=True, timeout=60)
+        # Without `env`, a start fails with EFAULT if a model's thread sets a variable just then.
+        modules = subprocess.check_output(
+            [program, "--list-modules"], env=os.environ, text=True, timeout=60
+        )
     except (OSError, subprocess.SubprocessError) as error:
         raise SetupError(f"{program} does not run ({error}). {way_out}") from error
     version = re.search(r"java\.base@(\d+)", modules)

@@ -206,6 +206,7 @@ def _launch(
         cleanup.enter_context(
             subprocess.Popen(
                 [sys.executable, "-m", tether.__name__, str(server.pid)],
+                env=os.environ,
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=subprocess.STDOUT,
