@@ -1,9 +1,11 @@
 """Real `graphsvc` processes: their commands, their signals and their deaths."""
 
+import subprocess
+
 import psutil
 
 from graphsvc.store.managed.folder import DataFolder
-from tests.support import cli, eventually, serving
+from tests.support import cli, command, eventually, serving
 
 
 def is_gone(process):
@@ -11,6 +13,11 @@ def is_gone(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def tether_of(process):
+    children = psutil.Process(process.pid).children()
+    return next((c for c in children if not is_gone(c) and "tether" in " ".join(c.cmdline())), None)
 
 
 def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
@@ -23,20 +30,22 @@ def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
 
         api.remember(user, "Before the database is orphaned")
         (orphan,) = folder.leftovers()
-        children = psutil.Process(process.pid).children()
-        next(child for child in children if "tether" in " ".join(child.cmdline())).kill()
+        tether_of(process).kill()
         process.kill()
 
-    with serving(folder.path) as (process, api):
-        assert is_gone(orphan)
-        assert len(api.texts(user)) == 2
-        children = psutil.Process(process.pid).children(recursive=True)
-        process.kill()
-        eventually(lambda: all(map(is_gone, children)))
+    # The next server stops the orphan, and is killed while its own database is starting.
+    with subprocess.Popen(command("serve", "--data-dir", folder.path, "--port", 0)) as process:
+        try:
+            eventually(lambda: is_gone(orphan) and folder.leftovers() and tether_of(process))
+            children = psutil.Process(process.pid).children(recursive=True)
+        finally:
+            process.kill()
+    eventually(lambda: all(map(is_gone, children)))
 
     # With no server, a command runs the database itself, and takes it down again.
     options = "--user", user["userId"], "--data-dir", folder.path
-    assert "The kiln is in the barn." in cli("ask", "Where is the kiln?", *options).stdout
+    block = cli("ask", "Where is the kiln, and what is orphaned?", *options).stdout
+    assert "The kiln is in the barn." in block and "Before the database is orphaned" in block
     assert folder.leftovers() == []
 
 
