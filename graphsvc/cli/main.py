@@ -1,5 +1,7 @@
 """The commands and their options. Each imports its work only when it runs, to keep --help quick."""
 
+import atexit
+import gc
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -267,4 +269,6 @@ def _ids(*values: str | None) -> dict[str, str | None]:
 
 
 def main() -> None:
+    # Python would otherwise spend up to a second, as it ends, on collecting what was imported.
+    atexit.register(gc.freeze)
     app()
