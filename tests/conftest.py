@@ -3,7 +3,10 @@
 Tests keep apart by using ids of their own.
 """
 
+import atexit
+import gc
 import os
+import sys
 from contextlib import ExitStack
 from unittest.mock import patch
 from uuid import uuid4
@@ -37,8 +40,12 @@ for name in [name for name in os.environ if name.upper().startswith(_OURS)]:
 # The tests start many processes, none of which lives long enough to repay slow compiling.
 os.environ["JAVA_TOOL_OPTIONS"] = (
     "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+    + " -XX:+UseTransparentHugePages -Xms768m -Xmn384m" * (sys.platform == "linux")
 )
 os.environ["OPENAI_AGENTS_DISABLE_TRACING"] = "1"
+# With PyTorch and three agent frameworks imported, a full collection takes seconds.
+gc.set_threshold(20_000)
+atexit.register(gc.freeze)
 
 
 @pytest.fixture(scope="session", autouse=True)
