@@ -3,7 +3,6 @@
 Tests keep apart by using ids of their own.
 """
 
-import atexit
 import gc
 import os
 import sys
@@ -18,6 +17,7 @@ from hypothesis import settings as hypothesis_settings
 
 from graphsvc.client import Client
 from graphsvc.settings import Settings
+from graphsvc.store.managed import server
 from graphsvc.store.managed.folder import DataFolder
 from tests.flows import Flows
 from tests.remotes import ChatEndpoint, Receiver
@@ -40,18 +40,32 @@ for name in [name for name in os.environ if name.upper().startswith(_OURS)]:
 # The tests start many processes, none of which lives long enough to repay slow compiling.
 os.environ["JAVA_TOOL_OPTIONS"] = (
     "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
-    + " -XX:+UseTransparentHugePages -Xms768m -Xmn384m" * (sys.platform == "linux")
+    " -XX:ReservedCodeCacheSize=240m -XX:SweeperThreshold=90 -XX:MetaspaceSize=400m"
+    + " -XX:+UseTransparentHugePages -Xms768m -Xmn384m"
+    * (sys.platform == "linux")
 )
 os.environ["OPENAI_AGENTS_DISABLE_TRACING"] = "1"
 # With PyTorch and three agent frameworks imported, a full collection takes seconds.
 gc.set_threshold(20_000)
-atexit.register(gc.freeze)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that the workers end together.
+
+    Those that drop indexes go last, since Neo4j then plans every query again.
+    """
+    places = {"test_moving": -1, "test_processes": -1, "test_mending": 1}
+    items.sort(key=lambda item: places.get(item.path.stem, 0))
 
 
 @pytest.fixture(scope="session", autouse=True)
 def lasting_plans():
-    """Planning every query again, each two minutes, would only slow these small graphs down."""
-    with patch("graphsvc.store.planning.REVIEW_SECONDS", 3600):
+    """Planning each query again as these small graphs grow would only slow them down."""
+    configuration = server.CONFIGURATION + "dbms.cypher.min_replan_interval=1h\n"
+    with (
+        patch("graphsvc.store.planning.REVIEW_SECONDS", 3600),
+        patch.object(server, "CONFIGURATION", configuration),
+    ):
         yield
 
 
@@ -136,8 +150,8 @@ def idle(api, settings, monkeypatch):
 
 @pytest.fixture
 def receiver():
-    with on_a_thread(Receiver()) as server:
-        yield server
+    with on_a_thread(Receiver()) as made:
+        yield made
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import io
 import json
 import os
 import select
@@ -20,10 +21,13 @@ from anyio.from_thread import start_blocking_portal
 
 from graphsvc.api import server as http_server
 from graphsvc.api.app import Api
+from graphsvc.keeping.exporting import export
 from graphsvc.service import open_service
 from graphsvc.store.managed.server import free_port
 
 ADMIN_KEY = "open sesame"
+# The labels that belong to one database, and are in no export.
+LOCAL = "Store", "Lock", "Update", "Duty"
 MEMORY = """id text layer kind level role speaker metadata confidence occurredAt externalId derived
   accessCount scope { userId agentId workflowId threadId runId haiId }"""
 REMEMBER = f"mutation($s: ScopeInput!, $m: [MemoryInput!]!) {{ remember(scope: $s, memories: $m) {{ {MEMORY} }} }}"  # noqa: E501
@@ -173,6 +177,11 @@ def start_only(settings):
             pass
 
     asyncio.run(start())
+
+
+def exported(client, scope=None):
+    client.portal.call(export, client.service.database, scope, target := io.BytesIO())
+    return target.getvalue()
 
 
 def command(*arguments):

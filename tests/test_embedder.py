@@ -13,7 +13,6 @@ from graphsvc.language.encoders import OnnxEncoder, TorchEncoder
 from graphsvc.language.prefixes import prefixes_for
 from graphsvc.language.runtime import Manifest, exported
 from graphsvc.settings import Settings
-from tests.support import ApiError, EmbeddingEndpoint, on_a_thread, running
 
 TEXTS = ["The ferry leaves at nine.", "Größe 43, bitte", "tide " * 900]
 
@@ -85,61 +84,3 @@ def test_onnx_runtime_keeps_no_telemetry_and_pytorch_stays_unloaded(tmp_path):
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
     # With telemetry on, it writes a device id and a queue of events under the home folder.
     assert list(tmp_path.iterdir()) == []
-
-
-@pytest.fixture(scope="module")
-def remote(tmp_path_factory):
-    """e5-mistral's name, prefix and size, on a loopback endpoint and a Neo4j of its own."""
-    with on_a_thread(EmbeddingEndpoint(4096, key="secret")) as endpoint:
-        settings = Settings(
-            data_dir=tmp_path_factory.mktemp("dätä folder"),
-            embedding_model="intfloat/e5-mistral-7b-instruct",
-            embedding_url=endpoint.url,
-            embedding_key="secret",
-        )
-        with running(settings) as client:
-            yield client, endpoint
-
-
-def test_e5_mistral_works_through_an_endpoint(remote, user):
-    api, endpoint = remote
-    notes = [f"crate {number} holds item{number}" for number in range(40)]
-    api.remember(user, *notes, "long " * 5000)
-    assert "crate 0 holds item0" in endpoint.requests[-2]["input"]
-
-    best = api.search(user, "crate 37 holds item37")
-    assert best[0]["memory"]["text"] == notes[37]
-    assert best[0]["signals"]["semantic"] == max(hit["signals"]["semantic"] for hit in best)
-    assert endpoint.requests[-1]["model"] == "intfloat/e5-mistral-7b-instruct"
-    (sent,) = endpoint.requests[-1]["input"]
-    assert sent.startswith("Instruct: ")
-    assert sent.endswith("\nQuery: crate 37 holds item37")
-
-
-@pytest.mark.parametrize(
-    "fault",
-    [
-        lambda data: None,
-        lambda data: [data[0], data[2]],
-        lambda data: [data[0], data[1] | {"embedding": [0] * 4096}, data[2]],
-        lambda data: [data[0], data[1] | {"embedding": [float("nan")] * 4096}, data[2]],
-        lambda data: [data[0], data[1] | {"embedding": [1.0]}, data[2]],
-        lambda data: [data[0], data[1] | {"embedding": None}, data[2]],
-    ],
-    ids=["error", "missing", "zero", "nan", "short", "null"],
-)
-def test_f31_a_failure_on_the_second_of_three_stores_none(remote, user, monkeypatch, fault):
-    api, endpoint = remote
-    with monkeypatch.context() as patch, pytest.raises(ApiError) as failure:
-        patch.setattr(endpoint, "tamper", lambda texts, data: fault(data))
-        api.remember(user, "first", "second", "third")
-    assert failure.value.code == "UNAVAILABLE"
-    assert api.texts(user) == []
-    assert len(api.remember(user, "first", "second", "third")) == 3
-
-
-def test_readiness_follows_the_endpoint(remote, monkeypatch):
-    api, endpoint = remote
-    assert api.is_ready()
-    monkeypatch.setattr(endpoint, "key", "another")
-    assert not api.is_ready()

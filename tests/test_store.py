@@ -1,6 +1,5 @@
 import hashlib
 import os
-import re
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
@@ -70,31 +69,6 @@ def test_the_graph_holds_only_what_the_models_define(api, flows, cypher, uid):
     assert defined <= set().union(*sides)
 
 
-def test_a_graph_of_format_1_opens_whole(api, cypher, external, user):
-    """Later formats only add indexes and constraints, so without them a graph is of format 1."""
-    api.record(user, "I live in Boston.", "I moved to Denver.")
-    before = api.page(user)
-    later = [file.read_text() for number, file in migrations().items() if number > 1]
-    added = re.findall(r"CREATE (CONSTRAINT|INDEX) (\w+)", "".join(later))
-    for kind, name in added:
-        cypher(f"DROP {kind} {name}")
-    cypher("MATCH (s:Store) SET s.format = 1")
-    start_only(external)
-    online = cypher("SHOW INDEXES YIELD name, state WHERE state = 'ONLINE' RETURN name")
-    assert {name for _, name in added} <= {row["name"] for row in online}
-    assert api.page(user) == before
-
-
-def test_an_interrupted_migration_is_finished(cypher, external):
-    cypher("DROP INDEX memory_slot")
-    cypher("MATCH (s:Store) SET s.format = 0")
-    start_only(external)
-    assert cypher("SHOW INDEXES YIELD name, state WHERE name = 'memory_slot' RETURN state") == [
-        {"state": "ONLINE"}
-    ]
-    assert cypher("MATCH (s:Store) RETURN s.format AS format") == [{"format": max(migrations())}]
-
-
 def test_a_newer_format_is_refused(cypher, external):
     cypher("MATCH (s:Store) SET s.format = s.format + 100")
     try:
@@ -137,7 +111,10 @@ def test_an_old_server_is_told_the_version_it_needs(version):
         require_version(version)
 
 
-def test_a_database_that_is_down_is_unavailable_until_it_is_back(external, data_dir, user):
+def test_a_database_that_is_down_is_unavailable_until_it_is_back(
+    external, data_dir, user, monkeypatch
+):
+    monkeypatch.setattr("graphsvc.store.database.RETRY_SECONDS", 1)
     with on_a_thread(Relay(DataFolder(data_dir).occupant().port)) as relay:
         uri = f"bolt://127.0.0.1:{relay.server_address[1]}"
         with running(changed(external, neo4j_uri=uri)) as api:

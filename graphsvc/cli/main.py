@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -268,7 +269,12 @@ def _ids(*values: str | None) -> dict[str, str | None]:
     return dict(zip(ID_NAMES, values, strict=True))
 
 
+def _skip_last_collection() -> None:
+    """It takes up to a second. But PyTorch prints pages about leaks if it is not collected."""
+    if "torch" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
-    # Python would otherwise spend up to a second, as it ends, on collecting what was imported.
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     app()

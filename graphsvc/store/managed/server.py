@@ -25,6 +25,7 @@ from graphsvc.store.managed.java import Java, find_java
 log = logging.getLogger(__name__)
 
 RESTART_SECONDS = 10
+CONFIGURATION = Path(__file__).with_name("neo4j.conf").read_text()
 
 _JVM_FLAGS = [
     # On two cores the compiler otherwise takes more time than the database for its first minutes.
@@ -150,10 +151,9 @@ def _prepare(
     for leftover in folder.leftovers():
         tether.stop(leftover)
     port = free_port()
-    template = Template(Path(__file__).with_name("neo4j.conf").read_text())
     (folder.home / "conf").mkdir(exist_ok=True)
     (folder.home / "conf" / "neo4j.conf").write_text(
-        template.substitute(port=port, page_cache_mb=settings.neo4j_page_cache_mb)
+        Template(CONFIGURATION).substitute(port=port, page_cache_mb=settings.neo4j_page_cache_mb)
     )
     if not folder.occupant():
         _set_password(folder, java, jars)
