@@ -214,7 +214,8 @@ def serving(folder, stderr=None, **environment):
     with subprocess.Popen(arguments, env=os.environ | environment, stderr=stderr) as process:
         try:
             client = Client(port, environment.get("GRAPHSVC_ADMIN_KEY"))
-            eventually(lambda: process.poll() is not None or client.is_ready())
+            # The first to start on a machine also fetches Java, Neo4j and the models.
+            eventually(lambda: process.poll() is not None or client.is_ready(), seconds=900)
             assert process.poll() is None
             yield process, client
         finally:
