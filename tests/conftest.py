@@ -7,21 +7,22 @@ import gc
 import os
 import sys
 from contextlib import ExitStack
+from functools import partial
 from unittest.mock import patch
 from uuid import uuid4
 
-import neo4j
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from benchmarks import harness
 from graphsvc.client import Client
 from graphsvc.settings import Settings
 from graphsvc.store.managed import server
 from graphsvc.store.managed.folder import DataFolder
 from tests.flows import Flows
 from tests.remotes import ChatEndpoint, Receiver
-from tests.support import ADMIN_KEY, changed, on_a_thread, running, serving_on
+from tests.support import ADMIN_KEY, changed, on_a_thread, rows_of, running, serving_on
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -41,9 +42,9 @@ for name in [name for name in os.environ if name.upper().startswith(_OURS)]:
 os.environ["JAVA_TOOL_OPTIONS"] = (
     "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
     " -XX:ReservedCodeCacheSize=240m -XX:SweeperThreshold=90 -XX:MetaspaceSize=400m"
-    + " -XX:+UseTransparentHugePages -Xms768m -Xmn384m"
-    * (sys.platform == "linux")
 )
+if sys.platform == "linux":
+    os.environ["JAVA_TOOL_OPTIONS"] += " -XX:+UseTransparentHugePages -Xms768m -Xmn384m"
 os.environ["OPENAI_AGENTS_DISABLE_TRACING"] = "1"
 # With PyTorch and three agent frameworks imported, a full collection takes seconds.
 gc.set_threshold(20_000)
@@ -156,16 +157,13 @@ def receiver():
 
 @pytest.fixture(scope="session")
 def driver(external):
-    auth = "neo4j", external.neo4j_password.get_secret_value()
-    with neo4j.GraphDatabase.driver(
-        external.neo4j_uri, auth=auth, telemetry_disabled=True, notifications_min_severity="OFF"
-    ) as driver:
+    with harness.driver(external) as driver:
         yield driver
 
 
 @pytest.fixture(scope="session")
 def cypher(driver):
-    return lambda query, **values: [r.data() for r in driver.execute_query(query, values).records]
+    return partial(rows_of, driver)
 
 
 @pytest.fixture

@@ -179,6 +179,10 @@ def start_only(settings):
     asyncio.run(start())
 
 
+def rows_of(driver, query, **values):
+    return [row.data() for row in driver.execute_query(query, values).records]
+
+
 def exported(client, scope=None):
     client.portal.call(export, client.service.database, scope, target := io.BytesIO())
     return target.getvalue()

@@ -12,12 +12,7 @@ from graphsvc.keeping import archive
 from graphsvc.keeping.kinds import KINDS, RELATIONS
 from graphsvc.memory.scope import Scope
 from graphsvc.store import models, run_models
-from tests.support import (
-    LOCAL,
-    MEMORY,
-    cli,
-    exported,
-)
+from tests.support import LOCAL, MEMORY, cli, exported
 
 MEM0 = Path(__file__).parent / "samples" / "mem0.json"
 

@@ -5,11 +5,12 @@ import os
 import stat
 import subprocess
 from collections import Counter
+from functools import partial
 
-import neo4j
 import pytest
 from anyio.from_thread import start_blocking_portal
 
+from benchmarks import harness
 from benchmarks.faults.world import World, words_in
 from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.keeping.kinds import KINDS
@@ -29,6 +30,7 @@ from tests.support import (
     environment_of,
     exported,
     on_a_thread,
+    rows_of,
     running,
     start_only,
 )
@@ -42,32 +44,23 @@ def second_server(tmp_path_factory):
     with (
         start_blocking_portal() as portal,
         portal.wrap_async_context_manager(managed_server(own, guest=False)) as address,
-        neo4j.GraphDatabase.driver(
-            address.uri,
-            auth=("neo4j", address.password),
-            telemetry_disabled=True,
-            notifications_min_severity="OFF",
-        ) as driver,
     ):
-        yield changed(own, neo4j_uri=address.uri, neo4j_password=address.password), driver
+        settings = changed(own, neo4j_uri=address.uri, neo4j_password=address.password)
+        with harness.driver(settings) as driver:
+            yield settings, partial(rows_of, driver)
 
 
-def emptied(settings, driver):
-    def cypher(query, **values):
-        return [row.data() for row in driver.execute_query(query, values).records]
-
-    # Dropping an index has every query planned again, so one that fits the model stays.
-    models = cypher("MATCH (s:Store) RETURN s.embeddingModel AS model")
-    if models != [{"model": settings.embedding_model}]:
-        cypher("DROP INDEX memory_vectors IF EXISTS")
+def clear(cypher):
     cypher("MATCH (n) DETACH DELETE n")
-    return settings, cypher
+    cypher("DROP INDEX memory_vectors IF EXISTS")
 
 
 @pytest.fixture
 def empty(second_server):
     """The settings of another Neo4j with nothing in it, and a way to query it."""
-    return emptied(*second_server)
+    settings, cypher = second_server
+    clear(cypher)
+    return settings, cypher
 
 
 @pytest.fixture(scope="class")
@@ -75,11 +68,11 @@ def remote(second_server):
     """e5-mistral's name, prefix and size, on a loopback endpoint."""
     model = "intfloat/e5-mistral-7b-instruct"
     with on_a_thread(EmbeddingEndpoint(4096, key="secret")) as endpoint:
-        settings, driver = second_server
+        settings, cypher = second_server
         settings = changed(
             settings, embedding_model=model, embedding_url=endpoint.url, embedding_key="secret"
         )
-        emptied(settings, driver)
+        clear(cypher)
         with running(settings) as client:
             yield client, endpoint
 
