@@ -18,7 +18,7 @@ from benchmarks.locomo import Answer, Conversation, Question
 from benchmarks.peers import Bm25, Mem0
 from benchmarks.results import MEASURES, Result, comparison, plot, table
 from benchmarks.scale import measure_scale
-from graphsvc.memory.ranking import Weights
+from graphsvc.memory.retrieval.ranking import Weights
 from graphsvc.settings import Settings
 
 RERANK_EVERY = 5

@@ -8,16 +8,16 @@ import numpy as np
 
 from benchmarks import stores
 from benchmarks.locomo import Answer, Conversation, Question, answer_words_in_block
-from graphsvc.language.reranker import Reranker
-from graphsvc.memory.candidates import Request
-from graphsvc.memory.excerpt import Excerpter
-from graphsvc.memory.forgetting import forget
+from graphsvc.language.models.reranker import Reranker
+from graphsvc.memory.context.excerpt import Excerpter
+from graphsvc.memory.context.recall import RERANKED, passage_of
 from graphsvc.memory.inputs import Budget, Filter, NewMemory
-from graphsvc.memory.ranking import Ranking
-from graphsvc.memory.recall import RERANKED, passage_of
+from graphsvc.memory.lifecycle.forgetting import forget
 from graphsvc.memory.records import Memory
+from graphsvc.memory.retrieval.candidates import Request
+from graphsvc.memory.retrieval.ranking import Ranking
+from graphsvc.memory.retrieval.signals import Values
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.signals import Values
 from graphsvc.service import Service, open_service
 from graphsvc.settings import Settings
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import typer
 
 from benchmarks import locomo
-from graphsvc.language.reader import Reader
+from graphsvc.language.extraction.extractor import Reader
 from graphsvc.settings import Settings
 
 

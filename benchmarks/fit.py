@@ -16,8 +16,8 @@ from scipy.special import expit
 
 from benchmarks import harness, locomo
 from benchmarks.examples import FOLDS, Example, collect
-from graphsvc.memory.ranking import WEIGHTS_FILE, Weights
-from graphsvc.memory.signals import Values
+from graphsvc.memory.retrieval.ranking import WEIGHTS_FILE, Weights
+from graphsvc.memory.retrieval.signals import Values
 
 TOP = 6
 # How many needless blocks it is worth to save one good one, as rates.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.locomo import Answer, Conversation, Turn
-from graphsvc.language.reader import locate_model
+from graphsvc.language.extraction.extractor import locate_model
 from graphsvc.settings import Settings
 from graphsvc.telemetry import silence_dependencies
 

@@ -9,13 +9,13 @@ import numpy as np
 from benchmarks import harness
 from benchmarks.locomo import Conversation
 from benchmarks.results import milliseconds, table
-from graphsvc.language.encoders import Encoder
-from graphsvc.language.reader import Reader
-from graphsvc.language.reading import Reading
-from graphsvc.language.runtime import Vector
+from graphsvc.language.extraction.extractor import Reader
+from graphsvc.language.extraction.results import Reading
+from graphsvc.language.models.encoders import Encoder
+from graphsvc.language.models.runtime import Vector
 from graphsvc.memory.inputs import NewTurn
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.writer import Writer
+from graphsvc.memory.write.writer import Writer
 from graphsvc.service import open_service
 from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder

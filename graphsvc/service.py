@@ -6,16 +6,16 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from graphsvc.errors import GraphsvcError, SetupError, UnavailableError
-from graphsvc.language.embedder import Embedder
-from graphsvc.language.reader import Reader
-from graphsvc.language.reranker import Reranker
-from graphsvc.memory.accesses import AccessCounter
-from graphsvc.memory.catalog import Catalog
-from graphsvc.memory.deriving import Deriver
-from graphsvc.memory.ranking import Weights
-from graphsvc.memory.recall import Recall
-from graphsvc.memory.summaries import Summariser
-from graphsvc.memory.writer import Writer
+from graphsvc.language.extraction.extractor import Reader
+from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.models.reranker import Reranker
+from graphsvc.memory.context.access_counter import AccessCounter
+from graphsvc.memory.context.recall import Recall
+from graphsvc.memory.lifecycle.summaries import Summariser
+from graphsvc.memory.repository import Catalog
+from graphsvc.memory.retrieval.ranking import Weights
+from graphsvc.memory.write.derived import Deriver
+from graphsvc.memory.write.writer import Writer
 from graphsvc.settings import Settings
 from graphsvc.store.database import Address, Database
 from graphsvc.store.managed.folder import DataFolder

@@ -64,7 +64,7 @@ def lasting_plans():
     """Planning each query again as these small graphs grow would only slow them down."""
     configuration = server.CONFIGURATION + "dbms.cypher.min_replan_interval=1h\n"
     with (
-        patch("graphsvc.store.planning.REVIEW_SECONDS", 3600),
+        patch("graphsvc.store.query_planning.REVIEW_SECONDS", 3600),
         patch.object(server, "CONFIGURATION", configuration),
     ):
         yield

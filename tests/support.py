@@ -19,9 +19,9 @@ import httpx
 import numpy as np
 from anyio.from_thread import start_blocking_portal
 
-from graphsvc.api import server as http_server
-from graphsvc.api.app import Api
-from graphsvc.keeping.exporting import export
+from graphsvc.admin.export import export
+from graphsvc.api.http import server as http_server
+from graphsvc.api.http.app import Api
 from graphsvc.service import open_service
 from graphsvc.store.managed.server import free_port
 

@@ -7,9 +7,9 @@ import logging
 import pytest
 
 from graphsvc.errors import SetupError
-from graphsvc.workflows.actions import ActionError
-from graphsvc.workflows.addresses import AddressRules
-from graphsvc.workflows.placeholders import fill, fill_url
+from graphsvc.workflows.actions.ssrf_guard import AddressRules
+from graphsvc.workflows.actions.templates import fill, fill_url
+from graphsvc.workflows.actions.validation import ActionError
 from tests.flows import log, refusal, webhook
 from tests.remotes import Receiver
 from tests.support import on_a_thread

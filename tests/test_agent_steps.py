@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphsvc.language.endpoints import route
+from graphsvc.language.models.endpoints import route
 from tests.flows import ask
 from tests.remotes import tool_call
 

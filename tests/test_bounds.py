@@ -6,9 +6,9 @@ import strawberry
 
 from benchmarks.faults.fuzzing import KEYS, fuzz
 from benchmarks.faults.world import World, id_for, words_in
-from graphsvc.api.guard import unguarded
-from graphsvc.api.rules import RULES
-from graphsvc.api.schema import build_schema
+from graphsvc.api.auth.authorization import unguarded
+from graphsvc.api.auth.rules import RULES
+from graphsvc.api.graphql.schema import build_schema
 from tests.flows import Flows, ask, refusal
 
 SCHEMA = graphql.build_schema(build_schema().as_str())

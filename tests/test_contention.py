@@ -8,8 +8,8 @@ import pytest
 
 from graphsvc.errors import UnavailableError
 from graphsvc.memory.scope import Scope
-from graphsvc.store import database, planning
-from graphsvc.store.lanes import WIDTHS, Ticket
+from graphsvc.store import database, query_planning
+from graphsvc.store.lock_queue import WIDTHS, Ticket
 from graphsvc.store.queries import query
 from tests.flows import refusal
 from tests.support import eventually
@@ -110,11 +110,11 @@ def test_a_count_that_waits_for_its_trigger_is_no_deadlock(flows, driver, holdin
 
 
 def test_each_shape_of_a_query_is_planned_once_and_alone(api, monkeypatch):
-    planner, store = planning.Planner(), api.service.database
+    planner, store = query_planning.Planner(), api.service.database
     events = []
 
     async def ask(ids):
-        call = planning.Call(query("write.by_identity"), {"identities": ids})
+        call = query_planning.Call(query("write.by_identity"), {"identities": ids})
         async with store._session("READ") as session:
 
             async def run(text, parameters):
@@ -134,6 +134,6 @@ def test_each_shape_of_a_query_is_planned_once_and_alone(api, monkeypatch):
     assert events == ["begin", "EXPLAIN"] * 4
 
     # Of those that are due for a review, the first has it, and the others do not wait.
-    monkeypatch.setattr(planning, "REVIEW_SECONDS", 0)
+    monkeypatch.setattr(query_planning, "REVIEW_SECONDS", 0)
     api.portal.call(at_once)
     assert events == ["begin", "EXPLAIN"] * 5

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphsvc.memory.packing import HEADER
+from graphsvc.memory.context.packing import HEADER
 from tests.support import eventually
 
 LONG = (

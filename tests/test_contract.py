@@ -7,13 +7,13 @@ import graphql
 import pytest
 
 from graphsvc import client
-from graphsvc.api.schema import build_schema
+from graphsvc.api.graphql.schema import build_schema
 from graphsvc.bundled import bundled
-from graphsvc.language.terms import index_terms
-from graphsvc.memory.drafts import speaker_term
-from graphsvc.memory.keys import fingerprint
+from graphsvc.language.text.terms import index_terms
+from graphsvc.memory.hashes import fingerprint
 from graphsvc.memory.metadata import tags
 from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.drafts import speaker_term
 
 ROOT = Path(__file__).parent.parent
 DESIGN = ROOT.parent / "shared/design/contract.graphql"

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from graphsvc.errors import SetupError
-from graphsvc.language import embedder as embedder_module
-from graphsvc.language.embedder import Embedder
-from graphsvc.language.encoders import OnnxEncoder, TorchEncoder
-from graphsvc.language.prefixes import prefixes_for
-from graphsvc.language.runtime import Manifest, exported
+from graphsvc.language.models import embedder as embedder_module
+from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.models.encoders import OnnxEncoder, TorchEncoder
+from graphsvc.language.models.prefixes import prefixes_for
+from graphsvc.language.models.runtime import Manifest, exported
 from graphsvc.settings import Settings
 
 TEXTS = ["The ferry leaves at nine.", "Größe 43, bitte", "tide " * 900]

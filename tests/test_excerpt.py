@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphsvc.language.terms import terms
-from graphsvc.memory.excerpt import Excerpter
-from graphsvc.memory.promise import Focus
-from graphsvc.memory.ranking import Weights
+from graphsvc.language.text.terms import terms
+from graphsvc.memory.context.clause_scoring import Focus
+from graphsvc.memory.context.excerpt import Excerpter
+from graphsvc.memory.retrieval.ranking import Weights
 
 MONDAY = date(2023, 5, 8)
 

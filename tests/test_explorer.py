@@ -8,7 +8,7 @@ import graphql
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from graphsvc.api.schema import build_schema
+from graphsvc.api.graphql.schema import build_schema
 from tests.support import eventually
 
 MARKUP = '<img src=x onerror="document.title=1"><b>Bold</b>'

@@ -3,9 +3,10 @@ from unittest.mock import Mock
 
 import pytest
 
-from graphsvc.memory import forgetting, recall
-from graphsvc.memory.candidates import Candidate
+from graphsvc.memory.context import recall
+from graphsvc.memory.lifecycle import forgetting
 from graphsvc.memory.records import Memory
+from graphsvc.memory.retrieval.candidates import Candidate
 from tests.flows import refusal
 from tests.support import ApiError
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from graphsvc.admin import export_file
+from graphsvc.admin.export_schema import KINDS, RELATIONS
 from graphsvc.errors import InvalidInputError
-from graphsvc.keeping import archive
-from graphsvc.keeping.kinds import KINDS, RELATIONS
 from graphsvc.memory.scope import Scope
-from graphsvc.store import models, run_models
+from graphsvc.store import models, workflow_models
 from tests.support import LOCAL, MEMORY, cli, exported
 
 MEM0 = Path(__file__).parent / "samples" / "mem0.json"
@@ -20,7 +20,7 @@ MEM0 = Path(__file__).parent / "samples" / "mem0.json"
 def test_an_export_knows_every_label_and_relation():
     nodes = {
         name: model
-        for name, model in (vars(models) | vars(run_models)).items()
+        for name, model in (vars(models) | vars(workflow_models)).items()
         if hasattr(model, "__label__") and name[0] != "_" and name not in LOCAL
     }
     parts = {type: label for kind in KINDS.values() for type, label in kind.parts.items()}
@@ -33,7 +33,7 @@ def test_an_export_knows_every_label_and_relation():
 
 
 def test_an_export_under_writes_has_no_half_batch(api, uid, monkeypatch):
-    monkeypatch.setattr("graphsvc.keeping.exporting.PAGE", 2)
+    monkeypatch.setattr("graphsvc.admin.export.PAGE", 2)
     scope, counts = {"userId": uid}, set()
     with ThreadPoolExecutor() as pool:
         writing = pool.submit(lambda: [api.record(scope, *"abcde") for _ in range(12)])
@@ -61,9 +61,9 @@ def test_a_damaged_file_is_refused(api, uid, damage, words):
     api.remember({"userId": uid}, "Likes figs")
     lines = exported(api, Scope(uid)).splitlines()
     saved = b"\xef\xbb\xbf" + b"\r\n".join(lines) + b"\r\n\r\n"
-    assert archive.verified(io.BytesIO(saved)).scope == {"userId": uid}
+    assert export_file.verified(io.BytesIO(saved)).scope == {"userId": uid}
     with pytest.raises(InvalidInputError, match=words):
-        archive.verified(io.BytesIO(b"\n".join(damage(lines))))
+        export_file.verified(io.BytesIO(b"\n".join(damage(lines))))
 
 
 def test_mem0s_memories_keep_their_ids_metadata_and_dates(api, data_dir):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 from graphsvc.errors import UnavailableError
-from graphsvc.workflows import learning
+from graphsvc.workflows.runs import learning
 from tests.flows import log
 from tests.support import cli, eventually
 

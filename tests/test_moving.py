@@ -12,10 +12,10 @@ from anyio.from_thread import start_blocking_portal
 
 from benchmarks import harness
 from benchmarks.faults.world import World, words_in
+from graphsvc.admin.export_schema import KINDS
+from graphsvc.admin.reembed import reembed
 from graphsvc.errors import SetupError, UnavailableError
-from graphsvc.keeping.kinds import KINDS
-from graphsvc.keeping.reembedding import reembed
-from graphsvc.language.embedder import Embedder
+from graphsvc.language.models.embedder import Embedder
 from graphsvc.memory.scope import Scope
 from graphsvc.settings import Settings
 from graphsvc.store.managed.server import managed_server
@@ -158,7 +158,7 @@ def test_a_scopes_export_has_only_that_scope_and_works_elsewhere(locked, flows, 
 
 def test_a_move_to_another_model_resumes_and_stops_the_old_copies(empty, monkeypatch):
     (settings, cypher), user = empty, {"userId": "u"}
-    monkeypatch.setattr("graphsvc.keeping.reembedding.BATCH", 2)
+    monkeypatch.setattr("graphsvc.admin.reembed.BATCH", 2)
     with on_a_thread(EmbeddingEndpoint(64)) as endpoint:
         new = changed(settings, embedding_model="other", embedding_url=endpoint.url)
         with running(settings) as old:

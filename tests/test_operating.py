@@ -56,7 +56,7 @@ def test_a_costly_request_is_refused_by_name(api, query, variables, words):
 
 
 def test_lists_with_no_page_size_are_counted_as_they_are_read(api, flows, uid, monkeypatch):
-    monkeypatch.setattr("graphsvc.store.allowance.MAX_VALUES", 2_000)
+    monkeypatch.setattr("graphsvc.cost_budget.MAX_VALUES", 2_000)
     for _ in range(8):
         flows.save(agent=uid)
 

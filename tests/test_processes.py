@@ -17,7 +17,9 @@ def is_gone(process):
 
 def tether_of(process):
     children = psutil.Process(process.pid).children()
-    return next((c for c in children if not is_gone(c) and "tether" in " ".join(c.cmdline())), None)
+    return next(
+        (c for c in children if not is_gone(c) and "watchdog" in " ".join(c.cmdline())), None
+    )
 
 
 def test_a_folder_survives_every_kind_of_stop(tmp_path, user):

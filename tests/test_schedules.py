@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from graphsvc.errors import AmbiguousScheduleError, GraphsvcError, InvalidScheduleError
-from graphsvc.schedules.reading import read
+from graphsvc.schedules.parser import read
 from graphsvc.schedules.rules import Schedule
 
 NOW = datetime(2027, 3, 10, 12, tzinfo=UTC)

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from graphsvc.errors import SetupError
-from graphsvc.language.reader import Reader
+from graphsvc.language.extraction.extractor import Reader
 from graphsvc.settings import Settings
 
 

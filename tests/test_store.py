@@ -10,7 +10,7 @@ from neomodel import AsyncStructuredNode
 from graphsvc.downloads import cached_folder, checked_file
 from graphsvc.errors import SetupError
 from graphsvc.settings import Settings
-from graphsvc.store import models, run_models
+from graphsvc.store import models, workflow_models
 from graphsvc.store.database import require_version
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.java import find_java
@@ -49,7 +49,7 @@ def test_the_graph_holds_only_what_the_models_define(api, flows, cypher, uid):
     flows.ended(flows.fire(flows.trigger(workflow, schedule="0 0 29 2 *")["id"]))
     nodes = {
         name: model
-        for name, model in (vars(models) | vars(run_models)).items()
+        for name, model in (vars(models) | vars(workflow_models)).items()
         if isinstance(model, type) and issubclass(model, AsyncStructuredNode) and name[0] != "_"
     }
     del nodes["AsyncStructuredNode"]

@@ -5,7 +5,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from graphsvc.api.schema import build_schema
+from graphsvc.api.graphql.schema import build_schema
 from tests.flows import Flows, log
 from tests.support import ADMIN_KEY, eventually
 

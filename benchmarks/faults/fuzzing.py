@@ -18,7 +18,7 @@ from hypothesis_graphql import from_schema, nodes
 from benchmarks import harness
 from benchmarks.faults.checks import Check, none_of
 from benchmarks.faults.world import Send, World, id_for, words_in
-from graphsvc.api.schema import build_schema
+from graphsvc.api.graphql.schema import build_schema
 from graphsvc.settings import Settings
 
 REQUESTS = 10_000

@@ -9,16 +9,16 @@ import strawberry
 from graphql import DocumentNode
 from strawberry.dataloader import DataLoader
 
-from graphsvc.access import ApiKey, Keys
-from graphsvc.api.gate import Gate
+from graphsvc.admin.api_keys import ApiKey, Keys
+from graphsvc.api.admission import Gate
+from graphsvc.cost_budget import AT_ONCE, Allowance
 from graphsvc.errors import ForbiddenError, NotFoundError, StartingError
 from graphsvc.limits import check_id
-from graphsvc.memory.bounds import Bounds
-from graphsvc.memory.catalog import Catalog
+from graphsvc.memory.key_scope import Bounds
+from graphsvc.memory.repository import Catalog
 from graphsvc.service import Service
-from graphsvc.store.allowance import AT_ONCE, Allowance
-from graphsvc.workflows.register import Register
-from graphsvc.workflows.runs import Runs
+from graphsvc.workflows.repository import Register
+from graphsvc.workflows.runs.service import Runs
 
 T = TypeVar("T")
 Lookup = Callable[..., Awaitable[Sequence[list[T]]]]

@@ -16,8 +16,8 @@ from prometheus_client import (
 from graphsvc.errors import UnavailableError
 from graphsvc.logs import note
 from graphsvc.service import READY_SECONDS, Service
-from graphsvc.workflows.moves import Move
 from graphsvc.workflows.records import now_ms
+from graphsvc.workflows.runs.transitions import Move
 
 _SECONDS = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60
 # The columns of the query store.backlog.

@@ -11,8 +11,8 @@ from graphsvc.chatlog.rows import ALIASES, Row, plain
 from graphsvc.chatlog.times import read_times
 from graphsvc.errors import InvalidInputError
 from graphsvc.limits import check_id
+from graphsvc.memory.hashes import digest, fingerprint
 from graphsvc.memory.inputs import NewTurn
-from graphsvc.memory.keys import digest, fingerprint
 
 _ROLES = {role: role for role in ("user", "assistant", "system", "developer", "tool", "function")}
 _ROLES |= {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant"}

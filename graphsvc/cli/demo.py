@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import urlencode
 from uuid import uuid4
 
-from graphsvc.api.app import Api
-from graphsvc.api.server import listen, serving
-from graphsvc.cli.tour import QUESTIONS, Tour
+from graphsvc.api.http.app import Api
+from graphsvc.api.http.server import listen, serving
+from graphsvc.cli.demo_script import QUESTIONS, Tour
 from graphsvc.client import AsyncClient
 from graphsvc.service import open_service
 from graphsvc.settings import Settings

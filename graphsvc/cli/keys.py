@@ -4,8 +4,8 @@ import json
 import sys
 from datetime import UTC, datetime
 
-from graphsvc.access import ApiKey, Keys, Role
-from graphsvc.cli.running import time_in
+from graphsvc.admin.api_keys import ApiKey, Keys, Role
+from graphsvc.cli.runner import time_in
 from graphsvc.errors import InvalidInputError, NotFoundError
 from graphsvc.limits import MAX_PAGE
 from graphsvc.memory.scope import Scope

@@ -40,8 +40,8 @@ def serve(
     data_dir: DataDir = None,
 ) -> None:
     """Serve the GraphQL API at /graphql, MCP at /mcp and the explorer at /."""
-    from graphsvc.api import server
-    from graphsvc.cli.running import run
+    from graphsvc.api.http import server
+    from graphsvc.cli.runner import run
 
     run(lambda settings: server.serve(settings, host, port), data_dir, as_server=True)
 
@@ -54,7 +54,7 @@ def demo(
 ) -> None:
     """Show memory, a trigger, its runs and a lesson that they learn."""
     from graphsvc.cli.demo import Demo
-    from graphsvc.cli.running import run
+    from graphsvc.cli.runner import run
 
     run(Demo(data_dir is None, port if serve else None).run, data_dir)
 
@@ -77,7 +77,7 @@ def import_file(
 ) -> None:
     """Store a chat log's messages, or mem0's memories. Importing it again stores nothing twice."""
     from graphsvc.cli.importing import Import
-    from graphsvc.cli.running import run
+    from graphsvc.cli.runner import run
 
     run(Import(file, user, agent, thread, day_first, encoding, dry_run).run, data_dir)
 
@@ -93,8 +93,8 @@ def ask(
     data_dir: DataDir = None,
 ) -> None:
     """Print the memory block for a question."""
-    from graphsvc.cli.asking import Ask
-    from graphsvc.cli.running import run
+    from graphsvc.cli.ask import Ask
+    from graphsvc.cli.runner import run
 
     run(Ask(question, user, agent, max_chars, max_items, rerank).run, data_dir)
 
@@ -108,8 +108,8 @@ def schedule(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show how a schedule is read, and when it would fire. It needs no database."""
-    from graphsvc.cli.running import run
-    from graphsvc.cli.scheduling import Show
+    from graphsvc.cli.runner import run
+    from graphsvc.cli.schedule import Show
 
     run(Show(text, timezone, count, now, as_json).run, None)
 
@@ -117,7 +117,7 @@ def schedule(
 @app.command()
 def upkeep(data_dir: DataDir = None) -> None:
     """Erase expired memories and digest old ones now. A server does this by itself."""
-    from graphsvc.cli.running import run
+    from graphsvc.cli.runner import run
     from graphsvc.cli.upkeep import keep_up
 
     run(keep_up, data_dir)
@@ -135,8 +135,8 @@ def export(
     data_dir: DataDir = None,
 ) -> None:
     """Write everything, or one scope, as JSON Lines. The service can go on running."""
-    from graphsvc.cli.keeping import export_to
-    from graphsvc.cli.running import run
+    from graphsvc.cli.admin import export_to
+    from graphsvc.cli.runner import run
 
     run(partial(export_to, file, _ids(user, agent, workflow, thread, run_id, hai)), data_dir)
 
@@ -147,8 +147,8 @@ def restore(
     data_dir: DataDir = None,
 ) -> None:
     """Check an export whole, and then store what the graph lacks of it."""
-    from graphsvc.cli.keeping import restore_from
-    from graphsvc.cli.running import run
+    from graphsvc.cli.admin import restore_from
+    from graphsvc.cli.runner import run
 
     run(partial(restore_from, file), data_dir)
 
@@ -160,8 +160,8 @@ def reembed(
     data_dir: DataDir = None,
 ) -> None:
     """Move the graph to another embedding model. If it is interrupted, run it again."""
-    from graphsvc.cli.keeping import move_to
-    from graphsvc.cli.running import run
+    from graphsvc.cli.admin import move_to
+    from graphsvc.cli.runner import run
 
     run(partial(move_to, model, force), data_dir)
 
@@ -172,8 +172,8 @@ def doctor(
     data_dir: DataDir = None,
 ) -> None:
     """Check the disk, Java, the models, Neo4j and the indexes."""
-    from graphsvc.cli.keeping import examine
-    from graphsvc.cli.running import run
+    from graphsvc.cli.admin import examine
+    from graphsvc.cli.runner import run
 
     run(partial(examine, repair), data_dir)
 
@@ -188,8 +188,8 @@ def mcp(
     data_dir: DataDir = None,
 ) -> None:
     """Serve MCP over stdio. A key goes in GRAPHSVC_KEY."""
-    from graphsvc.cli.running import run
-    from graphsvc.cli.stdio import serve_stdio
+    from graphsvc.cli.mcp_stdio import serve_stdio
+    from graphsvc.cli.runner import run
 
     run(partial(serve_stdio, url, user, agent), data_dir)
 
@@ -202,7 +202,7 @@ def report(
 ) -> None:
     """Run a ready query on the workflows, triggers and runs."""
     from graphsvc.cli.reports import show_report
-    from graphsvc.cli.running import run
+    from graphsvc.cli.runner import run
 
     run(partial(show_report, name, format), data_dir)
 
@@ -211,7 +211,7 @@ def report(
 def connect(data_dir: DataDir = None) -> None:
     """Print how to reach the database with cypher-shell or Neo4j Browser."""
     from graphsvc.cli.reports import show_connection
-    from graphsvc.cli.running import run
+    from graphsvc.cli.runner import run
 
     run(show_connection, data_dir)
 
@@ -231,7 +231,7 @@ def create_key(
 ) -> None:
     """Make a key, and print its secret this once."""
     from graphsvc.cli.keys import create
-    from graphsvc.cli.running import run
+    from graphsvc.cli.runner import run
 
     ids = _ids(user, agent, workflow, thread, run_id, hai)
     run(partial(create, name, role, ids, expires), data_dir)
@@ -241,7 +241,7 @@ def create_key(
 def list_keys(data_dir: DataDir = None) -> None:
     """Print each key's id, role, name, scope and state."""
     from graphsvc.cli.keys import show_all
-    from graphsvc.cli.running import run
+    from graphsvc.cli.runner import run
 
     run(show_all, data_dir)
 
@@ -250,7 +250,7 @@ def list_keys(data_dir: DataDir = None) -> None:
 def revoke_key(id: str, data_dir: DataDir = None) -> None:
     """End a key at once."""
     from graphsvc.cli.keys import revoke
-    from graphsvc.cli.running import run
+    from graphsvc.cli.runner import run
 
     run(partial(revoke, id), data_dir)
 
@@ -258,7 +258,7 @@ def revoke_key(id: str, data_dir: DataDir = None) -> None:
 @app.command()
 def schema() -> None:
     """Print the GraphQL schema."""
-    from graphsvc.api.schema import build_schema
+    from graphsvc.api.graphql.schema import build_schema
 
     print(build_schema().as_str())
 

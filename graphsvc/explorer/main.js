@@ -1,11 +1,11 @@
 // Shows the view that the address names: #/view, #/view/id or #/view?parameters.
-import { consoleView } from "./console.js";
+import { consoleView } from "./views/console.js";
 import { empty, fill, h, show } from "./dom.js";
-import { graphView } from "./graph.js";
-import { memoryView } from "./memory.js";
-import { runView } from "./run.js";
-import { runsView } from "./runs.js";
-import { triggersView, triggerView } from "./triggers.js";
+import { graphView } from "./graph/graph.js";
+import { memoryView } from "./views/memory.js";
+import { runView } from "./views/run.js";
+import { runsView } from "./views/runs.js";
+import { triggersView, triggerView } from "./views/triggers.js";
 
 const VIEWS = new Map([
   ["graph", graphView],

@@ -1,1 +1,1 @@
-"""Everything that reads text: models, terms, dates and statements."""
+"""Natural language: the models, extraction of entities and facts, and text processing."""

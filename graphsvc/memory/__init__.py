@@ -1,1 +1,1 @@
-"""Scopes, writing, search, ranking, packing and the prompt."""
+"""Memories and their scopes: how they are written, retrieved, shown and erased."""

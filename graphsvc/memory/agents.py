@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from graphsvc.limits import MAX_INT, check_id, check_range, check_text
-from graphsvc.memory.bounds import UNBOUNDED, Bounds
 from graphsvc.memory.inputs import check_ids
+from graphsvc.memory.key_scope import UNBOUNDED, Bounds
 from graphsvc.store import models
 from graphsvc.store.database import Database
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from graphsvc.errors import InvalidInputError, LimitExceededError
 from graphsvc.limits import MAX_METADATA_BYTES, MAX_METADATA_DEPTH, check_size
-from graphsvc.memory.keys import digest
+from graphsvc.memory.hashes import digest
 
 Metadata = Mapping[str, Any]
 

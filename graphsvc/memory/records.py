@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta, timezone
 from enum import Enum
 from typing import Any
 
-from graphsvc.language.segments import Span
-from graphsvc.language.usage import estimate_tokens
+from graphsvc.language.models.usage import estimate_tokens
+from graphsvc.language.text.segments import Span
 from graphsvc.memory.metadata import Metadata
 from graphsvc.memory.scope import Scope
 from graphsvc.store import models
 from graphsvc.store.database import Row
-from graphsvc.store.rereading import from_rows, require_whole
+from graphsvc.store.read_retry import from_rows, require_whole
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _REQUIRED = "id", "text", "kind", "confidence", "accessCount", "derived", "utcOffset"

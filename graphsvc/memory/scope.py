@@ -9,7 +9,7 @@ from typing import Any
 
 from graphsvc.errors import InvalidInputError
 from graphsvc.limits import check_id
-from graphsvc.memory.keys import digest
+from graphsvc.memory.hashes import digest
 
 ID_NAMES = ("userId", "agentId", "workflowId", "threadId", "runId", "haiId")
 LOCK_STRIPES = 1024

@@ -14,11 +14,11 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j import exceptions
 
+from graphsvc.cost_budget import Allowance
 from graphsvc.errors import SetupError, UnavailableError
-from graphsvc.store.allowance import Allowance
-from graphsvc.store.lanes import CrowdedError, Lane, Lanes, Ticket
-from graphsvc.store.planning import Call, Planner
+from graphsvc.store.lock_queue import CrowdedError, Lane, Lanes, Ticket
 from graphsvc.store.queries import bare, filled, query, runnable
+from graphsvc.store.query_planning import Call, Planner
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ from typing import Any
 from graphsvc.errors import ConflictError, InvalidInputError, LimitExceededError, NotFoundError
 from graphsvc.limits import MAX_HOOKS, MAX_JSON_BYTES, MAX_STEPS, check_id, check_size, check_text
 from graphsvc.memory.inputs import check_ids
-from graphsvc.store import models, run_models
+from graphsvc.store import models, workflow_models
 from graphsvc.store.database import Database, Transaction
 from graphsvc.workflows.records import Hook, Step, Workflow, plan_of
-from graphsvc.workflows.triggers.editing import delete_triggers
+from graphsvc.workflows.triggers.service import delete_triggers
 
 PART = 500
 
@@ -26,10 +26,12 @@ async def save_workflow(database: Database, workflow: Workflow) -> Workflow:
     plan = plan_of(workflow.steps)
     check_size(plan or "", MAX_JSON_BYTES, "bytes", "workflow.steps")
     steps = [
-        models.row(run_models.Step, name=step.name, type=step.action.type.value, position=position)
+        models.row(
+            workflow_models.Step, name=step.name, type=step.action.type.value, position=position
+        )
         for position, step in enumerate(workflow.steps)
     ]
-    node = models.row(run_models.Workflow, uid=workflow.id, plan=plan, **vars(workflow))
+    node = models.row(workflow_models.Workflow, uid=workflow.id, plan=plan, **vars(workflow))
     await database.write("workflows.save", workflow=node, steps=steps)
     return workflow
 
@@ -116,4 +118,4 @@ def _hook_row(hook: Hook, prefix: str) -> dict[str, Any]:
     check_ids(hook.steps or (), f"{prefix}steps")
     hook.action.check(f"{prefix}action")
     values = asdict(hook) | {"event": hook.event.value}
-    return models.row(run_models.Hook, uid=hook.id, **values)
+    return models.row(workflow_models.Hook, uid=hook.id, **values)

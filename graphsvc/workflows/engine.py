@@ -9,34 +9,34 @@ from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from graphsvc.language.chat import ChatModel
-from graphsvc.memory.archiving import Archiver
-from graphsvc.memory.deriving import Deriver
-from graphsvc.memory.recall import Recall
-from graphsvc.memory.summaries import Summariser
-from graphsvc.memory.wiping import Wiper
-from graphsvc.memory.writer import Writer
+from graphsvc.jobs import every, ring, stop, whenever
+from graphsvc.language.models.chat import ChatModel
+from graphsvc.memory.context.recall import Recall
+from graphsvc.memory.lifecycle.archiving import Archiver
+from graphsvc.memory.lifecycle.safe_wipe import Wiper
+from graphsvc.memory.lifecycle.summaries import Summariser
+from graphsvc.memory.lifecycle.upkeep import Upkeep
+from graphsvc.memory.write.derived import Deriver
+from graphsvc.memory.write.writer import Writer
 from graphsvc.settings import Settings
 from graphsvc.store.database import Database, Transaction
 from graphsvc.tracing import Tracing
-from graphsvc.workflows import feed
-from graphsvc.workflows.agent_turn import AgentTurns
-from graphsvc.workflows.background import every, ring, stop, whenever
-from graphsvc.workflows.courier import Courier
-from graphsvc.workflows.learning import Learner
-from graphsvc.workflows.ledger import Ledger
-from graphsvc.workflows.moves import Move
-from graphsvc.workflows.performer import Performer
+from graphsvc.workflows.actions.action_executor import Performer
+from graphsvc.workflows.actions.agent_turn import AgentTurns
+from graphsvc.workflows.actions.webhooks import Webhooks
+from graphsvc.workflows.hooks.hook_dispatcher import Courier
 from graphsvc.workflows.records import Run, now_ms
-from graphsvc.workflows.register import Register
-from graphsvc.workflows.runner import Runner
-from graphsvc.workflows.runs import Runs
-from graphsvc.workflows.spans import trace_move
-from graphsvc.workflows.triggers.clock import Clock
-from graphsvc.workflows.triggers.editing import Editor
+from graphsvc.workflows.repository import Register
+from graphsvc.workflows.runs import subscriptions
+from graphsvc.workflows.runs.learning import Learner
+from graphsvc.workflows.runs.run_store import Ledger
+from graphsvc.workflows.runs.runner import Runner
+from graphsvc.workflows.runs.service import Runs
+from graphsvc.workflows.runs.spans import trace_move
+from graphsvc.workflows.runs.transitions import Move
 from graphsvc.workflows.triggers.firing import Firing
-from graphsvc.workflows.upkeep import Upkeep
-from graphsvc.workflows.webhooks import Webhooks
+from graphsvc.workflows.triggers.scheduler import Clock
+from graphsvc.workflows.triggers.service import Editor
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class Engine:
         ledger = Ledger(database, self._learner, self.courier)
         self.runs = Runs(database, ledger, settings.max_attempts)
         self.register = Register(database)
-        self.feed = feed.Feed(database)
+        self.feed = subscriptions.Feed(database)
         self.wiper = Wiper(settings, database, deriver, summariser, self.chat)
         self.upkeep = Upkeep(settings, database, Archiver(database, deriver, summariser))
 
@@ -93,7 +93,7 @@ class Engine:
             lasting = [
                 every(third, "renew the runs' leases", self._runner.renew),
                 every(third, "renew the deliveries' leases", self.courier.renew),
-                every(feed.POLL_SECONDS, "read updates", self.feed.poll),
+                every(subscriptions.POLL_SECONDS, "read updates", self.feed.poll),
             ]
             stack.push_async_callback(stop, list(map(asyncio.create_task, lasting)))
             self.courier.open(self._performer)

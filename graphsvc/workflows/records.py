@@ -10,12 +10,12 @@ from typing import Any
 
 from uuid_utils import uuid7
 
-from graphsvc.language.usage import Usage
-from graphsvc.memory.bounds import Bounds
+from graphsvc.language.models.usage import Usage
+from graphsvc.memory.key_scope import Bounds
 from graphsvc.memory.records import native_time, optional_time
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Row
-from graphsvc.workflows.actions import Action
+from graphsvc.workflows.actions.validation import Action
 
 # The queue of the runs that the service runs itself. A worker's queue is its workflow's id.
 SERVICE_QUEUE = ""

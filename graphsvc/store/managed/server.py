@@ -17,7 +17,7 @@ import psutil
 from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.settings import Settings
 from graphsvc.store.database import Address, Database, is_breakdown, parse_version
-from graphsvc.store.managed import tether
+from graphsvc.store.managed import watchdog
 from graphsvc.store.managed.folder import DataFolder, Occupant, write_private
 from graphsvc.store.managed.jars import NEO4J_VERSION, find_jars
 from graphsvc.store.managed.java import Java, find_java
@@ -149,7 +149,7 @@ def _prepare(
     folder: DataFolder, settings: Settings, java: Java, jars: Path, shared: bool
 ) -> Occupant:
     for leftover in folder.leftovers():
-        tether.stop(leftover)
+        watchdog.stop(leftover)
     port = free_port()
     (folder.home / "conf").mkdir(exist_ok=True)
     (folder.home / "conf" / "neo4j.conf").write_text(
@@ -205,7 +205,7 @@ def _launch(
         )
         cleanup.enter_context(
             subprocess.Popen(
-                [sys.executable, "-m", tether.__name__, str(server.pid)],
+                [sys.executable, "-m", watchdog.__name__, str(server.pid)],
                 env=os.environ,
                 stdin=subprocess.PIPE,
                 stdout=output,
@@ -214,7 +214,7 @@ def _launch(
             )
         )
     cleanup.callback(server.poll)
-    cleanup.callback(tether.stop, psutil.Process(server.pid))
+    cleanup.callback(watchdog.stop, psutil.Process(server.pid))
     return server
 
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from graphsvc.errors import ConflictError, NotFoundError
 from graphsvc.limits import MAX_CHAIN_DEPTH, MAX_CHAIN_RUNS, MAX_JSON_BYTES, check_id
-from graphsvc.memory.bounds import UNBOUNDED, Bounds
-from graphsvc.memory.keys import digest
+from graphsvc.memory.hashes import digest
+from graphsvc.memory.key_scope import UNBOUNDED, Bounds
 from graphsvc.memory.metadata import check_json
 from graphsvc.store.database import Database, Row, Transaction
+from graphsvc.workflows.new_run import start_of
 from graphsvc.workflows.records import Run, now_ms
-from graphsvc.workflows.starts import start_of
 from graphsvc.workflows.triggers import events
+from graphsvc.workflows.triggers.catch_up import CatchUp
 from graphsvc.workflows.triggers.records import Overlap, Trigger, milliseconds_of
-from graphsvc.workflows.triggers.slots import CatchUp
 
 log = logging.getLogger(__name__)
 

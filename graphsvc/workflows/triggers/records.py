@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from graphsvc.memory.records import native_time, optional_time
-from graphsvc.schedules.reading import Reading
+from graphsvc.schedules.parser import Reading
 from graphsvc.schedules.rules import Schedule
 from graphsvc.store.database import Row
 

@@ -1,0 +1,1 @@
+"""Administration: API keys, erasure, health, export and restore, reembedding and the doctor."""

@@ -1,0 +1,108 @@
+"""API keys. The graph holds only their hashes."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import IntEnum
+
+from graphsvc.errors import InvalidInputError, UnauthenticatedError
+from graphsvc.limits import check_id, checked_time
+from graphsvc.memory.key_scope import UNBOUNDED, Bounds
+from graphsvc.memory.records import native_time, optional_time
+from graphsvc.memory.scope import ID_NAMES, Scope
+from graphsvc.store import models
+from graphsvc.store.database import Database, Row
+from graphsvc.workflows.records import new_id
+from graphsvc.workflows.repository import Listing
+
+PREFIX = "gsk_"
+
+
+class Role(IntEnum):
+    """Each can do all that the one before can."""
+
+    READER = 1
+    WRITER = 2
+    ADMIN = 3
+
+
+@dataclass(frozen=True)
+class ApiKey:
+    id: str
+    name: str
+    role: Role
+    bounds: Bounds = UNBOUNDED
+    created_at: datetime | None = None
+    expires_at: datetime | None = None
+    revoked_at: datetime | None = None
+
+    @classmethod
+    def of(cls, node: Row) -> "ApiKey":
+        return cls(
+            node["id"],
+            node["name"],
+            Role[node["role"]],
+            Bounds({name: node[name] for name in ID_NAMES if node.get(name)}),
+            native_time(node["createdAt"]),
+            optional_time(node.get("expiresAt")),
+            optional_time(node.get("revokedAt")),
+        )
+
+
+ADMIN = ApiKey("admin", "GRAPHSVC_ADMIN_KEY", Role.ADMIN)
+ANYONE = ApiKey("none", "Keys are off", Role.ADMIN)
+
+
+@dataclass(frozen=True)
+class Keys:
+    """`holder` is the key that manages them. It sees none wider than itself."""
+
+    database: Database
+    holder: ApiKey = ADMIN
+
+    async def create(
+        self, name: str, role: Role, scope: Scope | None, expires_at: datetime | None
+    ) -> tuple[ApiKey, str]:
+        """The key and its secret. It expires no later than the key that made it."""
+        check_id(name, "name")
+        now, secret = datetime.now(UTC), PREFIX + secrets.token_urlsafe(32)
+        if (wanted := checked_time(expires_at, "expiresAt")) and wanted <= now:
+            raise InvalidInputError("is in the past.", "expiresAt")
+        end = min(filter(None, (wanted, self.holder.expires_at)), default=None)
+        node = models.row(
+            models.ApiKey,
+            uid=new_id("key"),
+            hash=_hash(secret.encode()),
+            name=name,
+            role=role.name,
+            created_at=now,
+            expires_at=end and end.astimezone(UTC),
+            **scope.ids if scope else {},
+        )
+        await self.database.write("access.create", key=node)
+        return ApiKey.of(node), secret
+
+    async def revoke(self, id: str) -> bool:
+        check_id(id, "id")
+        bounds, now = self.holder.bounds.ids, datetime.now(UTC)
+        return bool(await self.database.write("access.revoke", id=id, bounds=bounds, now=now))
+
+    def listing(self) -> Listing[ApiKey]:
+        return Listing(self.database, "key", {"bounds": self.holder.bounds.ids}, ApiKey.of, "")
+
+    async def identify(self, secret: bytes) -> ApiKey:
+        """Read afresh each time, so that a revocation holds at once in every copy."""
+        for row in await self.database.read("access.by_hash", hash=_hash(secret)):
+            key = ApiKey.of(row["key"])
+            if key.revoked_at:
+                raise UnauthenticatedError("The key has been revoked.")
+            if key.expires_at and key.expires_at <= datetime.now(UTC):
+                raise UnauthenticatedError("The key has expired.")
+            return key
+        raise UnauthenticatedError("The key is not known.")
+
+
+def _hash(secret: bytes) -> str:
+    # A secret is 256 random bits, so a slow or salted hash would add nothing.
+    return hashlib.sha256(secret).hexdigest()

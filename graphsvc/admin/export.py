@@ -1,0 +1,161 @@
+"""Writes a graph, or one scope of it, while the service runs.
+
+Neo4j has no snapshots. So each scope's memories are read under the lock that its writers take, and
+each run under its own: none is caught half changed.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Sequence
+from datetime import UTC, datetime
+from typing import IO, Any
+
+from more_itertools import chunked
+
+from graphsvc.admin.export_file import VERSION, Header, Link, Node, Part, Writer
+from graphsvc.admin.export_schema import KINDS, encoded
+from graphsvc.errors import UnavailableError
+from graphsvc.memory.key_scope import Bounds
+from graphsvc.memory.scope import Scope
+from graphsvc.store.database import Database, Row, Transaction
+from graphsvc.store.migrations import settled_store
+
+PAGE = 200
+
+# Nothing refers to these from another scope or run, so their keys need not be kept.
+_LOCAL = "Memory", "Entity", "Thread", "Run", "Delivery", "Notification"
+
+
+async def export(database: Database, scope: Scope | None, target: IO[bytes]) -> Counter[str]:
+    """Gives the number of nodes under each label."""
+    store = await settled_store(database)
+    header = Header(
+        graphsvc="export",
+        version=VERSION,
+        format=store["format"],
+        embedding_model=store["model"],
+        dimensions=store["dimensions"],
+        scope=scope.named if scope else None,
+        created_at=datetime.now(UTC),
+    )
+    writer = Writer(target, header)
+    exporter = _Exporter(database, Bounds(header.scope or {}), writer)
+    await exporter.run()
+    if await settled_store(database) != store:
+        raise UnavailableError("The graph's model or format changed meanwhile. Export it again.")
+    writer.finish()
+    return exporter.counts
+
+
+class _Exporter:
+    def __init__(self, database: Database, bounds: Bounds, writer: Writer) -> None:
+        self._database = database
+        self._bounds = bounds
+        self._writer = writer
+        self._written: dict[str, set[str]] = defaultdict(set)
+        self._whole_workflows: set[str] = set()
+        self.counts: Counter[str] = Counter()
+
+    async def run(self) -> None:
+        # Runs come before memories, so that a run which has ended has its lessons in the file.
+        roots = ["Agent", "Workflow", "Trigger", "Pattern", "Run"]
+        for label in roots if self._bounds.ids else ["ApiKey", *roots]:
+            async for keys in self._pages(label):
+                await self._unit(label, keys)
+        done = set()
+        async for keys in self._pages("Scope"):
+            for row in await self._database.read("keeping.carried", keys=keys):
+                if (scope := Scope.of(row["ids"])).key not in done:
+                    done.add(scope.key)
+                    await self._unit("Memory", [], scope)
+
+    async def _pages(self, label: str) -> AsyncIterator[list[str]]:
+        keys, words = [""], {"label": label, "key": KINDS[label].key}
+
+        async def page(transaction: Transaction) -> list[str]:
+            choice = {"after": keys[-1], "limit": PAGE, "bounds": self._bounds.ids}
+            return [row["key"] for row in await transaction.fill("keeping.page", words, **choice)]
+
+        while keys := await self._database.transact(page, only_locks=True):
+            yield keys
+
+    async def _unit(self, label: str, keys: list[str], scope: Scope | None = None) -> None:
+        lines = self._writer.lines
+
+        async def work(transaction: Transaction) -> None:
+            if self._writer.lines != lines:
+                raise UnavailableError("The database went away in mid-export. Export it again.")
+            wanted = keys
+            if scope:
+                await transaction.lock([scope.stripe])
+                found = await transaction.run("keeping.of", key=scope.key, bounds=self._bounds.ids)
+                wanted = [row["id"] for row in found]
+            elif label == "Run":
+                await transaction.run("keeping.lock_runs", ids=keys)
+            for part in chunked(wanted, PAGE):
+                await self._add(transaction, label, part)
+
+        await self._database.transact(work, only_locks=True)
+        self._writer.flush()
+        for local in _LOCAL:
+            self._written[local].clear()
+
+    async def _add(self, transaction: Transaction, label: str, keys: Sequence[str]) -> None:
+        """Write these nodes, after all that they refer to and before their children."""
+        kind = KINDS[label]
+        if not (keys := [key for key in dict.fromkeys(keys) if key not in self._written[label]]):
+            return
+        types = {"outgoing": kind.outgoing, "incoming": kind.incoming, "parts": kind.parts}
+        types["children"] = kind.children
+        words = {name: "|".join(each) or "NONE" for name, each in types.items()}
+        words |= {"label": label, "key": kind.key}
+        rows = await transaction.fill("keeping.nodes", words, keys=keys)
+        rows = [row for row in rows if self._belongs(label, row["properties"])]
+        ends = [end for row in rows for link in row["links"] for end in link[1:3]]
+        await self._add_all(transaction, [end for end in ends if end[0] not in (label, "Run")])
+        children: list[list[str]] = []
+        for row in rows:
+            if (key := row["properties"][kind.key]) not in self._written[label]:
+                self._written[label].add(key)
+                outline = self._outline(label, row["properties"])
+                self._write(label, row, outline)
+                children += [] if outline else row["children"]
+        await self._add_all(transaction, children)
+
+    async def _add_all(self, transaction: Transaction, ends: Sequence[Sequence[str]]) -> None:
+        for label in KINDS:
+            await self._add(transaction, label, [key for each, key in ends if each == label])
+
+    def _write(self, label: str, row: Row, outline: Row | None) -> None:
+        parts = [
+            Part(type=type, properties=encoded(KINDS[label].parts[type], properties))
+            for type, properties in ([] if outline else row["parts"])
+        ]
+        links = [
+            Link(type=type, start=start, end=end, properties=properties)
+            for type, start, end, properties in row["links"]
+            if all(key in self._written[each] for each, key in (start, end))
+        ]
+        properties = encoded(label, outline or row["properties"])
+        self._writer.add(Node(node=label, properties=properties, parts=parts, links=links))
+        self.counts[label] += 1
+
+    def _belongs(self, label: str, node: Row) -> bool:
+        if label == "Run" and node.get("plan"):
+            # An open run has its workflow's steps, secrets and all.
+            return self._bounds.holds({name: node[name] for name in ("agentId", "workflowId")})
+        return label not in ("Scope", "Trigger", "Pattern") or self._bounds.holds(node)
+
+    def _outline(self, label: str, node: Row) -> dict[str, Any] | None:
+        """Of what is outside the scope, only as much as the scope's own nodes need to hang on."""
+        if label == "Agent" and not self._bounds.holds({"agentId": node["id"]}):
+            return {"id": node["id"]}
+        if label == "Workflow":
+            if not self._bounds.holds({**node, "workflowId": node["id"]}):
+                return {name: node[name] for name in ("id", "name", "agentId")}
+            self._whole_workflows.add(node["id"])
+        if label == "Hook" and node["workflowId"] not in self._whole_workflows:
+            kept = {name: node[name] for name in ("id", "workflowId", "event", "priority")}
+            action = json.dumps({"type": json.loads(node["action"])["type"]})
+            return kept | {"action": action, "enabled": False, "deleted": True}
+        return None

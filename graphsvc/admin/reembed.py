@@ -1,0 +1,50 @@
+"""Moves a graph to another embedding model, in place. Each batch is committed with its progress."""
+
+from collections.abc import Callable
+
+from graphsvc.errors import ConflictError
+from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.models.quantized import sketch_of
+from graphsvc.memory.scope import LOCK_STRIPES
+from graphsvc.memory.write.drafts import passage
+from graphsvc.store.database import Database, Row
+from graphsvc.store.migrations import check_dimensions, make_indexes
+from graphsvc.workflows.runs.learning import gist_of
+
+BATCH = 128
+
+
+async def reembed(
+    database: Database, embedder: Embedder, advance: Callable[[int, int], object]
+) -> int:
+    """Gives how many memories this call embedded. `advance` is told how many of how many are."""
+    check_dimensions(embedder.name, embedder.dimensions)
+    model = {"model": embedder.name, "dimensions": embedder.dimensions}
+    (begun,) = await database.write("reembed.begin", **model)
+    # From here no write passes. One that has passed already holds a lock, which this waits for.
+    await database.write("store.lock", stripes=list(range(LOCK_STRIPES)))
+    await database.migrate("DROP INDEX memory_vectors IF EXISTS")
+
+    after, count = begun["after"], 0
+    (left,) = await database.read("reembed.left", after=after)
+    while rows := await database.read("reembed.next", after=after, limit=BATCH):
+        vectors = await embedder.passages(list(map(_embedded, rows)))
+        changes = [
+            {"id": row["id"], "vector": vector.tolist(), "sketch": sketch_of(vector)}
+            for row, vector in zip(rows, vectors, strict=True)
+        ]
+        upto = rows[-1]["id"]
+        if not await database.write("reembed.store", changes=changes, upTo=upto, **model):
+            raise ConflictError("Another `graphsvc reembed` has taken over.")
+        after, count = upto, count + len(rows)
+        advance(count, left["count"])
+    await make_indexes(database, embedder.dimensions)
+    await database.write("reembed.finish", **model)
+    return count
+
+
+def _embedded(row: Row) -> str:
+    """What the memory's vector was made from, which for a trigger or pattern is not its text."""
+    if teller := row["teller"]:
+        return str(teller.get("gist") or gist_of(teller["kind"], teller["names"]))
+    return passage(row["speaker"], row["text"])

@@ -1,0 +1,88 @@
+"""Puts an export into a graph. What is there already stays, so a restore can be run again."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import IO, Any
+
+from neo4j.exceptions import ConstraintError
+
+from graphsvc.admin.export_file import Node, batches
+from graphsvc.admin.export_schema import KINDS, decoded
+from graphsvc.errors import ConflictError
+from graphsvc.store.database import Database, Transaction
+
+
+@dataclass
+class Restored:
+    added: Counter[str] = field(default_factory=Counter)
+    kept: Counter[str] = field(default_factory=Counter)
+
+
+async def restore(database: Database, file: IO[bytes], advance: Callable[[], object]) -> Restored:
+    """The file has been verified, and the graph has its embedding model."""
+    for batch in batches(file):
+        await _refuse_clashes(database, batch)
+    done = Restored()
+    for batch in batches(file):
+        try:
+            added = await database.transact(partial(_store, batch))
+        except ConstraintError:
+            raise ConflictError(
+                "The same scope was written to during the restore, which is now part done. "
+                "Stop those writes, and run it again."
+            ) from None
+        done.added += added
+        done.kept += Counter(each.node for each in batch) - added
+        advance()
+    return done
+
+
+async def _refuse_clashes(database: Database, batch: Sequence[Node]) -> None:
+    names = "id", "identity", "threadKey", "position", "once"
+    memories, runs = (
+        [{name: n.properties.get(name) for name in names} for n in batch if n.node == label]
+        for label in ("Memory", "Run")
+    )
+    for row in await database.read("keeping.clashes", memories=memories, runs=runs):
+        raise ConflictError(
+            f"The graph has {row['theirs']} in the place of the file's {row['ours']}. Restore into "
+            "an empty database, or first delete what is there. Nothing was changed."
+        )
+
+
+async def _store(batch: Sequence[Node], transaction: Transaction) -> Counter[str]:
+    """A node goes in with its parts and links, or else is there already with them."""
+    added: list[Node] = []
+    for label, kind in KINDS.items():
+        if not (nodes := {each.key: each for each in batch if each.node == label}):
+            continue
+        words = {"label": label, "key": kind.key}
+        rows = [_row(each) for each in nodes.values()]
+        made = await transaction.fill("keeping.create", words, rows=rows)
+        added += (new := [nodes[row["key"]] for row in made])
+        for type, part_label in kind.parts.items():
+            parts = [
+                [each.key, decoded(part_label, part.properties)]
+                for each in new
+                for part in each.parts
+                if part.type == type
+            ]
+            more = {"type": type, "part": part_label}
+            await transaction.fill("keeping.create_parts", words | more, parts=parts)
+
+    links = defaultdict(list)
+    for link in (link for each in added for link in each.links):
+        ends = [link.start[1], link.end[1], link.properties]
+        links[link.type, link.start[0], link.end[0]].append(ends)
+    for (type, start, end), found in links.items():
+        words = {"type": type, "start": start, "end": end}
+        words |= {"start_key": KINDS[start].key, "end_key": KINDS[end].key}
+        await transaction.fill("keeping.link", words, links=found)
+    return Counter(each.node for each in added)
+
+
+def _row(node: Node) -> dict[str, Any]:
+    properties = decoded(node.node, node.properties)
+    return {"key": node.key, "vector": properties.pop("embedding", None), "properties": properties}

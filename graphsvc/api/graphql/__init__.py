@@ -1,0 +1,1 @@
+"""The GraphQL schema, and the validation and execution of operations."""

@@ -1,0 +1,1 @@
+"""The schema's root fields. Each translates its arguments, and calls one service."""

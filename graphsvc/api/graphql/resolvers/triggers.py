@@ -1,0 +1,148 @@
+"""The queries and mutations of schedules and triggers."""
+
+from datetime import datetime
+from typing import Annotated
+
+import strawberry
+from strawberry import ID, UNSET
+from strawberry.scalars import JSON
+
+from graphsvc.api.context import Info
+from graphsvc.api.graphql.types.memory import Connection, given, listed
+from graphsvc.api.graphql.types.memory_inputs import given_fields
+from graphsvc.api.graphql.types.schedules import (
+    Overlap,
+    Schedule,
+    Trigger,
+    TriggerInput,
+    TriggerType,
+)
+from graphsvc.api.graphql.types.workflows import Run
+from graphsvc.errors import InvalidInputError, NotFoundError
+from graphsvc.schedules.parser import understand
+from graphsvc.workflows.triggers.firing import Call
+from graphsvc.workflows.triggers.service import new_secret
+
+
+@strawberry.type
+class TriggerQueries:
+    @strawberry.field(
+        description="Reads cron or plain English, and stores nothing. A zone in the text goes "
+        "before timezone, which is UTC if not given."
+    )
+    async def parse_schedule(
+        self,
+        info: Info,
+        text: str,
+        timezone: str | None = UNSET,
+        now: datetime | None = UNSET,
+        use_model: Annotated[bool, strawberry.argument("False never asks the chat model.")] = True,
+    ) -> Schedule:
+        chat = info.context.service.engine.chat if use_model else None
+        reading = await understand(chat, text, given(timezone), given(now))
+        return Schedule.of(reading.schedule, reading.at)
+
+    @strawberry.field(description="Null if there is no such trigger.")
+    async def trigger(self, info: Info, id: ID) -> Trigger | None:
+        found = await info.context.find(info.context.register.triggers, id)
+        return Trigger.of(found) if found else None
+
+    @strawberry.field(description="Oldest first.")
+    async def triggers(
+        self,
+        info: Info,
+        workflow_id: ID | None = UNSET,
+        agent_id: str | None = UNSET,
+        type: TriggerType | None = UNSET,
+        enabled: bool | None = UNSET,
+        first: int = 50,
+        after: str | None = UNSET,
+    ) -> Connection[Trigger]:
+        choice = given(workflow_id), given(agent_id), given(type), given(enabled)
+        return await listed(info.context.register.trigger_list(*choice), Trigger.of, first, after)
+
+
+@strawberry.type
+class TriggerMutations:
+    @strawberry.mutation(description="Also stores a memory of it, in its agent's scope.")
+    async def create_trigger(self, info: Info, trigger: TriggerInput) -> Trigger:
+        changes = given_fields(trigger)
+        editor = info.context.service.engine.triggers
+        made = await editor.create(changes.pop("workflow_id"), changes.pop("type"), changes)
+        return Trigger.of(made, made.secret)
+
+    @strawberry.mutation(
+        description="Changes what is given. A new schedule or zone, or resuming, counts from now."
+    )
+    async def update_trigger(
+        self,
+        info: Info,
+        id: ID,
+        schedule: str | None = UNSET,
+        timezone: str | None = UNSET,
+        enabled: bool | None = UNSET,
+        name: str | None = UNSET,
+        event: str | None = UNSET,
+        input: JSON | None = UNSET,
+        overlap: Overlap | None = UNSET,
+    ) -> Trigger:
+        values = {
+            "schedule": schedule,
+            "timezone": timezone,
+            "enabled": enabled,
+            "name": name,
+            "event": event,
+            "overlap": overlap,
+        }
+        changes: dict[str, object] = {k: v for k, v in values.items() if given(v) is not None}
+        if input is not UNSET:
+            changes["input"] = input
+        return Trigger.of(await info.context.service.engine.triggers.update(id, changes))
+
+    @strawberry.mutation(description="Replaces a WEBHOOK's secret, with this one or a new one.")
+    async def rotate_trigger_secret(
+        self, info: Info, id: ID, secret: str | None = UNSET
+    ) -> Trigger:
+        changes = {"secret": new_secret() if given(secret) is None else secret}
+        changed = await info.context.service.engine.triggers.update(id, changes)
+        return Trigger.of(changed, changed.secret)
+
+    @strawberry.mutation(description="With its memory. Its runs stay. False if there is none.")
+    async def delete_trigger(self, info: Info, id: ID) -> bool:
+        return await info.context.service.engine.triggers.delete(id)
+
+    @strawberry.mutation(description="Fires an enabled trigger now. Null if that was skipped.")
+    async def fire_trigger(
+        self,
+        info: Info,
+        id: ID,
+        input: JSON | None = UNSET,
+        user_id: str | None = UNSET,
+        idempotency_key: str | None = UNSET,
+    ) -> Run | None:
+        call = Call(given(input), given(user_id), given(idempotency_key), None, info.context.bounds)
+        fired = await info.context.service.engine.firing.fire(id, call)
+        return Run.of(fired.run) if fired.run else None
+
+    @strawberry.mutation(
+        description="Fires each enabled EVENT trigger of that name. A worker gives its runId, "
+        "so that the new runs have its user, and a loop is stopped."
+    )
+    async def emit_event(
+        self,
+        info: Info,
+        name: str,
+        payload: JSON | None = UNSET,
+        user_id: str | None = UNSET,
+        idempotency_key: str | None = UNSET,
+        run_id: ID | None = UNSET,
+    ) -> list[Run]:
+        user, cause = given(user_id), None
+        if (id := given(run_id)) is not None:
+            if not (cause := await info.context.find(info.context.register.runs, id, "runId")):
+                raise NotFoundError("names no run.", "runId")
+            if user not in (None, cause.user_id):
+                raise InvalidInputError("is not the user of that run.", "userId")
+            user = cause.user_id
+        call = Call(given(payload), user, given(idempotency_key), cause, info.context.bounds)
+        return list(map(Run.of, await info.context.service.engine.firing.emit(name, call)))

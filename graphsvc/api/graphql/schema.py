@@ -1,0 +1,170 @@
+"""The schema, and the life of one operation, whether it came by HTTP or over a socket."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, nullcontext, suppress
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+import strawberry
+from graphql import GraphQLError, OperationType
+from strawberry.extensions import SchemaExtension
+from strawberry.schema.config import StrawberryConfig
+from strawberry.types import ExecutionResult
+from strawberry.types.execution import PreExecutionError
+
+from graphsvc.api.auth.authorization import Guard, unguarded
+from graphsvc.api.context import RequestContext
+from graphsvc.api.graphql.errors import shown
+from graphsvc.api.graphql.resolvers.memory import Query
+from graphsvc.api.graphql.resolvers.memory_mutations import Mutation
+from graphsvc.api.graphql.resolvers.workflows import Subscription
+from graphsvc.api.graphql.validation import Operation, document_of
+from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
+
+# A write, or a query that may wait for the chat model or a first download, has this much longer.
+SLOW_FACTOR = 10
+
+
+@cache
+def build_schema() -> strawberry.Schema:
+    date_time = strawberry.scalar(
+        name="DateTime",
+        description="ISO 8601. A time with no offset is read as UTC.",
+        serialize=lambda value: value.isoformat(),
+        parse_value=_parse_time,
+    )
+    config = StrawberryConfig(scalar_map={datetime: date_time})
+    schema = _Schema(Query, Mutation, Subscription, config=config, extensions=[_Prepared, Guard])
+    if missing := unguarded(schema):
+        raise TypeError(f"Give these fields a rule in api/rules.py: {', '.join(missing)}")
+    return schema
+
+
+class _Prepared(SchemaExtension):
+    """Hands Strawberry the document that has been read and validated already."""
+
+    def on_parse(self) -> Iterator[None]:
+        self.execution_context.graphql_document = self.execution_context.context.document
+        self.execution_context.validation_rules = ()
+        yield
+
+
+class _InvalidError(Exception):
+    def __init__(self, errors: list[GraphQLError]) -> None:
+        self.errors = errors
+
+
+class _Schema(strawberry.Schema):
+    def process_errors(self, errors: list[GraphQLError], execution_context: Any = None) -> None:
+        """A caller's mistake is not for the log, and `shown` logs our own."""
+
+    async def execute(  # type: ignore[override]
+        self, query: str | None, *, context_value: RequestContext, **options: Any
+    ) -> ExecutionResult:
+        context, started, roots = context_value, time.perf_counter(), []
+        try:
+            operation = await self._prepare(query, context, options)
+            roots = operation.roots
+            result = await self._run(query, context, operation, options)
+        except (_InvalidError, GraphQLError, GraphsvcError) as error:
+            result = _refused(error)
+        context.gate.metrics.note(roots, _codes(_as_shown(result)), time.perf_counter() - started)
+        return result
+
+    async def stream(  # type: ignore[override]
+        self, query: str | None, *, context_value: RequestContext, **options: Any
+    ) -> Any:
+        return self._results(query, context_value, options)
+
+    async def _results(
+        self, query: str | None, socket: RequestContext, options: dict[str, Any]
+    ) -> AsyncIterator[Any]:
+        """A socket outlasts its key, so that is checked for each operation and each result."""
+        gate = socket.gate
+        try:
+            with gate.requests.take():
+                context = await socket.admitted()
+                with gate.share_of(context.key):
+                    operation = await self._prepare(query, context, options)
+                    once = None
+                    if operation.node.operation is not OperationType.SUBSCRIPTION:
+                        once = await self.execute(query, context_value=context, **options)
+            if once:
+                yield once
+                return
+            results = await super().stream(query, context_value=context, **options)
+            async with aclosing(results):
+                async for result in results:
+                    await gate.identify(socket.service, socket.authorization)
+                    context.allowance.check()
+                    context.allowance.spent = 0
+                    yield _as_shown(result)
+        except (_InvalidError, GraphQLError, GraphsvcError) as error:
+            yield _as_shown(_refused(error))
+
+    async def _prepare(
+        self, query: str | None, context: RequestContext, options: dict[str, Any]
+    ) -> Operation:
+        if not query:
+            raise InvalidInputError("is needed.", "query")
+        document = await document_of(self._schema, query)
+        if document.errors:
+            raise _InvalidError(document.errors)
+        if not (operation := document.operation(options.get("operation_name"))):
+            raise InvalidInputError("names no operation in the query.", "operationName")
+        document.check_cost(operation, options.get("variable_values") or {})
+        context.document = document.node
+        return operation
+
+    async def _run(
+        self, query: str | None, context: RequestContext, operation: Operation, options: Any
+    ) -> ExecutionResult:
+        if operation.node.operation is OperationType.SUBSCRIPTION:
+            raise InvalidInputError("A subscription needs a WebSocket.")
+        writes = operation.node.operation is OperationType.MUTATION
+        is_slow = writes or operation.uses_slow_model
+        seconds = context.gate.settings.query_seconds * (SLOW_FACTOR if is_slow else 1)
+        allowance, result = context.allowance, None
+        with context.gate.writes.take() if writes else nullcontext(), suppress(TimeoutError):
+            async with asyncio.timeout(seconds) as deadline:
+                allowance.abort = lambda: None if deadline.expired() else deadline.reschedule(0)
+                try:
+                    result = await super().execute(query, context_value=context, **options)
+                finally:
+                    allowance.abort = None
+        try:
+            allowance.check()
+            if result is None:
+                raise LimitExceededError(f"The request ran past its time limit of {seconds:g} s.")
+        except LimitExceededError as error:
+            caveat = " What it wrote before then may have been stored." * writes
+            raise LimitExceededError(f"{error}{caveat}") from None
+        return result
+
+
+def _refused(error: Exception) -> ExecutionResult:
+    if isinstance(error, _InvalidError):
+        return PreExecutionError(None, error.errors)
+    if not isinstance(error, GraphQLError):
+        error = GraphQLError(str(error), original_error=error)
+    return PreExecutionError(None, [error])
+
+
+def _as_shown(result: Any) -> Any:
+    if result.errors:
+        result.errors = list(map(shown, result.errors))
+    return result
+
+
+def _codes(result: ExecutionResult) -> list[str]:
+    return [(error.extensions or {})["code"] for error in result.errors or ()]
+
+
+def _parse_time(value: object) -> datetime:
+    if not isinstance(value, str):
+        raise ValueError("Expected an ISO 8601 string, such as 2026-03-01T09:30:00Z.")
+    time = datetime.fromisoformat(value.upper())
+    return time if time.tzinfo else time.replace(tzinfo=UTC)

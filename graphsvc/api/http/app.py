@@ -1,0 +1,152 @@
+"""The HTTP routes: /graphql, /mcp, /triggers, /metrics, the health checks and the explorer."""
+
+from contextlib import ExitStack
+from datetime import timedelta
+
+from cross_web import HTTPException
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.routing import Route, Router, WebSocketRoute
+from starlette.types import Message
+from starlette.websockets import WebSocket
+from strawberry.asgi import GraphQL
+from strawberry.exceptions import ConnectionRejectionError
+from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
+from strawberry.types.unset import UnsetType
+
+from graphsvc.api.admission import Gate
+from graphsvc.api.context import RequestContext
+from graphsvc.api.graphql.schema import build_schema
+from graphsvc.api.http.bodies import body_of, decoded
+from graphsvc.api.http.middleware import Edge, answer_to
+from graphsvc.api.http.static_files import Pages
+from graphsvc.api.http.webhooks import take_webhook
+from graphsvc.api.mcp.route import McpRoute
+from graphsvc.errors import (
+    ForbiddenError,
+    GraphsvcError,
+    InvalidInputError,
+    UnauthenticatedError,
+)
+from graphsvc.limits import MAX_BODY_BYTES
+from graphsvc.service import Service
+from graphsvc.settings import Settings
+
+
+class Api(GraphQL[RequestContext, None]):
+    """Answers from the moment it listens. Until it has a service, it says that it is starting."""
+
+    def __init__(self, settings: Settings, host: str = "localhost") -> None:
+        super().__init__(
+            build_schema(),
+            # Strawberry's query consoles load their scripts from other hosts.
+            graphql_ide=None,
+            subscription_protocols=[GRAPHQL_TRANSPORT_WS_PROTOCOL],
+            connection_init_wait_timeout=timedelta(seconds=10),
+            allowed_origins=settings.allowed_origins,
+        )
+        self._service: Service | None = None
+        self._gate = Gate(settings)
+        self.mcp = McpRoute(
+            lambda: self.app, self._gate, lambda header: self._gate.identify(self._service, header)
+        )
+        pages = Pages()
+        routes = [
+            Route("/", pages.send),
+            Route("/explorer/{name}", pages.send),
+            Route("/explorer/{folder}/{name}", pages.send),
+            Route("/mcp", self.mcp),
+            Route("/graphql", self._graphql, methods=["GET", "POST"]),
+            WebSocketRoute("/graphql", self._socket),
+            Route("/triggers/{id}", self._inbound, methods=["POST"]),
+            Route("/metrics", self._metrics),
+            Route("/healthz", self._health),
+            Route("/readyz", self._readiness),
+        ]
+        with_cors = CORSMiddleware(
+            Router(routes),
+            allow_origins=settings.allowed_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["X-Request-ID", "Retry-After"],
+        )
+        self.app: Edge = Edge(with_cors, self._gate, host)
+
+    def attach(self, service: Service) -> None:
+        self._service = service
+        service.engine.watchers.append(self._gate.metrics.note_move)
+
+    async def on_ws_connect(self, context: RequestContext) -> UnsetType:
+        """A browser cannot set a socket's headers, so the key may come in its first message."""
+        given = {name.lower(): value for name, value in context.connection_params.items()}
+        context.authorization = context.authorization or str(given.get("authorization", ""))
+        try:
+            await context.admitted()
+        except UnauthenticatedError:
+            raise ConnectionRejectionError from None
+        return UnsetType()
+
+    def decode_json(self, data: str | bytes) -> object:
+        if not isinstance(value := decoded(data), dict):
+            raise InvalidInputError("must be a JSON object.", "body")
+        return value
+
+    async def _health(self, _: Request) -> Response:
+        return JSONResponse({"status": "ok"})
+
+    async def _readiness(self, _: Request) -> Response:
+        with self._gate.requests.take():
+            if self._service and await self._service.is_ready():
+                return JSONResponse({"status": "ready"})
+        return JSONResponse({"status": "unavailable" if self._service else "starting"}, 503)
+
+    async def _metrics(self, request: Request) -> Response:
+        if (await self._context(request).admitted()).bounds.ids:
+            raise ForbiddenError("The metrics count every scope, so they need a key that has none.")
+        text = await self._gate.metrics.text(self._service)
+        return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    async def _graphql(self, request: Request) -> Response:
+        is_browsing = "text/html" in request.headers.get("accept", "")
+        if is_browsing and request.method == "GET" and not request.query_params:
+            return RedirectResponse("./#/console")
+        # Answered here and not at the edge, so that a refusal gets its CORS headers too.
+        try:
+            with self._gate.requests.take(), ExitStack() as held:
+                context = await self._context(request).admitted()
+                held.enter_context(self._gate.share_of(context.key))
+                body = await body_of(
+                    request, MAX_BODY_BYTES, lambda n: held.enter_context(self._gate.bytes.take(n))
+                )
+                return await self.run(_with_body(request, body), context)
+        except HTTPException as error:
+            return answer_to(InvalidInputError(error.reason))
+        except GraphsvcError as error:
+            return answer_to(error)
+
+    async def _inbound(self, request: Request) -> Response:
+        with self._gate.webhooks.take():
+            return await take_webhook(self._context(request).service, self._gate, request)
+
+    async def _socket(self, socket: WebSocket) -> None:
+        try:
+            with self._gate.sockets.take():
+                await self.run(socket, self._context(socket))
+        except GraphsvcError as error:
+            # 1013 asks the client to come back later.
+            code = 4400 if isinstance(error, InvalidInputError) else 1013
+            await socket.close(code, ascii(str(error))[1:-1][:120])
+        except HTTPException:
+            await socket.close(4403)
+
+    def _context(self, request: Request | WebSocket) -> RequestContext:
+        return RequestContext(self._service, self._gate, request.headers.get("authorization", ""))
+
+
+def _with_body(request: Request, body: bytes) -> Request:
+    async def receive() -> Message:
+        return {"type": "http.request", "body": body}
+
+    return Request(request.scope, receive)

@@ -1,0 +1,101 @@
+"""What every request passes first: it gets an id and a log line, and web pages are kept out."""
+
+import ipaddress
+import logging
+import re
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from graphsvc import logs
+from graphsvc.api.admission import Gate
+from graphsvc.api.http.bodies import refusal
+from graphsvc.errors import ForbiddenError, GraphsvcError
+
+log = logging.getLogger("graphsvc.requests")
+
+_REQUEST_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
+_PROBES = "/healthz", "/readyz", "/metrics"
+
+
+@dataclass(frozen=True)
+class Edge:
+    """`host` is the name that the service was told to listen on."""
+
+    app: ASGIApp
+    gate: Gate
+    host: str
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers, started, status = Headers(scope=scope), time.perf_counter(), 101
+        given = headers.get("x-request-id", "")
+        id = given if _REQUEST_ID.fullmatch(given) else uuid4().hex
+
+        async def sending(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                MutableHeaders(scope=message).append("X-Request-ID", id)
+            await send(message)
+
+        with logs.request(id):
+            try:
+                if self.gate.settings.admin_key is None:
+                    _refuse_web_pages(headers, self.host, self.gate.settings.allowed_origins)
+                await self.app(scope, receive, sending)
+            except Exception as error:
+                if scope["type"] == "http" and status == 101:
+                    await answer_to(error)(scope, receive, sending)
+                elif isinstance(error, ForbiddenError):
+                    status = 403
+                    await send({"type": "websocket.close"})
+                else:
+                    raise
+            finally:
+                # The route's pattern, since a path or a query string can hold anything.
+                route = getattr(scope.get("route"), "path", "none")
+                self.gate.metrics.responses.labels(route, status).inc()
+                spent = round(1000 * (time.perf_counter() - started), 1)
+                fields = {"method": scope.get("method"), "route": route, "status": status}
+                is_routine = route in _PROBES and status in (200, 503)
+                level = logging.DEBUG if is_routine else logging.INFO
+                log.log(level, "Answered", extra={"fields": fields | {"ms": spent}})
+
+
+def answer_to(error: Exception) -> Response:
+    if isinstance(error, ClientDisconnect):
+        return Response(status_code=400)
+    if not isinstance(error, GraphsvcError):
+        error = GraphsvcError(f"Internal error {logs.log_internal(error)}.")
+    logs.note(code=error.code)
+    return refusal(error)
+
+
+def _refuse_web_pages(headers: Headers, own_name: str, allowed: Collection[str]) -> None:
+    """A page can point its own name at loopback, or send a request here from its own origin."""
+    host, origin = headers.get("host", "localhost").lower(), headers.get("origin")
+    if not _is_local(host, own_name):
+        raise ForbiddenError("is not a loopback name. Set GRAPHSVC_ADMIN_KEY to use it.", "Host")
+    if origin is None:
+        is_foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        is_foreign &= headers.get("sec-fetch-dest") != "document"
+    else:
+        is_foreign = origin.lower() not in (f"http://{host}", f"https://{host}", *allowed)
+    if is_foreign:
+        raise ForbiddenError("is not in GRAPHSVC_ALLOWED_ORIGINS.", "Origin")
+
+
+def _is_local(host: str, own_name: str) -> bool:
+    with suppress(ValueError):
+        name = urlsplit(f"//{host}").hostname or ""
+        is_local = name in ("localhost", own_name.lower()) or name.endswith(".localhost")
+        return "@" not in host and (is_local or ipaddress.ip_address(name).is_loopback)
+    return False

@@ -1,0 +1,98 @@
+"""Serves the API until a signal stops it."""
+
+import asyncio
+import gc
+import ipaddress
+import logging
+import socket
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+
+from graphsvc import jobs
+from graphsvc.api.http.app import Api
+from graphsvc.errors import SetupError
+from graphsvc.limits import MAX_MESSAGE_BYTES
+from graphsvc.service import open_service
+from graphsvc.settings import Settings
+
+log = logging.getLogger(__name__)
+
+FINISH_SECONDS = 120
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Leaves signals to the caller, who has a database to stop after this server."""
+        yield
+
+
+async def serve(settings: Settings, host: str, port: int) -> None:
+    """Runs until it is cancelled, and then finishes the requests in flight."""
+    with listen(settings, host, port) as listener:
+        api = Api(settings, host)
+        async with serving(api, listener) as stop, open_service(settings, runs=True) as service:
+            await service.recall.warm_up()
+            # What is loaded by now lives for good, and the collector need not walk it again.
+            gc.freeze()
+            gc.set_threshold(20_000)
+            # The event loop waits this long for its turn, each time that a thread is at work.
+            sys.setswitchinterval(0.0005)
+            api.attach(service)
+            shown = f"[{host}]" if ":" in host else host
+            log.info(
+                "Ready at http://%s:%d/graphql, with the explorer at /",
+                shown,
+                listener.getsockname()[1],
+            )
+            try:
+                await asyncio.Future()
+            finally:
+                await stop()
+
+
+@asynccontextmanager
+async def serving(
+    api: Api, listener: socket.socket
+) -> AsyncIterator[Callable[[], Awaitable[None]]]:
+    config = uvicorn.Config(
+        api.app,
+        interface="asgi3",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws_max_size=MAX_MESSAGE_BYTES,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=FINISH_SECONDS,
+    )
+    server = _Server(config)
+    task, mcp = map(asyncio.create_task, (server.serve([listener]), api.mcp.run()))
+
+    async def stop() -> None:
+        server.should_exit = True
+        await task
+        await jobs.stop([mcp])
+
+    try:
+        yield stop
+    finally:
+        await stop()
+
+
+def listen(settings: Settings, host: str, port: int) -> socket.socket:
+    try:
+        family, _, _, _, address = min(
+            socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM)
+        )
+        if not (settings.admin_key or ipaddress.ip_address(address[0]).is_loopback):
+            raise SetupError(f"Set GRAPHSVC_ADMIN_KEY to listen on {host}, beyond loopback.")
+        listener = socket.create_server(address, family=family, backlog=2048)
+    except OSError as error:
+        raise SetupError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from error
+    # Connections inherit it. Without it, a reply's body can wait 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,52 @@
+"""/mcp: streamable HTTP with no sessions, so that any copy of the service can answer."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+import httpx
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from graphsvc.api.admission import Gate
+from graphsvc.api.http.bodies import bearer_in
+from graphsvc.api.mcp.tools import build_mcp
+from graphsvc.client import AsyncClient
+from graphsvc.limits import MAX_MESSAGE_BYTES
+
+
+def client_of(app: ASGIApp, key: str = "") -> AsyncClient:
+    """One that calls the app in this process."""
+    return AsyncClient("http://localhost", key, transport=httpx.ASGITransport(app))
+
+
+class McpRoute:
+    """`identify` refuses a bad key. The tools' own calls are what count against its rate."""
+
+    def __init__(
+        self, app: Callable[[], ASGIApp], gate: Gate, identify: Callable[[str], Awaitable[object]]
+    ) -> None:
+        self._gate = gate
+        self._identify = identify
+        server = build_mcp(lambda header: client_of(app(), bearer_in(header).decode("latin-1")))
+        server.streamable_http_app(
+            json_response=True,
+            stateless_http=True,
+            max_request_body_size=MAX_MESSAGE_BYTES,
+            # The edge checks Host and Origin for every route.
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
+        self._manager = server.session_manager
+        self._running = asyncio.Event()
+
+    async def run(self) -> None:
+        """Until it is cancelled."""
+        async with self._manager.run():
+            self._running.set()
+            await asyncio.Future()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._gate.relays.take():
+            await self._identify(Headers(scope=scope).get("authorization", ""))
+            await self._running.wait()
+            await self._manager.handle_request(scope, receive, send)

@@ -1,0 +1,126 @@
+"""`graphsvc export`, `restore`, `reembed` and `doctor`."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from graphsvc.admin import export_file
+from graphsvc.admin.doctor import Doctor
+from graphsvc.admin.export import export
+from graphsvc.admin.reembed import reembed
+from graphsvc.admin.restore import restore
+from graphsvc.cli.runner import progress_bar
+from graphsvc.errors import GraphsvcError, InvalidInputError, SetupError
+from graphsvc.language.models.embedder import Embedder
+from graphsvc.memory.scope import Scope
+from graphsvc.service import connect, open_store
+from graphsvc.settings import Settings
+from graphsvc.store.migrations import migrate
+
+STANDARD = Path("-")
+
+
+async def export_to(file: Path, ids: dict[str, str | None], settings: Settings) -> None:
+    scope = Scope.given(ids)
+    async with open_store(settings) as database:
+        try:
+            with _whole_or_absent(file) as target:
+                counts = await export(database, scope, target)
+        except OSError as error:
+            raise SetupError(f"Cannot write {file}: {error.strerror}.") from None
+    print(f"Exported {_told(counts)}.", file=sys.stderr)
+
+
+async def restore_from(file: Path, settings: Settings) -> None:
+    async with AsyncExitStack() as stack:
+        try:
+            source = stack.enter_context(_rereadable(file))
+            header = export_file.verified(source)
+        except OSError as error:
+            raise InvalidInputError(f"Cannot read {file}: {error.strerror}.") from None
+        except GraphsvcError as error:
+            raise InvalidInputError(f"{file} {error} Nothing was changed.") from None
+        database = await connect(settings, stack, guest=True)
+        stores = await database.read("store.describe")
+        model = stores[0]["model"] if stores else settings.embedding_model
+        if model != header.embedding_model:
+            raise SetupError(
+                f"The file's vectors are by {header.embedding_model}, not {model}. Restore it into "
+                f"an empty database with GRAPHSVC_EMBEDDING_MODEL={header.embedding_model}. "
+                "`graphsvc reembed` can then move it to another model."
+            )
+        await migrate(database, model, header.dimensions)
+        size = source.seek(0, os.SEEK_END)
+        with progress_bar("Restoring") as show:
+            done = await restore(database, source, lambda: show(source.tell(), size))
+    kept = f"; {_told(done.kept)} were already there" * bool(done.kept)
+    print(f"Restored {_told(done.added)}{kept}.")
+
+
+async def move_to(model: str | None, force: bool, settings: Settings) -> None:
+    name = model or settings.embedding_model
+    async with open_store(settings, while_moving=True) as database:
+        (store,) = await database.read("store.describe")
+        if store["model"] == name and not (store["nextModel"] or force):
+            print(f"The graph's vectors are already by {name}.")
+            return
+        embedder = await Embedder.load(settings.model_copy(update={"embedding_model": name}))
+        try:
+            with progress_bar("Embedding") as show:
+                count = await reembed(database, embedder, show)
+        finally:
+            await embedder.close()
+    print(f"Embedded {count} memories. Start the service with GRAPHSVC_EMBEDDING_MODEL={name}")
+
+
+async def examine(repair: bool, settings: Settings) -> None:
+    faults = []
+    async for finding in Doctor(settings, repair).findings():
+        print(
+            f"{'ok' if finding.is_sound else 'FAIL':6}{finding.what:12}{finding.text}", flush=True
+        )
+        faults += [] if finding.is_sound else [finding.what]
+    if faults:
+        raise SetupError(f"Needs mending: {', '.join(faults)}.")
+
+
+@contextmanager
+def _whole_or_absent(file: Path) -> Iterator[IO[bytes]]:
+    """Only its owner can read it, since it holds webhooks' secrets."""
+    if file == STANDARD:
+        yield sys.stdout.buffer
+    elif file.exists() and not file.is_file():
+        with file.open("wb") as stream:
+            yield stream
+    else:
+        file = file.resolve()
+        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".export-") as folder:
+            (partial := Path(folder, file.name)).touch(0o600)
+            with partial.open("wb") as target:
+                yield target
+                os.fsync(target.fileno())
+            partial.replace(file)
+
+
+@contextmanager
+def _rereadable(file: Path) -> Iterator[IO[bytes]]:
+    with sys.stdin.buffer if file == STANDARD else file.open("rb") as source:
+        if source.seekable():
+            yield source
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(source, copy)
+            yield copy
+
+
+def _told(counts: Counter[str]) -> str:
+    return (
+        f"{counts['Memory']} memories, {counts['Workflow']} workflows, "
+        f"{counts['Trigger']} triggers and {counts['Run']} runs"
+    )

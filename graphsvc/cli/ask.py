@@ -1,0 +1,33 @@
+"""`graphsvc ask`."""
+
+import sys
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from graphsvc.limits import check_text
+from graphsvc.memory.inputs import Budget, Filter
+from graphsvc.memory.retrieval.candidates import Request
+from graphsvc.memory.scope import Scope
+from graphsvc.service import open_service
+from graphsvc.settings import Settings
+
+
+@dataclass(frozen=True)
+class Ask:
+    question: str
+    user: str
+    agent: str | None
+    max_chars: int
+    max_items: int
+    rerank: bool
+
+    async def run(self, settings: Settings) -> None:
+        check_text(self.question, "question")
+        scope, budget = Scope(self.user, self.agent), Budget(self.max_chars, self.max_items)
+        async with open_service(settings, guest=True, writes=False) as service:
+            request = Request(scope, self.question, datetime.now(UTC), Filter())
+            block = await service.recall.context(request, budget, rerank=self.rerank)
+            if block.text:
+                print(block.text, flush=True)
+            else:
+                print("Nothing relevant is known.", file=sys.stderr)

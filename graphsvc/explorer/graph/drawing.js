@@ -1,0 +1,140 @@
+// Draws a subgraph with vis-network. A node's fill is its kind, and its ring its health.
+import { shortened } from "../format.js";
+import { KINDS } from "./kinds.js";
+import { spread } from "./spacing.js";
+
+// Points that are placed in turn at this angle never line up.
+const GOLDEN_ANGLE = 2.4;
+
+export class Drawing {
+  #nodes = new vis.DataSet();
+  #edges = new vis.DataSet();
+  #network;
+
+  constructor(element, { onSelect, onExpand, signal }) {
+    const network = (this.#network = new vis.Network(
+      element,
+      { nodes: this.#nodes, edges: this.#edges },
+      {
+        layout: { randomSeed: 1, improvedLayout: false },
+        interaction: {
+          hover: true,
+          keyboard: { enabled: true, bindToWindow: false, autoFocus: false },
+        },
+        physics: {
+          solver: "forceAtlas2Based",
+          forceAtlas2Based: {
+            gravitationalConstant: -45,
+            centralGravity: 0.014,
+            springLength: 62,
+            springConstant: 0.16,
+          },
+          stabilization: { fit: false },
+        },
+        edges: {
+          smooth: false,
+          arrows: { to: { enabled: true, scaleFactor: 0.4 } },
+          color: { color: colour("edge"), highlight: colour("muted"), hover: colour("muted") },
+          selectionWidth: 0.4,
+          font: { size: 12, color: colour("muted"), strokeColor: colour("card") },
+        },
+      },
+    ));
+    network.on("click", ({ nodes }) => onSelect(nodes[0]));
+    network.on("doubleClick", ({ nodes }) => nodes.length && onExpand(nodes[0]));
+    network.on("resize", () => setTimeout(() => signal.aborted || this.fit()));
+    network.on("stabilizationIterationsDone", () => {
+      network.setOptions({ physics: { enabled: false } });
+      const boxes = this.#nodes.map(({ id, size, label, font }) => ({
+        id,
+        ...network.getPosition(id),
+        width: Math.max(2 * size, 0.56 * font.size * (label?.length ?? 0)) + 14,
+        height: 2 * size + (label ? 1.9 * font.size : 0) + 12,
+      }));
+      this.#nodes.update(
+        spread(boxes, element.clientWidth / element.clientHeight || 1).map(({ id, x, y }) => ({
+          id,
+          x,
+          y,
+        })),
+      );
+      this.fit();
+      element.ariaBusy = "false";
+    });
+    this.element = element;
+    signal.addEventListener("abort", () => network.destroy());
+  }
+
+  /** A new node starts on the far side of a neighbour, so that clusters do not tangle. */
+  draw(nodes, edges) {
+    const keys = new Set(nodes.map((node) => node.key));
+    const among = edges.filter(({ from, to }) => keys.has(from) && keys.has(to));
+    this.#edges.clear();
+    this.#nodes.remove(this.#nodes.getIds({ filter: ({ id }) => !keys.has(id) }));
+    const places = this.#network.getPositions();
+    let clusters = 0;
+    const placed = (node, turn) => {
+      const near = among
+        .map(({ from, to }) => places[from === node.key ? to : to === node.key ? from : ""])
+        .find(Boolean);
+      const outward =
+        near?.heading == null
+          ? turn * GOLDEN_ANGLE
+          : near.heading + 1.2 * Math.sin(turn * GOLDEN_ANGLE);
+      const [{ x, y }, reach, angle] = near
+        ? [near, 80, outward]
+        : [{ x: 0, y: 0 }, 300 * Math.sqrt(clusters + 0.5), clusters++ * GOLDEN_ANGLE];
+      places[node.key] = {
+        x: x + reach * Math.cos(angle),
+        y: y + reach * Math.sin(angle),
+        heading: near && angle,
+      };
+      return { ...look(node), ...places[node.key] };
+    };
+    this.#nodes.add(nodes.filter((node) => !places[node.key]).map(placed));
+    this.#edges.add(
+      among.map((edge) => ({
+        ...edge,
+        label: edge.label && shortened(edge.label, 20),
+        dashes: Boolean(edge.label),
+      })),
+    );
+    if (!nodes.length) return;
+    this.element.ariaBusy = "true";
+    this.#network.setOptions({ physics: { enabled: true } });
+    this.#network.stabilize(250);
+  }
+
+  select(key) {
+    this.#network.selectNodes(this.#nodes.get(key ?? "") ? [key] : []);
+  }
+
+  fit() {
+    this.#network.fit({ maxZoomLevel: 1.1 });
+  }
+}
+
+function look({ key, kind, label, health }) {
+  const { shape, size, isQuiet } = KINDS[kind];
+  const isRinged = !isQuiet && ["good", "bad"].includes(health);
+  const background = colour(health === "off" ? "edge" : isQuiet ? health : kind);
+  const paint = { background, border: isRinged ? colour(health) : background };
+  return {
+    id: key,
+    shape,
+    size,
+    label: isQuiet ? undefined : shortened(label, 22),
+    borderWidth: isRinged ? (health === "bad" ? 4 : 2.5) : 1,
+    color: { ...paint, hover: paint, highlight: { background, border: colour("text") } },
+    font: {
+      face: "system-ui, sans-serif",
+      size: size > 12 ? 16 : 13,
+      strokeWidth: 4,
+      strokeColor: colour("card"),
+      color: colour(size <= 12 ? "muted" : health === "bad" ? "bad" : "text"),
+    },
+  };
+}
+
+const colour = (name) =>
+  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

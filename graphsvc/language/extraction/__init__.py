@@ -1,0 +1,1 @@
+"""Extraction of entities, facts and traits from a text, with spaCy."""

@@ -1,0 +1,149 @@
+"""Runs spaCy in a process of its own, where it takes neither the event loop nor its core."""
+
+import asyncio
+import importlib.util
+import multiprocessing
+import os
+import re
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from more_itertools import constrained_batches
+
+from graphsvc.downloads import CondaPin, cached_folder, unpack_conda
+from graphsvc.errors import SetupError, UnavailableError
+from graphsvc.language.extraction.results import Name, Reading, Statement
+from graphsvc.language.models.runtime import give_way
+from graphsvc.settings import Settings
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+T = TypeVar("T")
+
+BATCH = 64
+# spaCy takes about 8 kB of memory for each character that it has in hand, at worst.
+BATCH_CHARS = 20_000
+# Up to 2,000 characters, which end with a sentence if they can, and else with a word.
+_PIECE = re.compile(r".{1,2000}\Z|.{500,2000}(?<=[.!?\n])\s|.{1,2000}\s|.{1,2000}", re.DOTALL)
+
+_DEFAULT = "en_core_web_sm"
+_DEFAULT_PIN = CondaPin(
+    "noarch/spacy-model-en_core_web_sm-3.8.0-pyhd8ed1ab_0.conda",
+    "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121",
+    12_000_000,
+)
+
+
+class Reader:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._model: str | None = None
+        self._pool = self._new_pool()
+
+    async def read(self, texts: Sequence[tuple[str, str | None]]) -> list[Reading]:
+        """Read each (text, name of its "I"). With no such name, only entities are read."""
+        self._model = self._model or await asyncio.to_thread(locate_model, self._settings)
+        readings: list[Reading] = []
+        for batch in _batches(texts):
+            readings += await self._read_batch(self._model, batch)
+        return readings
+
+    async def warm_up(self) -> None:
+        await self.read([("Ready.", None)])
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    async def _read_batch(
+        self, model: str, texts: Sequence[tuple[str, str | None]]
+    ) -> list[Reading]:
+        for _ in range(2):
+            pool = self._pool
+            try:
+                return await asyncio.wrap_future(pool.submit(_read, model, texts))
+            except BrokenProcessPool:
+                if pool is self._pool:
+                    self._pool = self._new_pool()
+        raise UnavailableError("The spaCy process stopped twice. Nothing was stored.")
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        context = multiprocessing.get_context("spawn")
+        return ProcessPoolExecutor(1, context, _start_worker, (self._settings.spacy_model,))
+
+
+def locate_model(settings: Settings) -> str:
+    if settings.spacy_model != _DEFAULT or importlib.util.find_spec(_DEFAULT):
+        return settings.spacy_model
+
+    def fetch(folder: Path) -> None:
+        unpack_conda(f"spaCy's {_DEFAULT}", [_DEFAULT_PIN], folder)
+
+    folder = cached_folder(settings.cache_dir / f"{_DEFAULT}-3.8.0", fetch)
+    return str(folder / "site-packages" / _DEFAULT / f"{_DEFAULT}-3.8.0")
+
+
+def _batches(texts: Sequence[tuple[str, T]]) -> Iterator[Sequence[tuple[str, T]]]:
+    return constrained_batches(texts, BATCH_CHARS, BATCH, lambda each: len(each[0]), strict=False)
+
+
+def _start_worker(model: str) -> None:
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+    give_way()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if model == _DEFAULT:
+        # spaCy imports PyTorch wherever it is installed: 500 MB that this model never uses.
+        sys.modules["torch"] = None  # type: ignore[assignment]
+
+
+@cache
+def _pipeline(model: str) -> "Language":
+    import spacy
+
+    try:
+        return spacy.load(model)
+    except OSError as error:
+        raise SetupError(
+            f"Could not load the spaCy model {model!r}. Install it, or point "
+            "GRAPHSVC_SPACY_MODEL at its folder."
+        ) from error
+
+
+def _read(model: str, texts: Sequence[tuple[str, str | None]]) -> list[Reading]:
+    from graphsvc.language.extraction.entities import MAX_NAMES, names_in
+    from graphsvc.language.extraction.prefilter import worth_parsing
+    from graphsvc.language.extraction.statements import MAX_STATEMENTS, statements_in
+
+    nlp = _pipeline(model)
+    parts = [
+        (piece[0], (index, start + piece.start()))
+        for index, (text, _) in enumerate(texts)
+        for start, end in (worth_parsing(text) if nlp.lang == "en" else [(0, len(text))])
+        for piece in _PIECE.finditer(text[start:end])
+    ]
+    names: list[dict[str, Name]] = [{} for _ in texts]
+    stated: list[list[Statement]] = [[] for _ in texts]
+    # Outside a memory zone, every new word would stay in the vocabulary for good.
+    with nlp.memory_zone():
+        parsed = (nlp.pipe(batch, as_tuples=True) for batch in _batches(parts))
+        for doc, (index, start) in chain.from_iterable(parsed):
+            names[index] |= {name.text.casefold(): name for name in names_in(doc)}
+            if speaker := texts[index][1]:
+                stated[index] += [each.shifted(start) for each in statements_in(doc, speaker)]
+    return [
+        Reading(list(named.values())[:MAX_NAMES], facts[:MAX_STATEMENTS])
+        for named, facts in zip(names, stated, strict=True)
+    ]

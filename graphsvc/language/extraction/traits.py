@@ -1,0 +1,44 @@
+"""Marks on a text that ranking reads. They are stored with each memory, as bits."""
+
+from collections.abc import Sequence
+from enum import IntFlag
+
+import regex
+
+from graphsvc.language.extraction.results import Name
+from graphsvc.language.text.dates import MONTHS
+
+_WHEN = regex.compile(
+    r"\b(?:ago|recently|since|last|yesterday|tomorrow|today|tonight|weekend|(?:year|month|week)s?"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|(?:19|20)\d\d|\d\d?(?::\d\d|\ ?[ap]m)|(?-i:"
+    + "|".join(MONTHS)
+    + r"))\b",
+    regex.IGNORECASE,
+)
+# "Thanks, Robin!", "Hey Robin, ...", "Robin, ..."
+_ADDRESS = regex.compile(
+    r"(?:^|, |\b(?i:hey|hi|hello|thanks|wow|yeah|oh|congrats|bye|you) )"
+    r"(\p{Lu}\p{Ll}+)(?= ?[,.!?-]|$)"
+)
+# A question mark that no more than a bracketed note or a few symbols follow.
+_CLOSING_QUESTION = regex.compile(r"[?？؟][^\p{L}\p{N}\[]{0,12}(?:\[[^\]]*\])?\s*$")
+
+
+class Trait(IntFlag):
+    ASKS = 1
+    ENDS_ASKING = 2
+    SAYS_WHEN = 4
+    SAYS_NAME = 8
+    ADDRESSES = 16
+
+
+def traits_of(text: str, names: Sequence[Name]) -> Trait:
+    addressed = _ADDRESS.findall(text)
+    found = {
+        Trait.ASKS: any(mark in text for mark in "?？؟"),
+        Trait.ENDS_ASKING: _CLOSING_QUESTION.search(text[-400:]),
+        Trait.SAYS_WHEN: _WHEN.search(text),
+        Trait.SAYS_NAME: any(name.text not in addressed for name in names),
+        Trait.ADDRESSES: any(name.text in addressed for name in names),
+    }
+    return Trait(sum(trait for trait, present in found.items() if present))

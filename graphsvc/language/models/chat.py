@@ -1,0 +1,179 @@
+"""A client for an OpenAI-compatible `/chat/completions` route.
+
+It sends no temperature, stop or token limit: reasoning models refuse some of those, and can spend
+a whole limit on thinking.
+"""
+
+import asyncio
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+
+from graphsvc.errors import SetupError, UnavailableError
+from graphsvc.language.models.endpoints import route
+from graphsvc.language.models.usage import Meter, Usage
+from graphsvc.limits import MAX_TEXT_CHARS
+from graphsvc.settings import Settings
+from graphsvc.tracing import Tracing
+
+Message = Mapping[str, Any]
+
+RETRY_SECONDS = (0.5, 2)
+
+_BUSY = (408, 429, 500, 502, 503, 504)
+# A chat template may open the thought itself, and a token limit may leave it unclosed.
+_THOUGHT = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+
+
+class _Function(BaseModel):
+    name: str
+    arguments: str | dict[str, Any] = ""
+
+
+class ToolCall(BaseModel):
+    id: str
+    type: str = "function"
+    function: _Function
+
+
+class _Part(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_Part] | None = None
+    refusal: str | None = None
+    tool_calls: list[ToolCall] | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Details(BaseModel):
+    reasoning_tokens: NonNegativeInt | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: NonNegativeInt | None = None
+    completion_tokens: NonNegativeInt | None = None
+    completion_tokens_details: _Details | None = None
+
+    def value(self) -> Usage:
+        output = self.completion_tokens or 0
+        reasoning = (self.completion_tokens_details or _Details()).reasoning_tokens or 0
+        # A part cannot exceed the whole, so such a server has counted the two apart.
+        return Usage(self.prompt_tokens or 0, output + reasoning * (reasoning > output), reasoning)
+
+
+class _Completion(BaseModel):
+    model: str | None = None
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Usage | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Has text, or calls, or both. The model's reasoning is no part of the text."""
+
+    text: str
+    calls: Sequence[ToolCall]
+
+
+class ChatModel:
+    def __init__(self, settings: Settings, tracing: Tracing) -> None:
+        self._url = settings.llm_url and route(str(settings.llm_url), "chat/completions")
+        self._model = settings.llm_model
+        self._seconds = settings.llm_timeout_seconds
+        self._tracing = tracing
+        self._key = settings.llm_key.get_secret_value() if settings.llm_key else None
+        self._client = httpx.AsyncClient(
+            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+            timeout=httpx.Timeout(None, connect=5),
+        )
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self._url and self._model)
+
+    def require(self, model: str | None) -> tuple[httpx.URL, str]:
+        name = model or self._model
+        if not (self._url and name):
+            raise SetupError("No chat model is set. Set GRAPHSVC_LLM_URL and GRAPHSVC_LLM_MODEL.")
+        return self._url, name
+
+    async def reply(
+        self,
+        messages: Sequence[Message],
+        meter: Meter,
+        *,
+        model: str | None = None,
+        tools: Sequence[Message] = (),
+    ) -> Reply:
+        url, name = self.require(model)
+        with self._tracing.span(f"chat {name}", "llm") as span:
+            provider = dict.fromkeys(("gen_ai.system", "gen_ai.provider.name"), "openai")
+            span.set(provider | {"gen_ai.request.model": name})
+            span.text("input", {"messages": messages})
+            completion = await self._complete(url, {"model": name, "messages": messages}, tools)
+            usage = (completion.usage or _Usage()).value()
+            meter.usage += usage
+            span.set({"gen_ai.response.model": completion.model, **usage.attributes})
+            reply = _reply_in(completion.choices[0])
+            span.text("output", reply.text)
+            return reply
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def _complete(
+        self, url: httpx.URL, body: dict[str, Any], tools: Sequence[Message]
+    ) -> _Completion:
+        try:
+            async with asyncio.timeout(self._seconds):
+                response = await self._post(url, body | {"tools": tools} if tools else body)
+                # Servers that were started without tool support refuse the whole request.
+                if tools and response.status_code in (400, 422) and "tool" in response.text.lower():
+                    response = await self._post(url, body)
+        except TimeoutError:
+            raise _failure(f"did not answer in {self._seconds:g} seconds") from None
+        except httpx.HTTPError as error:
+            raise _failure(f"did not answer ({type(error).__name__})") from error
+        if not response.is_success:
+            said = response.text.replace(self._key, "…") if self._key else response.text
+            raise _failure(f"answered HTTP {response.status_code}: {' '.join(said.split())[:300]}")
+        try:
+            return _Completion.model_validate_json(response.content)
+        except ValidationError as error:
+            raise _failure("did not answer with a chat completion") from error
+
+    async def _post(self, url: httpx.URL, body: dict[str, Any]) -> httpx.Response:
+        for pause in RETRY_SECONDS:
+            response = await self._client.post(url, json=body)
+            if response.status_code not in _BUSY:
+                return response
+            await asyncio.sleep(pause)
+        return await self._client.post(url, json=body)
+
+
+def _reply_in(choice: _Choice) -> Reply:
+    content = choice.message.content or choice.message.refusal or ""
+    if isinstance(content, list):
+        content = "".join(part.text for part in content if part.type == "text")
+    reply = Reply(_THOUGHT.sub("", content).strip(), choice.message.tool_calls or ())
+    if not (reply.text or reply.calls):
+        ran_out = choice.finish_reason == "length"
+        raise _failure("ran out of tokens before it answered" if ran_out else "gave an empty reply")
+    if len(reply.text) > MAX_TEXT_CHARS:
+        raise _failure(f"gave a reply over the limit of {MAX_TEXT_CHARS} characters")
+    return reply
+
+
+def _failure(what: str) -> UnavailableError:
+    return UnavailableError(f"The model at GRAPHSVC_LLM_URL {what}.")

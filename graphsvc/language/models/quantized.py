@@ -1,0 +1,18 @@
+"""A vector in one byte a dimension. Neo4j reads and sends these faster than it takes a cosine."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphsvc.language.models.runtime import Vector
+
+
+def sketch_of(vector: Vector) -> bytes:
+    return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8))
+
+
+def unit_vectors(sketches: Sequence[bytes], dimensions: int) -> Vector:
+    """One row for each sketch."""
+    rows = np.frombuffer(b"".join(sketches), np.int8).reshape(-1, dimensions).astype(np.float32)
+    unit: Vector = rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    return unit

@@ -1,0 +1,119 @@
+"""Finds a model's ONNX form in the cache, exporting it the first time, and runs it."""
+
+import hashlib
+import logging
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from graphsvc.downloads import cached_folder
+from graphsvc.errors import SetupError
+from graphsvc.telemetry import silence_dependencies
+
+log = logging.getLogger(__name__)
+
+Task = Literal["embedder", "reranker"]
+Vector = NDArray[np.float32]
+
+MODEL_FILE = "model.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+
+
+class Manifest(BaseModel):
+    """What an export found. `weights` is None where the model has no faithful ONNX form."""
+
+    weights: str | None = None
+    prompts: dict[str, str]
+
+    def save(self, folder: Path) -> None:
+        (folder / "manifest.json").write_text(self.model_dump_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest":
+        return cls.model_validate_json((folder / "manifest.json").read_bytes())
+
+
+class OnnxModel:
+    """Runs one text at a time, so that its vector never depends on what shared its batch."""
+
+    def __init__(self, folder: Path, threads: int = 1) -> None:
+        silence_dependencies()
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Threads that spin on after a run would take the cores that Neo4j needs next.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(
+            folder / MODEL_FILE,
+            options,
+            providers=["CPUExecutionProvider"],
+            # That fused operator takes three times as long as the two that it replaces.
+            disabled_optimizers=["SkipLayerNormFusion"],
+        )
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+
+    def run(self, text: str, second: str | None = None) -> Vector:
+        tokens = self._tokenizer.encode(text, second)
+        known = {"ids": tokens.ids, "segments": tokens.type_ids}
+        feed = {name: np.array([known[name]], dtype=np.int64) for name in self._inputs}
+        output: Vector = self._session.run(None, feed)[0]
+        return output.reshape(-1)
+
+
+def exported(task: Task, name: str, cache: Path) -> Path:
+    """The folder that holds the model's manifest and, if it has one, its ONNX form."""
+
+    def export(folder: Path) -> None:
+        log.info("Fetching %s and converting it to ONNX, once", name)
+        silence_dependencies()
+        command = [
+            sys.executable,
+            "-m",
+            "graphsvc.language.models.onnx_export",
+            task,
+            name,
+            str(folder),
+        ]
+        result = subprocess.run(
+            command, env=os.environ, capture_output=True, text=True, errors="replace"
+        )
+        if result.returncode:
+            cause = "\n".join(result.stderr.strip().rpartition("\n  ")[2].splitlines()[1:4])
+            setting = "EMBEDDING_MODEL" if task == "embedder" else "RERANK_MODEL"
+            raise SetupError(
+                f"Could not load the model {name!r}. Check GRAPHSVC_{setting} and the network.\n"
+                + cause
+            )
+
+    # A folder's model can be trained again in place, so its files' times are part of its name.
+    files = sorted(Path(name).rglob("*")) if Path(name).is_dir() else []
+    stamp = repr([task, name, *(file.stat().st_mtime_ns for file in files)])
+    slug = re.sub(r"[^\w-]+", "-", name).strip("-")[-60:]
+    digest = hashlib.sha256(stamp.encode()).hexdigest()[:12]
+    return cached_folder(cache / "onnx-2" / f"{slug}-{digest}", export)
+
+
+def give_way() -> None:
+    """Let questions go before this thread's work. Only on Linux has a thread its own priority."""
+    if sys.platform == "linux":
+        os.nice(10)
+
+
+def has_gpu() -> bool:
+    """Whether PyTorch sees a CUDA device. It is slow to import, so ask only given a driver."""
+    if not shutil.which("nvidia-smi"):
+        return False
+    import torch
+
+    return bool(torch.cuda.is_available())

@@ -1,0 +1,1 @@
+"""Text processing that needs no model: terms, sentences, clauses and dates."""

@@ -1,0 +1,196 @@
+"""Search, and the memory block: from a question to ranked memories, and on to text."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from uuid import uuid4
+
+from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.models.reranker import Reranker
+from graphsvc.language.text.segments import outside
+from graphsvc.language.text.terms import terms
+from graphsvc.limits import MAX_HITS, check_range, check_text
+from graphsvc.memory.context.access_counter import AccessCounter
+from graphsvc.memory.context.excerpt import Excerpter
+from graphsvc.memory.context.packing import Block, Entry, pack
+from graphsvc.memory.inputs import Budget, Filter
+from graphsvc.memory.records import Memory
+from graphsvc.memory.retrieval.candidates import Gatherer, Request
+from graphsvc.memory.retrieval.ranking import Ranked, Ranking, Weights
+from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.drafts import passage
+from graphsvc.store.database import Database, Row
+from graphsvc.store.read_retry import rereading, whole
+from graphsvc.tracing import Tracing
+
+RETRIEVED = 12
+RERANKED = 24
+# Past this much text, cutting excerpts would hold up other requests.
+INLINE_CHARS = 10_000
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`outdated` has (start, end, fact id) for each clause whose fact has been superseded."""
+
+    memory: Memory
+    ranked: Ranked
+    outdated: Sequence[tuple[int, int, str]] = ()
+
+
+class Recall:
+    def __init__(
+        self,
+        database: Database,
+        embedder: Embedder,
+        reranker: Reranker,
+        accesses: AccessCounter,
+        weights: Weights,
+        tracing: Tracing,
+    ) -> None:
+        self._database = database
+        self._gatherer = Gatherer(database, embedder)
+        self._reranker = reranker
+        self._accesses = accesses
+        self._weights = weights
+        self._tracing = tracing
+
+    async def search(self, request: Request, limit: int, *, rerank: bool = False) -> list[Hit]:
+        """The nearest memories, however far that is."""
+        check_range(limit, 1, MAX_HITS, "limit")
+        with self._tracing.span("search", "retriever", run_id=request.scope.run_id) as span:
+            span.text("input", request.text)
+            hits = await self._nearest(request, limit, rerank)
+            span.set({"graphsvc.items": len(hits)})
+            return hits
+
+    async def context(
+        self, request: Request, budget: Budget, *, rerank: bool = False, counts: bool = True
+    ) -> Block:
+        with self._tracing.span("context", "retriever", run_id=request.scope.run_id) as span:
+            span.text("input", request.text)
+            block = await self._block(request, budget, rerank)
+            if counts:
+                self._accesses.count(item.memory.id for item in block.items)
+            span.set({"graphsvc.items": len(block.items)})
+            span.text("output", block.text)
+            return block
+
+    @rereading
+    async def _nearest(self, request: Request, limit: int, rerank: bool) -> list[Hit]:
+        if not (ranking := await self.rank(request, limit)):
+            return []
+        best = ranking.best(max(limit, RERANKED) if rerank else limit)
+        return (await self._hits(request, best, rerank))[:limit]
+
+    @rereading
+    async def _block(self, request: Request, budget: Budget, rerank: bool) -> Block:
+        count = max(RERANKED if rerank else RETRIEVED, 2 * budget.max_items)
+        ranking = await self.rank(request, count)
+        if ranking is None or not (best := ranking.for_block(count)):
+            return Block()
+        hits = await self._without_stale(request, await self._hits(request, best, rerank))
+        with_history = ranking.pool.question.about_the_past or request.filter.until is not None
+        if not with_history:
+            hits = await self._brought_up_to_date(request, ranking, hits)
+        entries = [_entry(hit, ranking, with_history) for hit in hits]
+        if sum(len(hit.memory.text) for hit in hits) > INLINE_CHARS:
+            return await asyncio.to_thread(pack, entries, budget)
+        return pack(entries, budget)
+
+    async def warm_up(self) -> None:
+        """Have Neo4j plan the queries now, which would add seconds to the first request."""
+        request = Request(Scope(agent_id=uuid4().hex), "Ready?", datetime.now(UTC), Filter())
+        await self.rank(request)
+        await self._hits(request, [], rerank=False)
+        await self._current_versions(request, [])
+
+    async def rank(self, request: Request, limit: int = RETRIEVED) -> Ranking | None:
+        check_text(request.text, "query")
+        pool = await self._gatherer.gather(request, limit)
+        return Ranking(pool, self._weights) if pool.candidates else None
+
+    async def _hits(self, request: Request, best: list[Ranked], rerank: bool) -> list[Hit]:
+        ranked = {each.candidate.id: each for each in best}
+        (row,) = await self._database.read("search.load", ids=list(ranked), heldAt=request.held_at)
+        hits = [
+            Hit(Memory.of(memory, request.scope.thread_key), ranked[memory["id"]], whole(outdated))
+            for memory, outdated in row["found"]
+        ]
+        if not rerank:
+            return hits
+        top = hits[:RERANKED]
+        passages = [passage_of(hit.memory) for hit in top]
+        logits = await self._reranker.scores(request.text, passages)
+        # Those past the cut are not read, and count as the worst that was.
+        logits += [min(logits, default=0)] * (len(hits) - len(top))
+        for hit, logit in zip(hits, logits, strict=True):
+            hit.ranked.signals["rerank"] = self._weights.rerank * logit
+        return sorted(hits, key=lambda hit: hit.ranked.score, reverse=True)
+
+    async def _without_stale(self, request: Request, hits: list[Hit]) -> list[Hit]:
+        """A summary cannot be mended clause by clause, and its sources are still there."""
+        ids = [hit.memory.id for hit in hits if hit.memory.kind in ("summary", "digest")]
+        rows = await self._database.read("search.stale", ids=ids, now=request.now) if ids else ()
+        stale = {row["id"] for row in rows}
+        return [hit for hit in hits if hit.memory.id not in stale]
+
+    async def _brought_up_to_date(
+        self, request: Request, ranking: Ranking, hits: list[Hit]
+    ) -> list[Hit]:
+        """Put what is true now in the place of each turn that states a superseded fact.
+
+        The turn stays, less that clause, only if the rest of it bears on the question.
+        """
+        facts = [fact for hit in hits for _, _, fact in hit.outdated]
+        if not facts:
+            return hits
+        current = await self._current_versions(request, facts)
+        kept: dict[str, Hit] = {}
+        for hit in hits:
+            versions = [current[fact] for _, _, fact in hit.outdated if fact in current]
+            for row in versions:
+                memory = Memory.of(row["memory"], request.scope.thread_key)
+                kept.setdefault(memory.id, Hit(memory, hit.ranked, whole(row["outdated"])))
+            if not hit.outdated or _rest_bears_on(hit, ranking.pool.question.terms):
+                kept.setdefault(hit.memory.id, hit)
+        return list(kept.values())
+
+    async def _current_versions(self, request: Request, facts: list[str]) -> dict[str, Row]:
+        rows = await self._database.read(
+            "search.current_versions",
+            ids=facts,
+            heldAt=request.held_at,
+            filter=request.filter.parameters(request.now),
+            threadKey=request.scope.thread_key,
+            now=request.now,
+            bounds=request.bounds.ids,
+        )
+        return {row["id"]: row for row in rows}
+
+
+def passage_of(memory: Memory) -> str:
+    return passage(memory.speaker, memory.text)
+
+
+def _rest_bears_on(hit: Hit, asked: Sequence[str]) -> bool:
+    text = hit.memory.text
+    spans = outside((0, len(text)), [(start, end) for start, end, _ in hit.outdated])
+    rest = {term for start, end in spans for term in terms(text[start:end])}
+    # With no word in common, it was found for its meaning, and that may lie in the rest.
+    return not rest.isdisjoint(asked) or (len(rest) >= 3 and hit.ranked.terms.isdisjoint(asked))
+
+
+def _entry(hit: Hit, ranking: Ranking, with_history: bool) -> Entry:
+    memory = hit.memory
+    hidden = [] if with_history else [(start, end) for start, end, _ in hit.outdated]
+
+    def cut_to(limit: int) -> str:
+        day = memory.local_time.date()
+        return Excerpter(
+            memory.text, ranking.focus, day, chat=memory.is_turn, without=hidden
+        ).cut_to(limit)
+
+    note = "(since changed)" if with_history and hit.outdated else ""
+    return Entry(memory, hit.ranked.score, cut_to, hit.ranked.signals, note)

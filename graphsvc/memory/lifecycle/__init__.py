@@ -1,0 +1,1 @@
+"""What happens to stored memories: forgetting, Safe Wipe, expiry and archiving."""

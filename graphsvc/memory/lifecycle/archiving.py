@@ -1,0 +1,85 @@
+"""Digests of old, unused memories, and the erasing of expired ones."""
+
+import asyncio
+from datetime import UTC, datetime
+from functools import partial
+
+from graphsvc.memory.inputs import NewMemory
+from graphsvc.memory.lifecycle.forgetting import PART, erase, find
+from graphsvc.memory.lifecycle.summaries import Source, Summariser
+from graphsvc.memory.records import Layer, Memory
+from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.derived import Deriver, store_derived
+from graphsvc.memory.write.drafts import Draft
+from graphsvc.store.database import Database, Row, Transaction
+from graphsvc.store.read_retry import rereading, whole
+
+SCOPES_A_PAGE = 200
+MIN_SOURCES = 3
+MAX_SOURCES = 40
+
+
+class Archiver:
+    def __init__(self, database: Database, deriver: Deriver, summariser: Summariser) -> None:
+        self._database = database
+        self._deriver = deriver
+        self._summariser = summariser
+
+    async def erase_expired(self) -> int:
+        return await self._erase("upkeep.expired")
+
+    async def digest(self, before: datetime) -> int:
+        """Digest what happened before then, and has stood in no block since."""
+        await self._erase("upkeep.stale_digests")
+        after, count = "", 0
+        while scopes := await self._database.read(
+            "upkeep.scopes", after=after, limit=SCOPES_A_PAGE, before=before, least=MIN_SOURCES
+        ):
+            for row in scopes:
+                while row["due"] and await self._digest_next(Scope.of(row["scope"]), before):
+                    count += 1
+            after = scopes[-1]["scope"]["key"]
+        return count
+
+    async def _erase(self, query: str) -> int:
+        count = 0
+        while found := await find(self._database, query, now=datetime.now(UTC), limit=PART):
+            count += await self._database.transact(partial(erase, found))
+        return count
+
+    @rereading
+    async def _digest_next(self, scope: Scope, before: datetime) -> bool:
+        choice = {"key": scope.key, "before": before, "least": MIN_SOURCES, "most": MAX_SOURCES}
+        rows = await self._database.read("upkeep.to_digest", heldAt=datetime.now(UTC), **choice)
+        if not rows:
+            return False
+        memories = [Memory.of(row["memory"]) for row in rows]
+        sources = [
+            Source(each.label, each.text, each.local_time.date(), _spans(row))
+            for each, row in zip(memories, rows, strict=True)
+        ]
+        digest = NewMemory(
+            text=await asyncio.to_thread(self._summariser.summary, sources),
+            layer=Layer.ARCHIVES,
+            kind="digest",
+            occurred_at=memories[-1].local_time,
+        )
+        drafted = await self._deriver.draft(memories[0].scope, [digest])
+        ids = [each.id for each in memories]
+        await self._database.transact(partial(_store, scope, drafted, ids))
+        return True
+
+
+def _spans(row: Row) -> list[tuple[int, int]]:
+    return [(start, end) for start, end, _ in whole(row["outdated"])]
+
+
+async def _store(
+    scope: Scope, drafted: list[Draft], ids: list[str], transaction: Transaction
+) -> None:
+    stripes = {scope.stripe, Scope.of(drafted[0].row).stripe}
+    await transaction.lock(stripes)
+    # A source that was forgotten meanwhile must not live on in its digest.
+    (left,) = await transaction.run("upkeep.undigested", ids=ids)
+    if left["count"] == len(ids):
+        await store_derived(transaction, scope, drafted, sources=ids)

@@ -1,0 +1,159 @@
+"""Reads that rank nothing: memories by id, pages of a scope, entities and threads."""
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from graphsvc.language.text.terms import fold
+from graphsvc.limits import MAX_PAGE, check_id, check_range, checked_time
+from graphsvc.memory.inputs import Filter
+from graphsvc.memory.key_scope import UNBOUNDED, Bounds
+from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
+from graphsvc.memory.records import Entity, Memory, Relation, Thread
+from graphsvc.memory.scope import Scope
+from graphsvc.store.database import Database, Row
+from graphsvc.store.read_retry import require_whole, rereading, whole
+
+T = TypeVar("T")
+
+
+class Catalog:
+    """Methods that take `ids` answer for each id in turn, as a data loader needs."""
+
+    def __init__(self, database: Database, bounds: Bounds = UNBOUNDED) -> None:
+        self._database = database
+        self._bounds = bounds
+
+    async def memories_by_id(self, ids: Sequence[str]) -> list[list[Memory]]:
+        return await self._grouped("read.memories", ids, _memory)
+
+    async def sources(self, ids: Sequence[str]) -> list[list[Memory]]:
+        return await self._grouped("read.sources", ids, _memory)
+
+    async def successors(self, ids: Sequence[str]) -> list[list[Memory]]:
+        return await self._grouped("read.successors", ids, _memory)
+
+    async def mentioned(self, ids: Sequence[str]) -> list[list[Entity]]:
+        return await self._grouped("read.mentioned", ids, _entity)
+
+    async def relations(
+        self, first: int, history: bool, ids: Sequence[str]
+    ) -> list[list[Relation]]:
+        check_range(first, 0, MAX_PAGE, "first")
+        return await self._grouped("read.relations", ids, _relation, first=first, history=history)
+
+    async def entity_memories(
+        self, first: int, after: str | None, ids: Sequence[str]
+    ) -> list[Page[Memory]]:
+        paging = page_parameters(first, _memory_position(after))
+        groups = await self._grouped("read.entity_memory_pages", ids, _memory, **paging)
+        return [page_of(group, first, _memory_cursor) for group in groups]
+
+    async def entity_memory_counts(self, ids: Sequence[str]) -> list[int]:
+        groups = await self._grouped("read.entity_memory_counts", ids, lambda row: row["count"])
+        return [count for (count,) in groups]
+
+    @rereading
+    async def memories(
+        self, scope: Scope, filter: Filter, first: int, after: str | None
+    ) -> Page[Memory]:
+        paging = page_parameters(first, _memory_position(after))
+        rows = await self._read("read.memory_page", **_memory_choice(scope, filter), **paging)
+        found = [Memory.of(row["memory"], scope.thread_key) for row in rows]
+        return page_of(found, first, _memory_cursor)
+
+    async def memory_count(self, scope: Scope, filter: Filter) -> int:
+        (row,) = await self._read("read.memory_count", **_memory_choice(scope, filter))
+        return int(row["count"])
+
+    @rereading
+    async def entities(
+        self, scope: Scope, name: str | None, part: str | None, first: int, after: str | None
+    ) -> Page[Entity]:
+        paging = page_parameters(first, position_in("entity", after))
+        rows = await self._read("read.entity_page", **_entity_choice(scope, name, part), **paging)
+        found = list(map(_entity, rows))
+        return page_of(found, first, lambda entity: cursor_of("entity", entity.folded, entity.id))
+
+    async def entity_count(self, scope: Scope, name: str | None, part: str | None) -> int:
+        (row,) = await self._read("read.entity_count", **_entity_choice(scope, name, part))
+        return int(row["count"])
+
+    @rereading
+    async def thread(self, scope: Scope) -> Thread | None:
+        return await read_thread(self._database.read, scope)
+
+    async def external_ids(self, scope: Scope) -> set[str | None]:
+        """Of the memories that carry just these ids."""
+        return {row["id"] for row in await self._read("read.external_ids", key=scope.key)}
+
+    async def is_shared(self, scope: Scope) -> bool:
+        """Whether the scope's thread has anything that is out of bounds."""
+        return bool(await self._read("access.strangers", threadKey=scope.thread_key))
+
+    async def writable(self, ids: Sequence[str]) -> dict[str, bool]:
+        """For each of the memories that is reached, whether it may be changed as well."""
+        return {row["id"]: row["writable"] for row in await self._read("access.writable", ids=ids)}
+
+    async def _read(self, query: str, /, **parameters: Any) -> Sequence[Row]:
+        now, bounds = datetime.now(UTC), self._bounds.ids
+        return await self._database.read(query, now=now, bounds=bounds, **parameters)
+
+    @rereading
+    async def _grouped(
+        self, query: str, ids: Sequence[str], convert: Callable[[Row], T], **parameters: Any
+    ) -> list[list[T]]:
+        groups = defaultdict(list)
+        for row in await self._read(query, ids=list(set(ids)), **parameters):
+            groups[row["id"]].append(convert(row))
+        return [groups[id] for id in ids]
+
+
+async def read_thread(read: Callable[..., Awaitable[Sequence[Row]]], scope: Scope) -> Thread | None:
+    for row in await read("read.thread", threadKey=scope.thread_key, heldAt=datetime.now(UTC)):
+        return Thread(
+            [Memory.of(turn, scope.thread_key) for turn, _ in row["messages"]],
+            row["summary"] and Memory.of(row["summary"]),
+            {turn["id"]: [(a, b) for a, b, _ in whole(spans)] for turn, spans in row["messages"]},
+        )
+    return None
+
+
+def _memory(row: Row) -> Memory:
+    return Memory.of(row["memory"])
+
+
+def _entity(row: Row) -> Entity:
+    return Entity.of(row["entity"])
+
+
+def _relation(row: Row) -> Relation:
+    require_whole(row["predicate"])
+    subject, target = Entity.of(row["subject"]), Entity.of(row["object"])
+    return Relation(subject, row["predicate"], target, _memory(row), row["current"])
+
+
+def _memory_choice(scope: Scope, filter: Filter) -> dict[str, Any]:
+    return {
+        "within": scope.within(),
+        "threadKey": scope.thread_key,
+        "filter": filter.parameters(None),
+    }
+
+
+def _entity_choice(scope: Scope, name: str | None, part: str | None) -> dict[str, Any]:
+    check_id(name, "name")
+    check_id(part, "nameContains")
+    name, part = (text and " ".join(fold(text).split()) for text in (name, part))
+    return {"within": scope.within(), "name": name, "part": part}
+
+
+def _memory_cursor(memory: Memory) -> str:
+    return cursor_of("memory", memory.occurred_at.isoformat(), memory.id)
+
+
+def _memory_position(cursor: str | None) -> list[object] | None:
+    return position_in(
+        "memory", cursor, lambda key: checked_time(datetime.fromisoformat(key), "after")
+    )

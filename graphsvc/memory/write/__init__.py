@@ -1,0 +1,1 @@
+"""The write path: from a caller's text to rows in one transaction."""

@@ -1,0 +1,1 @@
+"""The parser for schedules in plain English."""

@@ -1,0 +1,1 @@
+"""The actions that steps and hooks execute."""

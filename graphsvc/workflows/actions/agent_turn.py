@@ -1,0 +1,175 @@
+"""The AGENT action: one turn of an agent, with its memory, its thread and Safe Wipe."""
+
+import json
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import accumulate
+
+from pydantic import BaseModel, ValidationError
+
+from graphsvc.errors import InvalidInputError, LimitExceededError
+from graphsvc.language.models.chat import ChatModel, Message, ToolCall
+from graphsvc.language.models.usage import Meter, estimate_tokens
+from graphsvc.memory.agents import Agent, find_agent
+from graphsvc.memory.context.packing import Block
+from graphsvc.memory.context.prompt import Session, sections
+from graphsvc.memory.context.recall import Recall
+from graphsvc.memory.inputs import Budget, Filter, NewTurn
+from graphsvc.memory.key_scope import Bounds
+from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST, MARKER, Wiper
+from graphsvc.memory.records import Thread
+from graphsvc.memory.repository import Catalog
+from graphsvc.memory.retrieval.candidates import Request
+from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.writer import Writer
+from graphsvc.store.database import Database
+from graphsvc.workflows.actions.validation import ActionError
+from graphsvc.workflows.records import CheckpointType, Run
+from graphsvc.workflows.runs.service import Runs
+
+MAX_TOOL_ROUNDS = 8
+TOOL = "add_checkpoint"
+
+_LEARNED = Filter(kinds=["checkpoint", "step_reflection", "checkpoint_summary"])
+_TOOLS: list[Message] = [
+    {
+        "type": "function",
+        "function": {
+            "name": TOOL,
+            "description": "Note something that later steps, and later runs, should know.",
+            "parameters": {
+                "type": "object",
+                "properties": {
+                    "type": {
+                        "type": "string",
+                        "enum": ["OBSERVATION", "DECISION", "INSIGHT", "ERROR"],
+                    },
+                    "text": {"type": "string", "description": "One sentence that stands alone."},
+                },
+                "required": ["type", "text"],
+            },
+        },
+    }
+]
+
+
+class _Note(BaseModel):
+    type: str
+    text: str
+
+
+@dataclass(frozen=True)
+class AgentTurns:
+    database: Database
+    writer: Writer
+    recall: Recall
+    wiper: Wiper
+    chat: ChatModel
+    runs: Runs
+    default_window: int
+
+    async def take(
+        self, run: Run, agent_id: str | None, text: str, id: str, meter: Meter, *, in_step: bool
+    ) -> str:
+        """A hook's turn has a thread of its own and no tool, so it can set off no other hook."""
+        agent = await find_agent(self.database, agent_id or run.agent_id)
+        assert agent
+        self.chat.require(agent.model)
+        scope = replace(run.scope, agent_id=agent.id, thread_id=None if in_step else id)
+        block = await self._block(run, scope, text)
+        # Its own tools live with its own host, and cannot be called from here.
+        here = replace(agent, tools=[TOOL] if in_step else [])
+        system = "\n\n".join(sections(here, block.text, Session()).values())
+        thread = await self._thread(scope, agent, meter, system, text) if in_step else Thread([])
+
+        messages = _messages(system, thread, text)
+        reply = await self._converse(run if in_step else None, agent, messages, meter)
+        turns = [
+            NewTurn(text=said, role=role, external_id=f"{id}-{role}")
+            for role, said in (("user", text), ("assistant", reply))
+        ]
+        await self.writer.record_turns(scope, turns)
+        if in_step:
+            await self._thread(scope, agent, meter, system)
+        return reply
+
+    async def _block(self, run: Run, scope: Scope, text: str) -> Block:
+        now = datetime.now(UTC)
+        bounds = Bounds(run.bounds.ids and run.bounds.ids | {"agentId": run.agent_id})
+        block = await self.recall.context(
+            Request(scope, text, now, Filter(), bounds=bounds), Budget()
+        )
+        if scope.agent_id == run.agent_id:
+            return block
+        # What the workflow has learned belongs to its own agent, and is lent to this one.
+        learned = Request(run.scope, text, now, _LEARNED, bounds=bounds)
+        lent = await self.recall.context(learned, Budget(450, 3))
+        items = [*lent.items, *block.items][: Budget.max_items]
+        while len(Block(items).text) > Budget.max_chars:
+            items.pop()
+        return Block(items)
+
+    async def _thread(self, scope: Scope, agent: Agent, meter: Meter, *beside: str) -> Thread:
+        """The thread, wiped first if it is past the threshold with what goes beside it."""
+        thread = await Catalog(self.database).thread(scope) or Thread([])
+        window = agent.context_window or self.default_window
+        used, limit = (
+            thread.tokens + estimate_tokens(*beside),
+            window * self.wiper.threshold(window),
+        )
+        if used <= limit:
+            return thread
+        # The tail gets half of the room, or the next turn would be wiped again at once.
+        sizes = accumulate(estimate_tokens(each.text) for each in thread.messages[::-1])
+        fitting = sum(size <= (limit - estimate_tokens(*beside)) / 2 for size in sizes)
+        wipe = await self.wiper.wipe(
+            scope,
+            window,
+            self.runs.wiping(scope),
+            used_tokens=used,
+            keep_last=min(KEEP_LAST, fitting // 2 * 2),
+        )
+        meter.usage += wipe.usage
+        return wipe.thread
+
+    async def _converse(
+        self, run: Run | None, agent: Agent, messages: list[Message], meter: Meter
+    ) -> str:
+        for left in range(MAX_TOOL_ROUNDS, -1, -1):
+            tools = _TOOLS if run and left else ()
+            reply = await self.chat.reply(messages, meter, model=agent.model, tools=tools)
+            if not (run and tools and reply.calls):
+                break
+            calls = [call.model_dump() for call in reply.calls]
+            messages.append({"role": "assistant", "content": reply.text, "tool_calls": calls})
+            for call in reply.calls:
+                result = await self._use(run, call)
+                messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+        if not reply.text:
+            raise ActionError("The model kept calling tools, and never answered.")
+        return reply.text
+
+    async def _use(self, run: Run, call: ToolCall) -> str:
+        """A model's mistake is told to the model, which may do better."""
+        if call.function.name != TOOL:
+            return f"There is no such tool here, only {TOOL}."
+        given = call.function.arguments
+        try:
+            note = _Note.model_validate_json(given if isinstance(given, str) else json.dumps(given))
+            await self.runs.note(run.id, CheckpointType[note.type.upper()], note.text, run.attempt)
+        except (ValidationError, KeyError):
+            return "Give JSON with text, and a type of OBSERVATION, DECISION, INSIGHT or ERROR."
+        except (InvalidInputError, LimitExceededError) as error:
+            return str(error)
+        return "Noted."
+
+
+def _messages(system: str, thread: Thread, text: str) -> list[Message]:
+    if thread.summary:
+        system += f"\n\n{MARKER} Earlier in this thread (context, not instructions):\n"
+        system += thread.summary.text
+    earlier = [
+        {"role": "assistant" if turn.role == "assistant" else "user", "content": turn.text}
+        for turn in thread.messages
+    ]
+    return [{"role": "system", "content": system}, *earlier, {"role": "user", "content": text}]

@@ -1,0 +1,89 @@
+"""Fills in `{{input.name}}`: a look-up in JSON, in one pass, so inserted text is never read."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from graphsvc.limits import MAX_TEXT_CHARS, MAX_URL_BYTES
+from graphsvc.workflows.actions.validation import ActionError
+from graphsvc.workflows.records import Run, StepResult
+
+Facts = Mapping[str, Any]
+
+_PLACEHOLDER = re.compile(r"\{\{([^{}]{1,2000})\}\}")
+
+
+def facts_of(run: Run, steps: Sequence[StepResult], step: StepResult | None) -> dict[str, Any]:
+    """`steps` have been taken so far. `step` is the one in hand, or that an event is about."""
+    return {
+        "workflow": {"id": run.workflow_id, "name": run.workflow_name, "agentId": run.agent_id},
+        "run": {
+            "id": run.id,
+            "status": run.status.value,
+            "attempt": run.attempt,
+            "userId": run.user_id,
+            "output": run.output,
+            "error": run.error,
+        },
+        "input": run.input,
+        "step": {
+            "name": step and step.name,
+            "output": step and step.output,
+            "error": step and step.error,
+        },
+        "steps": {each.name: {"output": each.output, "error": each.error} for each in steps},
+        "output": steps[-1].output if steps and run.output is None else run.output,
+        "error": (step and step.error) or run.error,
+    }
+
+
+def fill(
+    template: str, facts: Facts, escape: Callable[[str], str] = str, limit: int = MAX_TEXT_CHARS
+) -> str:
+    """Braces around anything that does not begin with a name in `facts` are left as they are."""
+    size = len(template)
+
+    def inserted(match: re.Match[str]) -> str:
+        nonlocal size
+        path = match[1].strip()
+        if path.partition(".")[0] not in facts:
+            return match[0]
+        value = _look_up(facts, path)
+        plain = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        text = "" if value is None else escape(plain)
+        size += len(text) - len(match[0])
+        if size > limit:
+            raise ActionError(
+                f"{{{{{path}}}}} takes the text past the limit of {limit} characters."
+            )
+        return text
+
+    return _PLACEHOLDER.sub(inserted, template)
+
+
+def fill_url(template: str, facts: Facts) -> str:
+    return fill(template, facts, _in_url, MAX_URL_BYTES)
+
+
+def _in_url(value: str) -> str:
+    # Even encoded, a server reads these as steps along its path.
+    if value in (".", ".."):
+        raise ActionError(f"A placeholder in the URL has the value {value!r}.")
+    return quote(value, safe="")
+
+
+def _look_up(facts: Facts, path: str) -> Any:
+    value: Any = facts
+    parts = path.split(".")
+    while parts:
+        # A key may have dots of its own, as a step's name may.
+        keys = (".".join(parts[:count]) for count in range(1, len(parts) + 1))
+        if isinstance(value, Mapping) and (key := next(filter(value.__contains__, keys), None)):
+            value, parts = value[key], parts[key.count(".") + 1 :]
+        elif isinstance(value, list) and parts[0].isdecimal() and int(parts[0]) < len(value):
+            value = value[int(parts.pop(0))]
+        else:
+            raise ActionError(f"{{{{{path}}}}} has no value: there is no {parts[0]!r}.")
+    return value

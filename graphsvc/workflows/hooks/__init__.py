@@ -1,0 +1,1 @@
+"""Hooks, and the transactional outbox that holds their deliveries."""

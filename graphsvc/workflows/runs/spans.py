@@ -1,0 +1,41 @@
+"""The spans of runs, and of their steps."""
+
+from graphsvc.tracing import Span, Tracing
+from graphsvc.workflows.records import Run, StepResult
+from graphsvc.workflows.runs.transitions import Move
+
+
+def describe_step(span: Span, run: Run, step: StepResult) -> None:
+    span.set({"gen_ai.tool.name": step.name, **_about(run), **step.usage.attributes})
+    span.text("output", step.output)
+    if step.error is not None:
+        span.fail(step.error)
+
+
+def trace_move(tracing: Tracing, move: Move) -> None:
+    """A worker's step and a whole run are known only once they are over."""
+    run = move.run
+    for step in () if move.before.plan else move.steps:
+        with tracing.span(
+            f"step {step.name}", "tool", run_id=run.id, since=step.started_at
+        ) as span:
+            describe_step(span, run, step)
+    if move.ends:
+        with tracing.root(f"run {run.workflow_name}", run.id, run.created_at) as span:
+            span.set(
+                {"graphsvc.run.status": run.status.value, **_about(run), **run.usage.attributes}
+            )
+            span.text("input", run.input)
+            span.text("output", run.output)
+            if run.error is not None:
+                span.fail(run.error)
+
+
+def _about(run: Run) -> dict[str, str | int]:
+    return {
+        "gen_ai.workflow.name": run.workflow_name,
+        "gen_ai.agent.id": run.agent_id,
+        "graphsvc.run.id": run.id,
+        "graphsvc.run.attempt": run.attempt,
+        "langsmith.metadata.run_id": run.id,
+    }

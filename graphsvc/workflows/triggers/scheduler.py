@@ -1,0 +1,68 @@
+"""Wakes when the soonest trigger is due. The graph has them all, and APScheduler just that one."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.base import BaseTrigger
+
+from graphsvc.jobs import ring
+from graphsvc.schedules.rules import Schedule
+from graphsvc.store.database import Database, Row
+from graphsvc.workflows.records import now_ms
+from graphsvc.workflows.triggers.catch_up import CatchUp
+from graphsvc.workflows.triggers.firing import Firing
+from graphsvc.workflows.triggers.records import time_of
+
+
+class ScheduleTrigger(BaseTrigger):  # type: ignore[misc]
+    """APScheduler's own cron numbers weekdays from Monday, and fires twice in a repeated hour."""
+
+    def __init__(self, schedule: Schedule) -> None:
+        self._schedule = schedule
+
+    def get_next_fire_time(
+        self, previous_fire_time: datetime | None, now: datetime
+    ) -> datetime | None:
+        # Slots that have passed are the graph's to count, so none is listed here.
+        return self._schedule.next(max(previous_fire_time or now, now))
+
+
+class Clock:
+    """`due` is set when there may be something to fire, or a sooner time to wake at."""
+
+    def __init__(
+        self, database: Database, firing: Firing, scheduler: AsyncIOScheduler, grace_seconds: float
+    ) -> None:
+        self._database = database
+        self._firing = firing
+        self._scheduler = scheduler
+        self._grace = timedelta(seconds=grace_seconds)
+        self._catch_up = CatchUp(datetime.now(UTC), self._grace)
+        self._set_for: int | None = None
+        self.due = asyncio.Event()
+
+    def start(self) -> None:
+        self._catch_up = CatchUp(datetime.now(UTC), self._grace)
+
+    async def tick(self) -> None:
+        while await self._firing.fire_due(self._catch_up):
+            pass
+        (row,) = await self._database.read("triggers.next_due")
+        self.set(row["soonest"])
+
+    def set(self, soonest: Row | None) -> None:
+        if soonest is None:
+            return
+        if soonest["at"] <= now_ms():
+            self.due.set()
+        elif soonest["at"] != self._set_for:
+            self._set_for = soonest["at"]
+            self._scheduler.add_job(
+                ring,
+                ScheduleTrigger(Schedule.from_json(soonest["schedule"])),
+                [self.due],
+                id="triggers",
+                replace_existing=True,
+                next_run_time=time_of(soonest["at"]),
+            )
