@@ -8,17 +8,18 @@ import numpy as np
 
 from benchmarks import stores
 from benchmarks.locomo import Answer, Conversation, Question, answer_words_in_block
+from graphsvc.bootstrap import open_service
 from graphsvc.language.models.reranker import Reranker
+from graphsvc.memory.context.clause_scoring import ClauseScorer
 from graphsvc.memory.context.excerpt import Excerpter
-from graphsvc.memory.context.recall import RERANKED, passage_of
-from graphsvc.memory.inputs import Budget, Filter, NewMemory
-from graphsvc.memory.lifecycle.forgetting import forget
-from graphsvc.memory.records import Memory
-from graphsvc.memory.retrieval.candidates import Request
+from graphsvc.memory.inputs import Budget, Filter
+from graphsvc.memory.records import Memory, NewMemory
+from graphsvc.memory.retrieval.candidates import SearchRequest
 from graphsvc.memory.retrieval.ranking import Ranking
+from graphsvc.memory.retrieval.retriever import RERANKED
 from graphsvc.memory.retrieval.signals import Values
 from graphsvc.memory.scope import Scope
-from graphsvc.service import Service, open_service
+from graphsvc.service import Service
 from graphsvc.settings import Settings
 
 FOLDS = 2
@@ -55,10 +56,10 @@ async def collect(settings: Settings, conversations: Sequence[Conversation]) -> 
     examples = []
     evidence: dict[Question, set[str]] = {}
     reranker = Reranker(settings)
-    async with open_service(settings, guest=True) as service:
+    async with open_service(settings, join=True) as service:
         for index, conversation in enumerate(conversations):
             fold, scope = fold_of(index), Scope(conversation.user)
-            page = await service.catalog.memories(scope, Filter(kinds=["turn"]), 1000, None)
+            page = await service.memories.memories(scope, Filter(kinds=["turn"]), 1000, None)
             turns = {memory.id: memory for memory in page.nodes}
             for number, question in enumerate(conversation.questions):
                 ranking = await _rank(service, scope, question.text)
@@ -90,13 +91,13 @@ async def collect(settings: Settings, conversations: Sequence[Conversation]) -> 
                     examples.append(
                         _example(fold, setting, await _rank(service, scope, text), wanted)
                     )
-            await forget(service.database, None, Scope(agent_id=f"store-{name}"))
+            await service.erasure.forget(None, Scope(agent_id=f"store-{name}"))
     reranker.close()
     return examples
 
 
 async def _rank(service: Service, scope: Scope, text: str) -> Ranking:
-    ranking = await service.recall.rank(Request(scope, text, datetime.now(UTC), Filter()))
+    ranking = await service.retriever.rank(SearchRequest(scope, text, datetime.now(UTC), Filter()))
     if ranking is None:
         raise RuntimeError(f"{scope} holds no memories.")
     return ranking
@@ -105,9 +106,7 @@ async def _rank(service: Service, scope: Scope, text: str) -> Ranking:
 async def _logits(reranker: Reranker, ranking: Ranking, turns: dict[str, Memory]) -> Values:
     """The cross-encoder's score for the best candidates, and NaN for the rest."""
     best = [each.candidate.id for each in ranking.best(RERANKED) if each.candidate.id in turns]
-    scores = await reranker.scores(
-        ranking.pool.question.text, [passage_of(turns[id]) for id in best]
-    )
+    scores = await reranker.scores(ranking.pool.question.text, [turns[id].passage for id in best])
     by_id = dict(zip(best, scores, strict=True))
     return np.array([by_id.get(each.id, np.nan) for each in ranking.pool.candidates])
 
@@ -115,7 +114,8 @@ async def _logits(reranker: Reranker, ranking: Ranking, turns: dict[str, Memory]
 def _clauses(
     question: Question, turn: Memory, ranking: Ranking
 ) -> tuple[list[dict[str, float]], Values]:
-    excerpter = Excerpter(turn.text, ranking.focus, turn.local_time.date(), chat=True)
+    scorer = ClauseScorer.of(ranking)
+    excerpter = Excerpter(turn.text, scorer, turn.local_time.date(), chat=True)
     parts = excerpter.parts(Budget.max_item_chars)
     # The label's date is shown whichever clause is.
     label = turn.local_time.date().isoformat()
@@ -123,7 +123,7 @@ def _clauses(
     shares = [
         answer_words_in_block(question, Answer(f"{label} {text}", [], 0)) or 0 for text in texts
     ]
-    return ranking.focus.signals([part for _, part in parts]), np.array(shares[1:]) - shares[0]
+    return scorer.signals([part for _, part in parts]), np.array(shares[1:]) - shares[0]
 
 
 def _example(fold: int, setting: str, ranking: Ranking, wanted: set[str]) -> Example:

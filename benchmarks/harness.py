@@ -103,7 +103,7 @@ def database(folder: Path) -> Iterator[Settings]:
     """Run the managed server with its default settings, and give the settings that reach it."""
     with asyncio.Runner() as runner:
         stack = AsyncExitStack()
-        server = managed_server(Settings(data_dir=folder), guest=False)
+        server = managed_server(Settings(data_dir=folder), join=False)
         address = runner.run(stack.enter_async_context(server))
         try:
             yield Settings(data_dir=folder, neo4j_uri=address.uri, neo4j_password=address.password)

@@ -9,8 +9,8 @@ from typing import Any
 
 from benchmarks.locomo import Answer, Conversation, Turn
 from graphsvc.language.extraction.extractor import locate_model
+from graphsvc.language.models.runtime import silence_dependencies
 from graphsvc.settings import Settings
-from graphsvc.telemetry import silence_dependencies
 
 ITEMS = 6
 ITEM_CHARS = 120

@@ -9,14 +9,14 @@ import numpy as np
 from benchmarks import harness
 from benchmarks.locomo import Conversation
 from benchmarks.results import milliseconds, table
-from graphsvc.language.extraction.extractor import Reader
-from graphsvc.language.extraction.results import Reading
+from graphsvc.bootstrap import open_service
+from graphsvc.language.extraction.extractor import Extractor
+from graphsvc.language.extraction.results import Extraction
 from graphsvc.language.models.encoders import Encoder
 from graphsvc.language.models.runtime import Vector
-from graphsvc.memory.inputs import NewTurn
+from graphsvc.memory.records import NewTurn
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.writer import Writer
-from graphsvc.service import open_service
+from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
 
@@ -48,14 +48,14 @@ class _RepeatingEncoder:
         """The service that lent the encoder closes it."""
 
 
-class _RepeatingReader(Reader):
+class _RepeatingExtractor(Extractor):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._known: dict[tuple[str, str | None], Reading] = {}
+        self._known: dict[tuple[str, str | None], Extraction] = {}
 
-    async def read(self, texts: Sequence[tuple[str, str | None]]) -> list[Reading]:
+    async def extract(self, texts: Sequence[tuple[str, str | None]]) -> list[Extraction]:
         if new := [text for text in texts if text not in self._known]:
-            self._known |= zip(new, await super().read(new), strict=True)
+            self._known |= zip(new, await super().extract(new), strict=True)
         return [self._known[text] for text in texts]
 
 
@@ -73,7 +73,7 @@ def measure_scale(settings: Settings, conversations: Sequence[Conversation]) -> 
         crowded, long = median(), median(LONG_USER)
         processes = {
             "the service": [client.process, *client.process.children(recursive=True)],
-            "Neo4j": DataFolder(settings.data_dir).leftovers(),
+            "Neo4j": DataFolder(settings.data_dir).neo4j_processes(),
         }
         resident = {
             name: sum(each.memory_info().rss for each in group) / 1e9
@@ -94,10 +94,10 @@ def measure_scale(settings: Settings, conversations: Sequence[Conversation]) -> 
 
 async def _multiply(settings: Settings, conversations: Sequence[Conversation]) -> None:
     """Store the copies by the service's own write path, less the models' repeated work."""
-    reader = _RepeatingReader(settings)
+    extractor = _RepeatingExtractor(settings)
     async with open_service(settings, writes=False) as service:
         embedder = replace(service.embedder, encoder=_RepeatingEncoder(service.embedder.encoder))
-        writer = Writer(service.database, embedder, reader)
+        writer = MemoryWriter(service.database, embedder, extractor)
 
         async def store(conversation: Conversation, user: str) -> None:
             for name, thread in conversation.threads.items():
@@ -109,4 +109,4 @@ async def _multiply(settings: Settings, conversations: Sequence[Conversation]) -
         for each in conversations:
             await store(each, LONG_USER)
             await asyncio.gather(*(store(each, f"{each.user}-{copy}") for copy in range(COPIES)))
-    reader.close()
+    extractor.close()

@@ -44,7 +44,7 @@ def main() -> None:
         harness.database(Path(name)) as settings,
         harness.driver(settings) as driver,
     ):
-        (database,) = DataFolder(Path(name)).leftovers()
+        (database,) = DataFolder(Path(name)).neo4j_processes()
         with harness.service(settings):
             pass
         start = time.perf_counter()

@@ -12,52 +12,52 @@ MATCH (m:Memory {id: id})-[:RECORDED_IN]->(s)
 WHERE $within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids[key])
 RETURN DISTINCT m.id AS id, s.stripe AS stripe
 
-// name: doom
+// name: mark
 // A fact goes with its last source; any other derived memory goes with any source.
-// Doomed nodes carry a label, which the next steps can test at no cost and no one else sees.
+// Erasing nodes carry a label, which the next steps can test at no cost and no one else sees.
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
-SET m:Doomed
+SET m:Erasing
 WITH collect(m) AS given
 CALL (given) {
   UNWIND given AS m
   MATCH (m)<-[:DERIVED_FROM*]-(drawn)
   WITH DISTINCT drawn
-  WHERE drawn.kind <> 'fact' OR NOT EXISTS { (drawn)-[:DERIVED_FROM]->(:!Doomed) }
-  SET drawn:Doomed
+  WHERE drawn.kind <> 'fact' OR NOT EXISTS { (drawn)-[:DERIVED_FROM]->(:!Erasing) }
+  SET drawn:Erasing
   RETURN collect(drawn.id) AS derived
 }
 RETURN size([m IN given WHERE NOT m.derived]) AS count, [m IN given | m.id] + derived AS ids
 
-// name: mend_threads
+// name: relink_threads
 // Joins the turns on either side of each gap.
 UNWIND $ids AS id
-MATCH (before:!Doomed)-[:NEXT]->(first:Memory {id: id})
-MATCH (first) (()-[:NEXT]->(:Doomed))* ()-[:NEXT]->(after:!Doomed)
+MATCH (before:!Erasing)-[:NEXT]->(first:Memory {id: id})
+MATCH (first) (()-[:NEXT]->(:Erasing))* ()-[:NEXT]->(after:!Erasing)
 CREATE (before)-[:NEXT]->(after)
 
-// name: mend_history
-// What a doomed memory superseded passes to the next survivor, or else becomes current again.
+// name: relink_supersessions
+// What a marked memory superseded passes to the next survivor, or else becomes current again.
 UNWIND $ids AS id
-MATCH (doomed:Memory {id: id})-[:SUPERSEDES]->(m:!Doomed)
-OPTIONAL MATCH (doomed) (()<-[:SUPERSEDES]-(:Doomed))* ()<-[:SUPERSEDES]-(heir:!Doomed)
-FOREACH (_ IN CASE WHEN heir IS NULL THEN [] ELSE [1] END | CREATE (heir)-[:SUPERSEDES]->(m))
+MATCH (marked:Memory {id: id})-[:SUPERSEDES]->(m:!Erasing)
+OPTIONAL MATCH (marked) (()<-[:SUPERSEDES]-(:Erasing))* ()<-[:SUPERSEDES]-(successor:!Erasing)
+FOREACH (_ IN CASE WHEN successor IS NULL THEN [] ELSE [1] END | CREATE (successor)-[:SUPERSEDES]->(m))
 RETURN
-  // include: parts.memory
-  AS memory, heir.occurredAt AS supersededAt
+  // include: models.memory
+  AS memory, successor.occurredAt AS supersededAt
 
 // name: erase
-// Returns what the erased memories leaned on, for forget.tidy.
+// Returns what the erased memories leaned on, for forget.delete_orphans.
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
 WITH m, id,
   [(m)-[:MENTIONS|SAID_BY|IN_THREAD|RECORDED_IN]->(n) | elementId(n)] AS holders,
-  [(m)<-[:DERIVED_FROM]-(fact:!Doomed) | fact.id] AS facts
+  [(m)<-[:DERIVED_FROM]-(fact:!Erasing) | fact.id] AS facts
 CALL (id) { MATCH ()-[r:RELATES {memoryId: id}]->() DELETE r }
 DETACH DELETE m
 RETURN holders, facts
 
-// name: mend_facts
+// name: update_facts
 // A fact that lost a source takes its date and its scopes from those that are left.
 UNWIND $ids AS id
 MATCH (fact:Memory {id: id})
@@ -70,7 +70,7 @@ MATCH (fact)-[r:RECORDED_IN]->(s)
 WHERE NOT EXISTS { (fact)-[:DERIVED_FROM]->()-[:RECORDED_IN]->(s) }
 DELETE r
 
-// name: tidy
+// name: delete_orphans
 // Entities, threads, scopes and users go when nothing is left that refers to them.
 UNWIND $holders AS id
 MATCH (n) WHERE elementId(n) = id
@@ -82,7 +82,7 @@ UNWIND users AS user
 FILTER NOT EXISTS { (user)--() }
 DELETE user
 
-// name: passing_agent
+// name: agent
 // The demo's agent, once it has no memory or workflow, and the counts of its steps.
 CALL () { MATCH (p:Pattern {agentId: $id}) DELETE p }
 MATCH (a:Agent {id: $id})

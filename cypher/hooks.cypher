@@ -29,15 +29,15 @@ WITH d, properties(d) AS seen
 // name: claim
 // No hook gets more than a share of a claim, so one that hangs leaves room for the others.
 MATCH (d:Delivery) USING INDEX d:Delivery(dueAt)
-WHERE d.dueAt <= $now AND NOT d.hookId IN $room.busy
-WITH d ORDER BY d.dueAt LIMIT $room.count
+WHERE d.dueAt <= $now AND NOT d.hookId IN $capacity.busy
+WITH d ORDER BY d.dueAt LIMIT $capacity.count
 WITH d ORDER BY d.id
-WITH d.hookId AS hook, collect(d)[..$room.share] AS share
+WITH d.hookId AS hook, collect(d)[..$capacity.share] AS share
 UNWIND share AS d
 WITH d ORDER BY d.id
 // include: hooks.locked
 FILTER seen.dueAt <= $now
-SET d.dueAt = $now + $room.leaseMs, d.attempts = d.attempts + 1, d.tries = d.tries + 1
+SET d.dueAt = $now + $capacity.leaseMs, d.attempts = d.attempts + 1, d.tries = d.tries + 1
 RETURN properties(d) AS delivery ORDER BY d.id
 
 // name: renew
@@ -59,7 +59,7 @@ RETURN properties(r) AS run, properties(h) AS hook, d.runStatus AS status, d.abo
     RETURN properties(s) ORDER BY s.position
   } AS steps
 
-// name: settle
+// name: record_outcome
 // Tokens count even if another attempt has overtaken this one. A success stands, too.
 MATCH (d:Delivery {id: $id})
 SET d.inputTokens = d.inputTokens + $usage[0], d.outputTokens = d.outputTokens + $usage[1],

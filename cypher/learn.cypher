@@ -10,11 +10,11 @@ RETURN COLLECT {
   RETURN {id: m.id, stripe: s.stripe}
 } AS working
 
-// name: put_off
+// name: postpone
 MATCH (r:Run {id: $id})
 SET r.learnAt = $at
 
-// name: take_up
+// name: claim_postponed
 // Of the copies that find its lessons due, the first to lock the run gets them.
 MATCH (r:Run {id: $id})
 SET r.locked = true
@@ -24,7 +24,7 @@ FILTER run.learnAt <= $now
 SET r.learnAt = null
 RETURN run
 
-// name: retell
+// name: pattern_text
 // The words are made here, so that the pattern's lock is held for one statement only.
 // The counts come first, where no excerpt cuts them off.
 SET m.text = CASE p.kind
@@ -44,12 +44,12 @@ REMOVE p.locked
 SET p.runs = p.runs + 1, p.successes = p.successes + toInteger($won)
 CALL (p) {
   MATCH (p)-[:TOLD_BY]->(m)
-  // include: learn.retell
+  // include: learn.pattern_text
 }
 FILTER p.runs >= $recurs AND NOT EXISTS { (p)-[:TOLD_BY]->() }
 RETURN p.key AS key, pattern.gist AS gist
 
-// name: tell
+// name: link_memory
 MATCH (p:Pattern {key: $key}), (m:Memory {id: $memory})
 CREATE (p)-[:TOLD_BY]->(m)
-// include: learn.retell
+// include: learn.pattern_text

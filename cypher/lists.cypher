@@ -1,74 +1,74 @@
 // Reads of workflows, triggers, runs, hooks, deliveries and keys. Those that take $ids serve the data
 // loaders. The parts of a run are read only for a run that has been reached.
 
-// name: held
-// n has all the ids of the caller's key, which are $bounds.
-all(name IN keys($bounds) WHERE $bounds[name] = n[CASE
+// name: in_key_scope
+// n has all the ids of the caller's key, which are $keyScope.
+all(name IN keys($keyScope) WHERE $keyScope[name] = n[CASE
   WHEN (name = 'runId' AND n:Run) OR (name = 'workflowId' AND n:Workflow)
     OR (name = 'agentId' AND n:Agent) THEN 'id'
   ELSE name END])
 
-// name: run_held
+// name: run_in_key_scope
 // The run that caused the delivery d is held.
-(size(keys($bounds)) = 0 OR EXISTS {
+(size(keys($keyScope)) = 0 OR EXISTS {
   MATCH (n)-[:CAUSED]->(d)
   WHERE
-    // include: lists.held
+    // include: lists.in_key_scope
 })
 
 // name: agents
 UNWIND $ids AS id
 MATCH (n:Agent {id: id})
-WHERE size(keys($bounds)) = 0 OR id = $bounds.agentId
+WHERE size(keys($keyScope)) = 0 OR id = $keyScope.agentId
 RETURN id, n AS node
 
 // name: workflows
 UNWIND $ids AS id
 MATCH (n:Workflow {id: id})
 WHERE
-  // include: lists.held
+  // include: lists.in_key_scope
 RETURN id, n AS node
 
 // name: workflows_of
 UNWIND $ids AS id
 MATCH (:Agent {id: id})-[:OWNS]->(n)
 WHERE
-  // include: lists.held
+  // include: lists.in_key_scope
 RETURN id, n AS node ORDER BY n.id
 
 // name: hooks
 UNWIND $ids AS id
 MATCH (n)-[:HAS_HOOK]->(h:Hook {id: id})
 WHERE
-  // include: lists.held
+  // include: lists.in_key_scope
 RETURN id, h AS node
 
 // name: hooks_of
 UNWIND $ids AS id
 MATCH (n:Workflow {id: id})-[:HAS_HOOK]->(h {deleted: false})
 WHERE
-  // include: lists.held
+  // include: lists.in_key_scope
 RETURN id, h AS node ORDER BY h.priority DESC, h.id
 
 // name: triggers
 UNWIND $ids AS id
 MATCH (n:Trigger {id: id})
 WHERE
-  // include: lists.held
+  // include: lists.in_key_scope
 RETURN id, n AS node
 
 // name: triggers_of
 UNWIND $ids AS id
 MATCH (:Workflow {id: id})<-[:STARTS]-(n)
 WHERE
-  // include: lists.held
+  // include: lists.in_key_scope
 RETURN id, n AS node ORDER BY n.id
 
 // name: runs
 UNWIND $ids AS id
 MATCH (n:Run {id: id})
 WHERE
-  // include: lists.held
+  // include: lists.in_key_scope
 RETURN id, n AS node
 
 // name: last_runs
@@ -77,7 +77,7 @@ UNWIND ['SUCCESS', 'ERROR'] AS status
 CALL (id, status) {
   MATCH (n:Run) USING INDEX n:Run(workflowId, status, id)
   WHERE n.workflowId = id AND n.status = status AND n.id IS NOT NULL AND
-    // include: lists.held
+    // include: lists.in_key_scope
   RETURN n ORDER BY n.workflowId DESC, n.status DESC, n.id DESC LIMIT 1
 }
 RETURN id, n AS node ORDER BY n.id DESC
@@ -96,7 +96,7 @@ RETURN id, n AS node ORDER BY n.position
 UNWIND $ids AS id
 MATCH (d:Delivery {id: id})
 WHERE
-  // include: lists.run_held
+  // include: lists.run_in_key_scope
 RETURN id, d AS node
 
 // name: deliveries_of
@@ -112,7 +112,7 @@ RETURN id, n AS node ORDER BY n.at
 // name: workflow
 MATCH (n:Workflow)
 WHERE n.id > $after AND ($agentId IS NULL OR n.agentId = $agentId) AND
-  // include: lists.held
+  // include: lists.in_key_scope
 
 // name: workflow_page
 // include: lists.workflow
@@ -125,7 +125,7 @@ RETURN count(n) AS count
 // name: trigger
 MATCH (n:Trigger)
 WHERE n.id > $after AND all(key IN keys($having) WHERE n[key] = $having[key]) AND
-  // include: lists.held
+  // include: lists.in_key_scope
 
 // name: trigger_page
 // include: lists.trigger
@@ -143,7 +143,7 @@ RETURN n AS node
 // name: run
 MATCH (n:Run) USING INDEX n:Run(status, id)
 WHERE n.status = status AND n.id < $after AND
-  // include: lists.held
+  // include: lists.in_key_scope
 
 // name: run_page
 UNWIND $statuses AS status
@@ -161,7 +161,7 @@ RETURN count(n) AS count
 // name: workflow_run
 MATCH (n:Run) USING INDEX n:Run(workflowId, status, id)
 WHERE n.workflowId = $workflowId AND n.status = status AND n.id < $after AND
-  // include: lists.held
+  // include: lists.in_key_scope
 
 // name: workflow_run_page
 UNWIND $statuses AS status
@@ -180,7 +180,7 @@ RETURN count(n) AS count
 MATCH (n:Run) USING INDEX n:Run(triggerId, status, id)
 WHERE n.triggerId = $triggerId AND n.status = status AND n.id < $after
   AND n.workflowId = coalesce($workflowId, n.workflowId) AND
-  // include: lists.held
+  // include: lists.in_key_scope
 
 // name: trigger_run_page
 UNWIND $statuses AS status
@@ -196,10 +196,10 @@ UNWIND $statuses AS status
 RETURN count(n) AS count
 
 // name: user_run
-MATCH (n:Run {userId: $bounds.userId}) USING INDEX n:Run(userId)
+MATCH (n:Run {userId: $keyScope.userId}) USING INDEX n:Run(userId)
 WHERE n.status IN $statuses AND n.id < $after AND n.workflowId = coalesce($workflowId, n.workflowId)
   AND ($triggerId IS NULL OR n.triggerId = $triggerId) AND
-  // include: lists.held
+  // include: lists.in_key_scope
 
 // name: user_run_page
 // include: lists.user_run
@@ -212,7 +212,7 @@ RETURN count(n) AS count
 // name: delivery
 MATCH (d:Delivery) USING INDEX d:Delivery(status, id)
 WHERE d.status = status AND d.id < $after AND
-  // include: lists.run_held
+  // include: lists.run_in_key_scope
 
 // name: delivery_page
 UNWIND $statuses AS status
@@ -231,7 +231,7 @@ RETURN count(d) AS count
 // name: workflow_delivery
 MATCH (d:Delivery) USING INDEX d:Delivery(workflowId, status, id)
 WHERE d.workflowId = $workflowId AND d.status = status AND d.id < $after AND
-  // include: lists.run_held
+  // include: lists.run_in_key_scope
 
 // name: workflow_delivery_page
 UNWIND $statuses AS status
@@ -250,7 +250,7 @@ RETURN count(d) AS count
 // name: key
 MATCH (n:ApiKey)
 WHERE n.id > $after AND
-  // include: lists.held
+  // include: lists.in_key_scope
 
 // name: key_page
 // include: lists.key

@@ -12,28 +12,28 @@ CALL () {
 FILTER all(id IN keys($within.ids) WHERE s[id] = $within.ids[id])
   AND ($within.anyPartition OR coalesce(s.haiId, '') = coalesce($within.ids.haiId, ''))
 
-// name: recorded
-// m was recorded under all the ids of the caller's key, which are $bounds.
-(size(keys($bounds)) = 0 OR EXISTS {
-  (m)-[:RECORDED_IN]->(under WHERE all(name IN keys($bounds) WHERE under[name] = $bounds[name]))
+// name: in_key_scope
+// m was recorded under all the ids of the caller's key, which are $keyScope.
+(size(keys($keyScope)) = 0 OR EXISTS {
+  (m)-[:RECORDED_IN]->(under WHERE all(name IN keys($keyScope) WHERE under[name] = $keyScope[name]))
 })
 
-// name: reached
+// name: readable
 // Or else it is shared by the agent that the key names.
 (
-  // include: parts.recorded
-  OR (m.agentId = $bounds.agentId AND coalesce(m.userId, m.threadId, m.runId) IS NULL
-    AND coalesce(m.workflowId = $bounds.workflowId, true)
-    AND coalesce(m.haiId, '') = coalesce($bounds.haiId, ''))
+  // include: parts.in_key_scope
+  OR (m.agentId = $keyScope.agentId AND coalesce(m.userId, m.threadId, m.runId) IS NULL
+    AND coalesce(m.workflowId = $keyScope.workflowId, true)
+    AND coalesce(m.haiId, '') = coalesce($keyScope.haiId, ''))
 )
 
-// name: shown
+// name: visible
 (m.expiresAt IS NULL OR m.expiresAt > $now) AND
-// include: parts.reached
+// include: parts.readable
 
 // name: filter
 // A turn's layer depends on who asks: it is WORKING while it is live in the asking thread.
-// include: parts.shown
+// include: parts.visible
 AND ($filter.kinds IS NULL OR m.kind IN $filter.kinds)
 AND ($filter.layers IS NULL
   OR CASE WHEN m.live AND m.threadKey = $threadKey THEN 'WORKING' ELSE m.layer END
@@ -42,17 +42,6 @@ AND all(tag IN $filter.tags WHERE tag IN m.tags)
 AND ($filter.since IS NULL OR m.occurredAt >= $filter.since)
 AND ($filter.until IS NULL OR m.occurredAt <= $filter.until)
 AND ($filter.heldAt IS NULL OR m.supersededAt IS NULL OR m.supersededAt > $filter.heldAt)
-
-// name: memory
-// All of m that is read back. Times are microseconds, which the driver decodes twenty times faster.
-m {
-  .id, .text, .kind, .layer, .derived, .metadata, .confidence, .externalId, .accessCount,
-  .userId, .agentId, .workflowId, .threadId, .runId, .haiId, .scopeKey, .identity,
-  .role, .speaker, .toolCallIds, .threadKey, .live, .slot, .slotValue, .holds, .replaces, .utcOffset,
-  occurredAt: m.occurredAt.epochSeconds * 1000000 + m.occurredAt.microsecond,
-  expiresAt: m.expiresAt.epochSeconds * 1000000 + m.expiresAt.microsecond,
-  supersededAt: m.supersededAt.epochSeconds * 1000000 + m.supersededAt.microsecond
-}
 
 // name: outdated
 // The spans of m's text that state a fact since superseded, each with that fact's id.
@@ -64,8 +53,8 @@ m {
 (m.derived AND m.standalone AND EXISTS {
   MATCH (m)-[:DERIVED_FROM]->+(source WHERE NOT source.derived)
   WHERE source.supersededAt IS NOT NULL OR source.expiresAt <= $now OR EXISTS {
-    (source)<-[:DERIVED_FROM]-(fact WHERE NOT fact.standalone)<-[:SUPERSEDES]-(heir)
-    WHERE heir.createdAt > m.createdAt
+    (source)<-[:DERIVED_FROM]-(fact WHERE NOT fact.standalone)<-[:SUPERSEDES]-(successor)
+    WHERE successor.createdAt > m.createdAt
   }
 })
 

@@ -4,18 +4,18 @@
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
 WHERE
-  // include: parts.shown
+  // include: parts.visible
 RETURN id,
-  // include: parts.memory
+  // include: models.memory
   AS memory
 
 // name: sources
 UNWIND $ids AS id
 MATCH (:Memory {id: id})-[:DERIVED_FROM]->(m)
 WHERE
-  // include: parts.shown
+  // include: parts.visible
 RETURN id,
-  // include: parts.memory
+  // include: models.memory
   AS memory
 ORDER BY m.occurredAt, m.id
 
@@ -23,9 +23,9 @@ ORDER BY m.occurredAt, m.id
 UNWIND $ids AS id
 MATCH (:Memory {id: id})<-[:SUPERSEDES]-(m)
 WHERE
-  // include: parts.shown
+  // include: parts.visible
 RETURN id,
-  // include: parts.memory
+  // include: models.memory
   AS memory
 
 // name: mentioned
@@ -43,18 +43,18 @@ CALL (e) {
   WHERE ($history OR (m.supersededAt IS NULL AND NOT
     // include: parts.stale
   )) AND
-    // include: parts.shown
+    // include: parts.visible
   RETURN r, m AS fact ORDER BY m.occurredAt DESC, m.id DESC LIMIT $first
 }
 WITH id, r, fact, coalesce(COLLECT {
   MATCH (fact WHERE NOT fact.standalone)-[:DERIVED_FROM]->(m)
   WHERE
-    // include: parts.reached
+    // include: parts.readable
   RETURN m ORDER BY m.occurredAt, m.id LIMIT 1
 }[0], fact) AS m
 RETURN id, startNode(r) AS subject, r.predicate AS predicate, endNode(r) AS object,
   fact.supersededAt IS NULL AS current,
-  // include: parts.memory
+  // include: models.memory
   AS memory
 
 // name: page
@@ -62,7 +62,7 @@ RETURN id, startNode(r) AS subject, r.predicate AS predicate, endNode(r) AS obje
 FILTER $after IS NULL OR m.occurredAt < $after[0] OR (m.occurredAt = $after[0] AND m.id < $after[1])
 WITH m ORDER BY m.occurredAt DESC, m.id DESC LIMIT $limit
 RETURN
-  // include: parts.memory
+  // include: models.memory
   AS memory
 
 // name: within
@@ -85,7 +85,7 @@ UNWIND $ids AS id
 CALL (id) {
   MATCH (:Entity {id: id})<-[:MENTIONS]-(m)
   WHERE
-    // include: parts.shown
+    // include: parts.visible
   // include: read.page
 }
 RETURN id, memory
@@ -95,7 +95,7 @@ UNWIND $ids AS id
 RETURN id, COUNT {
   MATCH (:Entity {id: id})<-[:MENTIONS]-(m)
   WHERE
-    // include: parts.shown
+    // include: parts.visible
 } AS count
 
 // name: entities_within
@@ -103,7 +103,7 @@ RETURN id, COUNT {
 // include: parts.scopes_within
 MATCH (s)<-[:RECORDED_IN]-(m)-[:MENTIONS|SAID_BY]->(e)
 WHERE ($name IS NULL OR e.folded = $name) AND ($part IS NULL OR e.folded CONTAINS $part) AND
-  // include: parts.shown
+  // include: parts.visible
 WITH DISTINCT e
 
 // name: entity_page
@@ -125,7 +125,7 @@ RETURN COLLECT {
   MATCH (t)<-[:IN_THREAD]-(m WHERE m.live)
   WITH m ORDER BY m.position
   RETURN [
-    // include: parts.memory
+    // include: models.memory
     ,
     // include: parts.outdated
   ]
@@ -133,5 +133,5 @@ RETURN COLLECT {
   MATCH (t)<-[:SUMMARIZES]-(m WHERE m.supersededAt IS NULL)
   WITH m ORDER BY m.id DESC LIMIT 1
   RETURN
-    // include: parts.memory
+    // include: models.memory
 }[0] AS summary

@@ -16,10 +16,10 @@ RETURN count(m) AS count
 MATCH (m:Memory WHERE m.id > $after)
 WITH m ORDER BY m.id LIMIT $limit
 RETURN m.id AS id, m.text AS text, m.speaker AS speaker,
-  [(teller)-[:TOLD_BY]->(m) | teller {.gist, .kind, .names}][0] AS teller
+  [(source)-[:TOLD_BY]->(m) | source {.gist, .kind, .names}][0] AS source
 ORDER BY id
 
-// name: ours
+// name: lock_if_current
 MATCH (s:Store {name: 'graphsvc'})
 SET s.locked = true
 REMOVE s.locked
@@ -27,7 +27,7 @@ WITH s, properties(s) AS seen
 FILTER seen.nextModel = $model AND seen.nextDimensions = $dimensions
 
 // name: store
-// include: reembed.ours
+// include: reembed.lock_if_current
 SET s.movedUpTo = $upTo
 CALL () {
   UNWIND $changes AS change
@@ -39,6 +39,6 @@ CALL () {
 RETURN true AS stored
 
 // name: finish
-// include: reembed.ours
+// include: reembed.lock_if_current
 SET s.embeddingModel = $model, s.dimensions = $dimensions
 REMOVE s.nextModel, s.nextDimensions, s.movedUpTo

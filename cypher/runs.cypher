@@ -36,15 +36,15 @@ WITH r ORDER BY r.queue, r.id LIMIT $count
 // name: apply
 // Each event gets a delivery for each of its hooks, with ids in the order that they should start.
 // Those that this copy has room for are born claimed, and are returned.
-UNWIND $moves AS move
-MATCH (r:Run {id: move.id})
-SET r += move.changes
-FOREACH (step IN move.steps | CREATE (r)-[:TOOK]->(s:StepResult) SET s = step)
-FOREACH (checkpoint IN move.checkpoints | CREATE (r)-[:NOTED]->(c:Checkpoint) SET c = checkpoint)
-FOREACH (id IN [id IN [move.update] WHERE id IS NOT NULL] |
+UNWIND $transitions AS transition
+MATCH (r:Run {id: transition.id})
+SET r += transition.changes
+FOREACH (step IN transition.steps | CREATE (r)-[:TOOK]->(s:StepResult) SET s = step)
+FOREACH (checkpoint IN transition.checkpoints | CREATE (r)-[:NOTED]->(c:Checkpoint) SET c = checkpoint)
+FOREACH (id IN [id IN [transition.update] WHERE id IS NOT NULL] |
   CREATE (:Update {id: id, at: $now, runId: r.id, status: r.status, attempt: r.attempt}))
-WITH r, move
-UNWIND move.events AS event
+WITH r, transition
+UNWIND transition.events AS event
 LET hooks = COLLECT {
   MATCH (r)-[:RUN_OF]->()-[:HAS_HOOK]->(h {event: event.name, enabled: true})
   WHERE event.step IS NULL OR coalesce(h.steps, []) = [] OR event.step IN h.steps
@@ -52,12 +52,12 @@ LET hooks = COLLECT {
 }
 UNWIND range(0, size(hooks) - 1) AS rank
 WITH r, event, rank, hooks[rank] AS h
-LET tries = CASE WHEN $room.count > 0 AND NOT h.id IN $room.busy THEN 1 ELSE 0 END
+LET tries = CASE WHEN $capacity.count > 0 AND NOT h.id IN $capacity.busy THEN 1 ELSE 0 END
 CREATE (r)-[:CAUSED]->(d:Delivery {
   id: event.id + right('00' + toString(rank), 3), runId: r.id, hookId: h.id,
   workflowId: r.workflowId, event: event.name, runStatus: r.status, stepCount: r.stepCount,
   aboutStep: coalesce(event.step, '') <> '', status: 'PENDING', attempts: tries, tries: tries,
-  dueAt: $now + tries * $room.leaseMs, createdAt: datetime({epochMillis: $now}),
+  dueAt: $now + tries * $capacity.leaseMs, createdAt: datetime({epochMillis: $now}),
   inputTokens: 0, outputTokens: 0, reasoningTokens: 0
 })-[:OF_HOOK]->(h)
 FILTER tries = 1
@@ -123,7 +123,7 @@ WITH u ORDER BY u.at LIMIT 5000
 DELETE u
 RETURN count(*) AS count
 
-// name: delete_whole
+// name: delete_with_parts
 CALL (r) { MATCH (r)-[:TOOK|NOTED|CAUSED|SENT]->(part) DETACH DELETE part }
 DETACH DELETE r
 
@@ -132,7 +132,7 @@ MATCH (r:Run {id: $id})
 LET deleted = r.endedAt IS NOT NULL
 CALL (r, deleted) {
   FILTER deleted
-  // include: runs.delete_whole
+  // include: runs.delete_with_parts
 }
 RETURN deleted
 

@@ -152,7 +152,7 @@ CALL () {
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
 RETURN collect([
-  // include: parts.memory
+  // include: models.memory
   ,
   // include: parts.outdated
 ]) AS found
@@ -176,7 +176,7 @@ WHERE
   // include: parts.filter
 WITH id, collect(m)[0] AS m
 RETURN id,
-  // include: parts.memory
+  // include: models.memory
   AS memory,
   // include: parts.outdated
   AS outdated

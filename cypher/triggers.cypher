@@ -16,7 +16,7 @@ MATCH (t:Trigger WHERE t.id IN $ids)
 // name: lock_listeners
 MATCH (n:Trigger)
 WHERE n.event IN $names AND n.enabled AND
-  // include: lists.held
+  // include: lists.in_key_scope
 WITH n AS t
 // include: triggers.locked
 
@@ -40,12 +40,12 @@ RETURN
 
 // name: fire
 // A slot's `once` is its trigger and time, so the constraint lets no slot have a second run.
-UNWIND $tallies AS tally
-MATCH (t:Trigger {id: tally.id})-[:STARTS]->(w)
-SET t += tally.changes, t.missed = t.missed + tally.missed, t.stopped = t.stopped + tally.stopped,
-  t.skipped = t.skipped + tally.skipped, t.skippedKeys = (tally.skippedKeys + t.skippedKeys)[..100]
-WITH t, w, tally
-UNWIND tally.starts AS start
+UNWIND $updates AS update
+MATCH (t:Trigger {id: update.id})-[:STARTS]->(w)
+SET t += update.changes, t.missed = t.missed + update.missed, t.stopped = t.stopped + update.stopped,
+  t.skipped = t.skipped + update.skipped, t.skippedKeys = (update.skippedKeys + t.skippedKeys)[..100]
+WITH t, w, update
+UNWIND update.starts AS start
 // include: runs.merge
 FILTER r.id = start.run.id
 CREATE (t)-[:FIRED]->(r)
@@ -103,7 +103,7 @@ RETURN properties(t) AS trigger, EXISTS { (t)-[:FOLLOWS]->() } AS follows,
 MATCH (:Workflow {id: $id})<-[:STARTS]-(t {outdated: true})
 RETURN t.id AS id
 
-// name: tell
+// name: link_memory
 MATCH (t:Trigger {id: $id})
 CALL (t) { MATCH (m:Memory {id: $made}) CREATE (t)-[:TOLD_BY]->(m) }
 MATCH (t)-[:TOLD_BY]->(m)

@@ -10,18 +10,18 @@ FILTER seen.heldUntil <= $now AND seen.doneAt <= $doneBy
 SET d.holder = $holder, d.heldUntil = $until
 RETURN true AS claimed
 
-// name: held
+// name: lock_if_holder
 MATCH (d:Duty {name: 'upkeep'})
 SET d.lockedAt = timestamp()
 WITH d, properties(d) AS seen
 FILTER seen.holder = $holder
 
-// name: hold
-// include: upkeep.held
+// name: renew
+// include: upkeep.lock_if_holder
 SET d.heldUntil = $until
 
 // name: release
-// include: upkeep.held
+// include: upkeep.lock_if_holder
 SET d.holder = null, d.heldUntil = 0, d.doneAt = $doneAt
 
 // name: expired
@@ -62,7 +62,7 @@ FILTER size(group) >= $least
 LIMIT 1
 UNWIND group AS m
 RETURN
-  // include: parts.memory
+  // include: models.memory
   AS memory,
   // include: parts.outdated
   AS outdated

@@ -35,7 +35,7 @@ RETURN COUNT { (w)-[:HAS_HOOK]->({deleted: false}) } AS hooks, EXISTS {
 // name: delete_runs
 MATCH (:Workflow {id: $id})<-[:RUN_OF]-(r)
 WITH r LIMIT $limit
-// include: runs.delete_whole
+// include: runs.delete_with_parts
 RETURN count(*) AS count
 
 // name: delete

@@ -14,7 +14,7 @@ WITH count(*) AS done
 UNWIND $identities AS identity
 MATCH (m:Memory {identity: identity})
 RETURN identity,
-  // include: parts.memory
+  // include: models.memory
   AS memory
 
 // name: related
@@ -27,7 +27,7 @@ CALL () {
   UNWIND $ids AS id MATCH (:Memory {id: id})<-[:DERIVED_FROM*0..1]-(m) RETURN m
 }
 RETURN
-  // include: parts.memory
+  // include: models.memory
   AS memory,
   COLLECT { MATCH (m)-[:DERIVED_FROM]->(t) RETURN max(t.occurredAt) }[0] AS restatedAt,
   [(m)-[:DERIVED_FROM]->(t) | t.id] AS sources,
@@ -78,31 +78,31 @@ CALL () {
 }
 CALL () {
   UNWIND $mentions AS link
-  MATCH (m:Memory {id: link[0]}), (e:Entity {key: link[1]})
+  MATCH (m:Memory {id: link.memory}), (e:Entity {key: link.entity})
   CREATE (m)-[:MENTIONS]->(e)
 }
 CALL () {
   UNWIND $speakers AS link
-  MATCH (m:Memory {id: link[0]}), (e:Entity {key: link[1]})
+  MATCH (m:Memory {id: link.memory}), (e:Entity {key: link.entity})
   CREATE (m)-[:SAID_BY]->(e)
   SET e.type = 'PERSON'
 }
 CALL () {
   UNWIND $relations AS link
-  MATCH (subject:Entity {key: link[0]}), (object:Entity {key: link[1]})
+  MATCH (subject:Entity {key: link.subject}), (object:Entity {key: link.object})
   CREATE (subject)-[r:RELATES]->(object)
-  SET r = link[2]
+  SET r = link.properties
 }
 CALL () {
   UNWIND $sources AS link
-  MATCH (fact:Memory {id: link[0]}), (turn:Memory {id: link[1]})-[:RECORDED_IN]->(s)
+  MATCH (fact:Memory {id: link.fact}), (turn:Memory {id: link.turn})-[:RECORDED_IN]->(s)
   CREATE (fact)-[d:DERIVED_FROM]->(turn)
-  SET d = link[2]
+  SET d = link.properties
   MERGE (fact)-[:RECORDED_IN]->(s)
 }
 CALL () {
   UNWIND $supersessions AS link
-  MATCH (newer:Memory {id: link[0]}), (older:Memory {id: link[1]})
+  MATCH (newer:Memory {id: link.newer}), (older:Memory {id: link.older})
   CREATE (newer)-[:SUPERSEDES]->(older)
 }
 

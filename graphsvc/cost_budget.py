@@ -4,23 +4,23 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 
 from graphsvc.errors import LimitExceededError
-from graphsvc.limits import CHARS_A_VALUE, MAX_VALUES, VALUES_A_LOAD
+from graphsvc.limits import CHARS_PER_VALUE, MAX_VALUES, VALUES_PER_LOAD
 
 # So that one request's nested lists cannot take every connection.
-AT_ONCE = 4
+MAX_CONCURRENT_READS = 4
 
 
-class Allowance:
+class CostBudget:
     """`abort` is called once it is spent, since failing each field in turn would take seconds."""
 
     def __init__(self) -> None:
         self.abort: Callable[[], None] | None = None
-        self.turns = asyncio.Semaphore(AT_ONCE)
+        self.concurrency = asyncio.Semaphore(MAX_CONCURRENT_READS)
         self.spent = 0
 
     def spend(self, value: object) -> None:
         is_loaded = isinstance(value, Awaitable)
-        self.spent += VALUES_A_LOAD if is_loaded else 1 + _chars(value) // CHARS_A_VALUE
+        self.spent += VALUES_PER_LOAD if is_loaded else 1 + _chars(value) // CHARS_PER_VALUE
 
     def check(self) -> None:
         if self.spent > MAX_VALUES:

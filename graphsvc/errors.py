@@ -30,7 +30,7 @@ class LimitExceededError(GraphsvcError):
     code = "LIMIT_EXCEEDED"
 
 
-class RateExceededError(LimitExceededError):
+class RateLimitError(LimitExceededError):
     """The same call will work once the caller has slowed down."""
 
 
@@ -75,3 +75,14 @@ class ModelChangedError(UnavailableError):
 
 class SetupError(UnavailableError):
     """The service cannot start as it is set up. The message gives the way out."""
+
+
+class ActionError(GraphsvcError):
+    """A step's or hook's action failed. `retry_after` is None if a retry cannot help."""
+
+    def __init__(
+        self, message: str, *, retry_after: float | None = None, status: int | None = None
+    ) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.status = status

@@ -1,21 +1,91 @@
-"""Loops that outlive their errors, and tasks that are given time to finish."""
+"""Background work: periodic jobs on APScheduler, and workers that wait for an event."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.base import BaseTrigger
 
 from graphsvc.errors import UnavailableError
 
 log = logging.getLogger(__name__)
 
+Work = Callable[[], Awaitable[None]]
+
+# How long steps and deliveries in progress get to finish when the service stops.
 GRACE_SECONDS = 10
 
 
+class _Interval(BaseTrigger):  # type: ignore[misc]
+    """APScheduler's own lists every run that it missed: 36,000 for an hour asleep, at 0.1 s."""
+
+    def __init__(self, seconds: float) -> None:
+        self._interval = timedelta(seconds=seconds)
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return now + self._interval
+
+
 @contextmanager
-def unattended(what: str) -> Iterator[None]:
-    """For work with no caller to tell. The graph still says that it is to do, so none is lost."""
+def open_scheduler() -> Iterator[AsyncIOScheduler]:
+    """A job that is late still runs, and one that is still running is not started again."""
+    defaults = {"misfire_grace_time": None, "max_instances": 1}
+    scheduler = AsyncIOScheduler(timezone=UTC, job_defaults=defaults)
+    scheduler.start()
+    try:
+        yield scheduler
+    finally:
+        scheduler.shutdown(wait=False)
+
+
+@asynccontextmanager
+async def periodic(
+    scheduler: AsyncIOScheduler, seconds: float, what: str, work: Work
+) -> AsyncIterator[None]:
+    """Run `work` at an interval for the length of the block, and no longer."""
+    task: asyncio.Task[Any] | None = None
+
+    async def run() -> None:
+        nonlocal task
+        task = asyncio.current_task()
+        # APScheduler would log the cancellation as the job's failure.
+        with suppress(asyncio.CancelledError), log_errors(what):
+            await work()
+
+    job = scheduler.add_job(run, _Interval(seconds), name=what)
+    try:
+        yield
+    finally:
+        job.remove()
+        # APScheduler neither stops nor awaits a run. One that it has just submitted starts here.
+        await asyncio.sleep(0)
+        await stop_tasks([task] if task else [])
+
+
+@asynccontextmanager
+async def on_event(event: asyncio.Event, what: str, work: Work) -> AsyncIterator[None]:
+    """Run `work` each time that the event is set, for the length of the block."""
+
+    async def run() -> None:
+        while await event.wait():
+            event.clear()
+            with log_errors(what):
+                await work()
+
+    task = asyncio.create_task(run())
+    try:
+        yield
+    finally:
+        await stop_tasks([task])
+
+
+@contextmanager
+def log_errors(what: str) -> Iterator[None]:
+    """For work that has no caller. The graph still records it as due, so it is tried again."""
     try:
         yield
     except UnavailableError as error:
@@ -24,26 +94,8 @@ def unattended(what: str) -> Iterator[None]:
         log.exception("Could not %s", what)
 
 
-async def every(seconds: float, what: str, work: Callable[[], Awaitable[None]]) -> None:
-    while True:
-        with unattended(what):
-            await work()
-        await asyncio.sleep(seconds)
-
-
-async def whenever(event: asyncio.Event, what: str, work: Callable[[], Awaitable[None]]) -> None:
-    while await event.wait():
-        event.clear()
-        with unattended(what):
-            await work()
-
-
-async def ring(event: asyncio.Event) -> None:
-    """For APScheduler, which would call a plain function on another thread."""
-    event.set()
-
-
-async def stop(tasks: Collection[asyncio.Task[Any]], grace: float = 0) -> None:
+async def stop_tasks(tasks: Collection[asyncio.Task[Any]], grace: float = 0) -> None:
+    """Give the tasks `grace` seconds to finish, then cancel them and wait until they have ended."""
     tasks = list(tasks)
     if tasks and grace:
         await asyncio.wait(tasks, timeout=grace)

@@ -1,6 +1,6 @@
 """The stated limits, and the checks that name the field at fault. docs/access.md lists them."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from datetime import UTC, datetime
 
 from graphsvc.errors import InvalidInputError, LimitExceededError
@@ -23,8 +23,8 @@ RATE_BURST_SECONDS = 5
 MAX_LIST_ITEMS = 50_000
 MAX_NESTED_COST = 5_000_000
 MAX_VALUES = 250_000
-VALUES_A_LOAD = 15
-CHARS_A_VALUE = 200
+VALUES_PER_LOAD = 15
+CHARS_PER_VALUE = 200
 MAX_QUERY_CHARS = 8 * 2**20
 MAX_QUERY_FIELDS = 10_000
 MAX_QUERY_DEPTH = 12
@@ -47,6 +47,12 @@ def check_id(value: str | None, field: str) -> None:
     """For ids and other short labels, which go into indexes that count bytes."""
     if value is not None and (size := len(_checked_bytes(value, field))) > MAX_ID_BYTES:
         raise InvalidInputError(f"is {size} bytes long, and the limit is {MAX_ID_BYTES}.", field)
+
+
+def check_ids(values: Sequence[str], field: str) -> None:
+    check_size(values, MAX_BATCH, "items", field)
+    for index, value in enumerate(values):
+        check_id(value, f"{field}[{index}]")
 
 
 def check_text(value: str | None, field: str, *, may_be_empty: bool = False) -> None:
@@ -77,6 +83,11 @@ def checked_time(value: datetime | None, field: str) -> datetime | None:
         raise InvalidInputError("must lie between the years 1 and 9999 in UTC.", field)
     # The driver moves a time before 1970 by a whole second if it has a fraction of one.
     return aware if aware.timestamp() >= 0 else aware.replace(microsecond=0)
+
+
+def in_utc(value: datetime | None, field: str) -> datetime | None:
+    time = checked_time(value, field)
+    return time and time.astimezone(UTC)
 
 
 def _checked_bytes(value: str, field: str) -> bytes:

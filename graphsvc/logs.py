@@ -33,7 +33,7 @@ def request(id: str) -> Iterator[None]:
         _request.reset(token)
 
 
-def note(**fields: object) -> None:
+def add_fields(**fields: object) -> None:
     """Add to each further line of the request in hand."""
     _request.get({}).update(fields)
 
@@ -47,7 +47,7 @@ def log_internal(error: BaseException) -> str:
 
 def start(settings: Settings, *, as_server: bool) -> None:
     usual = "json" if as_server and not sys.stderr.isatty() else "text"
-    handler = _Unblocking() if as_server else logging.StreamHandler()
+    handler = _NonBlockingHandler() if as_server else logging.StreamHandler()
     handler.setFormatter(_Formatter(settings, (settings.log_format or usual) == "json"))
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
@@ -56,6 +56,8 @@ def start(settings: Settings, *, as_server: bool) -> None:
         logging.getLogger("graphsvc.requests").setLevel(logging.WARNING)
     # The driver logs each retry and lost connection, which callers hear of as UNAVAILABLE.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
+    # APScheduler warns each time that a periodic job outlasts its interval, which is normal here.
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)
 
 
 class _Formatter(logging.Formatter):
@@ -83,7 +85,7 @@ class _Formatter(logging.Formatter):
         return self._secrets.sub("[secret]", text)
 
 
-class _Unblocking(QueueHandler):
+class _NonBlockingHandler(QueueHandler):
     """Drops lines while nothing reads them, where a plain handler would stop the whole service."""
 
     def __init__(self) -> None:

@@ -109,7 +109,7 @@ def flows(api):
 def external(api, settings):
     """Settings for a second copy of the service on the same Neo4j."""
     folder = DataFolder(settings.data_dir)
-    return changed(settings, neo4j_uri=folder.occupant().uri, neo4j_password=folder.password())
+    return changed(settings, neo4j_uri=folder.server_info().uri, neo4j_password=folder.password())
 
 
 @pytest.fixture(scope="session")

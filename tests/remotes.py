@@ -13,7 +13,7 @@ NEVER = object()
 
 
 @dataclass
-class Call:
+class ReceivedRequest:
     path: str
     headers: Message
     body: bytes
@@ -26,7 +26,7 @@ class Call:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        answer = self.server.answer(Call(self.path, self.headers, body))
+        answer = self.server.answer(ReceivedRequest(self.path, self.headers, body))
         if answer is NEVER:
             with suppress(OSError):
                 self.connection.recv(1)

@@ -22,7 +22,7 @@ from anyio.from_thread import start_blocking_portal
 from graphsvc.admin.export import export
 from graphsvc.api.http import server as http_server
 from graphsvc.api.http.app import Api
-from graphsvc.service import open_service
+from graphsvc.bootstrap import open_service
 from graphsvc.store.managed.server import free_port
 
 ADMIN_KEY = "open sesame"

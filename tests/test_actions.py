@@ -6,10 +6,9 @@ import logging
 
 import pytest
 
-from graphsvc.errors import SetupError
-from graphsvc.workflows.actions.ssrf_guard import AddressRules
+from graphsvc.errors import ActionError, SetupError
+from graphsvc.workflows.actions.ssrf_guard import SsrfGuard
 from graphsvc.workflows.actions.templates import fill, fill_url
-from graphsvc.workflows.actions.validation import ActionError
 from tests.flows import log, refusal, webhook
 from tests.remotes import Receiver
 from tests.support import on_a_thread
@@ -86,11 +85,11 @@ def test_a_loopback_address_that_is_not_listed_is_never_reached(flows):
     ::1 :: fe80::1 fc00::1 fec0::1 ff02::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::""".split(),
 )
 def test_an_inner_address_is_refused(address):
-    assert not AddressRules([]).allows("example.org", address)
+    assert not SsrfGuard([]).allows("example.org", address)
 
 
 def test_public_and_listed_addresses_are_allowed():
-    rules = AddressRules(["10.0.0.0/24", "Hooks.Internal", "[::1]"])
+    rules = SsrfGuard(["10.0.0.0/24", "Hooks.Internal", "[::1]"])
     allowed = [
         ("a", "93.184.216.34"),
         ("a", "10.0.0.9"),
@@ -100,7 +99,7 @@ def test_public_and_listed_addresses_are_allowed():
     assert all(rules.allows(*each) for each in allowed)
     assert not rules.allows("hooks.internal.example.org", "10.0.1.9")
     with pytest.raises(SetupError, match="no scheme, port or wildcard"):
-        AddressRules(["http://hooks.internal:8080"])
+        SsrfGuard(["http://hooks.internal:8080"])
 
 
 @pytest.mark.parametrize(

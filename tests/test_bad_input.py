@@ -148,7 +148,7 @@ def test_an_internal_error_shows_only_an_id_that_is_in_the_log(api, user, monkey
     async def broken(*_):
         raise KeyError("a private detail")
 
-    monkeypatch.setattr(type(api.service.catalog), "thread", broken)
+    monkeypatch.setattr(type(api.service.memories), "thread", broken)
     with pytest.raises(ApiError, match=r"^Internal error \w{32}\.$") as failure:
         api.thread(user)
     assert failure.value.code == "INTERNAL"

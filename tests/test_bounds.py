@@ -6,7 +6,7 @@ import strawberry
 
 from benchmarks.faults.fuzzing import KEYS, fuzz
 from benchmarks.faults.world import World, id_for, words_in
-from graphsvc.api.auth.authorization import unguarded
+from graphsvc.api.auth.authorization import fields_without_rule
 from graphsvc.api.auth.rules import RULES
 from graphsvc.api.graphql.schema import build_schema
 from tests.flows import Flows, ask, refusal
@@ -98,8 +98,8 @@ def test_a_new_field_cannot_be_left_without_a_rule():
         def everything(self) -> str:
             return "all"
 
-    assert unguarded(strawberry.Schema(Query)) == ["Query.everything"]
-    assert unguarded(build_schema()) == []
+    assert fields_without_rule(strawberry.Schema(Query)) == ["Query.everything"]
+    assert fields_without_rule(build_schema()) == []
     assert all(RULES[name].keys() <= SCHEMA.type_map[name].fields.keys() for name in RULES)
 
 

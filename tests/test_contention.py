@@ -9,7 +9,7 @@ import pytest
 from graphsvc.errors import UnavailableError
 from graphsvc.memory.scope import Scope
 from graphsvc.store import database, query_planning
-from graphsvc.store.lock_queue import WIDTHS, Ticket
+from graphsvc.store.lock_queue import CONCURRENCY, Reservation
 from graphsvc.store.queries import query
 from tests.flows import refusal
 from tests.support import eventually
@@ -44,8 +44,8 @@ def blocked(cypher):
 @pytest.fixture
 def queued(monkeypatch):
     """The transactions that have had to queue in the service."""
-    wait, tickets = Ticket.wait, []
-    monkeypatch.setattr(Ticket, "wait", lambda self: tickets.append(self) or wait(self))
+    wait, tickets = Reservation.wait, []
+    monkeypatch.setattr(Reservation, "wait", lambda self: tickets.append(self) or wait(self))
     return tickets
 
 
@@ -72,7 +72,7 @@ def test_the_ends_of_an_agents_runs_queue(api, flows, cypher, uid, holding, bloc
     flows.finish(first)
     with holding("Pattern {agentId: $agent}", agent=uid) as (_, pool):
         ends = pool.map(flows.finish, rest)
-        width = WIDTHS["patterns"]
+        width = CONCURRENCY["patterns"]
         eventually(lambda: (len(queued), blocked()) == (CALLERS - width, width), 60)
         # Those that queue have let their runs' locks go, and have changed nothing.
         assert {flows.status(run) for run in rest} == {"RUNNING"}
@@ -110,11 +110,11 @@ def test_a_count_that_waits_for_its_trigger_is_no_deadlock(flows, driver, holdin
 
 
 def test_each_shape_of_a_query_is_planned_once_and_alone(api, monkeypatch):
-    planner, store = query_planning.Planner(), api.service.database
+    planner, store = query_planning.QueryPlanner(), api.service.database
     events = []
 
     async def ask(ids):
-        call = query_planning.Call(query("write.by_identity"), {"identities": ids})
+        call = query_planning.QueryCall(query("write.by_identity"), {"identities": ids})
         async with store._session("READ") as session:
 
             async def run(text, parameters):

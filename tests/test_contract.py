@@ -8,12 +8,11 @@ import pytest
 
 from graphsvc import client
 from graphsvc.api.graphql.schema import build_schema
-from graphsvc.bundled import bundled
 from graphsvc.language.text.terms import index_terms
-from graphsvc.memory.hashes import fingerprint
+from graphsvc.memory.hashes import fingerprint, speaker_term
 from graphsvc.memory.metadata import tags
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.drafts import speaker_term
+from graphsvc.store.queries import bundled
 
 ROOT = Path(__file__).parent.parent
 DESIGN = ROOT.parent / "shared/design/contract.graphql"

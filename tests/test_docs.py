@@ -112,7 +112,7 @@ def test_each_schedule_in_the_manual_is_read(api):
 
 
 def test_the_key_sample_runs(api):
-    (sample,) = samples("access.md")
+    (sample,) = samples("api_keys.md")
     assert data(api, sample)["createApiKey"]["secret"].startswith("gsk_")
 
 

@@ -75,7 +75,7 @@ def test_onnx_runtime_keeps_no_telemetry_and_pytorch_stays_unloaded(tmp_path):
     exported("embedder", settings.embedding_model, settings.cache_dir)
     script = """if True:
         import asyncio, sys
-        from graphsvc.service import Embedder, Settings
+        from graphsvc.bootstrap import Embedder, Settings
         asyncio.run(Embedder.load(Settings()))
         assert "torch" not in sys.modules"""
     environment = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}

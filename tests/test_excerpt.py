@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphsvc.language.text.terms import terms
-from graphsvc.memory.context.clause_scoring import Focus
+from graphsvc.memory.context.clause_scoring import ClauseScorer
 from graphsvc.memory.context.excerpt import Excerpter
 from graphsvc.memory.retrieval.ranking import Weights
 
@@ -15,8 +15,8 @@ MONDAY = date(2023, 5, 8)
 
 
 def cut(text, limit=120, asked="", chat=True):
-    focus = Focus(frozenset(terms(asked)), False, Counter(), 10, Weights.load().clause)
-    return Excerpter(text, focus, MONDAY, chat=chat).cut_to(limit)
+    scorer = ClauseScorer(frozenset(terms(asked)), False, Counter(), 10, Weights.load().clause)
+    return Excerpter(text, scorer, MONDAY, chat=chat).cut_to(limit)
 
 
 @pytest.mark.parametrize(

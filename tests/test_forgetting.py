@@ -3,9 +3,9 @@ from unittest.mock import Mock
 
 import pytest
 
-from graphsvc.memory.context import recall
 from graphsvc.memory.lifecycle import forgetting
 from graphsvc.memory.records import Memory
+from graphsvc.memory.retrieval import retriever
 from graphsvc.memory.retrieval.candidates import Candidate
 from tests.flows import refusal
 from tests.support import ApiError
@@ -30,7 +30,7 @@ def test_f37_only_the_named_run_goes_and_no_scope_is_refused(api, uid):
 
 
 def test_forgetting_a_user_leaves_no_trace_in_any_partition(api, cypher, user, monkeypatch):
-    monkeypatch.setattr(forgetting, "PART", 2)
+    monkeypatch.setattr(forgetting, "BATCH_SIZE", 2)
     size = "RETURN COUNT { MATCH (n:!Lock) } AS nodes, COUNT { MATCH ()-->() } AS relations"
     before = cypher(size)
     turns = ["I live in Boston.", "My sister Ines works at Acme.", "I moved to Denver.", "Bye"]
@@ -129,7 +129,7 @@ def test_a_candidate_that_is_erased_under_a_read_is_read_again(api, user, monkey
         return Candidate(**make(row)._asdict() | ({torn.pop(): None} if torn else {}))
 
     monkeypatch.setattr(Candidate, "_make", once)
-    for missing in ("sketch", "terms", "accesses"):
+    for missing in ("quantized", "terms", "accesses"):
         torn.append(missing)
         assert "Keeps bees" in api.block(user, "Do I keep bees?") and not torn
 
@@ -137,6 +137,6 @@ def test_a_candidate_that_is_erased_under_a_read_is_read_again(api, user, monkey
 def test_a_fault_of_our_own_is_not_read_again(api, user, monkeypatch):
     api.remember(user, "Keeps bees")
     ranking = Mock(side_effect=KeyError)
-    monkeypatch.setattr(recall, "Ranking", ranking)
+    monkeypatch.setattr(retriever, "Ranking", ranking)
     assert refusal(api.block, user, "Do I keep bees?").code == "INTERNAL"
     assert ranking.call_count == 1

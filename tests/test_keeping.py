@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from graphsvc.admin import export_file
-from graphsvc.admin.export_schema import KINDS, RELATIONS
+from graphsvc.admin.export_schema import NODE_SPECS, RELATIONS
 from graphsvc.errors import InvalidInputError
 from graphsvc.memory.scope import Scope
 from graphsvc.store import models, workflow_models
@@ -23,8 +23,8 @@ def test_an_export_knows_every_label_and_relation():
         for name, model in (vars(models) | vars(workflow_models)).items()
         if hasattr(model, "__label__") and name[0] != "_" and name not in LOCAL
     }
-    parts = {type: label for kind in KINDS.values() for type, label in kind.parts.items()}
-    assert nodes.keys() == {*KINDS, *parts.values()}
+    parts = {type: label for kind in NODE_SPECS.values() for type, label in kind.parts.items()}
+    assert nodes.keys() == {*NODE_SPECS, *parts.values()}
     assert RELATIONS | parts.keys() == {
         relation.definition["relation_type"]
         for model in nodes.values()

@@ -16,7 +16,7 @@ OLD = ["The boiler was serviced by Vaillant.", "The roof has 214 tiles.", "The g
 
 
 def upkeep(api, **options):
-    return api.portal.call(lambda: api.service.engine.upkeep.run(**options))
+    return api.portal.call(lambda: api.service.upkeep.run(**options))
 
 
 def old(*texts):
@@ -69,7 +69,7 @@ def test_only_one_run_waits_for_an_embedder_that_hangs(api, flows, uid, monkeypa
 
     workflow = flows.save(uid)
     runs = [flows.begin(workflow)["id"] for _ in range(2)]
-    monkeypatch.setattr(api.service.engine._learner, "_hung_until", 0)
+    monkeypatch.setattr(api.service.supervisor.poller.learner, "_hung_until", 0)
     monkeypatch.setattr(learning, "RETRY_SECONDS", 3600)
     monkeypatch.setattr(type(api.service.embedder), "passages", hang)
     for run, seconds in zip(runs, (0.1, 3600), strict=True):

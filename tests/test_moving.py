@@ -12,7 +12,7 @@ from anyio.from_thread import start_blocking_portal
 
 from benchmarks import harness
 from benchmarks.faults.world import World, words_in
-from graphsvc.admin.export_schema import KINDS
+from graphsvc.admin.export_schema import NODE_SPECS
 from graphsvc.admin.reembed import reembed
 from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.language.models.embedder import Embedder
@@ -43,7 +43,7 @@ def second_server(tmp_path_factory):
     own = Settings(data_dir=tmp_path_factory.mktemp("dätä folder"))
     with (
         start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(managed_server(own, guest=False)) as address,
+        portal.wrap_async_context_manager(managed_server(own, join=False)) as address,
     ):
         settings = changed(own, neo4j_uri=address.uri, neo4j_password=address.password)
         with harness.driver(settings) as driver:
@@ -112,7 +112,7 @@ def test_a_round_trip_gives_the_same_graph_and_the_same_blocks(empty, tmp_path):
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     before = graph(cypher)
     assert {row["node"] for row in map(json.loads, file.read_bytes().splitlines()[1:-1])} == set(
-        KINDS
+        NODE_SPECS
     )
 
     cypher("MATCH (n) DETACH DELETE n")

@@ -15,7 +15,7 @@ def is_gone(process):
         return True
 
 
-def tether_of(process):
+def watchdog_of(process):
     children = psutil.Process(process.pid).children()
     return next(
         (c for c in children if not is_gone(c) and "watchdog" in " ".join(c.cmdline())), None
@@ -26,19 +26,21 @@ def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
     folder = DataFolder(tmp_path / "data")
     with serving(folder.path) as (process, api):
         api.remember(user, "The kiln is in the barn.")
-        (database,) = folder.leftovers()
+        (database,) = folder.neo4j_processes()
         database.kill()
         eventually(lambda: is_gone(database) and api.is_ready())
 
         api.remember(user, "Before the database is orphaned")
-        (orphan,) = folder.leftovers()
-        tether_of(process).kill()
+        (orphan,) = folder.neo4j_processes()
+        watchdog_of(process).kill()
         process.kill()
 
     # The next server stops the orphan, and is killed while its own database is starting.
     with subprocess.Popen(command("serve", "--data-dir", folder.path, "--port", 0)) as process:
         try:
-            eventually(lambda: is_gone(orphan) and folder.leftovers() and tether_of(process))
+            eventually(
+                lambda: is_gone(orphan) and folder.neo4j_processes() and watchdog_of(process)
+            )
             children = psutil.Process(process.pid).children(recursive=True)
         finally:
             process.kill()
@@ -48,7 +50,7 @@ def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
     options = "--user", user["userId"], "--data-dir", folder.path
     block = cli("ask", "Where is the kiln, and what is orphaned?", *options).stdout
     assert "The kiln is in the barn." in block and "Before the database is orphaned" in block
-    assert folder.leftovers() == []
+    assert folder.neo4j_processes() == []
 
 
 def test_a_second_server_on_a_folder_says_so(api, data_dir):

@@ -3,20 +3,20 @@ import asyncio
 import pytest
 
 from graphsvc.errors import SetupError
-from graphsvc.language.extraction.extractor import Reader
+from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.settings import Settings
 
 
 @pytest.fixture(scope="module")
-def reader():
-    reader = Reader(Settings())
-    yield reader
-    reader.close()
+def extractor():
+    extractor = Extractor(Settings())
+    yield extractor
+    extractor.close()
 
 
-def facts(reader, text, speaker="Ada"):
-    (reading,) = asyncio.run(reader.read([(text, speaker)]))
-    return [statement.text for statement in reading.statements]
+def facts(extractor, text, speaker="Ada"):
+    (extraction,) = asyncio.run(extractor.extract([(text, speaker)]))
+    return [statement.text for statement in extraction.statements]
 
 
 @pytest.mark.parametrize(
@@ -43,8 +43,8 @@ def facts(reader, text, speaker="Ada"):
         ("How are you? I adopted a greyhound.", ["Ada adopted greyhound"]),
     ],
 )
-def test_a_plain_statement_gives_its_facts(reader, text, expected):
-    assert facts(reader, text) == expected
+def test_a_plain_statement_gives_its_facts(extractor, text, expected):
+    assert facts(extractor, text) == expected
 
 
 @pytest.mark.parametrize(
@@ -74,31 +74,31 @@ def test_a_plain_statement_gives_its_facts(reader, text, expected):
         "I love your idea.",
     ],
 )
-def test_questions_wishes_denials_and_hearsay_give_none(reader, text):
-    assert facts(reader, text) == []
+def test_questions_wishes_denials_and_hearsay_give_none(extractor, text):
+    assert facts(extractor, text) == []
 
 
-def test_with_no_first_person_only_entities_are_read(reader):
-    (reading,) = asyncio.run(reader.read([("I live in Boston since May 2020.", None)]))
-    assert ([name.text for name in reading.names], reading.statements) == (["Boston"], [])
+def test_with_no_first_person_only_entities_are_read(extractor):
+    (extraction,) = asyncio.run(extractor.extract([("I live in Boston since May 2020.", None)]))
+    assert ([name.text for name in extraction.names], extraction.statements) == (["Boston"], [])
 
 
-def test_a_killed_worker_is_replaced(reader):
-    assert facts(reader, "I live in Boston.")
-    (worker,) = reader._pool._processes.values()
+def test_a_killed_worker_is_replaced(extractor):
+    assert facts(extractor, "I live in Boston.")
+    (worker,) = extractor._pool._processes.values()
     worker.kill()
-    assert facts(reader, "I live in Oslo.") == ["Ada lives in Oslo"]
+    assert facts(extractor, "I live in Oslo.") == ["Ada lives in Oslo"]
 
 
 def test_a_missing_model_names_its_setting():
-    reader = Reader(Settings(spacy_model="no_such_model"))
+    extractor = Extractor(Settings(spacy_model="no_such_model"))
     with pytest.raises(SetupError, match="GRAPHSVC_SPACY_MODEL"):
-        asyncio.run(reader.warm_up())
-    reader.close()
+        asyncio.run(extractor.warm_up())
+    extractor.close()
 
 
-def test_a_fact_keeps_its_place_when_other_sentences_are_skipped(reader):
+def test_a_fact_keeps_its_place_when_other_sentences_are_skipped(extractor):
     text = "That is so good to hear! How was it? I live in Boston. It rains. I love figs."
-    (reading,) = asyncio.run(reader.read([(text, "Ada")]))
-    spans = [text[each.start : each.end] for each in reading.statements]
+    (extraction,) = asyncio.run(extractor.extract([(text, "Ada")]))
+    spans = [text[each.start : each.end] for each in extraction.statements]
     assert spans == ["I live in Boston.", "I love figs."]

@@ -115,7 +115,7 @@ def test_a_database_that_is_down_is_unavailable_until_it_is_back(
     external, data_dir, user, monkeypatch
 ):
     monkeypatch.setattr("graphsvc.store.database.RETRY_SECONDS", 1)
-    with on_a_thread(Relay(DataFolder(data_dir).occupant().port)) as relay:
+    with on_a_thread(Relay(DataFolder(data_dir).server_info().port)) as relay:
         uri = f"bolt://127.0.0.1:{relay.server_address[1]}"
         with running(changed(external, neo4j_uri=uri)) as api:
             api.remember(user, "Before")
@@ -133,19 +133,19 @@ def test_a_database_that_is_down_is_unavailable_until_it_is_back(
 
 def test_the_managed_server_is_private(api, data_dir):
     folder = DataFolder(data_dir)
-    (server,) = folder.leftovers()
+    (server,) = folder.neo4j_processes()
     sockets = server.net_connections("inet")
     assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets} == {"127.0.0.1"}
     assert [each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN] == [
-        folder.occupant().port
+        folder.server_info().port
     ]
     assert stat.S_IMODE((data_dir / "password").stat().st_mode) == 0o600
     assert folder.password() not in " ".join(server.cmdline())
 
 
 def test_a_folder_of_a_newer_neo4j_is_refused(api, data_dir, tmp_path):
-    occupant = DataFolder(data_dir).occupant()
-    DataFolder(tmp_path).record(occupant.model_copy(update={"neo4j_version": "2099.01.0"}))
+    server_info = DataFolder(data_dir).server_info()
+    DataFolder(tmp_path).record(server_info.model_copy(update={"neo4j_version": "2099.01.0"}))
     with pytest.raises(SetupError, match=r"2099\.01\.0.*Upgrade graphsvc"):
         start_only(Settings(data_dir=tmp_path))
 

@@ -21,7 +21,7 @@ def socket_to(client, **parameters):
 
 @contextmanager
 def subscribed(client, query, **parameters):
-    subscribers = client.service.engine.feed._subscribers
+    subscribers = client.service.feed._subscribers
     with socket_to(client, **parameters) as socket:
         socket.send(json.dumps({"id": "1", "type": "subscribe", "payload": {"query": query}}))
         eventually(lambda: subscribers)
@@ -62,7 +62,7 @@ def test_notifications_from_now_on_reach_another_copy(flows, other):
 def test_a_run_that_is_deleted_under_a_read_ends_no_subscription(
     flows, other, monkeypatch, missing
 ):
-    workflow, database = flows.save(only=log()), other.service.engine.feed._database
+    workflow, database = flows.save(only=log()), other.service.feed._database
     read = database.read
 
     async def torn(name, **parameters):

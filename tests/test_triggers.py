@@ -116,8 +116,8 @@ def test_f08_two_processes_one_of_them_killed_make_one_run_a_slot(
         serving(tmp_path, **environment_of(external)),
         monkeypatch.context() as patch,
     ):
-        patch.setattr(type(api.service.engine.firing), "fire_due", stand_still)
-        patch.setattr("graphsvc.workflows.triggers.scheduler.Clock.set", lambda *_: None)
+        patch.setattr(type(api.service.firing), "fire_due", stand_still)
+        patch.setattr("graphsvc.workflows.triggers.scheduler.TriggerScheduler.set", lambda *_: None)
         made = [flows.trigger(workflow, schedule="every second") for _ in range(10)]
         eventually(lambda: len(flows.fired(made[-1]["id"])) >= 3)
         first.kill()

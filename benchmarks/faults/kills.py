@@ -85,7 +85,7 @@ def run(folder: Path) -> Iterator[Check]:
                 wanted = len(writers.batches) + chance.randint(10, 60)
                 harness.wait_for(lambda n=wanted: len(writers.batches) >= n, 300)  # type: ignore[misc]
                 time.sleep(chance.random())
-                (database,) = DataFolder(folder).leftovers()
+                (database,) = DataFolder(folder).neo4j_processes()
                 victims = [[client.process], [database], [client.process, database]][number % 3]
                 for victim in victims:
                     victim.kill()

@@ -88,7 +88,7 @@ def _on_a_small_disk(folder: Path) -> Iterator[Check]:
 def _write_past_the_guard(folder: Path) -> bool:
     """As a write would that was under way when the disk filled. True if it failed."""
     data = DataFolder(folder)
-    server = data.occupant()
+    server = data.server_info()
     assert server
     settings = Settings(neo4j_uri=server.uri, neo4j_password=SecretStr(data.password()))
     with harness.driver(settings) as driver, driver.session() as session:

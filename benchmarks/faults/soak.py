@@ -54,7 +54,7 @@ def run(folder: Path) -> Iterator[Check]:
             first.call(_TRIGGER, t=fields)
         end = time.monotonic() + 60 * MINUTES
         jobs = [pool.submit(_client, [first, second], tracked, n, end) for n in range(CLIENTS)]
-        (database,) = DataFolder(folder).leftovers()
+        (database,) = DataFolder(folder).neo4j_processes()
         sizes = []
         for _ in range(MINUTES):
             time.sleep(60)

@@ -8,13 +8,13 @@ from enum import IntEnum
 
 from graphsvc.errors import InvalidInputError, UnauthenticatedError
 from graphsvc.limits import check_id, checked_time
-from graphsvc.memory.key_scope import UNBOUNDED, Bounds
-from graphsvc.memory.records import native_time, optional_time
+from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
+from graphsvc.memory.paging import Listing
 from graphsvc.memory.scope import ID_NAMES, Scope
 from graphsvc.store import models
 from graphsvc.store.database import Database, Row
-from graphsvc.workflows.records import new_id
-from graphsvc.workflows.repository import Listing
+from graphsvc.store.mapping import complete_row, to_row
+from graphsvc.store.values import native_time, new_id, optional_time
 
 PREFIX = "gsk_"
 
@@ -32,21 +32,22 @@ class ApiKey:
     id: str
     name: str
     role: Role
-    bounds: Bounds = UNBOUNDED
+    key_scope: KeyScope = UNRESTRICTED
     created_at: datetime | None = None
     expires_at: datetime | None = None
     revoked_at: datetime | None = None
 
     @classmethod
     def of(cls, node: Row) -> "ApiKey":
+        node = complete_row(models.ApiKey, node)
         return cls(
             node["id"],
             node["name"],
             Role[node["role"]],
-            Bounds({name: node[name] for name in ID_NAMES if node.get(name)}),
+            KeyScope({name: node[name] for name in ID_NAMES if node[name]}),
             native_time(node["createdAt"]),
-            optional_time(node.get("expiresAt")),
-            optional_time(node.get("revokedAt")),
+            optional_time(node["expiresAt"]),
+            optional_time(node["revokedAt"]),
         )
 
 
@@ -55,11 +56,14 @@ ANYONE = ApiKey("none", "Keys are off", Role.ADMIN)
 
 
 @dataclass(frozen=True)
-class Keys:
+class ApiKeyRepository:
     """`holder` is the key that manages them. It sees none wider than itself."""
 
     database: Database
     holder: ApiKey = ADMIN
+
+    def managed_by(self, holder: ApiKey) -> "ApiKeyRepository":
+        return ApiKeyRepository(self.database, holder)
 
     async def create(
         self, name: str, role: Role, scope: Scope | None, expires_at: datetime | None
@@ -70,7 +74,7 @@ class Keys:
         if (wanted := checked_time(expires_at, "expiresAt")) and wanted <= now:
             raise InvalidInputError("is in the past.", "expiresAt")
         end = min(filter(None, (wanted, self.holder.expires_at)), default=None)
-        node = models.row(
+        node = to_row(
             models.ApiKey,
             uid=new_id("key"),
             hash=_hash(secret.encode()),
@@ -80,20 +84,22 @@ class Keys:
             expires_at=end and end.astimezone(UTC),
             **scope.ids if scope else {},
         )
-        await self.database.write("access.create", key=node)
+        await self.database.write("api_keys.create", key=node)
         return ApiKey.of(node), secret
 
     async def revoke(self, id: str) -> bool:
         check_id(id, "id")
-        bounds, now = self.holder.bounds.ids, datetime.now(UTC)
-        return bool(await self.database.write("access.revoke", id=id, bounds=bounds, now=now))
+        key_scope, now = self.holder.key_scope.ids, datetime.now(UTC)
+        return bool(
+            await self.database.write("api_keys.revoke", id=id, keyScope=key_scope, now=now)
+        )
 
     def listing(self) -> Listing[ApiKey]:
-        return Listing(self.database, "key", {"bounds": self.holder.bounds.ids}, ApiKey.of, "")
+        return Listing(self.database, "key", {"keyScope": self.holder.key_scope.ids}, ApiKey.of, "")
 
     async def identify(self, secret: bytes) -> ApiKey:
         """Read afresh each time, so that a revocation holds at once in every copy."""
-        for row in await self.database.read("access.by_hash", hash=_hash(secret)):
+        for row in await self.database.read("api_keys.by_hash", hash=_hash(secret)):
             key = ApiKey.of(row["key"])
             if key.revoked_at:
                 raise UnauthenticatedError("The key has been revoked.")

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graphsvc.errors import GraphsvcError, SetupError
-from graphsvc.language.extraction.extractor import Reader
+from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.models.chat import ChatModel
 from graphsvc.language.models.embedder import Embedder
-from graphsvc.language.models.usage import Meter
+from graphsvc.language.models.usage import UsageMeter
 from graphsvc.memory.retrieval.ranking import Weights
-from graphsvc.service import connect
 from graphsvc.settings import Settings
+from graphsvc.store.connection import connect
 from graphsvc.store.database import RESERVE_BYTES, Database
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.java import find_java
@@ -26,7 +26,7 @@ from graphsvc.tracing import Tracing
 @dataclass(frozen=True)
 class Finding:
     what: str
-    is_sound: bool
+    is_ok: bool
     text: str
 
 
@@ -68,8 +68,8 @@ class Doctor:
         return f"{embedder.name}, {embedder.dimensions} dimensions."
 
     async def _spacy(self) -> str:
-        with closing(Reader(self.settings)) as reader:
-            await reader.warm_up()
+        with closing(Extractor(self.settings)) as extractor:
+            await extractor.warm_up()
         return self.settings.spacy_model
 
     async def _chat(self) -> str:
@@ -77,16 +77,16 @@ class Doctor:
         try:
             if not chat.is_set:
                 return "None is set. Only AGENT actions need one."
-            await chat.reply([{"role": "user", "content": "Say OK."}], Meter())
+            await chat.reply([{"role": "user", "content": "Say OK."}], UsageMeter())
             return f"{self.settings.llm_model} answers."
         finally:
             await chat.close()
             await tracing.close()
 
     async def _neo4j(self, stack: AsyncExitStack) -> str:
-        if not (self.settings.neo4j_uri or DataFolder(self.settings.data_dir).occupant()):
+        if not (self.settings.neo4j_uri or DataFolder(self.settings.data_dir).server_info()):
             return f"None in {self.settings.data_dir} yet. `graphsvc serve` will make it."
-        self._database = await connect(self.settings, stack, guest=True)
+        self._database = await connect(self.settings, stack, join=True)
         (row,) = await self._database.read("store.version")
         return f"Version {row['version']} answers."
 

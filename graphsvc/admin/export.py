@@ -12,13 +12,13 @@ from typing import IO, Any
 
 from more_itertools import chunked
 
-from graphsvc.admin.export_file import VERSION, Header, Link, Node, Part, Writer
-from graphsvc.admin.export_schema import KINDS, encoded
+from graphsvc.admin.export_file import VERSION, ExportWriter, Header, Link, Node, Part
+from graphsvc.admin.export_schema import NODE_SPECS, encoded
 from graphsvc.errors import UnavailableError
-from graphsvc.memory.key_scope import Bounds
+from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database, Row, Transaction
-from graphsvc.store.migrations import settled_store
+from graphsvc.store.migrations import describe_store
 
 PAGE = 200
 
@@ -28,7 +28,7 @@ _LOCAL = "Memory", "Entity", "Thread", "Run", "Delivery", "Notification"
 
 async def export(database: Database, scope: Scope | None, target: IO[bytes]) -> Counter[str]:
     """Gives the number of nodes under each label."""
-    store = await settled_store(database)
+    store = await describe_store(database)
     header = Header(
         graphsvc="export",
         version=VERSION,
@@ -38,19 +38,19 @@ async def export(database: Database, scope: Scope | None, target: IO[bytes]) -> 
         scope=scope.named if scope else None,
         created_at=datetime.now(UTC),
     )
-    writer = Writer(target, header)
-    exporter = _Exporter(database, Bounds(header.scope or {}), writer)
+    writer = ExportWriter(target, header)
+    exporter = _Exporter(database, KeyScope(header.scope or {}), writer)
     await exporter.run()
-    if await settled_store(database) != store:
+    if await describe_store(database) != store:
         raise UnavailableError("The graph's model or format changed meanwhile. Export it again.")
     writer.finish()
     return exporter.counts
 
 
 class _Exporter:
-    def __init__(self, database: Database, bounds: Bounds, writer: Writer) -> None:
+    def __init__(self, database: Database, key_scope: KeyScope, writer: ExportWriter) -> None:
         self._database = database
-        self._bounds = bounds
+        self._key_scope = key_scope
         self._writer = writer
         self._written: dict[str, set[str]] = defaultdict(set)
         self._whole_workflows: set[str] = set()
@@ -59,22 +59,22 @@ class _Exporter:
     async def run(self) -> None:
         # Runs come before memories, so that a run which has ended has its lessons in the file.
         roots = ["Agent", "Workflow", "Trigger", "Pattern", "Run"]
-        for label in roots if self._bounds.ids else ["ApiKey", *roots]:
+        for label in roots if self._key_scope.ids else ["ApiKey", *roots]:
             async for keys in self._pages(label):
                 await self._unit(label, keys)
         done = set()
         async for keys in self._pages("Scope"):
-            for row in await self._database.read("keeping.carried", keys=keys):
+            for row in await self._database.read("export.scope_ids", keys=keys):
                 if (scope := Scope.of(row["ids"])).key not in done:
                     done.add(scope.key)
                     await self._unit("Memory", [], scope)
 
     async def _pages(self, label: str) -> AsyncIterator[list[str]]:
-        keys, words = [""], {"label": label, "key": KINDS[label].key}
+        keys, words = [""], {"label": label, "key": NODE_SPECS[label].key}
 
         async def page(transaction: Transaction) -> list[str]:
-            choice = {"after": keys[-1], "limit": PAGE, "bounds": self._bounds.ids}
-            return [row["key"] for row in await transaction.fill("keeping.page", words, **choice)]
+            choice = {"after": keys[-1], "limit": PAGE, "keyScope": self._key_scope.ids}
+            return [row["key"] for row in await transaction.fill("export.page", words, **choice)]
 
         while keys := await self._database.transact(page, only_locks=True):
             yield keys
@@ -88,10 +88,12 @@ class _Exporter:
             wanted = keys
             if scope:
                 await transaction.lock([scope.stripe])
-                found = await transaction.run("keeping.of", key=scope.key, bounds=self._bounds.ids)
+                found = await transaction.run(
+                    "export.memory_ids", key=scope.key, keyScope=self._key_scope.ids
+                )
                 wanted = [row["id"] for row in found]
             elif label == "Run":
-                await transaction.run("keeping.lock_runs", ids=keys)
+                await transaction.run("export.lock_runs", ids=keys)
             for part in chunked(wanted, PAGE):
                 await self._add(transaction, label, part)
 
@@ -102,20 +104,20 @@ class _Exporter:
 
     async def _add(self, transaction: Transaction, label: str, keys: Sequence[str]) -> None:
         """Write these nodes, after all that they refer to and before their children."""
-        kind = KINDS[label]
+        spec = NODE_SPECS[label]
         if not (keys := [key for key in dict.fromkeys(keys) if key not in self._written[label]]):
             return
-        types = {"outgoing": kind.outgoing, "incoming": kind.incoming, "parts": kind.parts}
-        types["children"] = kind.children
+        types = {"outgoing": spec.outgoing, "incoming": spec.incoming, "parts": spec.parts}
+        types["children"] = spec.children
         words = {name: "|".join(each) or "NONE" for name, each in types.items()}
-        words |= {"label": label, "key": kind.key}
-        rows = await transaction.fill("keeping.nodes", words, keys=keys)
+        words |= {"label": label, "key": spec.key}
+        rows = await transaction.fill("export.nodes", words, keys=keys)
         rows = [row for row in rows if self._belongs(label, row["properties"])]
         ends = [end for row in rows for link in row["links"] for end in link[1:3]]
         await self._add_all(transaction, [end for end in ends if end[0] not in (label, "Run")])
         children: list[list[str]] = []
         for row in rows:
-            if (key := row["properties"][kind.key]) not in self._written[label]:
+            if (key := row["properties"][spec.key]) not in self._written[label]:
                 self._written[label].add(key)
                 outline = self._outline(label, row["properties"])
                 self._write(label, row, outline)
@@ -123,12 +125,12 @@ class _Exporter:
         await self._add_all(transaction, children)
 
     async def _add_all(self, transaction: Transaction, ends: Sequence[Sequence[str]]) -> None:
-        for label in KINDS:
+        for label in NODE_SPECS:
             await self._add(transaction, label, [key for each, key in ends if each == label])
 
     def _write(self, label: str, row: Row, outline: Row | None) -> None:
         parts = [
-            Part(type=type, properties=encoded(KINDS[label].parts[type], properties))
+            Part(type=type, properties=encoded(NODE_SPECS[label].parts[type], properties))
             for type, properties in ([] if outline else row["parts"])
         ]
         links = [
@@ -143,15 +145,15 @@ class _Exporter:
     def _belongs(self, label: str, node: Row) -> bool:
         if label == "Run" and node.get("plan"):
             # An open run has its workflow's steps, secrets and all.
-            return self._bounds.holds({name: node[name] for name in ("agentId", "workflowId")})
-        return label not in ("Scope", "Trigger", "Pattern") or self._bounds.holds(node)
+            return self._key_scope.allows({name: node[name] for name in ("agentId", "workflowId")})
+        return label not in ("Scope", "Trigger", "Pattern") or self._key_scope.allows(node)
 
     def _outline(self, label: str, node: Row) -> dict[str, Any] | None:
         """Of what is outside the scope, only as much as the scope's own nodes need to hang on."""
-        if label == "Agent" and not self._bounds.holds({"agentId": node["id"]}):
+        if label == "Agent" and not self._key_scope.allows({"agentId": node["id"]}):
             return {"id": node["id"]}
         if label == "Workflow":
-            if not self._bounds.holds({**node, "workflowId": node["id"]}):
+            if not self._key_scope.allows({**node, "workflowId": node["id"]}):
                 return {name: node[name] for name in ("id", "name", "agentId")}
             self._whole_workflows.add(node["id"])
         if label == "Hook" and node["workflowId"] not in self._whole_workflows:

@@ -12,7 +12,7 @@ from typing import IO, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic.alias_generators import to_camel
 
-from graphsvc.admin.export_schema import KINDS, RELATIONS, decoded
+from graphsvc.admin.export_schema import NODE_SPECS, RELATIONS, decoded
 from graphsvc.errors import InvalidInputError
 from graphsvc.store.migrations import migrations
 
@@ -60,23 +60,23 @@ class Node(_Record):
 
     @property
     def key(self) -> str:
-        return str(self.properties[KINDS[self.node].key])
+        return str(self.properties[NODE_SPECS[self.node].key])
 
     @model_validator(mode="after")
     def _is_known(self) -> Self:
         """Labels and types go into the text of queries, so none but ours may pass."""
         labels = {self.node, *(end[0] for link in self.links for end in (link.start, link.end))}
         if not (
-            labels <= KINDS.keys()
+            labels <= NODE_SPECS.keys()
             and {link.type for link in self.links} <= RELATIONS
-            and {part.type for part in self.parts} <= KINDS[self.node].parts.keys()
-            and KINDS[self.node].key in self.properties
+            and {part.type for part in self.parts} <= NODE_SPECS[self.node].parts.keys()
+            and NODE_SPECS[self.node].key in self.properties
         ):
             raise ValueError("not a node of ours")
         return self
 
 
-class Writer:
+class ExportWriter:
     """Lines wait for `flush`, so that a slow reader of a pipe never holds a lock in the graph."""
 
     def __init__(self, target: IO[bytes], header: Header) -> None:

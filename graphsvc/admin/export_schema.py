@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from neomodel import DateTimeNeo4jFormatProperty
 
-from graphsvc.memory.records import native_time
 from graphsvc.store import models, workflow_models
 from graphsvc.store.database import Row
+from graphsvc.store.mapping import properties_of
+from graphsvc.store.values import native_time
 
 
 @dataclass(frozen=True)
-class Kind:
+class NodeSpec:
     """`parts` have no key of their own, and stand on its line. `children` follow it on theirs."""
 
     key: str = "id"
@@ -28,26 +29,26 @@ class Kind:
 # Between two memories, a relation is on the line of the later.
 _BETWEEN_MEMORIES = "NEXT", "DERIVED_FROM", "SUPERSEDES"
 
-KINDS = {
-    "ApiKey": Kind(),
-    "User": Kind(),
-    "Agent": Kind(),
-    "Workflow": Kind(incoming=("OWNS",), parts={"HAS_STEP": "Step"}, children=("HAS_HOOK",)),
-    "Hook": Kind(incoming=("HAS_HOOK",)),
-    "Trigger": Kind(outgoing=("STARTS", "FOLLOWS")),
-    "Pattern": Kind("key"),
-    "Run": Kind(
+NODE_SPECS = {
+    "ApiKey": NodeSpec(),
+    "User": NodeSpec(),
+    "Agent": NodeSpec(),
+    "Workflow": NodeSpec(incoming=("OWNS",), parts={"HAS_STEP": "Step"}, children=("HAS_HOOK",)),
+    "Hook": NodeSpec(incoming=("HAS_HOOK",)),
+    "Trigger": NodeSpec(outgoing=("STARTS", "FOLLOWS")),
+    "Pattern": NodeSpec("key"),
+    "Run": NodeSpec(
         outgoing=("RUN_OF",),
         incoming=("FIRED",),
         parts={"TOOK": "StepResult", "NOTED": "Checkpoint"},
         children=("CAUSED", "SENT"),
     ),
-    "Delivery": Kind(outgoing=("OF_HOOK",), incoming=("CAUSED",)),
-    "Notification": Kind(incoming=("SENT",)),
-    "Scope": Kind("key", outgoing=("OF_USER", "OF_AGENT")),
-    "Thread": Kind("key"),
-    "Entity": Kind("key"),
-    "Memory": Kind(
+    "Delivery": NodeSpec(outgoing=("OF_HOOK",), incoming=("CAUSED",)),
+    "Notification": NodeSpec(incoming=("SENT",)),
+    "Scope": NodeSpec("key", outgoing=("OF_USER", "OF_AGENT")),
+    "Thread": NodeSpec("key"),
+    "Entity": NodeSpec("key"),
+    "Memory": NodeSpec(
         outgoing=(
             "RECORDED_IN",
             "IN_THREAD",
@@ -59,7 +60,7 @@ KINDS = {
         incoming=("TOLD_BY", *_BETWEEN_MEMORIES),
     ),
 }
-RELATIONS = {"RELATES"}.union(*(kind.outgoing + kind.incoming for kind in KINDS.values()))
+RELATIONS = {"RELATES"}.union(*(spec.outgoing + spec.incoming for spec in NODE_SPECS.values()))
 
 
 def encoded(label: str, properties: Row) -> dict[str, Any]:
@@ -92,5 +93,4 @@ def decoded(label: str, properties: Row) -> dict[str, Any]:
 @cache
 def _defined(label: str) -> dict[str, Any]:
     model = getattr(models, label, None) or getattr(workflow_models, label)
-    properties = model.defined_properties(aliases=False, rels=False)
-    return {each.db_property or name: each for name, each in properties.items()}
+    return {key: defined for key, (_, defined) in properties_of(model).items()}

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from graphsvc.errors import ConflictError
 from graphsvc.language.models.embedder import Embedder
-from graphsvc.language.models.quantized import sketch_of
+from graphsvc.language.models.quantized import quantize
+from graphsvc.memory.records import passage
 from graphsvc.memory.scope import LOCK_STRIPES
-from graphsvc.memory.write.drafts import passage
 from graphsvc.store.database import Database, Row
 from graphsvc.store.migrations import check_dimensions, make_indexes
-from graphsvc.workflows.runs.learning import gist_of
+from graphsvc.workflows.runs.learning import describe_pattern
 
 BATCH = 128
 
@@ -30,7 +30,7 @@ async def reembed(
     while rows := await database.read("reembed.next", after=after, limit=BATCH):
         vectors = await embedder.passages(list(map(_embedded, rows)))
         changes = [
-            {"id": row["id"], "vector": vector.tolist(), "sketch": sketch_of(vector)}
+            {"id": row["id"], "vector": vector.tolist(), "sketch": quantize(vector)}
             for row, vector in zip(rows, vectors, strict=True)
         ]
         upto = rows[-1]["id"]
@@ -45,6 +45,6 @@ async def reembed(
 
 def _embedded(row: Row) -> str:
     """What the memory's vector was made from, which for a trigger or pattern is not its text."""
-    if teller := row["teller"]:
-        return str(teller.get("gist") or gist_of(teller["kind"], teller["names"]))
+    if source := row["source"]:
+        return str(source.get("gist") or describe_pattern(source["kind"], source["names"]))
     return passage(row["speaker"], row["text"])

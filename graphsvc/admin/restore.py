@@ -9,7 +9,7 @@ from typing import IO, Any
 from neo4j.exceptions import ConstraintError
 
 from graphsvc.admin.export_file import Node, batches
-from graphsvc.admin.export_schema import KINDS, decoded
+from graphsvc.admin.export_schema import NODE_SPECS, decoded
 from graphsvc.errors import ConflictError
 from graphsvc.store.database import Database, Transaction
 
@@ -23,7 +23,7 @@ class Restored:
 async def restore(database: Database, file: IO[bytes], advance: Callable[[], object]) -> Restored:
     """The file has been verified, and the graph has its embedding model."""
     for batch in batches(file):
-        await _refuse_clashes(database, batch)
+        await _refuse_conflicts(database, batch)
     done = Restored()
     for batch in batches(file):
         try:
@@ -39,13 +39,13 @@ async def restore(database: Database, file: IO[bytes], advance: Callable[[], obj
     return done
 
 
-async def _refuse_clashes(database: Database, batch: Sequence[Node]) -> None:
+async def _refuse_conflicts(database: Database, batch: Sequence[Node]) -> None:
     names = "id", "identity", "threadKey", "position", "once"
     memories, runs = (
         [{name: n.properties.get(name) for name in names} for n in batch if n.node == label]
         for label in ("Memory", "Run")
     )
-    for row in await database.read("keeping.clashes", memories=memories, runs=runs):
+    for row in await database.read("export.conflicts", memories=memories, runs=runs):
         raise ConflictError(
             f"The graph has {row['theirs']} in the place of the file's {row['ours']}. Restore into "
             "an empty database, or first delete what is there. Nothing was changed."
@@ -55,14 +55,14 @@ async def _refuse_clashes(database: Database, batch: Sequence[Node]) -> None:
 async def _store(batch: Sequence[Node], transaction: Transaction) -> Counter[str]:
     """A node goes in with its parts and links, or else is there already with them."""
     added: list[Node] = []
-    for label, kind in KINDS.items():
+    for label, spec in NODE_SPECS.items():
         if not (nodes := {each.key: each for each in batch if each.node == label}):
             continue
-        words = {"label": label, "key": kind.key}
+        words = {"label": label, "key": spec.key}
         rows = [_row(each) for each in nodes.values()]
-        made = await transaction.fill("keeping.create", words, rows=rows)
+        made = await transaction.fill("export.create", words, rows=rows)
         added += (new := [nodes[row["key"]] for row in made])
-        for type, part_label in kind.parts.items():
+        for type, part_label in spec.parts.items():
             parts = [
                 [each.key, decoded(part_label, part.properties)]
                 for each in new
@@ -70,7 +70,7 @@ async def _store(batch: Sequence[Node], transaction: Transaction) -> Counter[str
                 if part.type == type
             ]
             more = {"type": type, "part": part_label}
-            await transaction.fill("keeping.create_parts", words | more, parts=parts)
+            await transaction.fill("export.create_parts", words | more, parts=parts)
 
     links = defaultdict(list)
     for link in (link for each in added for link in each.links):
@@ -78,8 +78,8 @@ async def _store(batch: Sequence[Node], transaction: Transaction) -> Counter[str
         links[link.type, link.start[0], link.end[0]].append(ends)
     for (type, start, end), found in links.items():
         words = {"type": type, "start": start, "end": end}
-        words |= {"start_key": KINDS[start].key, "end_key": KINDS[end].key}
-        await transaction.fill("keeping.link", words, links=found)
+        words |= {"start_key": NODE_SPECS[start].key, "end_key": NODE_SPECS[end].key}
+        await transaction.fill("export.link", words, links=found)
     return Counter(each.node for each in added)
 
 

@@ -1,4 +1,4 @@
-"""What one request's resolvers share: its key, readers within the key's bounds, and loaders."""
+"""What all requests share, and what the resolvers of one operation share."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Sequence
@@ -9,46 +9,37 @@ import strawberry
 from graphql import DocumentNode
 from strawberry.dataloader import DataLoader
 
-from graphsvc.admin.api_keys import ApiKey, Keys
-from graphsvc.api.admission import Gate
-from graphsvc.cost_budget import AT_ONCE, Allowance
+from graphsvc.admin.api_keys import ApiKey, ApiKeyRepository
+from graphsvc.api.admission import AdmissionControl
+from graphsvc.api.metrics import Metrics
+from graphsvc.cost_budget import MAX_CONCURRENT_READS, CostBudget
 from graphsvc.errors import ForbiddenError, NotFoundError, StartingError
 from graphsvc.limits import check_id
-from graphsvc.memory.key_scope import Bounds
-from graphsvc.memory.repository import Catalog
+from graphsvc.memory.repository import MemoryRepository
 from graphsvc.service import Service
-from graphsvc.workflows.repository import Register
-from graphsvc.workflows.runs.service import Runs
+from graphsvc.settings import Settings
+from graphsvc.workflows.repository import WorkflowRepository
 
 T = TypeVar("T")
 Lookup = Callable[..., Awaitable[Sequence[list[T]]]]
 
 
-class RequestContext:
-    """`authorization` is the header. Strawberry fills in a socket's `connection_params`.
+class AppState:
+    """The API listens before the service has started, so at first it has none."""
 
-    Only a context that `admitted` gave has a key, and no field is resolved without one.
-    """
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.admission = AdmissionControl(settings)
+        self.metrics = Metrics(self.admission.requests.taken, self.admission.sockets.taken)
+        self._service: Service | None = None
 
-    key: ApiKey
-    bounds: Bounds
-    document: DocumentNode
-
-    def __init__(self, service: Service | None, gate: Gate, authorization: str) -> None:
+    def attach(self, service: Service) -> None:
         self._service = service
-        self.gate = gate
-        self.authorization = authorization
-        self.connection_params: dict[str, object] = {}
-        self.allowance = Allowance()
-        self.turns = asyncio.Semaphore(AT_ONCE)
-        self._loaders: dict[Hashable, DataLoader[str, Any]] = {}
+        service.runs.listen(self.metrics.record_transition)
 
-    async def admitted(self) -> "RequestContext":
-        """A fresh one, for one operation."""
-        context = RequestContext(self._service, self.gate, self.authorization)
-        context.key = await self.gate.admit(self._service, self.authorization)
-        context.bounds = context.key.bounds
-        return context
+    @property
+    def has_started(self) -> bool:
+        return self._service is not None
 
     @property
     def service(self) -> Service:
@@ -56,21 +47,35 @@ class RequestContext:
             raise StartingError
         return self._service
 
-    @cached_property
-    def catalog(self) -> Catalog:
-        return Catalog(self.service.database.metered(self.allowance), self.bounds)
 
-    @cached_property
-    def register(self) -> Register:
-        return Register(self.service.database.metered(self.allowance), self.bounds)
+class RequestContext:
+    """One operation's key, its cost budget, its data loaders, and repositories for that key."""
+
+    document: DocumentNode
+
+    def __init__(self, app: AppState, key: ApiKey) -> None:
+        self.app = app
+        self.key = key
+        self.key_scope = key.key_scope
+        self.budget = CostBudget()
+        self.root_fields = asyncio.Semaphore(MAX_CONCURRENT_READS)
+        self._loaders: dict[Hashable, DataLoader[str, Any]] = {}
 
     @property
-    def keys(self) -> Keys:
-        return Keys(self.service.database, self.key)
+    def service(self) -> Service:
+        return self.app.service
+
+    @cached_property
+    def memories(self) -> MemoryRepository:
+        return self.service.memories.for_request(self.key_scope, self.budget)
+
+    @cached_property
+    def workflows(self) -> WorkflowRepository:
+        return self.service.workflows.for_request(self.key_scope, self.budget)
 
     @property
-    def runs(self) -> Runs:
-        return self.service.engine.runs
+    def api_keys(self) -> ApiKeyRepository:
+        return self.service.api_keys.managed_by(self.key)
 
     async def load(
         self, batch: Callable[..., Awaitable[Sequence[T]]], id: str, *arguments: Hashable
@@ -91,7 +96,7 @@ class RequestContext:
         """For an id that another node holds."""
         for found in await self.load(batch, id):
             return found
-        if self.bounds.ids:
+        if self.key_scope.ids:
             raise ForbiddenError("That is outside this key's scope.")
         raise NotFoundError(f"{id} has been deleted.")
 

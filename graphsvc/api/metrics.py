@@ -1,8 +1,6 @@
 """GET /metrics. No label holds a user's id or words."""
 
-import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 
 from prometheus_client import (
     CollectorRegistry,
@@ -13,11 +11,8 @@ from prometheus_client import (
     generate_latest,
 )
 
-from graphsvc.errors import UnavailableError
-from graphsvc.logs import note
-from graphsvc.service import READY_SECONDS, Service
-from graphsvc.workflows.records import now_ms
-from graphsvc.workflows.runs.transitions import Move
+from graphsvc.logs import add_fields
+from graphsvc.workflows.runs.transitions import Transition
 
 _SECONDS = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60
 # The columns of the query store.backlog.
@@ -50,25 +45,21 @@ class Metrics:
         self._up = self._gauge("database_up", "Whether Neo4j answers.")
         self._graph = {name: self._gauge(name, text) for name, text in _OF_THE_GRAPH.items()}
 
-    def note(self, fields: Sequence[str], codes: Sequence[str], seconds: float) -> None:
+    def record_operation(self, fields: Sequence[str], codes: Sequence[str], seconds: float) -> None:
         field, code = next(iter(fields), "none"), next(iter(codes), "OK")
-        note(field=field, code=code)
+        add_fields(field=field, code=code)
         self._operations.labels(field, code).inc()
         self._seconds.labels(field).observe(seconds)
 
-    def note_move(self, move: Move) -> None:
-        if move.ends:
-            self._ended.labels(move.run.status.value).inc()
+    def record_transition(self, transition: Transition) -> None:
+        if transition.ends:
+            self._ended.labels(transition.run.status.value).inc()
 
-    async def text(self, service: Service | None) -> bytes:
-        row = None
-        if service:
-            with suppress(UnavailableError, TimeoutError):
-                async with asyncio.timeout(READY_SECONDS):
-                    (row,) = await service.database.read("store.backlog", now=now_ms())
-        self._up.set(row is not None)
+    def text(self, backlog: Mapping[str, float] | None) -> bytes:
+        """`backlog` is None while the database does not answer."""
+        self._up.set(backlog is not None)
         for name, gauge in self._graph.items():
-            gauge.set(row[name] if row else float("nan"))
+            gauge.set(backlog[name] if backlog else float("nan"))
         return generate_latest(self._registry)
 
     def _counter(self, name: str, text: str, *labels: str) -> Counter:

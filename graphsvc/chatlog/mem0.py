@@ -9,7 +9,7 @@ from graphsvc.chatlog.rows import ALIASES, Row, plain
 from graphsvc.chatlog.times import read_times
 from graphsvc.errors import GraphsvcError, InvalidInputError
 from graphsvc.memory.hashes import digest
-from graphsvc.memory.inputs import NewMemory
+from graphsvc.memory.records import NewMemory
 from graphsvc.memory.scope import Scope
 
 # mem0's own bookkeeping, which means nothing here.

@@ -12,7 +12,7 @@ from graphsvc.chatlog.times import read_times
 from graphsvc.errors import InvalidInputError
 from graphsvc.limits import check_id
 from graphsvc.memory.hashes import digest, fingerprint
-from graphsvc.memory.inputs import NewTurn
+from graphsvc.memory.records import NewTurn
 
 _ROLES = {role: role for role in ("user", "assistant", "system", "developer", "tool", "function")}
 _ROLES |= {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant"}

@@ -1,4 +1,4 @@
-"""`graphsvc export`, `restore`, `reembed` and `doctor`."""
+"""`graphsvc export`, `restore`, `reembed`, `upkeep` and `doctor`."""
 
 import os
 import shutil
@@ -15,12 +15,13 @@ from graphsvc.admin.doctor import Doctor
 from graphsvc.admin.export import export
 from graphsvc.admin.reembed import reembed
 from graphsvc.admin.restore import restore
+from graphsvc.bootstrap import open_service, open_store
 from graphsvc.cli.runner import progress_bar
-from graphsvc.errors import GraphsvcError, InvalidInputError, SetupError
+from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError, SetupError
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.memory.scope import Scope
-from graphsvc.service import connect, open_store
 from graphsvc.settings import Settings
+from graphsvc.store.connection import connect
 from graphsvc.store.migrations import migrate
 
 STANDARD = Path("-")
@@ -34,7 +35,7 @@ async def export_to(file: Path, ids: dict[str, str | None], settings: Settings) 
                 counts = await export(database, scope, target)
         except OSError as error:
             raise SetupError(f"Cannot write {file}: {error.strerror}.") from None
-    print(f"Exported {_told(counts)}.", file=sys.stderr)
+    print(f"Exported {_summary(counts)}.", file=sys.stderr)
 
 
 async def restore_from(file: Path, settings: Settings) -> None:
@@ -46,7 +47,7 @@ async def restore_from(file: Path, settings: Settings) -> None:
             raise InvalidInputError(f"Cannot read {file}: {error.strerror}.") from None
         except GraphsvcError as error:
             raise InvalidInputError(f"{file} {error} Nothing was changed.") from None
-        database = await connect(settings, stack, guest=True)
+        database = await connect(settings, stack, join=True)
         stores = await database.read("store.describe")
         model = stores[0]["model"] if stores else settings.embedding_model
         if model != header.embedding_model:
@@ -59,13 +60,13 @@ async def restore_from(file: Path, settings: Settings) -> None:
         size = source.seek(0, os.SEEK_END)
         with progress_bar("Restoring") as show:
             done = await restore(database, source, lambda: show(source.tell(), size))
-    kept = f"; {_told(done.kept)} were already there" * bool(done.kept)
-    print(f"Restored {_told(done.added)}{kept}.")
+    kept = f"; {_summary(done.kept)} were already there" * bool(done.kept)
+    print(f"Restored {_summary(done.added)}{kept}.")
 
 
-async def move_to(model: str | None, force: bool, settings: Settings) -> None:
+async def reembed_with(model: str | None, force: bool, settings: Settings) -> None:
     name = model or settings.embedding_model
-    async with open_store(settings, while_moving=True) as database:
+    async with open_store(settings, while_reembedding=True) as database:
         (store,) = await database.read("store.describe")
         if store["model"] == name and not (store["nextModel"] or force):
             print(f"The graph's vectors are already by {name}.")
@@ -79,13 +80,19 @@ async def move_to(model: str | None, force: bool, settings: Settings) -> None:
     print(f"Embedded {count} memories. Start the service with GRAPHSVC_EMBEDDING_MODEL={name}")
 
 
-async def examine(repair: bool, settings: Settings) -> None:
+async def run_upkeep(settings: Settings) -> None:
+    async with open_service(settings, join=True, writes=False) as service:
+        done = await service.upkeep.run()
+    if done is None:
+        raise ConflictError("Another copy of the service is doing upkeep now.")
+    print(f"Erased {done.erased} expired memories, and made {done.digests} digests.")
+
+
+async def run_doctor(repair: bool, settings: Settings) -> None:
     faults = []
     async for finding in Doctor(settings, repair).findings():
-        print(
-            f"{'ok' if finding.is_sound else 'FAIL':6}{finding.what:12}{finding.text}", flush=True
-        )
-        faults += [] if finding.is_sound else [finding.what]
+        print(f"{'ok' if finding.is_ok else 'FAIL':6}{finding.what:12}{finding.text}", flush=True)
+        faults += [] if finding.is_ok else [finding.what]
     if faults:
         raise SetupError(f"Needs mending: {', '.join(faults)}.")
 
@@ -119,7 +126,7 @@ def _rereadable(file: Path) -> Iterator[IO[bytes]]:
             yield copy
 
 
-def _told(counts: Counter[str]) -> str:
+def _summary(counts: Counter[str]) -> str:
     return (
         f"{counts['Memory']} memories, {counts['Workflow']} workflows, "
         f"{counts['Trigger']} triggers and {counts['Run']} runs"

@@ -4,11 +4,11 @@ import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from graphsvc.bootstrap import open_service
 from graphsvc.limits import check_text
 from graphsvc.memory.inputs import Budget, Filter
-from graphsvc.memory.retrieval.candidates import Request
+from graphsvc.memory.retrieval.candidates import SearchRequest
 from graphsvc.memory.scope import Scope
-from graphsvc.service import open_service
 from graphsvc.settings import Settings
 
 
@@ -24,8 +24,8 @@ class Ask:
     async def run(self, settings: Settings) -> None:
         check_text(self.question, "question")
         scope, budget = Scope(self.user, self.agent), Budget(self.max_chars, self.max_items)
-        async with open_service(settings, guest=True, writes=False) as service:
-            request = Request(scope, self.question, datetime.now(UTC), Filter())
+        async with open_service(settings, join=True, writes=False) as service:
+            request = SearchRequest(scope, self.question, datetime.now(UTC), Filter())
             block = await service.recall.context(request, budget, rerank=self.rerank)
             if block.text:
                 print(block.text, flush=True)

@@ -10,9 +10,9 @@ from uuid import uuid4
 
 from graphsvc.api.http.app import Api
 from graphsvc.api.http.server import listen, serving
-from graphsvc.cli.demo_script import QUESTIONS, Tour
+from graphsvc.bootstrap import open_service
+from graphsvc.cli.demo_script import QUESTIONS, DemoScript
 from graphsvc.client import AsyncClient
-from graphsvc.service import open_service
 from graphsvc.settings import Settings
 
 
@@ -33,7 +33,7 @@ class Demo:
             is_own = self.temporary and not settings.neo4j_uri
             api = Api(settings)
             service = await stack.enter_async_context(
-                open_service(settings, guest=not is_own, runs=is_own)
+                open_service(settings, join=not is_own, runs=is_own)
             )
             api.attach(service)
             await stack.enter_async_context(serving(api, listener))
@@ -41,16 +41,14 @@ class Demo:
             key = settings.admin_key.get_secret_value() if settings.admin_key else ""
             client = await stack.enter_async_context(AsyncClient(url, key))
 
-            tour = Tour(client, "" if is_own else f"demo-{uuid4().hex[:12]}-")
+            script = DemoScript(client, "" if is_own else f"demo-{uuid4().hex[:12]}-")
             if not is_own:
-                stack.push_async_callback(
-                    service.database.write, "forget.passing_agent", id=tour.agent
-                )
-                stack.push_async_callback(tour.erase)
-            await tour.converse()
-            await tour.work(with_steps=is_own)
+                stack.push_async_callback(service.agents.delete, script.agent)
+                stack.push_async_callback(script.erase)
+            await script.converse()
+            await script.work(with_steps=is_own)
             if self.port is not None:
-                question = urlencode({"userId": tour.user, "query": QUESTIONS[0]})
+                question = urlencode({"userId": script.user, "query": QUESTIONS[0]})
                 if is_own:
                     print(
                         f"\nMeanwhile, try: graphsvc report chains --data-dir {settings.data_dir}"

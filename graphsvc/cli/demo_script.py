@@ -32,7 +32,7 @@ _CANCEL = "mutation($id: ID!) { cancelRun(runId: $id) { id } }"
 _DELETE = "mutation($id: ID!) { deleteWorkflow(id: $id) }"
 
 
-class Tour:
+class DemoScript:
     """Every id that it uses starts with `prefix`."""
 
     def __init__(self, client: AsyncClient, prefix: str) -> None:

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from more_itertools import constrained_batches
 
+from graphsvc.bootstrap import open_service
 from graphsvc.chatlog.mem0 import Note, is_mem0, read_notes
 from graphsvc.chatlog.rows import Row, read_rows
 from graphsvc.chatlog.turns import Message, read_messages, text_key
@@ -21,7 +22,7 @@ from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError
 from graphsvc.limits import MAX_BATCH_CHARS
 from graphsvc.memory.inputs import Filter
 from graphsvc.memory.scope import Scope
-from graphsvc.service import Service, open_service
+from graphsvc.service import Service
 from graphsvc.settings import Settings
 
 T = TypeVar("T")
@@ -61,7 +62,7 @@ class Import:
                 shown = {name: getattr(note.memory, name) for name in _SHOWN}
                 print(json.dumps(note.scope.named | shown, default=str, ensure_ascii=False))
             return
-        async with open_service(settings, guest=True) as service:
+        async with open_service(settings, join=True) as service:
             new = await _remember(service, notes)
         print(f"Stored {new} memories; {len(notes) - new} were already there, or repeat another.")
 
@@ -76,11 +77,11 @@ class Import:
                 turn = {"thread": message.thread} | asdict(message.turn)
                 print(json.dumps(turn, default=str, ensure_ascii=False))
             return
-        async with open_service(settings, guest=True) as service:
+        async with open_service(settings, join=True) as service:
             turns = Filter(kinds=["turn"])
-            before = await service.catalog.memory_count(scope, turns)
+            before = await service.memories.memory_count(scope, turns)
             clashes = await _store(service, scope, messages)
-            new = await service.catalog.memory_count(scope, turns) - before
+            new = await service.memories.memory_count(scope, turns) - before
             known = len(messages) - new - len(clashes)
             print(f"Stored {new} turns; {known} were already there.", flush=True)
         if clashes:
@@ -99,7 +100,7 @@ async def _remember(service: Service, notes: list[Note]) -> int:
     new = done = 0
     with progress_bar("Importing") as show:
         for scope, memories in scopes.items():
-            known = await service.catalog.external_ids(scope)
+            known = await service.memories.external_ids(scope)
             for batch in _batches(
                 [m for m in memories if m.external_id not in known], attrgetter("text")
             ):

@@ -4,12 +4,12 @@ import json
 import sys
 from datetime import UTC, datetime
 
-from graphsvc.admin.api_keys import ApiKey, Keys, Role
+from graphsvc.admin.api_keys import ApiKey, ApiKeyRepository, Role
+from graphsvc.bootstrap import open_store
 from graphsvc.cli.runner import time_in
 from graphsvc.errors import InvalidInputError, NotFoundError
 from graphsvc.limits import MAX_PAGE
 from graphsvc.memory.scope import Scope
-from graphsvc.service import open_store
 from graphsvc.settings import Settings
 
 
@@ -20,25 +20,25 @@ async def create(
         raise InvalidInputError("must be reader, writer or admin.", "--role")
     scope, end = Scope.given(ids), time_in(expires, "--expires")
     async with open_store(settings, may_be_new=True) as database:
-        key, secret = await Keys(database).create(name, Role[role.upper()], scope, end)
+        key, secret = await ApiKeyRepository(database).create(name, Role[role.upper()], scope, end)
     print(f"Made {key.id}. Its secret is shown only this once:", file=sys.stderr)
     print(secret)
 
 
 async def revoke(id: str, settings: Settings) -> None:
     async with open_store(settings) as database:
-        if not await Keys(database).revoke(id):
+        if not await ApiKeyRepository(database).revoke(id):
             raise NotFoundError(f"There is no key {id}, or it has been revoked already.")
     print(f"Revoked {id}.")
 
 
 async def show_all(settings: Settings) -> None:
     async with open_store(settings) as database:
-        listing, after = Keys(database).listing(), None
+        listing, after = ApiKeyRepository(database).listing(), None
         while (page := await listing.page(MAX_PAGE, after)).nodes:
             after = page.end_cursor
             for key in page.nodes:
-                scope = json.dumps(key.bounds.ids) if key.bounds.ids else "everything"
+                scope = json.dumps(key.key_scope.ids) if key.key_scope.ids else "everything"
                 print(
                     key.id, f"{key.role.name:6}", json.dumps(key.name), scope, _state(key), sep="  "
                 )

@@ -117,10 +117,10 @@ def schedule(
 @app.command()
 def upkeep(data_dir: DataDir = None) -> None:
     """Erase expired memories and digest old ones now. A server does this by itself."""
+    from graphsvc.cli.admin import run_upkeep
     from graphsvc.cli.runner import run
-    from graphsvc.cli.upkeep import keep_up
 
-    run(keep_up, data_dir)
+    run(run_upkeep, data_dir)
 
 
 @app.command()
@@ -160,10 +160,10 @@ def reembed(
     data_dir: DataDir = None,
 ) -> None:
     """Move the graph to another embedding model. If it is interrupted, run it again."""
-    from graphsvc.cli.admin import move_to
+    from graphsvc.cli.admin import reembed_with
     from graphsvc.cli.runner import run
 
-    run(partial(move_to, model, force), data_dir)
+    run(partial(reembed_with, model, force), data_dir)
 
 
 @app.command()
@@ -172,10 +172,10 @@ def doctor(
     data_dir: DataDir = None,
 ) -> None:
     """Check the disk, Java, the models, Neo4j and the indexes."""
-    from graphsvc.cli.admin import examine
+    from graphsvc.cli.admin import run_doctor
     from graphsvc.cli.runner import run
 
-    run(partial(examine, repair), data_dir)
+    run(partial(run_doctor, repair), data_dir)
 
 
 @app.command()

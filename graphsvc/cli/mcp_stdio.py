@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager, nullcontext
 from graphsvc.api.http.app import Api
 from graphsvc.api.mcp.route import client_of
 from graphsvc.api.mcp.tools import build_mcp
+from graphsvc.bootstrap import open_service
 from graphsvc.client import AsyncClient
-from graphsvc.jobs import stop
-from graphsvc.service import open_service
+from graphsvc.jobs import stop_tasks
 from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
 
@@ -38,7 +38,7 @@ async def serve_stdio(
     try:
         await build_mcp(connect).run_stdio_async()
     finally:
-        await stop([keeping])
+        await stop_tasks([keeping])
 
 
 async def _keep_open(api: Api, settings: Settings, ready: asyncio.Future[None]) -> None:
@@ -47,7 +47,7 @@ async def _keep_open(api: Api, settings: Settings, ready: asyncio.Future[None]) 
         folder = DataFolder(settings.data_dir)
         if holds := not settings.neo4j_uri and folder.acquire():
             folder.release()
-        async with open_service(settings, guest=not holds, runs=holds) as service:
+        async with open_service(settings, join=not holds, runs=holds) as service:
             api.attach(service)
             ready.set_result(None)
             await asyncio.Future()

@@ -14,11 +14,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from graphsvc.bundled import bundled
+from graphsvc.bootstrap import open_store
 from graphsvc.errors import InvalidInputError, SetupError
-from graphsvc.service import open_store
 from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
+from graphsvc.store.queries import bundled
 
 Rows = Sequence[Sequence[Any]]
 
@@ -48,7 +48,7 @@ async def show_connection(settings: Settings) -> None:
     uri, user, password = settings.neo4j_uri, settings.neo4j_user, '"$GRAPHSVC_NEO4J_PASSWORD"'
     if uri is None:
         folder = DataFolder(settings.data_dir)
-        if not ((server := folder.occupant()) and psutil.pid_exists(server.service_pid)):
+        if not ((server := folder.server_info()) and psutil.pid_exists(server.service_pid)):
             raise SetupError(f"No Neo4j is running in {folder.path}. Start `graphsvc serve` first.")
         uri, user = server.uri, "neo4j"
         password = f'"$(cat {shlex.quote(str(folder.path / "password"))})"'

@@ -7,7 +7,7 @@ from itertools import islice
 
 from graphsvc.cli.runner import time_in
 from graphsvc.language.models.chat import ChatModel
-from graphsvc.schedules.parser import understand
+from graphsvc.schedules.parser import parse_schedule
 from graphsvc.schedules.zones import zone_of
 from graphsvc.settings import Settings
 from graphsvc.tracing import Tracing
@@ -28,9 +28,9 @@ class Show:
             stack.push_async_callback(tracing.close)
             chat = ChatModel(settings, tracing)
             stack.push_async_callback(chat.close)
-            reading = await understand(chat, self.text, self.timezone, now)
-        schedule = reading.schedule
-        times = list(islice(schedule.times(reading.at), self.count))
+            parsed = await parse_schedule(chat, self.text, self.timezone, now)
+        schedule = parsed.schedule
+        times = list(islice(schedule.times(parsed.at), self.count))
         if self.as_json:
             fields = {
                 "cron": schedule.cron,

@@ -1,10 +1,11 @@
 """One call, from its arguments to its value or error, with the sending left to a client."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from functools import cache, wraps
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 import httpx
 from pydantic import TypeAdapter
@@ -12,9 +13,6 @@ from pydantic import TypeAdapter
 from graphsvc.client.inputs import as_json
 from graphsvc.client.replies import selection
 from graphsvc.errors import GraphsvcError, InvalidInputError, UnavailableError
-
-if TYPE_CHECKING:
-    from graphsvc.client.clients import AsyncClient, Client
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -64,6 +62,20 @@ def field(head: str, returns: Any, /, **arguments: tuple[str, Any]) -> Call[Any]
     )
 
 
+class SyncSender(ABC):
+    """On this, an operation returns its value."""
+
+    @abstractmethod
+    def _send(self, call: Call[T]) -> T: ...
+
+
+class AsyncSender(ABC):
+    """On this, an operation returns a coroutine."""
+
+    @abstractmethod
+    async def _send(self, call: Call[T]) -> T: ...
+
+
 class operation(Generic[P, T]):  # noqa: N801
     """Makes one description of a call into a method of both clients."""
 
@@ -74,11 +86,9 @@ class operation(Generic[P, T]):  # noqa: N801
     @overload
     def __get__(self, client: None, owner: type) -> Self: ...
     @overload
-    def __get__(self, client: "Client", owner: type) -> Callable[P, T]: ...
+    def __get__(self, client: SyncSender, owner: type) -> Callable[P, T]: ...
     @overload
-    def __get__(
-        self, client: "AsyncClient", owner: type
-    ) -> Callable[P, Coroutine[Any, Any, T]]: ...
+    def __get__(self, client: AsyncSender, owner: type) -> Callable[P, Coroutine[Any, Any, T]]: ...
     def __get__(self, client: Any, owner: type) -> Any:
         if client is None:
             return self

@@ -8,7 +8,7 @@ from typing import Any, Self, Unpack
 
 import httpx
 
-from graphsvc.client.calls import Call, T
+from graphsvc.client.calls import AsyncSender, Call, SyncSender, T
 from graphsvc.client.inputs import Scope
 from graphsvc.client.operations import Operations
 from graphsvc.errors import UnavailableError
@@ -58,7 +58,7 @@ class _Base(Operations):
             ) from error
 
 
-class Client(_Base):
+class Client(_Base, SyncSender):
     """Threads can share one."""
 
     def _open(self, **options: Any) -> None:
@@ -78,7 +78,7 @@ class Client(_Base):
         self.close()
 
 
-class AsyncClient(_Base):
+class AsyncClient(_Base, AsyncSender):
     def _open(self, **options: Any) -> None:
         self._http = httpx.AsyncClient(**options)
 

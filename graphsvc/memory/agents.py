@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
-from graphsvc.limits import MAX_INT, check_id, check_range, check_text
-from graphsvc.memory.inputs import check_ids
-from graphsvc.memory.key_scope import UNBOUNDED, Bounds
+from graphsvc.limits import MAX_INT, check_id, check_ids, check_range, check_text
+from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.store import models
-from graphsvc.store.database import Database
+from graphsvc.store.database import Database, Row
+from graphsvc.store.mapping import Projection, to_row
+
+_PROJECTION = Projection(models.Agent)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,37 +23,34 @@ class Agent:
     context_window: int | None = None
 
     @classmethod
-    def of(cls, node: Any) -> "Agent":
-        values = models.Agent.inflate(node).__properties__
-        return cls(
-            id=values["uid"],
-            name=values["name"] or values["uid"],
-            **{key: values[key] for key in _OPTIONAL},
-        )
+    def of(cls, node: Row) -> "Agent":
+        values = _PROJECTION.read(node)
+        id = values.pop("uid")
+        return cls(id=id, name=values.pop("name", id), **values)
 
 
-_OPTIONAL = ("description", "system_prompt", "tools", "model", "context_window")
+@dataclass(frozen=True)
+class AgentRepository:
+    database: Database
 
+    async def save(self, agent: Agent) -> Agent:
+        """Replaces the agent's whole definition."""
+        for name in ("id", "name", "model"):
+            check_id(getattr(agent, name), f"agent.{name}")
+        check_text(agent.description, "agent.description", may_be_empty=True)
+        check_text(agent.system_prompt, "agent.systemPrompt", may_be_empty=True)
+        check_ids(agent.tools or (), "agent.tools")
+        if agent.context_window is not None:
+            check_range(agent.context_window, 1, MAX_INT, "agent.contextWindow")
+        node = to_row(models.Agent, uid=agent.id, **asdict(agent))
+        (row,) = await self.database.write("write.save_agent", agent=node)
+        return Agent.of(row["agent"])
 
-async def save_agent(database: Database, agent: Agent) -> Agent:
-    """Replaces the agent's whole definition."""
-    for name in ("id", "name", "model"):
-        check_id(getattr(agent, name), f"agent.{name}")
-    check_text(agent.description, "agent.description", may_be_empty=True)
-    check_text(agent.system_prompt, "agent.systemPrompt", may_be_empty=True)
-    check_ids(agent.tools or (), "agent.tools")
-    if agent.context_window is not None:
-        check_range(agent.context_window, 1, MAX_INT, "agent.contextWindow")
-    node = models.row(models.Agent, uid=agent.id, **asdict(agent))
-    (row,) = await database.write("write.save_agent", agent=node)
-    return Agent.of(row["agent"])
+    async def find(self, id: str, key_scope: KeyScope = UNRESTRICTED) -> Agent:
+        """An agent that was never saved, or is outside the key's scope, has only its id as name."""
+        rows = await self.database.read("lists.agents", ids=[id], keyScope=key_scope.ids)
+        return Agent.of(rows[0]["node"]) if rows else Agent(id=id, name=id)
 
-
-async def find_agent(
-    database: Database, id: str | None, bounds: Bounds = UNBOUNDED
-) -> Agent | None:
-    """The saved agent, or one named for its id if it was never saved or is out of bounds."""
-    if id is None:
-        return None
-    rows = await database.read("lists.agents", ids=[id], bounds=bounds.ids)
-    return Agent.of(rows[0]["node"]) if rows else Agent(id=id, name=id)
+    async def delete(self, id: str) -> None:
+        """With its patterns. Its memories and workflows must have been deleted."""
+        await self.database.write("forget.agent", id=id)

@@ -4,6 +4,10 @@ import hashlib
 import json
 import unicodedata
 
+from graphsvc.language.text.terms import fold
+
+SPEAKER_MARK = "@"
+
 
 def digest(*parts: object) -> str:
     """A key for a sequence of JSON values. Where one part ends is part of what is hashed."""
@@ -18,3 +22,8 @@ def fingerprint(text: str) -> str:
     """
     plain = " ".join(unicodedata.normalize("NFC", text).casefold().replace("’", "'").split())
     return digest(plain.rstrip(".!。 ") or plain)
+
+
+def speaker_term(speaker: str) -> str:
+    """A term that no text can produce, so that a keyword search can favour a speaker's turns."""
+    return SPEAKER_MARK + digest(fold(speaker))[:8]

@@ -4,10 +4,12 @@ import base64
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from graphsvc.errors import InvalidInputError
 from graphsvc.limits import MAX_PAGE, check_range, check_text
+from graphsvc.store.database import Database, Row
+from graphsvc.store.read_retry import retry_torn_reads
 
 T = TypeVar("T")
 
@@ -50,3 +52,35 @@ def position_in(
     except (ValueError, RecursionError):
         pass
     raise InvalidInputError("is not a cursor from this list.", "after")
+
+
+class _Identified(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+Listed = TypeVar("Listed", bound=_Identified)
+
+
+@dataclass(frozen=True)
+class Listing(Generic[Listed]):
+    """A list whose members the query part `name` picks. `start` is the id before its first."""
+
+    database: Database
+    name: str
+    choice: dict[str, Any]
+    convert: Callable[[Row], Listed]
+    start: str
+
+    @retry_torn_reads
+    async def page(self, first: int, after: str | None) -> Page[Listed]:
+        position = position_in(self.convert.__qualname__, after)
+        paging = page_parameters(first, None) | {"after": position[1] if position else self.start}
+        rows = await self.database.read(f"lists.{self.name}_page", **self.choice, **paging)
+        found = [self.convert(row["node"]) for row in rows]
+        return page_of(found, first, lambda each: cursor_of(self.convert.__qualname__, "", each.id))
+
+    async def count(self) -> int:
+        query = f"lists.{self.name}_count"
+        (row,) = await self.database.read(query, after=self.start, **self.choice)
+        return int(row["count"])

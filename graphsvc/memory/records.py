@@ -1,22 +1,21 @@
-"""What the service gives back, made from the graph's rows."""
+"""Memories as callers give them and as they are stored, with their entities and threads."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta, timezone
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta, timezone
 from enum import Enum
-from typing import Any
 
+from graphsvc import limits
+from graphsvc.errors import InvalidInputError, LimitExceededError
 from graphsvc.language.models.usage import estimate_tokens
 from graphsvc.language.text.segments import Span
-from graphsvc.memory.metadata import Metadata
-from graphsvc.memory.scope import Scope
+from graphsvc.limits import check_id, check_ids, check_size, check_text, checked_time
+from graphsvc.memory.metadata import Metadata, check_metadata
+from graphsvc.memory.scope import ID_FIELDS, Scope
 from graphsvc.store import models
 from graphsvc.store.database import Row
-from graphsvc.store.read_retry import from_rows, require_whole
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_REQUIRED = "id", "text", "kind", "confidence", "accessCount", "derived", "utcOffset"
+from graphsvc.store.mapping import complete_row
+from graphsvc.store.read_retry import TornRowError
 
 
 class Layer(Enum):
@@ -28,61 +27,125 @@ class Layer(Enum):
     VECTORS = "VECTORS"
 
 
-@dataclass(frozen=True, slots=True)
-class Memory:
-    id: str
+@dataclass(frozen=True, kw_only=True)
+class _New:
     text: str
-    layer: Layer
-    kind: str
+    metadata: Metadata | None = None
+    occurred_at: datetime | None = None
+    external_id: str | None = None
+
+    def check(self, field: str) -> None:
+        check_text(self.text, f"{field}.text")
+        check_metadata(self.metadata, f"{field}.metadata")
+        checked_time(self.occurred_at, f"{field}.occurredAt")
+        check_id(self.external_id, f"{field}.externalId")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewMemory(_New):
+    layer: Layer = Layer.GRAPH
+    kind: str = "fact"
+    confidence: float = 1.0
+    expires_at: datetime | None = None
+    supersedes: str | None = None
+
+    def check(self, field: str) -> None:
+        super().check(field)
+        check_id(self.kind, f"{field}.kind")
+        check_id(self.supersedes, f"{field}.supersedes")
+        checked_time(self.expires_at, f"{field}.expiresAt")
+        if not 0 <= self.confidence <= 1:
+            raise InvalidInputError("must be between 0 and 1.", f"{field}.confidence")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewTurn(_New):
+    role: str = "user"
+    speaker: str | None = None
+    tool_call_ids: Sequence[str] | None = None
+
+    def check(self, field: str) -> None:
+        super().check(field)
+        check_id(self.role, f"{field}.role")
+        check_id(self.speaker, f"{field}.speaker")
+        check_ids(self.tool_call_ids or (), f"{field}.toolCallIds")
+
+
+def check_batch(items: Sequence[_New], field: str) -> None:
+    check_size(items, limits.MAX_BATCH, "items", field)
+    for index, item in enumerate(items):
+        item.check(f"{field}[{index}]")
+    if (total := sum(len(item.text) for item in items)) > limits.MAX_BATCH_CHARS:
+        raise LimitExceededError(
+            f"has {total} characters in all, and the limit is {limits.MAX_BATCH_CHARS}.", field
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    """A stored memory. Its fields are named as in `store.models.Memory`, which explains them.
+
+    A field that `NewMemory` or `NewTurn` also has is copied from there when it is stored.
+    """
+
+    id: str
     scope: Scope
-    role: str | None
-    speaker: str | None
-    metadata: Metadata | None
-    confidence: float
+    text: str
     occurred_at: datetime
-    expires_at: datetime | None
-    superseded_at: datetime | None
-    external_id: str | None
-    tool_call_ids: list[str]
-    access_count: int
-    derived: bool
-    is_turn: bool
     utc_offset: int
+    layer: Layer = Layer.VECTORS
+    kind: str = "turn"
+    confidence: float = 1.0
+    metadata: Metadata | None = None
+    external_id: str | None = None
+    expires_at: datetime | None = None
+    superseded_at: datetime | None = None
+    access_count: int = 0
+    derived: bool = False
+    identity: str | None = None
+
+    role: str | None = None
+    speaker: str | None = None
+    tool_call_ids: Sequence[str] = ()
+    thread_key: str | None = None
+    position: int | None = None
+    live: bool | None = None
+
+    slot: str | None = None
+    slot_value: str | None = None
+    holds: bool | None = None
+    replaces: bool | None = None
 
     @classmethod
-    @from_rows()
     def of(cls, row: Row, asking_thread: str | None = None) -> "Memory":
-        """Read without neomodel, which builds a manager for each relation of each node."""
-        require_whole(*map(row.get, _REQUIRED))
-        live = row.get("live") and row.get("threadKey") == asking_thread
-        return cls(
-            id=row["id"],
-            text=row["text"],
-            layer=Layer.WORKING if live else Layer(row["layer"]),
-            kind=row["kind"],
-            scope=Scope.of(row),
-            role=row.get("role"),
-            speaker=row.get("speaker"),
-            metadata=json.loads(row["metadata"]) if row.get("metadata") else None,
-            confidence=row["confidence"],
-            occurred_at=native_time(row["occurredAt"]),
-            expires_at=optional_time(row.get("expiresAt")),
-            superseded_at=optional_time(row.get("supersededAt")),
-            external_id=row.get("externalId"),
-            tool_call_ids=row.get("toolCallIds") or [],
-            access_count=row["accessCount"],
-            derived=row["derived"],
-            is_turn=row.get("threadKey") is not None,
-            utc_offset=row["utcOffset"],
-        )
+        values = models.MEMORY_PROJECTION.read(row)
+        ids = [values.pop(name, None) for name in ID_FIELDS]
+        # Every scope has a user, an agent or a workflow.
+        if not any(ids[:3]):
+            raise TornRowError("The row has no scope.")
+        id, layer = values.pop("uid"), Layer(values.pop("layer"))
+        return cls(id=id, scope=Scope.of(row), layer=layer, **values).seen_from(asking_thread)
+
+    def seen_from(self, thread_key: str | None) -> "Memory":
+        """A live turn is in the WORKING layer for its own thread."""
+        is_working = self.live and self.thread_key == thread_key
+        return replace(self, layer=Layer.WORKING) if is_working else self
+
+    @property
+    def is_turn(self) -> bool:
+        return self.thread_key is not None
 
     @property
     def label(self) -> str | None:
         return self.speaker or self.role
 
     @property
+    def passage(self) -> str:
+        return passage(self.speaker, self.text)
+
+    @property
     def local_time(self) -> datetime:
-        """On the clock of whoever said it, which is the one that "yesterday" goes by."""
+        """In the speaker's time zone, which is the one that "yesterday" refers to."""
         return self.occurred_at.astimezone(timezone(timedelta(seconds=self.utc_offset)))
 
 
@@ -94,10 +157,9 @@ class Entity:
     folded: str
 
     @classmethod
-    def of(cls, node: Any) -> "Entity":
-        entity = models.Entity.inflate(node)
-        require_whole(entity.uid, entity.name, entity.type, entity.folded)
-        return cls(entity.uid, entity.name, entity.type, entity.folded)
+    def of(cls, node: Row) -> "Entity":
+        node = complete_row(models.Entity, node)
+        return cls(node["id"], node["name"], node["type"], node["folded"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,13 +184,6 @@ class Thread:
         return estimate_tokens(*(each.text for each in (self.summary, *self.messages) if each))
 
 
-def native_time(value: Any) -> datetime:
-    """A time in UTC, from microseconds since 1970 or from the driver's own type."""
-    if isinstance(value, int):
-        return _EPOCH + timedelta(microseconds=value)
-    time: datetime = value if isinstance(value, datetime) else value.to_native()
-    return time.astimezone(UTC)
-
-
-def optional_time(value: Any) -> datetime | None:
-    return None if value is None else native_time(value)
+def passage(speaker: str | None, text: str) -> str:
+    """The text that the embedder and the reranker are given for a memory."""
+    return f"{speaker}: {text}" if speaker else text

@@ -5,25 +5,30 @@ from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+from graphsvc.cost_budget import CostBudget
 from graphsvc.language.text.terms import fold
 from graphsvc.limits import MAX_PAGE, check_id, check_range, checked_time
 from graphsvc.memory.inputs import Filter
-from graphsvc.memory.key_scope import UNBOUNDED, Bounds
+from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
 from graphsvc.memory.records import Entity, Memory, Relation, Thread
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database, Row
-from graphsvc.store.read_retry import require_whole, rereading, whole
+from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
 
 T = TypeVar("T")
 
 
-class Catalog:
+class MemoryRepository:
     """Methods that take `ids` answer for each id in turn, as a data loader needs."""
 
-    def __init__(self, database: Database, bounds: Bounds = UNBOUNDED) -> None:
+    def __init__(self, database: Database, key_scope: KeyScope = UNRESTRICTED) -> None:
         self._database = database
-        self._bounds = bounds
+        self._key_scope = key_scope
+
+    def for_request(self, key_scope: KeyScope, budget: CostBudget) -> "MemoryRepository":
+        """One that reads only within the key's scope, and charges each row to the budget."""
+        return MemoryRepository(self._database.metered(budget), key_scope)
 
     async def memories_by_id(self, ids: Sequence[str]) -> list[list[Memory]]:
         return await self._grouped("read.memories", ids, _memory)
@@ -54,7 +59,7 @@ class Catalog:
         groups = await self._grouped("read.entity_memory_counts", ids, lambda row: row["count"])
         return [count for (count,) in groups]
 
-    @rereading
+    @retry_torn_reads
     async def memories(
         self, scope: Scope, filter: Filter, first: int, after: str | None
     ) -> Page[Memory]:
@@ -67,7 +72,7 @@ class Catalog:
         (row,) = await self._read("read.memory_count", **_memory_choice(scope, filter))
         return int(row["count"])
 
-    @rereading
+    @retry_torn_reads
     async def entities(
         self, scope: Scope, name: str | None, part: str | None, first: int, after: str | None
     ) -> Page[Entity]:
@@ -80,9 +85,9 @@ class Catalog:
         (row,) = await self._read("read.entity_count", **_entity_choice(scope, name, part))
         return int(row["count"])
 
-    @rereading
+    @retry_torn_reads
     async def thread(self, scope: Scope) -> Thread | None:
-        return await read_thread(self._database.read, scope)
+        return await load_thread(self._database.read, scope)
 
     async def external_ids(self, scope: Scope) -> set[str | None]:
         """Of the memories that carry just these ids."""
@@ -90,17 +95,19 @@ class Catalog:
 
     async def is_shared(self, scope: Scope) -> bool:
         """Whether the scope's thread has anything that is out of bounds."""
-        return bool(await self._read("access.strangers", threadKey=scope.thread_key))
+        return bool(await self._read("api_keys.foreign_turns", threadKey=scope.thread_key))
 
     async def writable(self, ids: Sequence[str]) -> dict[str, bool]:
         """For each of the memories that is reached, whether it may be changed as well."""
-        return {row["id"]: row["writable"] for row in await self._read("access.writable", ids=ids)}
+        return {
+            row["id"]: row["writable"] for row in await self._read("api_keys.writable", ids=ids)
+        }
 
     async def _read(self, query: str, /, **parameters: Any) -> Sequence[Row]:
-        now, bounds = datetime.now(UTC), self._bounds.ids
-        return await self._database.read(query, now=now, bounds=bounds, **parameters)
+        now, key_scope = datetime.now(UTC), self._key_scope.ids
+        return await self._database.read(query, now=now, keyScope=key_scope, **parameters)
 
-    @rereading
+    @retry_torn_reads
     async def _grouped(
         self, query: str, ids: Sequence[str], convert: Callable[[Row], T], **parameters: Any
     ) -> list[list[T]]:
@@ -110,7 +117,7 @@ class Catalog:
         return [groups[id] for id in ids]
 
 
-async def read_thread(read: Callable[..., Awaitable[Sequence[Row]]], scope: Scope) -> Thread | None:
+async def load_thread(read: Callable[..., Awaitable[Sequence[Row]]], scope: Scope) -> Thread | None:
     for row in await read("read.thread", threadKey=scope.thread_key, heldAt=datetime.now(UTC)):
         return Thread(
             [Memory.of(turn, scope.thread_key) for turn, _ in row["messages"]],

@@ -1,7 +1,7 @@
 """Scopes: who sees a memory, and where a turn is kept."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property, lru_cache
 from itertools import product
@@ -12,6 +12,7 @@ from graphsvc.limits import check_id
 from graphsvc.memory.hashes import digest
 
 ID_NAMES = ("userId", "agentId", "workflowId", "threadId", "runId", "haiId")
+ID_FIELDS = ("user_id", "agent_id", "workflow_id", "thread_id", "run_id", "hai_id")
 LOCK_STRIPES = 1024
 
 
@@ -60,7 +61,7 @@ class Scope:
 
     @property
     def ids(self) -> dict[str, str | None]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        return dict(zip(ID_FIELDS, self.values, strict=True))
 
     @cached_property
     def key(self) -> str:

@@ -15,10 +15,10 @@ from graphsvc.errors import (
     InvalidScheduleError,
 )
 from graphsvc.language.models.chat import ChatModel
-from graphsvc.language.models.usage import Meter
+from graphsvc.language.models.usage import UsageMeter
 from graphsvc.limits import MAX_SCHEDULE_CHARS, check_id, check_size, check_text, checked_time
 from graphsvc.schedules.cron import read_cron
-from graphsvc.schedules.phrases.grammar import UnreadError
+from graphsvc.schedules.phrases.grammar import UnparsedError
 from graphsvc.schedules.phrases.parser import read_phrase
 from graphsvc.schedules.rules import YEARS, ParsedBy, Schedule
 from graphsvc.schedules.zones import DEFAULT, zone_named, zone_of
@@ -35,7 +35,7 @@ timezone is an IANA name, and null unless the user named one."""
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedSchedule:
     """`wording` gives the schedule again with no model, when read as of `at`."""
 
     schedule: Schedule
@@ -65,16 +65,16 @@ def read(text: str, at: datetime, timezone: str | None = None, *, insist: bool =
     return schedule
 
 
-async def understand(
+async def parse_schedule(
     chat: ChatModel | None, text: str, timezone: str | None, now: datetime | None = None
-) -> Reading:
+) -> ParsedSchedule:
     at = checked_time(now, "now") or datetime.now(UTC)
     if at.year not in YEARS[1:-20]:
         raise InvalidInputError(f"must lie between the years {YEARS[1]} and {YEARS[-21]}.", "now")
     at = at.astimezone(UTC).replace(microsecond=0)
     try:
-        return Reading(await asyncio.to_thread(read, text, at, timezone), text, at)
-    except UnreadError as unread:
+        return ParsedSchedule(await asyncio.to_thread(read, text, at, timezone), text, at)
+    except UnparsedError as unread:
         if not (chat and chat.is_set):
             raise
         stopped = str(unread)
@@ -93,14 +93,14 @@ async def understand(
         schedule = await asyncio.to_thread(read, wording, at, answer.timezone or timezone)
     except GraphsvcError as error:
         raise InvalidScheduleError(f"{stopped} The model's reading was refused: {error}") from None
-    return Reading(replace(schedule, parsed_by=ParsedBy.MODEL), wording, at)
+    return ParsedSchedule(replace(schedule, parsed_by=ParsedBy.MODEL), wording, at)
 
 
 async def _ask(chat: ChatModel, text: str, at: datetime, timezone: str) -> _Answer:
     now = at.astimezone(zone_of(timezone)).strftime("%A %Y-%m-%d %H:%M")
     question = json.dumps({"schedule": text, "now": now}, ensure_ascii=False)
     messages = [{"role": "system", "content": _INSTRUCTION}, {"role": "user", "content": question}]
-    reply = (await chat.reply(messages, Meter())).text
+    reply = (await chat.reply(messages, UsageMeter())).text
     # Models wrap JSON in a fence or a sentence, and some give the bare expression.
     found = re.search(r"\{.*\}", reply, re.DOTALL)
     try:

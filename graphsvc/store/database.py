@@ -14,11 +14,11 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j import exceptions
 
-from graphsvc.cost_budget import Allowance
+from graphsvc.cost_budget import CostBudget
 from graphsvc.errors import SetupError, UnavailableError
-from graphsvc.store.lock_queue import CrowdedError, Lane, Lanes, Ticket
+from graphsvc.store.lock_queue import LockBusyError, LockKey, LockQueues, Reservation
 from graphsvc.store.queries import bare, filled, query, runnable
-from graphsvc.store.query_planning import Call, Planner
+from graphsvc.store.query_planning import QueryCall, QueryPlanner
 
 log = logging.getLogger(__name__)
 
@@ -28,27 +28,32 @@ Row = Mapping[str, Any]
 # The first with IN in a vector index's filter, and with a choice of quantization.
 MIN_VERSION = "2026.06"
 RETRY_SECONDS = 4
-CLASH_RETRIES = 5
+CONFLICT_RETRIES = 5
 READ_SECONDS = 30
 WRITE_SECONDS = 120
 PLAN_SECONDS = 120
 # Neo4j shuts its database down if a write finds no room, so writes are refused before that.
 RESERVE_BYTES = 64 * 2**20
 
-_PASSING = exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.TransientError
-_AWAY = OSError, exceptions.AuthError, exceptions.ConnectionAcquisitionTimeoutError, *_PASSING
+_TRANSIENT = exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.TransientError
+_UNREACHABLE = (
+    OSError,
+    exceptions.AuthError,
+    exceptions.ConnectionAcquisitionTimeoutError,
+    *_TRANSIENT,
+)
 
 
 @dataclass(frozen=True)
 class Address:
-    """`folder` is the managed server's. `doubted` is set when it may need to be started again."""
+    """`folder` is the managed server's. `needs_check` is set when it may need a restart."""
 
     uri: str
     user: str
     password: str = field(repr=False)
     database: str = "neo4j"
     folder: Path | None = None
-    doubted: asyncio.Event = field(default_factory=asyncio.Event)
+    needs_check: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def is_full(self) -> bool:
@@ -59,19 +64,19 @@ class Transaction:
     def __init__(
         self,
         inner: neo4j.AsyncManagedTransaction,
-        ticket: Ticket,
-        planner: Planner,
+        reservation: Reservation,
+        planner: QueryPlanner,
         model: str | None,
     ) -> None:
         self._inner = inner
-        self._ticket = ticket
+        self._reservation = reservation
         self._planner = planner
         self._has_written = False
         self.model = model
 
-    async def queue(self, lanes: Iterable[Lane]) -> None:
+    async def queue(self, locks: Iterable[LockKey]) -> None:
         """If one is crowded, the transaction starts again once it has its turn. So ask early."""
-        await self._ticket.enter(lanes)
+        await self._reservation.enter(locks)
 
     async def lock(self, stripes: Iterable[int]) -> None:
         """Keep these owners' other writers out, in every copy, until the transaction ends."""
@@ -88,7 +93,7 @@ class Transaction:
         return await self._run(filled(name, words), parameters)
 
     async def _run(self, text: str, parameters: dict[str, Any]) -> Sequence[Row]:
-        if self._planner.is_due(call := Call(text, parameters, self._has_written)):
+        if self._planner.is_due(call := QueryCall(text, parameters, self._has_written)):
             await self._planner.plan(call, self._inner.run)
         result = await self._inner.run(text, parameters)
         rows = [row async for row in result]
@@ -101,9 +106,9 @@ class Database:
 
     def __init__(self, address: Address) -> None:
         self._address = address
-        self._allowance: Allowance | None = None
-        self._lanes = Lanes()
-        self._planner = Planner()
+        self._budget: CostBudget | None = None
+        self._queues = LockQueues()
+        self._planner = QueryPlanner()
         self.model: str | None = None
         try:
             self._driver = neo4j.AsyncGraphDatabase.driver(
@@ -120,21 +125,21 @@ class Database:
         except (exceptions.ConfigurationError, ValueError) as error:
             raise SetupError(f"GRAPHSVC_NEO4J_URI is not a Neo4j address: {error}") from error
 
-    def metered(self, allowance: Allowance) -> "Database":
+    def metered(self, budget: CostBudget) -> "Database":
         """The same connection, with each row that is read counted against one request."""
         view = copy.copy(self)
-        view._allowance = allowance
+        view._budget = budget
         return view
 
     async def read(self, name: str, /, **parameters: Any) -> Sequence[Row]:
         """One exchange with the server, where a managed transaction takes two."""
         text = query(name)
-        async with self._allowance.turns if self._allowance else nullcontext():
-            if self._allowance:
-                self._allowance.check()
-            await self._plan(Call(text, parameters), neo4j.READ_ACCESS)
-            async with self._answering(READ_SECONDS):
-                with suppress(*_PASSING, exceptions.ClientError):
+        async with self._budget.concurrency if self._budget else nullcontext():
+            if self._budget:
+                self._budget.check()
+            await self._plan(QueryCall(text, parameters), neo4j.READ_ACCESS)
+            async with self._translate_errors(READ_SECONDS):
+                with suppress(*_TRANSIENT, exceptions.ClientError):
                     async with self._session(neo4j.READ_ACCESS) as session:
                         return await self._rows(await session.run(text, parameters))
             # Only a managed transaction tries again.
@@ -142,16 +147,16 @@ class Database:
             return await self._execute(text, parameters, routing, READ_SECONDS)
 
     async def write(self, name: str, /, **parameters: Any) -> Sequence[Row]:
-        self._require_room()
+        self._require_disk_space()
         text, routing = query(name), neo4j.RoutingControl.WRITE
-        await self._plan(Call(text, parameters), neo4j.WRITE_ACCESS)
+        await self._plan(QueryCall(text, parameters), neo4j.WRITE_ACCESS)
         return await self._execute(text, parameters, routing, WRITE_SECONDS)
 
     async def table(self, statement: str) -> tuple[Sequence[str], Sequence[Sequence[Any]]]:
         """The columns and rows of one of our ready queries, for as long as it takes."""
         run, routing = self._driver.execute_query, neo4j.RoutingControl.READ
-        async with self._answering(None):
-            rows, _, columns = await _despite_others(
+        async with self._translate_errors(None):
+            rows, _, columns = await _retry_conflicts(
                 lambda: run(runnable(statement), {}, routing, self._address.database)
             )
         return columns, [list(map(_plain, row)) for row in rows]
@@ -168,24 +173,24 @@ class Database:
         One that `only_locks` what it reads needs no room on the disk, and has no time limit.
         """
         if not only_locks:
-            self._require_room()
+            self._require_disk_space()
         seconds = None if only_locks else WRITE_SECONDS
-        ticket = Ticket(self._lanes)
+        reservation = Reservation(self._queues)
 
         async def attempt() -> T:
             async with self._session(neo4j.WRITE_ACCESS) as session:
                 return await session.execute_write(
-                    lambda inner: work(Transaction(inner, ticket, self._planner, self.model))
+                    lambda inner: work(Transaction(inner, reservation, self._planner, self.model))
                 )
 
         try:
-            async with self._answering(seconds):
+            async with self._translate_errors(seconds):
                 while True:
-                    with suppress(CrowdedError):
-                        return await _despite_others(attempt)
-                    await ticket.wait()
+                    with suppress(LockBusyError):
+                        return await _retry_conflicts(attempt)
+                    await reservation.wait()
         finally:
-            ticket.leave()
+            reservation.leave()
 
     async def check_server(self) -> None:
         """Refuse a server that rejects our password, lacks the database, or is too old."""
@@ -209,39 +214,39 @@ class Database:
     async def close(self) -> None:
         await self._driver.close()
 
-    def _require_room(self) -> None:
+    def _require_disk_space(self) -> None:
         if self._address.is_full:
             raise UnavailableError(
                 f"The database's disk is full: it has under {RESERVE_BYTES >> 20} MiB free. "
                 "Make room on it, and try again."
             )
 
-    async def _plan(self, call: Call, access: str) -> None:
+    async def _plan(self, call: QueryCall, access: str) -> None:
         """Whatever fails here is met again by the query itself, which may try again."""
         if self._planner.is_due(call):
-            async with self._answering(PLAN_SECONDS):
-                with suppress(*_PASSING, exceptions.ClientError):
+            async with self._translate_errors(PLAN_SECONDS):
+                with suppress(*_TRANSIENT, exceptions.ClientError):
                     async with self._session(access) as session:
                         await self._planner.plan(call, session.run)
 
     @asynccontextmanager
-    async def _answering(self, seconds: int | None) -> AsyncIterator[None]:
+    async def _translate_errors(self, seconds: int | None) -> AsyncIterator[None]:
         limit = asyncio.timeout(seconds)
         try:
             async with limit:
                 yield
         except (OSError, exceptions.Neo4jError, exceptions.DriverError) as error:
             code = getattr(error, "code", None) or ""
-            if is_breakdown(error):
-                if not self._address.doubted.is_set():
+            if is_store_failure(error):
+                if not self._address.needs_check.is_set():
                     log.error("Neo4j failed: %s", error)
-                self._address.doubted.set()
-            elif not isinstance(error, _AWAY):
+                self._address.needs_check.set()
+            elif not isinstance(error, _UNREACHABLE):
                 raise
             log.debug("Neo4j did not answer: %r", error)
             if "OutOfMemory" in code or "MemoryLimit" in code:
                 raise UnavailableError("The database is short of memory. Ask for less.") from error
-            self._require_room()
+            self._require_disk_space()
             if limit.expired():
                 raise UnavailableError(
                     f"The database did not answer within {seconds} seconds. Try again shortly."
@@ -270,20 +275,20 @@ class Database:
                 text, parameters, routing, self._address.database, result_transformer_=self._rows
             )
 
-        async with self._answering(seconds):
-            return await _despite_others(attempt)
+        async with self._translate_errors(seconds):
+            return await _retry_conflicts(attempt)
 
     async def _rows(self, result: neo4j.AsyncResult) -> Sequence[Row]:
         rows = []
         async for row in result:
-            if self._allowance:
-                self._allowance.spend(row)
-                self._allowance.check()
+            if self._budget:
+                self._budget.spend(row)
+                self._budget.check()
             rows.append(row)
         return rows
 
 
-def is_breakdown(error: BaseException | None) -> bool:
+def is_store_failure(error: BaseException | None) -> bool:
     """The server answers, but cannot use its store."""
     return isinstance(error, exceptions.DatabaseUnavailable) or (
         isinstance(error, exceptions.DatabaseError) and ".Statement." not in (error.code or "")
@@ -303,12 +308,12 @@ def require_version(version: str) -> None:
         )
 
 
-async def _despite_others(attempt: Callable[[], Awaitable[T]]) -> T:
+async def _retry_conflicts(attempt: Callable[[], Awaitable[T]]) -> T:
     """A query fails if a node that it has found is deleted under it. The next will not find it.
 
     The driver retries a deadlock too, but only for RETRY_SECONDS, which one busy attempt can take.
     """
-    for _ in range(CLASH_RETRIES):
+    for _ in range(CONFLICT_RETRIES):
         try:
             return await attempt()
         except exceptions.Neo4jError as error:

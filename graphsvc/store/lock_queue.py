@@ -11,47 +11,47 @@ from weakref import WeakValueDictionary
 
 # Places are taken in this order, so a user's writes never wait behind all of an agent's runs.
 Kind = Literal["patterns", "trigger", "writes"]
-Lane = tuple[Kind, int | str]
-Lanes = WeakValueDictionary[Lane, asyncio.Semaphore]
+LockKey = tuple[Kind, int | str]
+LockQueues = WeakValueDictionary[LockKey, asyncio.Semaphore]
 
 # A run's end needs its patterns' lock only for its last part, so the next can begin meanwhile.
-WIDTHS: dict[Kind, int] = {"patterns": 2, "trigger": 1, "writes": 1}
+CONCURRENCY: dict[Kind, int] = {"patterns": 2, "trigger": 1, "writes": 1}
 
 
-class CrowdedError(Exception):
+class LockBusyError(Exception):
     """Neo4j cannot see a wait in a lane, so a transaction must let its locks go before it waits."""
 
 
-class Ticket:
+class Reservation:
     """The places of one transaction, over all its attempts."""
 
-    def __init__(self, lanes: Lanes) -> None:
-        self._lanes = lanes
-        self._wanted: set[Lane] = set()
-        self._held: dict[Lane, asyncio.Semaphore] = {}
+    def __init__(self, locks: LockQueues) -> None:
+        self._queues = locks
+        self._wanted: set[LockKey] = set()
+        self._held: dict[LockKey, asyncio.Semaphore] = {}
 
-    async def enter(self, lanes: Iterable[Lane]) -> None:
+    async def enter(self, locks: Iterable[LockKey]) -> None:
         """At once, or not at all."""
-        self._wanted.update(lanes)
-        for lane in self._wanted - self._held.keys():
-            if self._places(lane).locked():
-                raise CrowdedError
-            await self._take(lane)
+        self._wanted.update(locks)
+        for lock in self._wanted - self._held.keys():
+            if self._semaphore(lock).locked():
+                raise LockBusyError
+            await self._take(lock)
 
     async def wait(self) -> None:
         """For all that it has asked for. One order for everyone rules out a deadlock."""
         self.leave()
-        for lane in sorted(self._wanted):
-            await self._take(lane)
+        for lock in sorted(self._wanted):
+            await self._take(lock)
 
     def leave(self) -> None:
         while self._held:
             self._held.popitem()[1].release()
 
-    async def _take(self, lane: Lane) -> None:
-        places = self._places(lane)
-        await places.acquire()
-        self._held[lane] = places
+    async def _take(self, lock: LockKey) -> None:
+        semaphore = self._semaphore(lock)
+        await semaphore.acquire()
+        self._held[lock] = semaphore
 
-    def _places(self, lane: Lane) -> asyncio.Semaphore:
-        return self._lanes.setdefault(lane, asyncio.Semaphore(WIDTHS[lane[0]]))
+    def _semaphore(self, lock: LockKey) -> asyncio.Semaphore:
+        return self._queues.setdefault(lock, asyncio.Semaphore(CONCURRENCY[lock[0]]))

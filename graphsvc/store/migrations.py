@@ -3,10 +3,9 @@
 import re
 from pathlib import Path
 
-from graphsvc.bundled import bundled
 from graphsvc.errors import SetupError
 from graphsvc.store.database import Database, Row
-from graphsvc.store.queries import bare, without_comments
+from graphsvc.store.queries import bare, bundled, without_comments
 
 MAX_DIMENSIONS = 4096
 
@@ -31,7 +30,7 @@ async def check_store(database: Database, model: str, dimensions: int | None = N
         _check(store, model, dimensions)
 
 
-async def settled_store(database: Database) -> Row:
+async def describe_store(database: Database) -> Row:
     (store,) = await database.read("store.describe")
     _check(store, store["model"], None)
     return store

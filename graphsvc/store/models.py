@@ -4,8 +4,6 @@ The constraints and indexes are in `schema/`, since neomodel cannot express most
 go through `Database`, since neomodel's own neither retry nor carry bookmarks.
 """
 
-from typing import Any
-
 from neomodel import (
     ArrayProperty,
     AsyncRelationshipTo,
@@ -19,6 +17,8 @@ from neomodel import (
     StringProperty,
 )
 from neomodel.properties import Property, validator
+
+from graphsvc.store.mapping import Projection
 
 
 class BytesProperty(Property[bytes]):
@@ -128,29 +128,56 @@ class Entity(AsyncStructuredNode):
     relates = AsyncRelationshipTo("Entity", "RELATES", model=Relates)
 
 
-class Memory(_Scoped):
-    """Its ids are those it carries, which for a user's turn are fewer than it was recorded in."""
+class _QueryOnly(AsyncStructuredNode):
+    """The properties of a memory that only indexes, queries and ranking read.
+
+    The vector index can filter only on values that are set, so `validUntil`, in milliseconds, is
+    far in the future where there is no end. A `standalone` memory is neither a turn nor a fact
+    that was extracted from one.
+    """
+
+    __abstract_node__ = True
+
+    level = StringProperty(required=True)
+    scope_key = StringProperty(required=True, db_property="scopeKey")
+    fingerprint = StringProperty(required=True)
+    embedding = ArrayProperty(FloatProperty())
+    quantized = BytesProperty(required=True, db_property="sketch")
+    terms = StringProperty(required=True)
+    tags = ArrayProperty(StringProperty())
+    standalone = BooleanProperty(required=True)
+    traits = IntegerProperty(required=True)
+    day = IntegerProperty(required=True)
+    valid_until = IntegerProperty(required=True, db_property="validUntil")
+    created_at = DateTimeNeo4jFormatProperty(required=True, db_property="createdAt")
+    accessed_at = DateTimeNeo4jFormatProperty(db_property="accessedAt")
+
+
+class Memory(_Scoped, _QueryOnly):
+    """Its ids are those it carries, which for a user's turn are fewer than it was recorded in.
+
+    Each property here is read back, into the field of that name on `memory.records.Memory`.
+    """
 
     uid = StringProperty(required=True, db_property="id")
     text = StringProperty(required=True)
     kind = StringProperty(required=True)
     layer = StringProperty(required=True)
-    level = StringProperty(required=True)
     derived = BooleanProperty(default=False)
     metadata = JSONProperty(ensure_ascii=False)
     confidence = FloatProperty(required=True)
     external_id = StringProperty(db_property="externalId")
     access_count = IntegerProperty(default=0, db_property="accessCount")
+    # The deduplication key. A write with the identity of a stored memory merges with it.
+    identity = StringProperty()
 
     # Times are in UTC, so that equal instants are equal. The offset, in seconds, is the caller's.
     occurred_at = DateTimeNeo4jFormatProperty(required=True, db_property="occurredAt")
     utc_offset = IntegerProperty(required=True, db_property="utcOffset")
-    created_at = DateTimeNeo4jFormatProperty(required=True, db_property="createdAt")
     expires_at = DateTimeNeo4jFormatProperty(db_property="expiresAt")
     superseded_at = DateTimeNeo4jFormatProperty(db_property="supersededAt")
-    accessed_at = DateTimeNeo4jFormatProperty(db_property="accessedAt")
 
-    # Of a turn.
+    # Only a turn has these.
     role = StringProperty()
     speaker = StringProperty()
     tool_call_ids = ArrayProperty(StringProperty(), db_property="toolCallIds")
@@ -158,26 +185,11 @@ class Memory(_Scoped):
     position = IntegerProperty()
     live = BooleanProperty()
 
-    # Of a fact that a later one can supersede.
+    # Only a fact that a later one can supersede has these.
     slot = StringProperty()
     slot_value = StringProperty(db_property="slotValue")
     holds = BooleanProperty()
     replaces = BooleanProperty()
-
-    # For the indexes and for ranking. The vector index can filter only on values that are set,
-    # so `validUntil`, in milliseconds, is far in the future where there is no end.
-    # A standalone memory is neither a turn nor a fact read from one.
-    scope_key = StringProperty(required=True, db_property="scopeKey")
-    identity = StringProperty()
-    fingerprint = StringProperty(required=True)
-    embedding = ArrayProperty(FloatProperty())
-    sketch = BytesProperty(required=True)
-    terms = StringProperty(required=True)
-    tags = ArrayProperty(StringProperty())
-    standalone = BooleanProperty(required=True)
-    traits = IntegerProperty(required=True)
-    day = IntegerProperty(required=True)
-    valid_until = IntegerProperty(required=True, db_property="validUntil")
 
     recorded_in = AsyncRelationshipTo(Scope, "RECORDED_IN")
     in_thread = AsyncRelationshipTo(Thread, "IN_THREAD")
@@ -189,15 +201,4 @@ class Memory(_Scoped):
     supersedes = AsyncRelationshipTo("Memory", "SUPERSEDES")
 
 
-def row(model: type[AsyncStructuredNode | AsyncStructuredRel], /, **values: Any) -> dict[str, Any]:
-    """The values as the properties of a `model`, under their names in the graph."""
-    return model.deflate(values, skip_empty=True)
-
-
-def changes(model: type[AsyncStructuredNode], /, **values: Any) -> dict[str, Any]:
-    """The same for some properties of a node that exists. None removes one."""
-    found = {}
-    for name, value in values.items():
-        defined = getattr(model, name)
-        found[defined.db_property or name] = None if value is None else defined.deflate(value)
-    return found
+MEMORY_PROJECTION = Projection(Memory, without=_QueryOnly)

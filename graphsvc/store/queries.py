@@ -1,16 +1,28 @@
-"""Loads the named queries in `cypher/`. `search.load` is "// name: load" in search.cypher."""
+"""Loads the named queries in `cypher/`. `search.load` is "// name: load" in search.cypher.
+
+"// include: parts.filter" inserts another section. "// include: models.memory" inserts the
+projection of the memory `m`, which is generated from its neomodel definition.
+"""
 
 import re
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 
-from graphsvc.bundled import bundled
+from graphsvc.store.models import MEMORY_PROJECTION
 
 _NAME = re.compile(r"^// name: (\w+)$", re.MULTILINE)
 _INCLUDE = re.compile(r"^ *// include: ([\w.]+)$", re.MULTILINE)
 _COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
 # planning.py says when a plan is made again.
 _KEEP_PLAN = "CYPHER 25 replan=skip\n"
+
+
+def bundled(name: str) -> Path:
+    """The top-level `schema/` or `cypher/` folder, in a checkout or in a wheel."""
+    package = Path(__file__).parents[1]
+    in_checkout = (package.parent / "pyproject.toml").is_file() and (package.parent / name).is_dir()
+    return package.parent / name if in_checkout else package / "_bundled" / name
 
 
 @cache
@@ -43,6 +55,8 @@ def without_comments(text: str) -> str:
 
 
 def _expanded(name: str) -> str:
+    if name == "models.memory":
+        return MEMORY_PROJECTION.cypher("m")
     file, _, section = name.partition(".")
     return _INCLUDE.sub(lambda match: _expanded(match[1]).strip(), _sections(file)[section])
 

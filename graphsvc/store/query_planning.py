@@ -22,7 +22,7 @@ REVIEW_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class Call:
+class QueryCall:
     text: str
     parameters: dict[str, Any]
     follows_a_write: bool = False
@@ -33,19 +33,19 @@ class Call:
         return self.text, self.follows_a_write, *map(_shape, self.parameters.values())
 
 
-class Planner:
+class QueryPlanner:
     def __init__(self) -> None:
         self._reviewed: dict[tuple[object, ...], float] = {}
         self._turn = asyncio.Lock()
 
-    def is_due(self, call: Call) -> bool:
+    def is_due(self, call: QueryCall) -> bool:
         """A query that has a plan does not wait for its turn to have a better one."""
         last = self._reviewed.get(call.shape)
         return last is None or (
             time.monotonic() - last > REVIEW_SECONDS and not self._turn.locked()
         )
 
-    async def plan(self, call: Call, run: Run) -> None:
+    async def plan(self, call: QueryCall, run: Run) -> None:
         last = self._reviewed.get(call.shape)
         async with self._turn:
             if self._reviewed.get(call.shape) == last:

@@ -1,20 +1,21 @@
-"""A read takes no locks, so a node that is deleted under it comes back with properties missing."""
+"""Retries a read that a concurrent delete has torn.
 
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager, suppress
+A read takes no locks, so a node that is deleted during it comes back with properties missing.
+"""
+
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
-
-from graphsvc.errors import InvalidInputError
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REREADS = 2
+RETRIES = 2
 
 
 class TornRowError(Exception):
-    """A row lacks something that every node of its kind has."""
+    """A row lacks a property that every node of its kind has. Only explicit checks raise it."""
 
 
 def require_whole(*values: object) -> None:
@@ -27,21 +28,14 @@ def whole(tuples: list[Any]) -> list[Any]:
     return tuples
 
 
-@contextmanager
-def from_rows() -> Iterator[None]:
-    """Around the making of records, and nothing else. A scope with no ids is invalid input."""
-    try:
-        yield
-    except (AttributeError, KeyError, TypeError, ValueError, InvalidInputError) as error:
-        raise TornRowError from error
-
-
-def rereading(read: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, Coroutine[Any, Any, T]]:
-    """The next read will not find the node whose row was torn."""
+def retry_torn_reads(
+    read: Callable[P, Coroutine[Any, Any, T]],
+) -> Callable[P, Coroutine[Any, Any, T]]:
+    """Repeat a read that met a torn row. The next one will not find the deleted node."""
 
     @wraps(read)
     async def again(*arguments: P.args, **named: P.kwargs) -> T:
-        for _ in range(REREADS):
+        for _ in range(RETRIES):
             with suppress(TornRowError):
                 return await read(*arguments, **named)
         return await read(*arguments, **named)

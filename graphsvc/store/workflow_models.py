@@ -45,13 +45,13 @@ class Hook(AsyncStructuredNode):
 
 
 class Workflow(AsyncStructuredNode):
-    """`plan` has all its steps in one value, so that a run never starts on half of an edit."""
+    """`steps_json` holds all steps in one value, so that no run starts on half of an edit."""
 
     uid = StringProperty(required=True, db_property="id")
     name = StringProperty(required=True)
     agent_id = StringProperty(required=True, db_property="agentId")
     description = StringProperty()
-    plan = StringProperty()
+    steps_json = StringProperty(db_property="plan")
 
     owner = AsyncRelationshipFrom(Agent, "OWNS")
     has_step = AsyncRelationshipTo(Step, "HAS_STEP")
@@ -109,14 +109,14 @@ class Notification(AsyncStructuredNode):
 
 class Run(_Metered):
     uid = StringProperty(required=True, db_property="id")
-    once = StringProperty(required=True)
+    dedup_key = StringProperty(required=True, db_property="once")
     workflow_id = StringProperty(required=True, db_property="workflowId")
-    workflow_name = StringProperty(db_property="workflowName")
-    agent_id = StringProperty(db_property="agentId")
+    workflow_name = StringProperty(required=True, db_property="workflowName")
+    agent_id = StringProperty(required=True, db_property="agentId")
     user_id = StringProperty(db_property="userId")
     status = StringProperty(required=True)
     attempt = IntegerProperty(default=0)
-    plan = StringProperty()
+    steps_json = StringProperty(db_property="plan")
     input = JSONProperty(ensure_ascii=False)
     output = JSONProperty(ensure_ascii=False)
     error = StringProperty()
@@ -134,7 +134,7 @@ class Run(_Metered):
     scheduled_for = DateTimeNeo4jFormatProperty(db_property="scheduledFor")
     depth = IntegerProperty()
     origin = StringProperty()
-    bounds = JSONProperty()
+    key_scope = JSONProperty(db_property="bounds")
     is_private = BooleanProperty(db_property="private")
 
     # Each is set only while there is work to do, so its index does not grow with ended runs.

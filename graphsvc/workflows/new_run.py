@@ -3,32 +3,39 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from graphsvc.memory.key_scope import Bounds
-from graphsvc.store import models, workflow_models
+from graphsvc.memory.key_scope import KeyScope
+from graphsvc.store import workflow_models
 from graphsvc.store.database import Row
-from graphsvc.workflows.records import RunStatus, new_id
+from graphsvc.store.mapping import to_row
+from graphsvc.store.values import new_id
+from graphsvc.workflows.records import RunStatus
 
 
-def start_of(
+def new_run_row(
     workflow_id: str,
     user_id: str | None,
     input: Any,
-    once: str | None,
-    bounds: Bounds,
+    dedup_key: str | None,
+    key_scope: KeyScope,
     **more: object,
 ) -> Row:
-    """The `start` of the query runs.merge. Starts with the same `once` are one run."""
+    """The `start` of the query runs.merge. Starts with the same `dedup_key` are one run."""
     id = new_id("run")
-    run = models.row(
+    run = to_row(
         workflow_models.Run,
         uid=id,
-        once=once or id,
+        dedup_key=dedup_key or id,
         workflow_id=workflow_id,
+        # The query takes these two from the workflow.
+        workflow_name="",
+        agent_id="",
         user_id=user_id,
         status=RunStatus.PENDING.value,
         input=input,
         created_at=datetime.now(UTC),
-        bounds=bounds.ids if user_id and bounds.ids and "userId" not in bounds.ids else None,
+        key_scope=key_scope.ids
+        if user_id and key_scope.ids and "userId" not in key_scope.ids
+        else None,
         **more,
     )
     return {"run": run, "update": new_id("upd")}

@@ -1,24 +1,30 @@
 """Workflows, runs and hooks as the service gives them back, made from the graph's rows."""
 
 import json
-import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from enum import Enum, StrEnum
 from typing import Any
 
-from uuid_utils import uuid7
-
 from graphsvc.language.models.usage import Usage
-from graphsvc.memory.key_scope import Bounds
-from graphsvc.memory.records import native_time, optional_time
+from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.scope import Scope
+from graphsvc.store import workflow_models
 from graphsvc.store.database import Row
-from graphsvc.workflows.actions.validation import Action
+from graphsvc.store.mapping import complete_row
+from graphsvc.store.values import native_time, new_id, optional_time
 
 # The queue of the runs that the service runs itself. A worker's queue is its workflow's id.
 SERVICE_QUEUE = ""
+
+
+class ActionType(StrEnum):
+    WEBHOOK = "WEBHOOK"
+    AGENT = "AGENT"
+    MEMORY = "MEMORY"
+    NOTIFY = "NOTIFY"
+    LOG = "LOG"
 
 
 class RunStatus(Enum):
@@ -56,58 +62,80 @@ class DeliveryStatus(Enum):
     FAILED = "FAILED"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Action:
+    """What a step or a hook does."""
+
+    type: ActionType
+    url: str | None = None
+    secret: str | None = field(default=None, repr=False)
+    agent_id: str | None = None
+    text: str | None = None
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Action":
+        return cls(**stored | {"type": ActionType(stored["type"])})
+
+
 @dataclass(frozen=True)
 class Step:
     name: str
     action: Action
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Workflow:
-    id: str
+    id: str = field(default_factory=lambda: new_id("wf"))
     name: str
     agent_id: str
-    description: str | None
-    steps: Sequence[Step]
+    description: str | None = None
+    steps: Sequence[Step] = ()
 
     @classmethod
     def of(cls, node: Row) -> "Workflow":
-        steps = steps_in(node.get("plan"))
-        return cls(node["id"], node["name"], node["agentId"], node.get("description"), steps)
+        node = complete_row(workflow_models.Workflow, node)
+        return cls(
+            id=node["id"],
+            name=node["name"],
+            agent_id=node["agentId"],
+            description=node["description"],
+            steps=steps_from_json(node["plan"]),
+        )
 
     @property
     def ids(self) -> dict[str, str]:
         return {"agentId": self.agent_id, "workflowId": self.id}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Hook:
-    id: str
+    id: str = field(default_factory=lambda: new_id("hook"))
     workflow_id: str
-    name: str | None
+    name: str | None = None
     event: HookEvent
     action: Action
-    steps: Sequence[str] | None
+    steps: Sequence[str] | None = None
     priority: int
     enabled: bool
 
     @classmethod
     def of(cls, node: Row) -> "Hook":
+        node = complete_row(workflow_models.Hook, node)
         return cls(
-            node["id"],
-            node["workflowId"],
-            node.get("name"),
-            HookEvent(node["event"]),
-            Action(**json.loads(node["action"])),
-            node.get("steps"),
-            node["priority"],
-            node["enabled"],
+            id=node["id"],
+            workflow_id=node["workflowId"],
+            name=node["name"],
+            event=HookEvent(node["event"]),
+            action=Action.of(json.loads(node["action"])),
+            steps=node["steps"],
+            priority=node["priority"],
+            enabled=node["enabled"],
         )
 
 
 @dataclass(frozen=True)
 class Run:
-    """`plan` is the workflow's steps as they were at the start, and is dropped at the end."""
+    """`steps_json` is the workflow's steps as they were at the start, and is dropped at the end."""
 
     id: str
     workflow_id: str
@@ -116,7 +144,7 @@ class Run:
     user_id: str | None
     status: RunStatus
     attempt: int
-    plan: str | None
+    steps_json: str | None
     input: Any
     output: Any
     error: str | None
@@ -140,42 +168,43 @@ class Run:
     depth: int
     origin: str | None
     # Of a key that chose the run's user, and must not learn through it what it cannot read.
-    bounds: Bounds
+    key_scope: KeyScope
     # A key that cannot write its agent's memory has named a step, so it counts in no pattern.
     is_private: bool
 
     @classmethod
     def of(cls, node: Row) -> "Run":
+        node = complete_row(workflow_models.Run, node)
         return cls(
             id=node["id"],
             workflow_id=node["workflowId"],
             workflow_name=node["workflowName"],
             agent_id=node["agentId"],
-            user_id=node.get("userId"),
+            user_id=node["userId"],
             status=RunStatus(node["status"]),
             attempt=node["attempt"],
-            plan=node.get("plan"),
-            input=_decoded(node.get("input")),
-            output=_decoded(node.get("output")),
-            error=node.get("error"),
+            steps_json=node["plan"],
+            input=_decoded(node["input"]),
+            output=_decoded(node["output"]),
+            error=node["error"],
             usage=Usage.of(node),
             created_at=native_time(node["createdAt"]),
-            started_at=optional_time(node.get("startedAt")),
-            ended_at=optional_time(node.get("endedAt")),
-            lease_until=node.get("leaseUntil"),
+            started_at=optional_time(node["startedAt"]),
+            ended_at=optional_time(node["endedAt"]),
+            lease_until=node["leaseUntil"],
             lease_ms=node["leaseMs"],
             lapses=node["lapses"],
             step_count=node["stepCount"],
             checkpoint_count=node["checkpointCount"],
-            path=node.get("path") or (),
-            failed=node.get("failed") or (),
-            stepped_at=optional_time(node.get("steppedAt")),
-            trigger_id=node.get("triggerId"),
-            scheduled_for=optional_time(node.get("scheduledFor")),
-            depth=node.get("depth") or 0,
-            origin=node.get("origin"),
-            bounds=Bounds(_decoded(node.get("bounds")) or {}),
-            is_private=node.get("private") or False,
+            path=node["path"] or (),
+            failed=node["failed"] or (),
+            stepped_at=optional_time(node["steppedAt"]),
+            trigger_id=node["triggerId"],
+            scheduled_for=optional_time(node["scheduledFor"]),
+            depth=node["depth"] or 0,
+            origin=node["origin"],
+            key_scope=KeyScope(_decoded(node["bounds"]) or {}),
+            is_private=node["private"] or False,
         )
 
     def as_it_was(self, status: RunStatus, attempt: int) -> "Run":
@@ -190,7 +219,7 @@ class Run:
 
     @property
     def queue(self) -> str:
-        return SERVICE_QUEUE if self.plan else self.workflow_id
+        return SERVICE_QUEUE if self.steps_json else self.workflow_id
 
 
 @dataclass(frozen=True)
@@ -205,10 +234,11 @@ class StepResult:
 
     @classmethod
     def of(cls, node: Row) -> "StepResult":
+        node = complete_row(workflow_models.StepResult, node)
         return cls(
             node["name"],
-            _decoded(node.get("output")),
-            node.get("error"),
+            _decoded(node["output"]),
+            node["error"],
             Usage.of(node),
             node["attempt"],
             native_time(node["startedAt"]),
@@ -225,6 +255,7 @@ class Checkpoint:
 
     @classmethod
     def of(cls, node: Row) -> "Checkpoint":
+        node = complete_row(workflow_models.Checkpoint, node)
         kind = CheckpointType(node["type"])
         return cls(node["id"], kind, node["text"], native_time(node["createdAt"]))
 
@@ -246,6 +277,7 @@ class Delivery:
 
     @classmethod
     def of(cls, node: Row) -> "Delivery":
+        node = complete_row(workflow_models.Delivery, node)
         return cls(
             node["id"],
             node["runId"],
@@ -254,7 +286,7 @@ class Delivery:
             DeliveryStatus(node["status"]),
             node["attempts"],
             node["tries"],
-            node.get("error"),
+            node["error"],
             Usage.of(node),
             native_time(node["createdAt"]),
         )
@@ -268,24 +300,18 @@ class Notification:
 
     @classmethod
     def of(cls, node: Row) -> "Notification":
+        node = complete_row(workflow_models.Notification, node)
         return cls(node["text"], node["runId"], native_time(node["at"]))
 
 
-def new_id(prefix: str) -> str:
-    """Ids sort by the time that they were made."""
-    return f"{prefix}-{uuid7().hex}"
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
-
-
-def plan_of(steps: Sequence[Step]) -> str | None:
+def steps_to_json(steps: Sequence[Step]) -> str | None:
     return json.dumps(list(map(asdict, steps))) if steps else None
 
 
-def steps_in(plan: str | None) -> list[Step]:
-    return [Step(each["name"], Action(**each["action"])) for each in json.loads(plan or "[]")]
+def steps_from_json(steps_json: str | None) -> list[Step]:
+    return [
+        Step(each["name"], Action.of(each["action"])) for each in json.loads(steps_json or "[]")
+    ]
 
 
 def _decoded(text: str | None) -> Any:

@@ -1,15 +1,15 @@
 """Reads of workflows, triggers, runs, hooks and deliveries."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, TypeVar
 
+from graphsvc.cost_budget import CostBudget
 from graphsvc.limits import check_id
 from graphsvc.memory.agents import Agent
-from graphsvc.memory.key_scope import UNBOUNDED, Bounds
-from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
-from graphsvc.store.database import Database, Row
-from graphsvc.store.read_retry import from_rows, rereading
+from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
+from graphsvc.memory.paging import Listing
+from graphsvc.store.database import Database
+from graphsvc.store.read_retry import retry_torn_reads
 from graphsvc.workflows.records import (
     Checkpoint,
     Delivery,
@@ -26,61 +26,35 @@ from graphsvc.workflows.triggers.records import Trigger, TriggerType
 T = TypeVar("T")
 
 
-class _Identified(Protocol):
-    @property
-    def id(self) -> str: ...
-
-
-Listed = TypeVar("Listed", bound=_Identified)
-
 # Sorts after every id that the service makes.
 _LAST_ID = "~"
 
 
-@dataclass(frozen=True)
-class Listing(Generic[Listed]):
-    """A list whose members the query part `name` picks. `start` is the id before its first."""
-
-    database: Database
-    name: str
-    choice: dict[str, Any]
-    convert: Callable[[Row], Listed]
-    start: str
-
-    @rereading
-    async def page(self, first: int, after: str | None) -> Page[Listed]:
-        position = position_in(self.convert.__qualname__, after)
-        paging = page_parameters(first, None) | {"after": position[1] if position else self.start}
-        rows = await self.database.read(f"lists.{self.name}_page", **self.choice, **paging)
-        with from_rows():
-            found = [self.convert(row["node"]) for row in rows]
-        return page_of(found, first, lambda each: cursor_of(self.convert.__qualname__, "", each.id))
-
-    async def count(self) -> int:
-        query = f"lists.{self.name}_count"
-        (row,) = await self.database.read(query, after=self.start, **self.choice)
-        return int(row["count"])
-
-
-class Register:
+class WorkflowRepository:
     """Methods that take `ids` answer with a list for each id in turn, as a data loader needs."""
 
-    def __init__(self, database: Database, bounds: Bounds = UNBOUNDED) -> None:
+    def __init__(self, database: Database, key_scope: KeyScope = UNRESTRICTED) -> None:
         self._database = database
-        self._bounds = bounds
+        self._key_scope = key_scope
+
+    def for_request(self, key_scope: KeyScope, budget: CostBudget) -> "WorkflowRepository":
+        """One that reads only within the key's scope, and charges each row to the budget."""
+        return WorkflowRepository(self._database.metered(budget), key_scope)
 
     async def agents(self, ids: Sequence[str]) -> list[list[Agent]]:
         return await self._grouped("agents", ids, Agent.of)
 
     async def workflows(self, ids: Sequence[str]) -> list[list[Workflow]]:
-        return await self._grouped("workflows", ids, Workflow.of, self._bounds.for_definitions)
+        return await self._grouped("workflows", ids, Workflow.of, self._key_scope.for_definitions)
 
     async def workflows_of_runs(self, ids: Sequence[str]) -> list[list[Workflow]]:
         """Whatever the bounds, for the ids that reached runs have."""
-        return await self._grouped("workflows", ids, Workflow.of, UNBOUNDED)
+        return await self._grouped("workflows", ids, Workflow.of, UNRESTRICTED)
 
     async def workflows_of(self, ids: Sequence[str]) -> list[list[Workflow]]:
-        return await self._grouped("workflows_of", ids, Workflow.of, self._bounds.for_definitions)
+        return await self._grouped(
+            "workflows_of", ids, Workflow.of, self._key_scope.for_definitions
+        )
 
     async def hooks(self, ids: Sequence[str]) -> list[list[Hook]]:
         return await self._grouped("hooks", ids, Hook.of)
@@ -117,7 +91,7 @@ class Register:
 
     def workflow_list(self, agent_id: str | None) -> Listing[Workflow]:
         check_id(agent_id, "agentId")
-        choice = {"agentId": agent_id, "bounds": self._bounds.for_definitions.ids}
+        choice = {"agentId": agent_id, "keyScope": self._key_scope.for_definitions.ids}
         return Listing(self._database, "workflow", choice, Workflow.of, "")
 
     def trigger_list(
@@ -131,7 +105,7 @@ class Register:
         check_id(agent_id, "agentId")
         wanted = {"workflowId": workflow_id, "agentId": agent_id, "type": type, "enabled": enabled}
         having = {key: value for key, value in wanted.items() if value is not None}
-        choice = {"having": having, "bounds": self._bounds.ids}
+        choice = {"having": having, "keyScope": self._key_scope.ids}
         return Listing(self._database, "trigger", choice, Trigger.of, "")
 
     def run_list(
@@ -139,8 +113,10 @@ class Register:
     ) -> Listing[Run]:
         check_id(trigger_id, "triggerId")
         name, choice = _by_status("run", workflow_id, [status] if status else list(RunStatus))
-        name = "user_run" if "userId" in self._bounds.ids else "trigger_run" if trigger_id else name
-        choice |= {"triggerId": trigger_id, "bounds": self._bounds.ids}
+        name = (
+            "user_run" if "userId" in self._key_scope.ids else "trigger_run" if trigger_id else name
+        )
+        choice |= {"triggerId": trigger_id, "keyScope": self._key_scope.ids}
         return Listing(self._database, name, choice, Run.of, _LAST_ID)
 
     def delivery_list(
@@ -148,23 +124,22 @@ class Register:
     ) -> Listing[Delivery]:
         statuses = [status] if status else list(DeliveryStatus)
         name, choice = _by_status("delivery", workflow_id, statuses)
-        choice |= {"bounds": self._bounds.ids}
+        choice |= {"keyScope": self._key_scope.ids}
         return Listing(self._database, name, choice, Delivery.of, _LAST_ID)
 
-    @rereading
+    @retry_torn_reads
     async def _grouped(
         self,
         query: str,
         ids: Sequence[str],
         convert: Callable[[Any], T],
-        bounds: Bounds | None = None,
+        key_scope: KeyScope | None = None,
     ) -> list[list[T]]:
         groups: dict[str, list[T]] = {id: [] for id in ids}
-        within = (bounds or self._bounds).ids
-        rows = await self._database.read(f"lists.{query}", ids=list(groups), bounds=within)
-        with from_rows():
-            for row in rows:
-                groups[row["id"]].append(convert(row["node"]))
+        within = (key_scope or self._key_scope).ids
+        rows = await self._database.read(f"lists.{query}", ids=list(groups), keyScope=within)
+        for row in rows:
+            groups[row["id"]].append(convert(row["node"]))
         return [groups[id] for id in ids]
 
 

@@ -10,29 +10,31 @@ from strawberry.extensions import SchemaExtension
 from strawberry.types.base import StrawberryObjectDefinition
 
 from graphsvc.admin.api_keys import Role
-from graphsvc.api.auth.rules import ADMIN_ONLY, RULES, Ask
+from graphsvc.api.auth.rules import RULES, FieldAccess, Rule
 from graphsvc.api.context import RequestContext
 from graphsvc.errors import ForbiddenError, NotFoundError
 
-Place: TypeAlias = "GraphQLResolveInfo[RequestContext]"
+ResolveInfo: TypeAlias = "GraphQLResolveInfo[RequestContext]"
+
+_NO_CHECKS = Rule()
 
 
-class Guard(SchemaExtension):
+class Authorization(SchemaExtension):
     def resolve(  # type: ignore[override]
-        self, _next: Callable[..., Any], root: Any, info: Place, /, **arguments: Any
+        self, _next: Callable[..., Any], root: Any, info: ResolveInfo, /, **arguments: Any
     ) -> Any:
         context = info.context
-        context.allowance.check()
+        context.budget.check()
         if info.path.prev is None:
-            return _as_root(_next, root, info, arguments)
-        if context.bounds.ids and RULES.get(info.parent_type.name, {}).get(info.field_name):
-            return _by_the_rules(_next, root, info, arguments)
+            return _resolve_root(_next, root, info, arguments)
+        if context.key_scope.ids and _rule_for(info).checks:
+            return _resolve_checked(_next, root, info, arguments)
         value = _next(root, info, **arguments)
-        context.allowance.spend(value)
+        context.budget.spend(value)
         return value
 
 
-def unguarded(schema: strawberry.Schema) -> list[str]:
+def fields_without_rule(schema: strawberry.Schema) -> list[str]:
     """The fields that have a resolver and no rule. Any other is a plain part of its parent."""
     named = schema.config.name_converter.from_field
     return [
@@ -44,31 +46,35 @@ def unguarded(schema: strawberry.Schema) -> list[str]:
     ]
 
 
-async def _as_root(
-    resolve: Callable[..., Any], root: Any, info: Place, arguments: dict[str, Any]
+def _rule_for(info: ResolveInfo) -> Rule:
+    """Only plain fields and introspection have none, since the schema is not built otherwise."""
+    return RULES.get(info.parent_type.name, {}).get(info.field_name, _NO_CHECKS)
+
+
+async def _resolve_root(
+    resolve: Callable[..., Any], root: Any, info: ResolveInfo, arguments: dict[str, Any]
 ) -> Any:
-    context = info.context
-    least = Role.WRITER if info.parent_type.name == "Mutation" else Role.READER
-    least = Role.ADMIN if info.field_name in ADMIN_ONLY else least
+    context, rule = info.context, _rule_for(info)
+    least = rule.role or (Role.WRITER if info.parent_type.name == "Mutation" else Role.READER)
     if context.key.role < least:
         raise ForbiddenError(f"{info.field_name} needs the role {least.name}.")
-    async with context.turns:
-        context.allowance.check()
+    async with context.root_fields:
+        context.budget.check()
         try:
-            return await _by_the_rules(resolve, root, info, arguments)
+            return await _resolve_checked(resolve, root, info, arguments)
         except NotFoundError:
-            if info.field_name.startswith("delete"):
+            if rule.false_if_absent:
                 return False
             raise
 
 
-async def _by_the_rules(
-    resolve: Callable[..., Any], root: Any, info: Place, arguments: dict[str, Any]
+async def _resolve_checked(
+    resolve: Callable[..., Any], root: Any, info: ResolveInfo, arguments: dict[str, Any]
 ) -> Any:
     context = info.context
-    if context.bounds.ids and not info.field_name.startswith("__"):
-        for rule in RULES[info.parent_type.name][info.field_name]:
-            await rule(Ask(context, root, arguments))
+    if context.key_scope.ids:
+        for check in _rule_for(info).checks:
+            await check(FieldAccess(context, root, arguments))
     value = resolve(root, info, **arguments)
-    context.allowance.spend(value := await value if isawaitable(value) else value)
+    context.budget.spend(value := await value if isawaitable(value) else value)
     return value

@@ -9,17 +9,18 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from graphsvc.admin.api_keys import Role
 from graphsvc.api.context import Lookup, RequestContext, T
 from graphsvc.errors import ForbiddenError, NotFoundError
-from graphsvc.memory.inputs import check_ids
+from graphsvc.limits import check_ids
 from graphsvc.memory.key_scope import Ids
 from graphsvc.memory.scope import Scope
 from graphsvc.workflows.records import Workflow
-from graphsvc.workflows.triggers.events import followed_in
+from graphsvc.workflows.triggers.events import parse_run_event
 
 
 @dataclass(frozen=True)
-class Ask:
+class FieldAccess:
     """`arguments` have the schema's names, and a rule may narrow them."""
 
     context: RequestContext
@@ -33,9 +34,9 @@ class Ask:
         return value
 
     def require(self, ids: Ids, field: str | None) -> None:
-        bounds = self.context.bounds
-        if not bounds.holds(ids):
-            wanted = ", ".join(f"{name} {id!r}" for name, id in bounds.ids.items())
+        key_scope = self.context.key_scope
+        if not key_scope.allows(ids):
+            wanted = ", ".join(f"{name} {id!r}" for name, id in key_scope.ids.items())
             raise ForbiddenError(f"This key is only for what has {wanted}.", field)
 
     async def found(self, lookup: Lookup[T], path: str, what: str) -> T:
@@ -45,68 +46,85 @@ class Ask:
 
     async def workflow(self, id: str, field: str) -> Workflow:
         """One that the key may change."""
-        if not (found := await self.context.find(self.context.register.workflows, id, field)):
+        if not (found := await self.context.find(self.context.workflows.workflows, id, field)):
             raise NotFoundError("names no workflow.", field)
         self.require(found.ids, field)
         return found
 
 
-Rule = Callable[[Ask], Awaitable[None]]
+Check = Callable[[FieldAccess], Awaitable[None]]
 
 
-async def _scope(ask: Ask) -> None:
-    ask.require(ask["scope"] or {}, "scope")
+@dataclass(frozen=True)
+class Rule:
+    """`checks` run for a key with a scope.
+
+    `role` is the least that a root field needs, where that is not WRITER for a mutation and READER
+    for the others. A field that is `false_if_absent` answers false in place of NOT_FOUND.
+    """
+
+    checks: Sequence[Check] = ()
+    role: Role | None = None
+    false_if_absent: bool = False
 
 
-async def _thread(ask: Ask) -> None:
+async def _scope(access: FieldAccess) -> None:
+    access.require(access["scope"] or {}, "scope")
+
+
+async def _thread(access: FieldAccess) -> None:
     """A thread is read, added to and summarised as a whole, so all of it must be the key's."""
-    if ask.context.bounds.is_narrow and await ask.context.catalog.is_shared(Scope.of(ask["scope"])):
+    if access.context.key_scope.names_thread_or_run and await access.context.memories.is_shared(
+        Scope.of(access["scope"])
+    ):
         raise ForbiddenError("names a thread that has turns outside this key's scope.", "scope")
 
 
-async def _wiped_run(ask: Ask) -> None:
+async def _wiped_run(access: FieldAccess) -> None:
     """A wipe sets off the hooks of the run that it names."""
-    id, unbounded = ask["scope.runId"], ask.context.service.engine.register
-    if id and (run := await ask.context.find(unbounded.runs, id)):
-        ask.require(run.scope.named, "scope.runId")
+    id, unrestricted = access["scope.runId"], access.context.service.workflows
+    if id and (run := await access.context.find(unrestricted.runs, id)):
+        access.require(run.scope.named, "scope.runId")
 
 
-async def _superseded(ask: Ask) -> None:
-    ids = {f"memories[{n}].supersedes": m.get("supersedes") for n, m in enumerate(ask["memories"])}
+async def _superseded(access: FieldAccess) -> None:
+    ids = {
+        f"memories[{n}].supersedes": m.get("supersedes") for n, m in enumerate(access["memories"])
+    }
     if named := {field: id for field, id in ids.items() if id}:
-        own = await _own_memories(ask, list(named.values()), "memories")
+        own = await _own_memories(access, list(named.values()), "memories")
         for field, id in named.items():
             if id not in own:
                 raise NotFoundError("names no memory in this scope.", field)
 
 
-async def _forgotten(ask: Ask) -> None:
-    if ask["scope"] or ask["ids"] is None:
-        await _scope(ask)
-    if ask["ids"]:
-        ask.arguments["ids"] = await _own_memories(ask, ask["ids"], "ids")
+async def _forgotten(access: FieldAccess) -> None:
+    if access["scope"] or access["ids"] is None:
+        await _scope(access)
+    if access["ids"]:
+        access.arguments["ids"] = await _own_memories(access, access["ids"], "ids")
 
 
-async def _own_memories(ask: Ask, ids: Sequence[str], field: str) -> list[str]:
+async def _own_memories(access: FieldAccess, ids: Sequence[str], field: str) -> list[str]:
     check_ids(ids, field)
-    writable = await ask.context.catalog.writable(ids)
+    writable = await access.context.memories.writable(ids)
     if not all(writable.values()):
         raise ForbiddenError("names a shared memory, which this key can only read.", field)
     return list(writable)
 
 
-async def _saved_agent(ask: Ask) -> None:
-    ask.require({"agentId": ask["agent.id"]}, "agent.id")
+async def _saved_agent(access: FieldAccess) -> None:
+    access.require({"agentId": access["agent.id"]}, "agent.id")
 
 
-async def _saved_workflow(ask: Ask) -> None:
-    id, agent = ask["workflow.id"], ask["workflow.agentId"]
-    ask.require({"workflowId": id, "agentId": agent}, "workflow")
-    unbounded = ask.context.service.engine.register
-    old = await ask.context.find(unbounded.workflows, id, "workflow.id") if id else None
-    if agent != (old.agent_id if old else ask.context.bounds.ids.get("agentId")):
+async def _saved_workflow(access: FieldAccess) -> None:
+    id, agent = access["workflow.id"], access["workflow.agentId"]
+    access.require({"workflowId": id, "agentId": agent}, "workflow")
+    unrestricted = access.context.service.workflows
+    old = await access.context.find(unrestricted.workflows, id, "workflow.id") if id else None
+    if agent != (old.agent_id if old else access.context.key_scope.ids.get("agentId")):
         raise ForbiddenError("This key cannot give the workflow to that agent.", "workflow")
-    for step in ask["workflow.steps"] or ():
+    for step in access["workflow.steps"] or ():
         _check_action(step["action"], agent, "workflow.steps")
 
 
@@ -115,126 +133,126 @@ def _check_action(action: Ids | None, agent: str, field: str) -> None:
         raise ForbiddenError("This key cannot call on another agent.", field)
 
 
-def _workflow(path: str) -> Rule:
-    async def rule(ask: Ask) -> None:
-        await ask.workflow(ask[path], path)
+def _workflow(path: str) -> Check:
+    async def check(access: FieldAccess) -> None:
+        await access.workflow(access[path], path)
 
-    return rule
-
-
-async def _new_hook(ask: Ask) -> None:
-    workflow = await ask.workflow(ask["hook.workflowId"], "hook.workflowId")
-    _check_action(ask["hook.action"], workflow.agent_id, "hook.action")
+    return check
 
 
-async def _hook(ask: Ask) -> None:
-    hook = await ask.found(ask.context.register.hooks, "id", "hook")
-    _check_action(ask["action"], (await ask.workflow(hook.workflow_id, "id")).agent_id, "action")
+async def _new_hook(access: FieldAccess) -> None:
+    workflow = await access.workflow(access["hook.workflowId"], "hook.workflowId")
+    _check_action(access["hook.action"], workflow.agent_id, "hook.action")
 
 
-async def _delivery(ask: Ask) -> None:
-    await ask.found(ask.context.register.deliveries, "id", "delivery")
+async def _hook(access: FieldAccess) -> None:
+    hook = await access.found(access.context.workflows.hooks, "id", "hook")
+    _check_action(
+        access["action"], (await access.workflow(hook.workflow_id, "id")).agent_id, "action"
+    )
 
 
-async def _new_run(ask: Ask) -> None:
-    if not ask.context.bounds.ids.keys() & {"agentId", "workflowId"}:
+async def _delivery(access: FieldAccess) -> None:
+    await access.found(access.context.workflows.deliveries, "id", "delivery")
+
+
+async def _new_run(access: FieldAccess) -> None:
+    if not access.context.key_scope.ids.keys() & {"agentId", "workflowId"}:
         raise ForbiddenError("This key names no agent or workflow, so it can start none.")
-    workflow = await ask.found(ask.context.register.workflows, "workflowId", "workflow")
-    ask.require(workflow.ids | {"userId": ask["userId"]}, "userId")
+    workflow = await access.found(access.context.workflows.workflows, "workflowId", "workflow")
+    access.require(workflow.ids | {"userId": access["userId"]}, "userId")
 
 
-def _run(path: str) -> Rule:
-    async def rule(ask: Ask) -> None:
-        await ask.found(ask.context.register.runs, path, "run")
+def _run(path: str) -> Check:
+    async def check(access: FieldAccess) -> None:
+        await access.found(access.context.workflows.runs, path, "run")
 
-    return rule
-
-
-async def _trigger(ask: Ask) -> None:
-    await ask.found(ask.context.register.triggers, "id", "trigger")
+    return check
 
 
-def _followed(path: str) -> Rule:
+async def _trigger(access: FieldAccess) -> None:
+    await access.found(access.context.workflows.triggers, "id", "trigger")
+
+
+def _followed(path: str) -> Check:
     """A trigger on the end of a run is handed that run's output."""
 
-    async def rule(ask: Ask) -> None:
-        if followed := followed_in(ask[path] or "", path):
-            await ask.workflow(followed[1], path)
+    async def check(access: FieldAccess) -> None:
+        if followed := parse_run_event(access[path] or "", path):
+            await access.workflow(followed[1], path)
 
-    return rule
+    return check
 
 
-async def _emitter(ask: Ask) -> None:
-    if ask.context.bounds.ids.keys() - {"agentId", "workflowId"}:
+async def _emitter(access: FieldAccess) -> None:
+    if access.context.key_scope.ids.keys() - {"agentId", "workflowId"}:
         raise ForbiddenError("Triggers belong to agents and workflows, so this key reaches none.")
 
 
-async def _own_definition(ask: Ask) -> None:
-    ask.require(ask.parent.record.ids, None)
+async def _own_definition(access: FieldAccess) -> None:
+    access.require(access.parent.record.ids, None)
 
 
-async def _known_definition(ask: Ask) -> None:
-    if not ask.context.bounds.for_definitions.holds(ask.parent.record.ids):
-        await _own_definition(ask)
+async def _known_definition(access: FieldAccess) -> None:
+    if not access.context.key_scope.for_definitions.allows(access.parent.record.ids):
+        await _own_definition(access)
 
 
-def _bounded(names: str) -> dict[str, Sequence[Rule]]:
-    """Fields that read only within the key's bounds, or nothing beyond their parent."""
-    return dict.fromkeys(names.split(), ())
+def _each(names: str, *checks: Check) -> dict[str, Rule]:
+    """With no check, the fields read only within the key's scope, or only from their parent."""
+    return dict.fromkeys(names.split(), Rule(checks))
 
 
-RULES: dict[str, dict[str, Sequence[Rule]]] = {
+RULES: dict[str, dict[str, Rule]] = {
     "Query": {
-        **dict.fromkeys("context prompt search memories entities".split(), (_scope,)),
-        "thread": [_scope, _thread],
-        **_bounded("memory agent workflow workflows run runs deliveries trigger triggers"),
-        **_bounded("apiKeys currentKey wipeThreshold parseSchedule"),
+        **_each("context prompt search memories entities", _scope),
+        "thread": Rule([_scope, _thread]),
+        "apiKeys": Rule(role=Role.ADMIN),
+        **_each("memory agent workflow workflows run runs deliveries trigger triggers"),
+        **_each("currentKey wipeThreshold parseSchedule"),
     },
     "Mutation": {
-        "remember": [_scope, _superseded],
-        "recordTurns": [_scope, _thread],
-        "safeWipe": [_scope, _thread, _wiped_run],
-        "forget": [_forgotten],
-        "saveAgent": [_saved_agent],
-        "saveWorkflow": [_saved_workflow],
-        "deleteWorkflow": [_workflow("id")],
-        "createHook": [_new_hook],
-        "updateHook": [_hook],
-        "deleteHook": [_hook],
-        "retryDelivery": [_delivery],
-        "startRun": [_new_run],
-        "claimRun": [_workflow("workflowId")],
-        **dict.fromkeys(
-            "renewLease reportStep addCheckpoint finishRun cancelRun".split(), (_run("runId"),)
-        ),
-        "deleteRun": [_run("id")],
-        "createTrigger": [_workflow("trigger.workflowId"), _followed("trigger.event")],
-        "updateTrigger": [_trigger, _followed("event")],
-        **dict.fromkeys("rotateTriggerSecret deleteTrigger fireTrigger".split(), (_trigger,)),
-        "emitEvent": [_emitter],
-        "createApiKey": [_scope],
-        **_bounded("revokeApiKey"),
+        "remember": Rule([_scope, _superseded]),
+        "recordTurns": Rule([_scope, _thread]),
+        "safeWipe": Rule([_scope, _thread, _wiped_run]),
+        "forget": Rule([_forgotten]),
+        "saveAgent": Rule([_saved_agent]),
+        "saveWorkflow": Rule([_saved_workflow]),
+        "deleteWorkflow": Rule([_workflow("id")], false_if_absent=True),
+        "createHook": Rule([_new_hook]),
+        "updateHook": Rule([_hook]),
+        "deleteHook": Rule([_hook], false_if_absent=True),
+        "retryDelivery": Rule([_delivery]),
+        "startRun": Rule([_new_run]),
+        "claimRun": Rule([_workflow("workflowId")]),
+        **_each("renewLease reportStep addCheckpoint finishRun cancelRun", _run("runId")),
+        "deleteRun": Rule([_run("id")], false_if_absent=True),
+        "createTrigger": Rule([_workflow("trigger.workflowId"), _followed("trigger.event")]),
+        "updateTrigger": Rule([_trigger, _followed("event")]),
+        **_each("rotateTriggerSecret fireTrigger", _trigger),
+        "deleteTrigger": Rule([_trigger], false_if_absent=True),
+        "emitEvent": Rule([_emitter]),
+        "createApiKey": Rule([_scope], role=Role.ADMIN),
+        "revokeApiKey": Rule(role=Role.ADMIN),
     },
-    "Subscription": _bounded("runUpdated notifications"),
-    "Memory": _bounded("scope entities sources supersededBy"),
-    "Entity": _bounded("relations memories"),
-    "ContextItem": _bounded("memory"),
-    "Agent": _bounded("workflows"),
-    # Whoever reaches a run learns its workflow's id and name.
+    "Subscription": _each("runUpdated notifications"),
+    "Memory": _each("scope entities sources supersededBy"),
+    "Entity": _each("relations memories"),
+    "ContextItem": _each("memory"),
+    "Agent": _each("workflows"),
+    # A key that can read a run can also read its workflow's id and name.
     "Workflow": {
-        "description": [_known_definition],
-        "steps": [_own_definition],
-        **_bounded("agent triggers hooks runs lastRun"),
+        "description": Rule([_known_definition]),
+        "steps": Rule([_own_definition]),
+        **_each("agent triggers hooks runs lastRun"),
     },
-    "Run": _bounded("workflow trigger steps checkpoints deliveries notifications"),
-    "Delivery": _bounded("hook run"),
-    "Notification": _bounded("run"),
-    "Trigger": _bounded("path schedule stats workflow runs"),
-    "Schedule": _bounded("next"),
+    "Run": _each("workflow trigger steps checkpoints deliveries notifications"),
+    "Delivery": _each("hook run"),
+    "Notification": _each("run"),
+    "Trigger": _each("path schedule stats workflow runs"),
+    "Schedule": _each("next"),
     **{
-        f"{name}Connection": _bounded("edges totalCount")
+        f"{name}Connection": _each("edges totalCount")
         for name in "Memory Entity Workflow Run Delivery Trigger ApiKey".split()
     },
 }
-
-ADMIN_ONLY = {"apiKeys", "createApiKey", "revokeApiKey"}

@@ -15,7 +15,7 @@ _QUOTED_VALUE = re.compile(
 )
 
 
-def shown(error: GraphQLError) -> GraphQLError:
+def public_error(error: GraphQLError) -> GraphQLError:
     cause = error.original_error
     if isinstance(cause, GraphsvcError):
         field = {"field": cause.field} if cause.field else {}

@@ -15,12 +15,11 @@ from strawberry.schema.config import StrawberryConfig
 from strawberry.types import ExecutionResult
 from strawberry.types.execution import PreExecutionError
 
-from graphsvc.api.auth.authorization import Guard, unguarded
+from graphsvc.api.auth.authentication import Caller
+from graphsvc.api.auth.authorization import Authorization, fields_without_rule
 from graphsvc.api.context import RequestContext
-from graphsvc.api.graphql.errors import shown
-from graphsvc.api.graphql.resolvers.memory import Query
-from graphsvc.api.graphql.resolvers.memory_mutations import Mutation
-from graphsvc.api.graphql.resolvers.workflows import Subscription
+from graphsvc.api.graphql.errors import public_error
+from graphsvc.api.graphql.resolvers.roots import Mutation, Query, Subscription
 from graphsvc.api.graphql.validation import Operation, document_of
 from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
 
@@ -37,9 +36,11 @@ def build_schema() -> strawberry.Schema:
         parse_value=_parse_time,
     )
     config = StrawberryConfig(scalar_map={datetime: date_time})
-    schema = _Schema(Query, Mutation, Subscription, config=config, extensions=[_Prepared, Guard])
-    if missing := unguarded(schema):
-        raise TypeError(f"Give these fields a rule in api/rules.py: {', '.join(missing)}")
+    schema = _Schema(
+        Query, Mutation, Subscription, config=config, extensions=[_Prepared, Authorization]
+    )
+    if missing := fields_without_rule(schema):
+        raise TypeError(f"Give these fields a rule in api/auth/rules.py: {', '.join(missing)}")
     return schema
 
 
@@ -59,7 +60,7 @@ class _InvalidError(Exception):
 
 class _Schema(strawberry.Schema):
     def process_errors(self, errors: list[GraphQLError], execution_context: Any = None) -> None:
-        """A caller's mistake is not for the log, and `shown` logs our own."""
+        """A caller's mistake is not for the log, and `public_error` logs our own."""
 
     async def execute(  # type: ignore[override]
         self, query: str | None, *, context_value: RequestContext, **options: Any
@@ -71,23 +72,25 @@ class _Schema(strawberry.Schema):
             result = await self._run(query, context, operation, options)
         except (_InvalidError, GraphQLError, GraphsvcError) as error:
             result = _refused(error)
-        context.gate.metrics.note(roots, _codes(_as_shown(result)), time.perf_counter() - started)
+        context.app.metrics.record_operation(
+            roots, _codes(_with_public_errors(result)), time.perf_counter() - started
+        )
         return result
 
     async def stream(  # type: ignore[override]
-        self, query: str | None, *, context_value: RequestContext, **options: Any
+        self, query: str | None, *, context_value: Caller, **options: Any
     ) -> Any:
         return self._results(query, context_value, options)
 
     async def _results(
-        self, query: str | None, socket: RequestContext, options: dict[str, Any]
+        self, query: str | None, socket: Caller, options: dict[str, Any]
     ) -> AsyncIterator[Any]:
         """A socket outlasts its key, so that is checked for each operation and each result."""
-        gate = socket.gate
+        admission = socket.app.admission
         try:
-            with gate.requests.take():
-                context = await socket.admitted()
-                with gate.share_of(context.key):
+            with admission.requests.take():
+                context = await socket.admit()
+                with admission.slot_for(context.key):
                     operation = await self._prepare(query, context, options)
                     once = None
                     if operation.node.operation is not OperationType.SUBSCRIPTION:
@@ -98,12 +101,12 @@ class _Schema(strawberry.Schema):
             results = await super().stream(query, context_value=context, **options)
             async with aclosing(results):
                 async for result in results:
-                    await gate.identify(socket.service, socket.authorization)
-                    context.allowance.check()
-                    context.allowance.spent = 0
-                    yield _as_shown(result)
+                    await socket.authenticate()
+                    context.budget.check()
+                    context.budget.spent = 0
+                    yield _with_public_errors(result)
         except (_InvalidError, GraphQLError, GraphsvcError) as error:
-            yield _as_shown(_refused(error))
+            yield _with_public_errors(_refused(error))
 
     async def _prepare(
         self, query: str | None, context: RequestContext, options: dict[str, Any]
@@ -126,17 +129,20 @@ class _Schema(strawberry.Schema):
             raise InvalidInputError("A subscription needs a WebSocket.")
         writes = operation.node.operation is OperationType.MUTATION
         is_slow = writes or operation.uses_slow_model
-        seconds = context.gate.settings.query_seconds * (SLOW_FACTOR if is_slow else 1)
-        allowance, result = context.allowance, None
-        with context.gate.writes.take() if writes else nullcontext(), suppress(TimeoutError):
+        seconds = context.app.settings.query_seconds * (SLOW_FACTOR if is_slow else 1)
+        budget, result = context.budget, None
+        with (
+            context.app.admission.writes.take() if writes else nullcontext(),
+            suppress(TimeoutError),
+        ):
             async with asyncio.timeout(seconds) as deadline:
-                allowance.abort = lambda: None if deadline.expired() else deadline.reschedule(0)
+                budget.abort = lambda: None if deadline.expired() else deadline.reschedule(0)
                 try:
                     result = await super().execute(query, context_value=context, **options)
                 finally:
-                    allowance.abort = None
+                    budget.abort = None
         try:
-            allowance.check()
+            budget.check()
             if result is None:
                 raise LimitExceededError(f"The request ran past its time limit of {seconds:g} s.")
         except LimitExceededError as error:
@@ -153,9 +159,9 @@ def _refused(error: Exception) -> ExecutionResult:
     return PreExecutionError(None, [error])
 
 
-def _as_shown(result: Any) -> Any:
+def _with_public_errors(result: Any) -> Any:
     if result.errors:
-        result.errors = list(map(shown, result.errors))
+        result.errors = list(map(public_error, result.errors))
     return result
 
 

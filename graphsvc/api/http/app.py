@@ -16,13 +16,13 @@ from strawberry.exceptions import ConnectionRejectionError
 from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.unset import UnsetType
 
-from graphsvc.api.admission import Gate
-from graphsvc.api.context import RequestContext
+from graphsvc.api.auth.authentication import Caller
+from graphsvc.api.context import AppState, RequestContext
 from graphsvc.api.graphql.schema import build_schema
 from graphsvc.api.http.bodies import body_of, decoded
-from graphsvc.api.http.middleware import Edge, answer_to
-from graphsvc.api.http.static_files import Pages
-from graphsvc.api.http.webhooks import take_webhook
+from graphsvc.api.http.middleware import RequestMiddleware, response_for
+from graphsvc.api.http.static_files import StaticFiles
+from graphsvc.api.http.webhooks import receive_webhook
 from graphsvc.api.mcp.route import McpRoute
 from graphsvc.errors import (
     ForbiddenError,
@@ -35,7 +35,7 @@ from graphsvc.service import Service
 from graphsvc.settings import Settings
 
 
-class Api(GraphQL[RequestContext, None]):
+class Api(GraphQL[RequestContext | Caller, None]):
     """Answers from the moment it listens. Until it has a service, it says that it is starting."""
 
     def __init__(self, settings: Settings, host: str = "localhost") -> None:
@@ -47,16 +47,14 @@ class Api(GraphQL[RequestContext, None]):
             connection_init_wait_timeout=timedelta(seconds=10),
             allowed_origins=settings.allowed_origins,
         )
-        self._service: Service | None = None
-        self._gate = Gate(settings)
-        self.mcp = McpRoute(
-            lambda: self.app, self._gate, lambda header: self._gate.identify(self._service, header)
-        )
-        pages = Pages()
+        self._state = AppState(settings)
+        self._admission = self._state.admission
+        self.mcp = McpRoute(lambda: self.app, self._state)
+        files = StaticFiles()
         routes = [
-            Route("/", pages.send),
-            Route("/explorer/{name}", pages.send),
-            Route("/explorer/{folder}/{name}", pages.send),
+            Route("/", files.send),
+            Route("/explorer/{name}", files.send),
+            Route("/explorer/{folder}/{name}", files.send),
             Route("/mcp", self.mcp),
             Route("/graphql", self._graphql, methods=["GET", "POST"]),
             WebSocketRoute("/graphql", self._socket),
@@ -72,18 +70,18 @@ class Api(GraphQL[RequestContext, None]):
             allow_headers=["*"],
             expose_headers=["X-Request-ID", "Retry-After"],
         )
-        self.app: Edge = Edge(with_cors, self._gate, host)
+        self.app: RequestMiddleware = RequestMiddleware(with_cors, self._state, host)
 
     def attach(self, service: Service) -> None:
-        self._service = service
-        service.engine.watchers.append(self._gate.metrics.note_move)
+        self._state.attach(service)
 
-    async def on_ws_connect(self, context: RequestContext) -> UnsetType:
+    async def on_ws_connect(self, context: RequestContext | Caller) -> UnsetType:
         """A browser cannot set a socket's headers, so the key may come in its first message."""
+        assert isinstance(context, Caller)
         given = {name.lower(): value for name, value in context.connection_params.items()}
         context.authorization = context.authorization or str(given.get("authorization", ""))
         try:
-            await context.admitted()
+            await context.admit()
         except UnauthenticatedError:
             raise ConnectionRejectionError from None
         return UnsetType()
@@ -97,16 +95,17 @@ class Api(GraphQL[RequestContext, None]):
         return JSONResponse({"status": "ok"})
 
     async def _readiness(self, _: Request) -> Response:
-        with self._gate.requests.take():
-            if self._service and await self._service.is_ready():
+        has_started = self._state.has_started
+        with self._admission.requests.take():
+            if has_started and await self._state.service.health.is_ready():
                 return JSONResponse({"status": "ready"})
-        return JSONResponse({"status": "unavailable" if self._service else "starting"}, 503)
+        return JSONResponse({"status": "unavailable" if has_started else "starting"}, 503)
 
     async def _metrics(self, request: Request) -> Response:
-        if (await self._context(request).admitted()).bounds.ids:
+        if (await self._caller(request).admit()).key_scope.ids:
             raise ForbiddenError("The metrics count every scope, so they need a key that has none.")
-        text = await self._gate.metrics.text(self._service)
-        return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        backlog = await self._state.service.health.backlog() if self._state.has_started else None
+        return Response(self._state.metrics.text(backlog), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     async def _graphql(self, request: Request) -> Response:
         is_browsing = "text/html" in request.headers.get("accept", "")
@@ -114,26 +113,28 @@ class Api(GraphQL[RequestContext, None]):
             return RedirectResponse("./#/console")
         # Answered here and not at the edge, so that a refusal gets its CORS headers too.
         try:
-            with self._gate.requests.take(), ExitStack() as held:
-                context = await self._context(request).admitted()
-                held.enter_context(self._gate.share_of(context.key))
+            with self._admission.requests.take(), ExitStack() as slots:
+                context = await self._caller(request).admit()
+                slots.enter_context(self._admission.slot_for(context.key))
                 body = await body_of(
-                    request, MAX_BODY_BYTES, lambda n: held.enter_context(self._gate.bytes.take(n))
+                    request,
+                    MAX_BODY_BYTES,
+                    lambda n: slots.enter_context(self._admission.bytes.take(n)),
                 )
                 return await self.run(_with_body(request, body), context)
         except HTTPException as error:
-            return answer_to(InvalidInputError(error.reason))
+            return response_for(InvalidInputError(error.reason))
         except GraphsvcError as error:
-            return answer_to(error)
+            return response_for(error)
 
     async def _inbound(self, request: Request) -> Response:
-        with self._gate.webhooks.take():
-            return await take_webhook(self._context(request).service, self._gate, request)
+        with self._admission.webhooks.take():
+            return await receive_webhook(self._state, request)
 
     async def _socket(self, socket: WebSocket) -> None:
         try:
-            with self._gate.sockets.take():
-                await self.run(socket, self._context(socket))
+            with self._admission.sockets.take():
+                await self.run(socket, self._caller(socket))
         except GraphsvcError as error:
             # 1013 asks the client to come back later.
             code = 4400 if isinstance(error, InvalidInputError) else 1013
@@ -141,8 +142,8 @@ class Api(GraphQL[RequestContext, None]):
         except HTTPException:
             await socket.close(4403)
 
-    def _context(self, request: Request | WebSocket) -> RequestContext:
-        return RequestContext(self._service, self._gate, request.headers.get("authorization", ""))
+    def _caller(self, request: Request | WebSocket) -> Caller:
+        return Caller(self._state, request.headers.get("authorization", ""))
 
 
 def _with_body(request: Request, body: bytes) -> Request:

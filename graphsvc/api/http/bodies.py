@@ -7,7 +7,7 @@ from collections.abc import Callable
 from starlette.requests import Request
 from starlette.responses import Response
 
-from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError, RateExceededError
+from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError, RateLimitError
 from graphsvc.limits import MAX_BODY_SECONDS
 
 _STATUS = {
@@ -46,14 +46,8 @@ def decoded(body: str | bytes) -> object:
         raise InvalidInputError(f"is not JSON: {error}.", "body") from None
 
 
-def bearer_in(authorization: str) -> bytes:
-    """The token as it was sent, or nothing."""
-    scheme, _, token = authorization.partition(" ")
-    return token.strip().encode("latin-1", "replace") if scheme.lower() == "bearer" else b""
-
-
-def refusal(error: GraphsvcError) -> Response:
-    status = 429 if isinstance(error, RateExceededError) else _STATUS.get(error.code, 400)
+def error_response(error: GraphsvcError) -> Response:
+    status = 429 if isinstance(error, RateLimitError) else _STATUS.get(error.code, 400)
     # In ASCII, so that a message which quotes a lone surrogate can still be sent.
     content = json.dumps({"errors": [{"message": str(error), "extensions": {"code": error.code}}]})
     later = {"Retry-After": "1"}

@@ -16,8 +16,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graphsvc import logs
-from graphsvc.api.admission import Gate
-from graphsvc.api.http.bodies import refusal
+from graphsvc.api.context import AppState
+from graphsvc.api.http.bodies import error_response
 from graphsvc.errors import ForbiddenError, GraphsvcError
 
 log = logging.getLogger("graphsvc.requests")
@@ -27,11 +27,11 @@ _PROBES = "/healthz", "/readyz", "/metrics"
 
 
 @dataclass(frozen=True)
-class Edge:
+class RequestMiddleware:
     """`host` is the name that the service was told to listen on."""
 
     app: ASGIApp
-    gate: Gate
+    state: AppState
     host: str
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -48,12 +48,12 @@ class Edge:
 
         with logs.request(id):
             try:
-                if self.gate.settings.admin_key is None:
-                    _refuse_web_pages(headers, self.host, self.gate.settings.allowed_origins)
+                if self.state.settings.admin_key is None:
+                    _refuse_cross_origin(headers, self.host, self.state.settings.allowed_origins)
                 await self.app(scope, receive, sending)
             except Exception as error:
                 if scope["type"] == "http" and status == 101:
-                    await answer_to(error)(scope, receive, sending)
+                    await response_for(error)(scope, receive, sending)
                 elif isinstance(error, ForbiddenError):
                     status = 403
                     await send({"type": "websocket.close"})
@@ -62,7 +62,7 @@ class Edge:
             finally:
                 # The route's pattern, since a path or a query string can hold anything.
                 route = getattr(scope.get("route"), "path", "none")
-                self.gate.metrics.responses.labels(route, status).inc()
+                self.state.metrics.responses.labels(route, status).inc()
                 spent = round(1000 * (time.perf_counter() - started), 1)
                 fields = {"method": scope.get("method"), "route": route, "status": status}
                 is_routine = route in _PROBES and status in (200, 503)
@@ -70,16 +70,16 @@ class Edge:
                 log.log(level, "Answered", extra={"fields": fields | {"ms": spent}})
 
 
-def answer_to(error: Exception) -> Response:
+def response_for(error: Exception) -> Response:
     if isinstance(error, ClientDisconnect):
         return Response(status_code=400)
     if not isinstance(error, GraphsvcError):
         error = GraphsvcError(f"Internal error {logs.log_internal(error)}.")
-    logs.note(code=error.code)
-    return refusal(error)
+    logs.add_fields(code=error.code)
+    return error_response(error)
 
 
-def _refuse_web_pages(headers: Headers, own_name: str, allowed: Collection[str]) -> None:
+def _refuse_cross_origin(headers: Headers, own_name: str, allowed: Collection[str]) -> None:
     """A page can point its own name at loopback, or send a request here from its own origin."""
     host, origin = headers.get("host", "localhost").lower(), headers.get("origin")
     if not _is_local(host, own_name):

@@ -13,9 +13,9 @@ import uvicorn
 
 from graphsvc import jobs
 from graphsvc.api.http.app import Api
+from graphsvc.bootstrap import open_service
 from graphsvc.errors import SetupError
 from graphsvc.limits import MAX_MESSAGE_BYTES
-from graphsvc.service import open_service
 from graphsvc.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ async def serving(
     async def stop() -> None:
         server.should_exit = True
         await task
-        await jobs.stop([mcp])
+        await jobs.stop_tasks([mcp])
 
     try:
         yield stop

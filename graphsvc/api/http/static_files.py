@@ -22,7 +22,7 @@ _HEADERS = {
 }
 
 
-class Pages:
+class StaticFiles:
     def __init__(self) -> None:
         found = (file for file in _FOLDER.rglob("*") if file.suffix in _TYPES)
         self._files = {file.relative_to(_FOLDER).as_posix(): file for file in found}

@@ -1,15 +1,15 @@
 """/mcp: streamable HTTP with no sessions, so that any copy of the service can answer."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 import httpx
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from graphsvc.api.admission import Gate
-from graphsvc.api.http.bodies import bearer_in
+from graphsvc.api.auth.authentication import Caller, bearer_token
+from graphsvc.api.context import AppState
 from graphsvc.api.mcp.tools import build_mcp
 from graphsvc.client import AsyncClient
 from graphsvc.limits import MAX_MESSAGE_BYTES
@@ -21,14 +21,11 @@ def client_of(app: ASGIApp, key: str = "") -> AsyncClient:
 
 
 class McpRoute:
-    """`identify` refuses a bad key. The tools' own calls are what count against its rate."""
+    """It only authenticates. The tools' own GraphQL calls count against the key's rate limit."""
 
-    def __init__(
-        self, app: Callable[[], ASGIApp], gate: Gate, identify: Callable[[str], Awaitable[object]]
-    ) -> None:
-        self._gate = gate
-        self._identify = identify
-        server = build_mcp(lambda header: client_of(app(), bearer_in(header).decode("latin-1")))
+    def __init__(self, app: Callable[[], ASGIApp], state: AppState) -> None:
+        self._state = state
+        server = build_mcp(lambda header: client_of(app(), bearer_token(header).decode("latin-1")))
         server.streamable_http_app(
             json_response=True,
             stateless_http=True,
@@ -46,7 +43,7 @@ class McpRoute:
             await asyncio.Future()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._gate.relays.take():
-            await self._identify(Headers(scope=scope).get("authorization", ""))
+        with self._state.admission.mcp.take():
+            await Caller(self._state, Headers(scope=scope).get("authorization", "")).authenticate()
             await self._running.wait()
             await self._manager.handle_request(scope, receive, send)

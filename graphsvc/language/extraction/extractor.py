@@ -20,8 +20,8 @@ from more_itertools import constrained_batches
 
 from graphsvc.downloads import CondaPin, cached_folder, unpack_conda
 from graphsvc.errors import SetupError, UnavailableError
-from graphsvc.language.extraction.results import Name, Reading, Statement
-from graphsvc.language.models.runtime import give_way
+from graphsvc.language.extraction.results import Extraction, Name, Statement
+from graphsvc.language.models.runtime import lower_priority
 from graphsvc.settings import Settings
 
 if TYPE_CHECKING:
@@ -43,33 +43,33 @@ _DEFAULT_PIN = CondaPin(
 )
 
 
-class Reader:
+class Extractor:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._model: str | None = None
         self._pool = self._new_pool()
 
-    async def read(self, texts: Sequence[tuple[str, str | None]]) -> list[Reading]:
+    async def extract(self, texts: Sequence[tuple[str, str | None]]) -> list[Extraction]:
         """Read each (text, name of its "I"). With no such name, only entities are read."""
         self._model = self._model or await asyncio.to_thread(locate_model, self._settings)
-        readings: list[Reading] = []
+        extractions: list[Extraction] = []
         for batch in _batches(texts):
-            readings += await self._read_batch(self._model, batch)
-        return readings
+            extractions += await self._extract_batch(self._model, batch)
+        return extractions
 
     async def warm_up(self) -> None:
-        await self.read([("Ready.", None)])
+        await self.extract([("Ready.", None)])
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    async def _read_batch(
+    async def _extract_batch(
         self, model: str, texts: Sequence[tuple[str, str | None]]
-    ) -> list[Reading]:
+    ) -> list[Extraction]:
         for _ in range(2):
             pool = self._pool
             try:
-                return await asyncio.wrap_future(pool.submit(_read, model, texts))
+                return await asyncio.wrap_future(pool.submit(_extract, model, texts))
             except BrokenProcessPool:
                 if pool is self._pool:
                     self._pool = self._new_pool()
@@ -102,7 +102,7 @@ def _start_worker(model: str) -> None:
             os._exit(0)
 
     threading.Thread(target=follow_parent, daemon=True).start()
-    give_way()
+    lower_priority()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if model == _DEFAULT:
         # spaCy imports PyTorch wherever it is installed: 500 MB that this model never uses.
@@ -122,16 +122,16 @@ def _pipeline(model: str) -> "Language":
         ) from error
 
 
-def _read(model: str, texts: Sequence[tuple[str, str | None]]) -> list[Reading]:
+def _extract(model: str, texts: Sequence[tuple[str, str | None]]) -> list[Extraction]:
     from graphsvc.language.extraction.entities import MAX_NAMES, names_in
-    from graphsvc.language.extraction.prefilter import worth_parsing
+    from graphsvc.language.extraction.prefilter import spans_to_parse
     from graphsvc.language.extraction.statements import MAX_STATEMENTS, statements_in
 
     nlp = _pipeline(model)
     parts = [
         (piece[0], (index, start + piece.start()))
         for index, (text, _) in enumerate(texts)
-        for start, end in (worth_parsing(text) if nlp.lang == "en" else [(0, len(text))])
+        for start, end in (spans_to_parse(text) if nlp.lang == "en" else [(0, len(text))])
         for piece in _PIECE.finditer(text[start:end])
     ]
     names: list[dict[str, Name]] = [{} for _ in texts]
@@ -144,6 +144,6 @@ def _read(model: str, texts: Sequence[tuple[str, str | None]]) -> list[Reading]:
             if speaker := texts[index][1]:
                 stated[index] += [each.shifted(start) for each in statements_in(doc, speaker)]
     return [
-        Reading(list(named.values())[:MAX_NAMES], facts[:MAX_STATEMENTS])
+        Extraction(list(named.values())[:MAX_NAMES], facts[:MAX_STATEMENTS])
         for named, facts in zip(names, stated, strict=True)
     ]

@@ -24,7 +24,7 @@ _WITH_CAPITAL = regex.compile(r"\b\w*?\p{Lu}[\w'’]*")
 _QUOTE = re.compile('["“”]')
 
 
-def worth_parsing(text: str) -> list[Span]:
+def spans_to_parse(text: str) -> list[Span]:
     """Runs of whole sentences. A quotation may span sentences, and is never split."""
     whole = 0, len(text)
     # Without capitals, there is no telling where a name is.

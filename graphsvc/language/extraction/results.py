@@ -41,6 +41,6 @@ class Statement:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Extraction:
     names: list[Name]
     statements: list[Statement]

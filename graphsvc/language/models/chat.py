@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.language.models.endpoints import route
-from graphsvc.language.models.usage import Meter, Usage
+from graphsvc.language.models.usage import Usage, UsageMeter
 from graphsvc.limits import MAX_TEXT_CHARS
 from graphsvc.settings import Settings
 from graphsvc.tracing import Tracing
@@ -111,7 +111,7 @@ class ChatModel:
     async def reply(
         self,
         messages: Sequence[Message],
-        meter: Meter,
+        meter: UsageMeter,
         *,
         model: str | None = None,
         tools: Sequence[Message] = (),

@@ -8,7 +8,8 @@ import numpy as np
 
 from graphsvc.errors import UnavailableError
 from graphsvc.language.models.calibration import PASSAGES, QUESTIONS, Calibration
-from graphsvc.language.models.encoders import Encoder, OnnxEncoder, RemoteEncoder, TorchEncoder
+from graphsvc.language.models.encoders import Encoder, OnnxEncoder, TorchEncoder
+from graphsvc.language.models.endpoints import RemoteEncoder
 from graphsvc.language.models.prefixes import Prefixes, prefixes_for
 from graphsvc.language.models.runtime import Manifest, Vector, exported, has_gpu
 from graphsvc.settings import Settings

@@ -7,12 +7,12 @@ import numpy as np
 from graphsvc.language.models.runtime import Vector
 
 
-def sketch_of(vector: Vector) -> bytes:
+def quantize(vector: Vector) -> bytes:
     return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8))
 
 
-def unit_vectors(sketches: Sequence[bytes], dimensions: int) -> Vector:
+def dequantize(quantized: Sequence[bytes], dimensions: int) -> Vector:
     """One row for each sketch."""
-    rows = np.frombuffer(b"".join(sketches), np.int8).reshape(-1, dimensions).astype(np.float32)
+    rows = np.frombuffer(b"".join(quantized), np.int8).reshape(-1, dimensions).astype(np.float32)
     unit: Vector = rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
     return unit

@@ -6,9 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from graphsvc.language.models.runtime import Manifest, OnnxModel, exported, has_gpu
+from graphsvc.language.models.runtime import (
+    Manifest,
+    OnnxModel,
+    exported,
+    has_gpu,
+    silence_dependencies,
+)
 from graphsvc.settings import Settings
-from graphsvc.telemetry import silence_dependencies
 
 MAX_CHARS = 2_000
 

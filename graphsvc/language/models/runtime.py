@@ -16,7 +16,6 @@ from pydantic import BaseModel
 
 from graphsvc.downloads import cached_folder
 from graphsvc.errors import SetupError
-from graphsvc.telemetry import silence_dependencies
 
 log = logging.getLogger(__name__)
 
@@ -104,7 +103,7 @@ def exported(task: Task, name: str, cache: Path) -> Path:
     return cached_folder(cache / "onnx-2" / f"{slug}-{digest}", export)
 
 
-def give_way() -> None:
+def lower_priority() -> None:
     """Let questions go before this thread's work. Only on Linux has a thread its own priority."""
     if sys.platform == "linux":
         os.nice(10)
@@ -117,3 +116,12 @@ def has_gpu() -> bool:
     import torch
 
     return bool(torch.cuda.is_available())
+
+
+def silence_dependencies() -> None:
+    """Turn off the usage reports of ONNX Runtime and the model hub, here and in child processes.
+
+    Call it before either is imported.
+    """
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

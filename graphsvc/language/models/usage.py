@@ -40,7 +40,7 @@ class Usage:
 
 
 @dataclass
-class Meter:
+class UsageMeter:
     """Adds up what a piece of work spends, so that it is known even if the work fails."""
 
     usage: Usage = Usage()

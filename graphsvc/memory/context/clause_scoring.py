@@ -7,8 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from graphsvc.language.extraction.traits import Trait
 from graphsvc.language.text.lexicon import FILLER
 from graphsvc.language.text.terms import terms_of_words, words
+from graphsvc.memory.retrieval.ranking import Ranking
 
 _NAMES_AND_NUMBERS = re.compile(r"(?<=[a-z,] )[\"“]?[A-ZÀ-Þ]\w+|\d+")
 _FIRST_PERSON = frozenset(("i", "me", "my", "we", "our"))
@@ -22,7 +24,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Focus:
+class ClauseScorer:
     """What a question is after, and how many of its `size` candidates hold each term."""
 
     asked: frozenset[str]
@@ -30,6 +32,12 @@ class Focus:
     frequency: Counter[str]
     size: int
     weights: Mapping[str, float]
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> "ClauseScorer":
+        question, size = ranking.pool.question, len(ranking.pool.candidates)
+        asked, wants_time = frozenset(question.terms), question.wants == Trait.SAYS_WHEN
+        return cls(asked, wants_time, ranking.measures.frequency, size, ranking.weights.clause)
 
     def odds(self, signals: Mapping[str, float]) -> float:
         """Up to a factor that all parts of one text share."""

@@ -16,7 +16,7 @@ from graphsvc.language.text.dates import relative_dates
 from graphsvc.language.text.lexicon import FILLER, STOP_WORDS
 from graphsvc.language.text.segments import Span
 from graphsvc.language.text.terms import terms, words
-from graphsvc.memory.context.clause_scoring import Focus, Part
+from graphsvc.memory.context.clause_scoring import ClauseScorer, Part
 
 CUT = "…"
 # In a run-on sentence, a negation further away than this is taken to be about something else.
@@ -41,11 +41,17 @@ class _Clause:
 
 class Excerpter:
     def __init__(
-        self, text: str, focus: Focus, said_on: date, *, chat: bool, without: Sequence[Span] = ()
+        self,
+        text: str,
+        scorer: ClauseScorer,
+        said_on: date,
+        *,
+        chat: bool,
+        without: Sequence[Span] = (),
     ) -> None:
         """`chat` drops greetings and filler. `without` are spans that must not be shown."""
         self._text = text
-        self._focus = focus
+        self._scorer = scorer
         self._first, self._last = len(text) - len(text.lstrip()), len(text.rstrip())
         self._notes = {
             mention.end: f" ({'' if mention.exact else 'about '}{mention.period})"
@@ -82,8 +88,8 @@ class Excerpter:
     def _choose(self, limit: int, size: int, *, strict: bool) -> str:
         """Take the most telling parts for their length, each whole or else its first phrases."""
         parts = self.parts(size)
-        signals = self._focus.signals([part for _, part in parts])
-        odds = map(self._focus.odds, signals)
+        signals = self._scorer.signals([part for _, part in parts])
+        odds = map(self._scorer.odds, signals)
         densities = [
             each / (len(part.text) + LENGTH_BIAS)
             for each, (_, part) in zip(odds, parts, strict=True)

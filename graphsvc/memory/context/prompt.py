@@ -1,12 +1,16 @@
 """An agent's system block for one turn."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from graphsvc.limits import check_text
-from graphsvc.memory.agents import Agent
-from graphsvc.memory.inputs import check_ids
+from graphsvc.limits import check_ids, check_text
+from graphsvc.memory.agents import Agent, AgentRepository
+from graphsvc.memory.context.packing import Block
+from graphsvc.memory.context.recall import Recall
+from graphsvc.memory.inputs import Budget
+from graphsvc.memory.retrieval.candidates import SearchRequest
 
 
 class SectionName(Enum):
@@ -27,6 +31,32 @@ class Session:
         check_text(self.budget, "session.budget", may_be_empty=True)
         check_ids(self.permissions or (), "session.permissions")
         check_ids(self.accounts or (), "session.accounts")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    sections: dict[SectionName, str]
+    block: Block
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(self.sections.values())
+
+
+@dataclass(frozen=True)
+class PromptBuilder:
+    recall: Recall
+    agents: AgentRepository
+
+    async def build(self, request: SearchRequest, budget: Budget, session: Session) -> Prompt:
+        block, agent = await asyncio.gather(
+            self.recall.context(request, budget), self._agent(request)
+        )
+        return Prompt(sections(agent, block.text, session), block)
+
+    async def _agent(self, request: SearchRequest) -> Agent | None:
+        id = request.scope.agent_id
+        return await self.agents.find(id, request.key_scope) if id else None
 
 
 def sections(agent: Agent | None, block: str, session: Session) -> dict[SectionName, str]:

@@ -1,72 +1,41 @@
-"""Search, and the memory block: from a question to ranked memories, and on to text."""
+"""Builds the context block: takes the retriever's best hits, updates them, and packs them."""
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import uuid4
 
-from graphsvc.language.models.embedder import Embedder
-from graphsvc.language.models.reranker import Reranker
 from graphsvc.language.text.segments import outside
 from graphsvc.language.text.terms import terms
-from graphsvc.limits import MAX_HITS, check_range, check_text
 from graphsvc.memory.context.access_counter import AccessCounter
+from graphsvc.memory.context.clause_scoring import ClauseScorer
 from graphsvc.memory.context.excerpt import Excerpter
 from graphsvc.memory.context.packing import Block, Entry, pack
 from graphsvc.memory.inputs import Budget, Filter
 from graphsvc.memory.records import Memory
-from graphsvc.memory.retrieval.candidates import Gatherer, Request
-from graphsvc.memory.retrieval.ranking import Ranked, Ranking, Weights
+from graphsvc.memory.retrieval.candidates import SearchRequest
+from graphsvc.memory.retrieval.ranking import Ranking
+from graphsvc.memory.retrieval.retriever import RERANKED, RETRIEVED, Hit, Retriever
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.drafts import passage
 from graphsvc.store.database import Database, Row
-from graphsvc.store.read_retry import rereading, whole
+from graphsvc.store.read_retry import retry_torn_reads, whole
 from graphsvc.tracing import Tracing
 
-RETRIEVED = 12
-RERANKED = 24
 # Past this much text, cutting excerpts would hold up other requests.
 INLINE_CHARS = 10_000
 
 
-@dataclass(frozen=True)
-class Hit:
-    """`outdated` has (start, end, fact id) for each clause whose fact has been superseded."""
-
-    memory: Memory
-    ranked: Ranked
-    outdated: Sequence[tuple[int, int, str]] = ()
-
-
 class Recall:
     def __init__(
-        self,
-        database: Database,
-        embedder: Embedder,
-        reranker: Reranker,
-        accesses: AccessCounter,
-        weights: Weights,
-        tracing: Tracing,
+        self, database: Database, retriever: Retriever, accesses: AccessCounter, tracing: Tracing
     ) -> None:
         self._database = database
-        self._gatherer = Gatherer(database, embedder)
-        self._reranker = reranker
+        self._retriever = retriever
         self._accesses = accesses
-        self._weights = weights
         self._tracing = tracing
 
-    async def search(self, request: Request, limit: int, *, rerank: bool = False) -> list[Hit]:
-        """The nearest memories, however far that is."""
-        check_range(limit, 1, MAX_HITS, "limit")
-        with self._tracing.span("search", "retriever", run_id=request.scope.run_id) as span:
-            span.text("input", request.text)
-            hits = await self._nearest(request, limit, rerank)
-            span.set({"graphsvc.items": len(hits)})
-            return hits
-
     async def context(
-        self, request: Request, budget: Budget, *, rerank: bool = False, counts: bool = True
+        self, request: SearchRequest, budget: Budget, *, rerank: bool = False, counts: bool = True
     ) -> Block:
         with self._tracing.span("context", "retriever", run_id=request.scope.run_id) as span:
             span.text("input", request.text)
@@ -77,59 +46,30 @@ class Recall:
             span.text("output", block.text)
             return block
 
-    @rereading
-    async def _nearest(self, request: Request, limit: int, rerank: bool) -> list[Hit]:
-        if not (ranking := await self.rank(request, limit)):
-            return []
-        best = ranking.best(max(limit, RERANKED) if rerank else limit)
-        return (await self._hits(request, best, rerank))[:limit]
-
-    @rereading
-    async def _block(self, request: Request, budget: Budget, rerank: bool) -> Block:
+    @retry_torn_reads
+    async def _block(self, request: SearchRequest, budget: Budget, rerank: bool) -> Block:
         count = max(RERANKED if rerank else RETRIEVED, 2 * budget.max_items)
-        ranking = await self.rank(request, count)
+        ranking = await self._retriever.rank(request, count)
         if ranking is None or not (best := ranking.for_block(count)):
             return Block()
-        hits = await self._without_stale(request, await self._hits(request, best, rerank))
+        hits = await self._without_stale(request, await self._retriever.load(request, best, rerank))
         with_history = ranking.pool.question.about_the_past or request.filter.until is not None
         if not with_history:
             hits = await self._brought_up_to_date(request, ranking, hits)
-        entries = [_entry(hit, ranking, with_history) for hit in hits]
+        scorer = ClauseScorer.of(ranking)
+        entries = [_entry(hit, scorer, with_history) for hit in hits]
         if sum(len(hit.memory.text) for hit in hits) > INLINE_CHARS:
             return await asyncio.to_thread(pack, entries, budget)
         return pack(entries, budget)
 
     async def warm_up(self) -> None:
         """Have Neo4j plan the queries now, which would add seconds to the first request."""
-        request = Request(Scope(agent_id=uuid4().hex), "Ready?", datetime.now(UTC), Filter())
-        await self.rank(request)
-        await self._hits(request, [], rerank=False)
+        request = SearchRequest(Scope(agent_id=uuid4().hex), "Ready?", datetime.now(UTC), Filter())
+        await self._retriever.rank(request)
+        await self._retriever.load(request, [], rerank=False)
         await self._current_versions(request, [])
 
-    async def rank(self, request: Request, limit: int = RETRIEVED) -> Ranking | None:
-        check_text(request.text, "query")
-        pool = await self._gatherer.gather(request, limit)
-        return Ranking(pool, self._weights) if pool.candidates else None
-
-    async def _hits(self, request: Request, best: list[Ranked], rerank: bool) -> list[Hit]:
-        ranked = {each.candidate.id: each for each in best}
-        (row,) = await self._database.read("search.load", ids=list(ranked), heldAt=request.held_at)
-        hits = [
-            Hit(Memory.of(memory, request.scope.thread_key), ranked[memory["id"]], whole(outdated))
-            for memory, outdated in row["found"]
-        ]
-        if not rerank:
-            return hits
-        top = hits[:RERANKED]
-        passages = [passage_of(hit.memory) for hit in top]
-        logits = await self._reranker.scores(request.text, passages)
-        # Those past the cut are not read, and count as the worst that was.
-        logits += [min(logits, default=0)] * (len(hits) - len(top))
-        for hit, logit in zip(hits, logits, strict=True):
-            hit.ranked.signals["rerank"] = self._weights.rerank * logit
-        return sorted(hits, key=lambda hit: hit.ranked.score, reverse=True)
-
-    async def _without_stale(self, request: Request, hits: list[Hit]) -> list[Hit]:
+    async def _without_stale(self, request: SearchRequest, hits: list[Hit]) -> list[Hit]:
         """A summary cannot be mended clause by clause, and its sources are still there."""
         ids = [hit.memory.id for hit in hits if hit.memory.kind in ("summary", "digest")]
         rows = await self._database.read("search.stale", ids=ids, now=request.now) if ids else ()
@@ -137,7 +77,7 @@ class Recall:
         return [hit for hit in hits if hit.memory.id not in stale]
 
     async def _brought_up_to_date(
-        self, request: Request, ranking: Ranking, hits: list[Hit]
+        self, request: SearchRequest, ranking: Ranking, hits: list[Hit]
     ) -> list[Hit]:
         """Put what is true now in the place of each turn that states a superseded fact.
 
@@ -157,7 +97,7 @@ class Recall:
                 kept.setdefault(hit.memory.id, hit)
         return list(kept.values())
 
-    async def _current_versions(self, request: Request, facts: list[str]) -> dict[str, Row]:
+    async def _current_versions(self, request: SearchRequest, facts: list[str]) -> dict[str, Row]:
         rows = await self._database.read(
             "search.current_versions",
             ids=facts,
@@ -165,13 +105,9 @@ class Recall:
             filter=request.filter.parameters(request.now),
             threadKey=request.scope.thread_key,
             now=request.now,
-            bounds=request.bounds.ids,
+            keyScope=request.key_scope.ids,
         )
         return {row["id"]: row for row in rows}
-
-
-def passage_of(memory: Memory) -> str:
-    return passage(memory.speaker, memory.text)
 
 
 def _rest_bears_on(hit: Hit, asked: Sequence[str]) -> bool:
@@ -182,15 +118,15 @@ def _rest_bears_on(hit: Hit, asked: Sequence[str]) -> bool:
     return not rest.isdisjoint(asked) or (len(rest) >= 3 and hit.ranked.terms.isdisjoint(asked))
 
 
-def _entry(hit: Hit, ranking: Ranking, with_history: bool) -> Entry:
+def _entry(hit: Hit, scorer: ClauseScorer, with_history: bool) -> Entry:
     memory = hit.memory
     hidden = [] if with_history else [(start, end) for start, end, _ in hit.outdated]
 
     def cut_to(limit: int) -> str:
         day = memory.local_time.date()
-        return Excerpter(
-            memory.text, ranking.focus, day, chat=memory.is_turn, without=hidden
-        ).cut_to(limit)
+        return Excerpter(memory.text, scorer, day, chat=memory.is_turn, without=hidden).cut_to(
+            limit
+        )
 
     note = "(since changed)" if with_history and hit.outdated else ""
     return Entry(memory, hit.ranked.score, cut_to, hit.ranked.signals, note)

@@ -4,25 +4,24 @@ import asyncio
 from datetime import UTC, datetime
 from functools import partial
 
-from graphsvc.memory.inputs import NewMemory
-from graphsvc.memory.lifecycle.forgetting import PART, erase, find
+from graphsvc.memory.lifecycle.forgetting import BATCH_SIZE, erase, find
 from graphsvc.memory.lifecycle.summaries import Source, Summariser
-from graphsvc.memory.records import Layer, Memory
+from graphsvc.memory.records import Layer, Memory, NewMemory
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.derived import Deriver, store_derived
+from graphsvc.memory.write.derived import DerivedDrafter, store_derived
 from graphsvc.memory.write.drafts import Draft
 from graphsvc.store.database import Database, Row, Transaction
-from graphsvc.store.read_retry import rereading, whole
+from graphsvc.store.read_retry import retry_torn_reads, whole
 
-SCOPES_A_PAGE = 200
+SCOPES_PER_PAGE = 200
 MIN_SOURCES = 3
 MAX_SOURCES = 40
 
 
 class Archiver:
-    def __init__(self, database: Database, deriver: Deriver, summariser: Summariser) -> None:
+    def __init__(self, database: Database, drafter: DerivedDrafter, summariser: Summariser) -> None:
         self._database = database
-        self._deriver = deriver
+        self._drafter = drafter
         self._summariser = summariser
 
     async def erase_expired(self) -> int:
@@ -33,7 +32,7 @@ class Archiver:
         await self._erase("upkeep.stale_digests")
         after, count = "", 0
         while scopes := await self._database.read(
-            "upkeep.scopes", after=after, limit=SCOPES_A_PAGE, before=before, least=MIN_SOURCES
+            "upkeep.scopes", after=after, limit=SCOPES_PER_PAGE, before=before, least=MIN_SOURCES
         ):
             for row in scopes:
                 while row["due"] and await self._digest_next(Scope.of(row["scope"]), before):
@@ -43,11 +42,11 @@ class Archiver:
 
     async def _erase(self, query: str) -> int:
         count = 0
-        while found := await find(self._database, query, now=datetime.now(UTC), limit=PART):
+        while found := await find(self._database, query, now=datetime.now(UTC), limit=BATCH_SIZE):
             count += await self._database.transact(partial(erase, found))
         return count
 
-    @rereading
+    @retry_torn_reads
     async def _digest_next(self, scope: Scope, before: datetime) -> bool:
         choice = {"key": scope.key, "before": before, "least": MIN_SOURCES, "most": MAX_SOURCES}
         rows = await self._database.read("upkeep.to_digest", heldAt=datetime.now(UTC), **choice)
@@ -64,7 +63,7 @@ class Archiver:
             kind="digest",
             occurred_at=memories[-1].local_time,
         )
-        drafted = await self._deriver.draft(memories[0].scope, [digest])
+        drafted = await self._drafter.draft(memories[0].scope, [digest], deduplicate=False)
         ids = [each.id for each in memories]
         await self._database.transact(partial(_store, scope, drafted, ids))
         return True
@@ -77,7 +76,7 @@ def _spans(row: Row) -> list[tuple[int, int]]:
 async def _store(
     scope: Scope, drafted: list[Draft], ids: list[str], transaction: Transaction
 ) -> None:
-    stripes = {scope.stripe, Scope.of(drafted[0].row).stripe}
+    stripes = {scope.stripe, drafted[0].memory.scope.stripe}
     await transaction.lock(stripes)
     # A source that was forgotten meanwhile must not live on in its digest.
     (left,) = await transaction.run("upkeep.undigested", ids=ids)

@@ -2,17 +2,32 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from graphsvc.errors import InvalidInputError
-from graphsvc.memory.inputs import check_ids
-from graphsvc.memory.records import Memory, native_time
+from graphsvc.limits import check_ids
+from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write import supersession
+from graphsvc.memory.write.rows import update_row
+from graphsvc.memory.write.supersession import identity_of, restored, superseded
 from graphsvc.store.database import Database, Row, Transaction
-from graphsvc.store.read_retry import require_whole, rereading
+from graphsvc.store.read_retry import require_whole, retry_torn_reads
+from graphsvc.store.values import native_time
 
 # A transaction holds all that it deletes in memory, so a large scope goes in parts.
-PART = 1_000
+BATCH_SIZE = 1_000
+
+
+class MemoryRef(NamedTuple):
+    """A memory to erase, and the lock stripe of a scope that it was recorded in."""
+
+    id: str
+    stripe: int
+
+    @classmethod
+    def of(cls, row: Row) -> "MemoryRef":
+        require_whole(row["id"], row["stripe"])
+        return cls(row["id"], row["stripe"])
 
 
 async def forget(database: Database, ids: Sequence[str] | None, scope: Scope | None) -> int:
@@ -25,52 +40,49 @@ async def forget(database: Database, ids: Sequence[str] | None, scope: Scope | N
     if within is None:
         raise InvalidInputError("is needed where no ids are given.", "scope")
     count = 0
-    while found := await find(database, "forget.within", within=within, limit=PART):
+    while found := await find(database, "forget.within", within=within, limit=BATCH_SIZE):
         count += await database.transact(partial(erase, found))
     return count
 
 
-@rereading
-async def find(database: Database, query: str, **choice: object) -> Sequence[Row]:
-    """Memories' ids and stripes, for `erase`."""
-    rows = await database.read(query, **choice)
-    require_whole(*(value for row in rows for value in row.values()))
-    return rows
+@retry_torn_reads
+async def find(database: Database, query: str, **parameters: object) -> list[MemoryRef]:
+    return list(map(MemoryRef.of, await database.read(query, **parameters)))
 
 
-async def erase(found: Sequence[Row], transaction: Transaction) -> int:
-    await transaction.lock(row["stripe"] for row in found)
-    (doomed,) = await transaction.run("forget.doom", ids=list({row["id"] for row in found}))
-    ids = list(set(doomed["ids"]))
-    await transaction.run("forget.mend_threads", ids=ids)
-    bereft = await transaction.run("forget.mend_history", ids=ids)
+async def erase(found: Sequence[MemoryRef], transaction: Transaction) -> int:
+    """Returns how many of them callers had stored, as opposed to the service."""
+    await transaction.lock(each.stripe for each in found)
+    (marked,) = await transaction.run("forget.mark", ids=list({each.id for each in found}))
+    ids = list(set(marked["ids"]))
+    await transaction.run("forget.relink_threads", ids=ids)
+    predecessors = await transaction.run("forget.relink_supersessions", ids=ids)
     erased = await transaction.run("forget.erase", ids=ids)
-    await _restore(transaction, bereft)
-    await transaction.run("forget.mend_facts", ids=_union(erased, "facts"))
-    await transaction.run("forget.tidy", holders=_union(erased, "holders"))
-    return int(doomed["count"])
+    await _update_predecessors(transaction, predecessors)
+    await transaction.run("forget.update_facts", ids=_union(erased, "facts"))
+    await transaction.run("forget.delete_orphans", holders=_union(erased, "holders"))
+    return int(marked["count"])
 
 
-async def _restore(transaction: Transaction, bereft: Sequence[Row]) -> None:
-    """Update the memories whose successor has gone."""
-    if not bereft:
+async def _update_predecessors(transaction: Transaction, rows: Sequence[Row]) -> None:
+    """Each memory whose successor was erased is superseded by the next one, or is current again."""
+    if not rows:
         return
-    memories = [Memory.of(row["memory"]) for row in bereft]
+    memories = [Memory.of(row["memory"]) for row in rows]
     identities = [
-        supersession.identity_of(each.scope, each.kind, each.text, derived=each.derived)
-        for each in memories
+        identity_of(each.scope, each.kind, each.text, derived=each.derived) for each in memories
     ]
     holders = await transaction.run("write.by_identity", identities=identities)
-    # The same text may have been stored afresh meanwhile, and then keeps the identity.
+    # The same text may have been stored again meanwhile, and that memory keeps the identity.
     taken = {row["identity"] for row in holders}
     changes = []
-    for row, memory, identity in zip(bereft, memories, identities, strict=True):
+    for row, memory, identity in zip(rows, memories, identities, strict=True):
         if row["supersededAt"]:
-            change = supersession.superseded(row["memory"], native_time(row["supersededAt"]))
+            after = superseded(memory, native_time(row["supersededAt"]))
         else:
-            change = supersession.restored(row["memory"], None if identity in taken else identity)
+            after = restored(memory, None if identity in taken else identity)
             taken.add(identity)
-        changes.append({"id": memory.id} | change)
+        changes.append(update_row(memory, after))
     await transaction.run("write.update", changes=changes)
 
 

@@ -11,9 +11,8 @@ from functools import partial
 
 from graphsvc.errors import ConflictError, UnavailableError
 from graphsvc.language.models.chat import ChatModel
-from graphsvc.language.models.usage import Meter, Usage
+from graphsvc.language.models.usage import Usage, UsageMeter
 from graphsvc.limits import MAX_INT, check_range
-from graphsvc.memory.inputs import NewMemory
 from graphsvc.memory.lifecycle.summaries import (
     MAX_WORDS,
     Source,
@@ -21,10 +20,10 @@ from graphsvc.memory.lifecycle.summaries import (
     earlier_lines,
     shortened,
 )
-from graphsvc.memory.records import Layer, Memory, Thread
-from graphsvc.memory.repository import Catalog, read_thread
+from graphsvc.memory.records import Layer, Memory, NewMemory, Thread
+from graphsvc.memory.repository import MemoryRepository, load_thread
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.derived import Deriver, store_derived
+from graphsvc.memory.write.derived import DerivedDrafter, store_derived
 from graphsvc.memory.write.drafts import Draft
 from graphsvc.settings import Settings
 from graphsvc.store.database import Database, Transaction
@@ -57,24 +56,27 @@ class Wipe:
     usage: Usage = Usage()
 
 
-class _OvertakenError(Exception):
+class _StaleThreadError(Exception):
     """The turns changed while they were being summarised."""
 
 
-class Wiper:
+class SafeWipe:
     def __init__(
         self,
         settings: Settings,
         database: Database,
-        deriver: Deriver,
+        drafter: DerivedDrafter,
         summariser: Summariser,
         chat: ChatModel,
+        commit: Callable[[Scope, Work], Awaitable[None]],
     ) -> None:
+        """`commit` runs a wipe's write in a transaction, and may add to that transaction."""
         self._settings = settings
         self._database = database
-        self._deriver = deriver
+        self._drafter = drafter
         self._summariser = summariser
         self._chat = chat
+        self._commit = commit
 
     def threshold(self, window: int) -> float:
         check_range(window, 1, MAX_INT, "contextWindow")
@@ -85,17 +87,15 @@ class Wiper:
         self,
         scope: Scope,
         window: int,
-        transact: Callable[[Work], Awaitable[None]],
         *,
         used_tokens: int | None = None,
         keep_last: int = KEEP_LAST,
         force: bool = False,
     ) -> Wipe:
-        """`transact` runs the write, and may add to its transaction."""
         threshold = self.threshold(window)
         check_range(keep_last, 0, MAX_INT, "keepLast")
         check_range(used_tokens or 0, 0, MAX_INT, "usedTokens")
-        meter = Meter()
+        meter = UsageMeter()
         for _ in range(TRIES):
             thread = await self._thread(scope)
             used = thread.tokens if used_tokens is None else used_tokens
@@ -105,16 +105,18 @@ class Wiper:
             old = Thread(thread.messages[:cut], thread.summary, thread.outdated)
             draft, by = await self._summarise(scope, old, meter)
             try:
-                await transact(partial(_store, scope, old, draft))
-            except _OvertakenError:
+                await self._commit(scope, partial(_store, scope, old, draft))
+            except _StaleThreadError:
                 continue
             return Wipe(threshold, await self._thread(scope), by, meter.usage)
         raise ConflictError("The thread kept changing while it was summarised. Try again.")
 
     async def _thread(self, scope: Scope) -> Thread:
-        return await Catalog(self._database).thread(scope) or Thread([])
+        return await MemoryRepository(self._database).thread(scope) or Thread([])
 
-    async def _summarise(self, scope: Scope, old: Thread, meter: Meter) -> tuple[Draft, Summarizer]:
+    async def _summarise(
+        self, scope: Scope, old: Thread, meter: UsageMeter
+    ) -> tuple[Draft, Summarizer]:
         written = await self._written(old, meter)
         by = Summarizer.MODEL if written else Summarizer.EXTRACTIVE
         last = max(filter(None, [old.summary, *old.messages]), key=lambda each: each.occurred_at)
@@ -127,10 +129,10 @@ class Wiper:
         )
         # The relations in an extract were stored with its turns, and are superseded with them.
         me = "user" if written else None
-        (draft,) = await self._deriver.draft(scope.for_turns, [summary], me=me)
+        (draft,) = await self._drafter.draft(scope.for_turns, [summary], deduplicate=False, me=me)
         return draft, by
 
-    async def _written(self, old: Thread, meter: Meter) -> str | None:
+    async def _written(self, old: Thread, meter: UsageMeter) -> str | None:
         if not self._chat.is_set:
             return None
         conversation = {
@@ -195,7 +197,7 @@ def _is_result(turn: Memory) -> bool:
 
 async def _store(scope: Scope, old: Thread, draft: Draft, transaction: Transaction) -> None:
     await transaction.lock([scope.stripe, scope.for_turns.stripe])
-    now = await read_thread(transaction.run, scope) or Thread([])
+    now = await load_thread(transaction.run, scope) or Thread([])
     ids = [turn.id for turn in old.messages]
     earlier = old.summary.id if old.summary else None
     if (
@@ -203,9 +205,9 @@ async def _store(scope: Scope, old: Thread, draft: Draft, transaction: Transacti
         or (now.summary.id if now.summary else None) != earlier
         or cut_point(now.messages, len(now.messages) - len(ids)) != len(ids)
     ):
-        raise _OvertakenError
+        raise _StaleThreadError
     sources = [*ids, earlier] if earlier else ids
     (summary,) = await store_derived(
         transaction, scope, [draft], sources=sources, supersedes=earlier
     )
-    await transaction.run("write.wipe", threadKey=scope.thread_key, summary=summary["id"], ids=ids)
+    await transaction.run("write.wipe", threadKey=scope.thread_key, summary=summary.id, ids=ids)

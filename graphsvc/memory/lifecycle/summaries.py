@@ -15,7 +15,7 @@ from graphsvc.language.text import segments
 from graphsvc.language.text.lexicon import FILLER
 from graphsvc.language.text.segments import Span
 from graphsvc.language.text.terms import fold, terms, words
-from graphsvc.memory.context.clause_scoring import Focus
+from graphsvc.memory.context.clause_scoring import ClauseScorer
 from graphsvc.memory.context.excerpt import CUT, Excerpter
 
 MAX_WORDS = 200
@@ -75,7 +75,7 @@ class Summariser:
         speakers = {word for source in sources for word in words(source.label or "")}
         sentences = list(_sentences(sources, speakers))
         frequency = Counter(term for each in sentences for term in each.terms)
-        focus = Focus(frozenset(), False, frequency, len(sentences), self._clause_weights)
+        scorer = ClauseScorer(frozenset(), False, frequency, len(sentences), self._clause_weights)
 
         def rarity(some: frozenset[str]) -> float:
             return sum(math.log1p(len(sentences) / frequency[term]) for term in some)
@@ -95,7 +95,7 @@ class Summariser:
             left.remove(best)
             if lines and value(best, told) < MIN_VALUE:
                 break
-            line = _line(best.source, focus)
+            line = _line(best.source, scorer)
             text = "\n".join([*lines.values(), line])
             if line and len(text.split()) <= max_words and len(text) <= MAX_CHARS:
                 lines[best.section, *best.place] = line
@@ -159,8 +159,8 @@ def _worth(sentence: str, size: int, speakers: set[str]) -> tuple[int, float]:
     return section, worth * (0.3 if asks else 1)
 
 
-def _line(source: Source, focus: Focus) -> str:
-    cut = Excerpter(source.text, focus, source.day, chat=True, without=source.without)
+def _line(source: Source, scorer: ClauseScorer) -> str:
+    cut = Excerpter(source.text, scorer, source.day, chat=True, without=source.without)
     text = cut.cut_to(SENTENCE_CHARS)
     label = " ".join((source.label or "").split())[:24]
     return f"{label}: {text}" if label and text else text

@@ -1,18 +1,22 @@
 """A round of upkeep, which one copy of the service does at a time."""
 
-import asyncio
+import logging
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from graphsvc.jobs import every, stop
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from graphsvc.jobs import periodic
 from graphsvc.memory.lifecycle.archiving import Archiver
 from graphsvc.settings import Settings
 from graphsvc.store.database import Database
-from graphsvc.workflows.records import new_id, now_ms
+from graphsvc.store.values import new_id, now_ms
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Round:
+class UpkeepResult:
     erased: int
     digests: int
 
@@ -22,9 +26,10 @@ class Upkeep:
     settings: Settings
     database: Database
     archiver: Archiver
+    scheduler: AsyncIOScheduler
 
-    async def run(self, *, if_due: bool = False) -> Round | None:
-        """None if another copy is at it, or has done the round that is due."""
+    async def run(self, *, if_due: bool = False) -> UpkeepResult | None:
+        """None if another replica holds the lease, or has done the round that is due."""
         holder, now = new_id("round"), now_ms()
         lease_ms = int(self.settings.lease_seconds * 1000)
         done_by = now - int(self.settings.upkeep_seconds * 1000) if if_due else 2**62
@@ -32,16 +37,17 @@ class Upkeep:
         if not await self.database.write("upkeep.claim", **claim):
             return None
 
-        async def hold() -> None:
-            until = now_ms() + lease_ms
-            await self.database.write("upkeep.hold", holder=holder, until=until)
+        async def renew() -> None:
+            await self.database.write("upkeep.renew", holder=holder, until=now_ms() + lease_ms)
 
-        holding = asyncio.create_task(every(lease_ms / 3000, "hold the round of upkeep", hold))
-        try:
+        async with periodic(self.scheduler, lease_ms / 3000, "renew the upkeep lease", renew):
             erased = await self.archiver.erase_expired()
             before = datetime.now(UTC) - timedelta(days=self.settings.archive_days)
             digests = await self.archiver.digest(before)
-        finally:
-            await stop([holding])
         await self.database.write("upkeep.release", holder=holder, doneAt=now)
-        return Round(erased, digests)
+        return UpkeepResult(erased, digests)
+
+    async def run_if_due(self) -> None:
+        done = await self.run(if_due=True)
+        if done and (done.erased or done.digests):
+            log.info("Upkeep erased %d memories and made %d digests", done.erased, done.digests)

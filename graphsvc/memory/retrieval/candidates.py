@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 
 from graphsvc.errors import ModelChangedError
 from graphsvc.language.models.embedder import Embedder
-from graphsvc.language.models.quantized import unit_vectors
+from graphsvc.language.models.quantized import dequantize
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.text.terms import index_terms
 from graphsvc.limits import checked_time
+from graphsvc.memory.hashes import speaker_term
 from graphsvc.memory.inputs import Filter
-from graphsvc.memory.key_scope import UNBOUNDED, Bounds
-from graphsvc.memory.retrieval.question import Person, Question, ends_of, lookup, understand
+from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
+from graphsvc.memory.retrieval.question import Person, Question, ends_of, lookup, parse_question
 from graphsvc.memory.scope import Reach, Scope
-from graphsvc.memory.write.drafts import speaker_term
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole
 
@@ -37,7 +37,7 @@ class Candidate(NamedTuple):
     """A row of parts.candidate."""
 
     id: str
-    sketch: bytes
+    quantized: bytes
     terms: str
     fingerprint: str
     thread: str | None
@@ -55,12 +55,12 @@ class Candidate(NamedTuple):
 
 
 _ALWAYS = attrgetter(
-    *"id sketch terms fingerprint layer level day traits confidence accesses".split()
+    *"id quantized terms fingerprint layer level day traits confidence accesses".split()
 )
 
 
 @dataclass(frozen=True)
-class Pool:
+class CandidatePool:
     """`closeness` is each candidate's calibrated cosine with the question."""
 
     question: Question
@@ -71,18 +71,22 @@ class Pool:
 
 
 @dataclass(frozen=True)
-class Request:
+class SearchRequest:
     scope: Scope
     text: str
     now: datetime
     filter: Filter
     reach: Reach = Reach.CASCADE
-    bounds: Bounds = UNBOUNDED
+    key_scope: KeyScope = UNRESTRICTED
 
     @property
     def uses_indexes(self) -> bool:
         """Otherwise the scope is scanned, since the indexes hold neither filters nor WITHIN."""
-        return self.reach is Reach.CASCADE and self.filter == Filter() and not self.bounds.is_narrow
+        return (
+            self.reach is Reach.CASCADE
+            and self.filter == Filter()
+            and not self.key_scope.names_thread_or_run
+        )
 
     @property
     def held_at(self) -> datetime:
@@ -93,13 +97,13 @@ class Request:
 _Found = tuple[Vector, list[Candidate], list[Person]]
 
 
-class Gatherer:
+class CandidateFinder:
     def __init__(self, database: Database, embedder: Embedder) -> None:
         self._database = database
         self._embedder = embedder
         self._speakers: LRUCache[str, dict[str, Person]] = LRUCache(10_000)
 
-    async def gather(self, request: Request, limit: int) -> Pool:
+    async def gather(self, request: SearchRequest, limit: int) -> CandidatePool:
         """How a question is read depends on the scope's speakers, whom only the graph knows.
 
         So it is first read with the speakers met before, and asked again if the graph's answer
@@ -107,22 +111,24 @@ class Gatherer:
         """
         text, today = ends_of(request.text), request.held_at.date()
         ask = self._from_indexes if request.uses_indexes else self._from_scan
-        common = {"keys": request.bounds.visible_keys(request.scope), "depth": max(DEPTH, limit)}
+        common = {"keys": request.key_scope.visible_keys(request.scope), "depth": max(DEPTH, limit)}
         met = self._speakers.setdefault(request.scope.for_turns.key, {})
-        guess = understand(text, list(met.values()), today)
+        guess = parse_question(text, list(met.values()), today)
         vector, found, people = await ask(request, guess, common)
-        question = understand(text, people, today)
+        question = parse_question(text, people, today)
         if question != guess:
             _learn(met, people, wrong=set(guess.speakers) - set(question.speakers))
             vector, found, _ = await ask(request, question, common)
 
-        vectors = unit_vectors([each.sketch for each in found], self._embedder.dimensions)
+        vectors = dequantize([each.quantized for each in found], self._embedder.dimensions)
         closeness = self._embedder.calibration.closeness(vector, vectors)
         kept = _fold_facts(found, closeness)
         candidates, thread = [found[index] for index in kept], request.scope.thread_key
-        return Pool(question, candidates, closeness[kept], thread, today.toordinal())
+        return CandidatePool(question, candidates, closeness[kept], thread, today.toordinal())
 
-    async def _from_indexes(self, request: Request, question: Question, common: Row) -> _Found:
+    async def _from_indexes(
+        self, request: SearchRequest, question: Question, common: Row
+    ) -> _Found:
         common = {**common, "nowMs": int(request.now.timestamp() * 1000), "extra": EXTRA}
         vector, first = await asyncio.gather(
             self._embed(question),
@@ -145,7 +151,7 @@ class Gatherer:
         )
         return _found(vector, first["candidates"] + second["candidates"], first["people"])
 
-    async def _from_scan(self, request: Request, question: Question, common: Row) -> _Found:
+    async def _from_scan(self, request: SearchRequest, question: Question, common: Row) -> _Found:
         vector = await self._embed(question)
         names = [term for speaker in question.speakers for term in index_terms(speaker)]
         row = await self._search(
@@ -156,7 +162,7 @@ class Gatherer:
             filter=request.filter.parameters(request.now),
             threadKey=request.scope.thread_key,
             now=request.now,
-            bounds=request.bounds.ids,
+            keyScope=request.key_scope.ids,
             **lookup(question.text),
             **common,
         )

@@ -85,7 +85,7 @@ def lookup(text: str) -> dict[str, Any]:
     return {"words": _both_ends(list(first_words)), "roles": roles, "folded": fold(text)}
 
 
-def understand(text: str, people: Sequence[Person], today: date) -> Question:
+def parse_question(text: str, people: Sequence[Person], today: date) -> Question:
     asked = index_terms(text)
     embedded, speakers = _in_first_person(text, people)
     names = {term for speaker in speakers for term in index_terms(speaker)}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -12,13 +11,11 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from graphsvc.errors import SetupError
-from graphsvc.language.extraction.traits import Trait
 from graphsvc.language.text.terms import terms
-from graphsvc.memory.context.clause_scoring import Focus
-from graphsvc.memory.retrieval.candidates import Candidate, Pool
+from graphsvc.memory.hashes import SPEAKER_MARK
+from graphsvc.memory.retrieval.candidates import Candidate, CandidatePool
 from graphsvc.memory.retrieval.question import Question
 from graphsvc.memory.retrieval.signals import Measures, Values, measure
-from graphsvc.memory.write.drafts import SPEAKER_MARK
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
@@ -95,20 +92,14 @@ class Ranked:
 
 
 class Ranking:
-    def __init__(self, pool: Pool, weights: Weights) -> None:
+    def __init__(self, pool: CandidatePool, weights: Weights) -> None:
         self.pool = pool
         self.measures: Measures = measure(pool)
-        self._weights = weights
+        self.weights = weights
         by_name = weights.fitted | weights.priors
         self._names = list(by_name)
         self._parts = np.array([by_name[name] * self.measures.signals[name] for name in by_name]).T
         self._scores = self._parts.sum(axis=1)
-
-    @cached_property
-    def focus(self) -> Focus:
-        question, size = self.pool.question, len(self.pool.candidates)
-        asked, wants_time = frozenset(question.terms), question.wants == Trait.SAYS_WHEN
-        return Focus(asked, wants_time, self.measures.frequency, size, self._weights.clause)
 
     def best(self, count: int, among: NDArray[np.bool_] | None = None) -> list[Ranked]:
         """The highest scores, each text once. Of equals, the one stored last comes first."""
@@ -119,11 +110,11 @@ class Ranking:
     def for_block(self, count: int) -> list[Ranked]:
         """The best that are relevant, with echoes of one another marked down. There may be none."""
         best = self.best(3 * count, self._worth_showing())
-        return _varied(best, count, self.pool.question, self._weights.echo)
+        return _varied(best, count, self.pool.question, self.weights.echo)
 
     def _worth_showing(self) -> NDArray[np.bool_]:
         signals, relevance = self.measures.signals, self.measures.relevance
-        passes = self._weights.relevant(
+        passes = self.weights.relevant(
             relevance, signals["standalone"], self.pool.question.personal
         )
         # "What did we discuss yesterday?" is like nothing that was said, and still has an answer.
@@ -134,8 +125,8 @@ class Ranking:
         # Once there is a block, less will do: a keyword, or a score not far behind the best. A turn
         # may owe that to its neighbours, but any other memory must have some relevance of its own.
         alone = signals["standalone"] > 0
-        plausible = np.where(alone, relevance >= self._weights.floor, passes[~alone].any())
-        close = self._scores >= self._scores[passes].max() - self._weights.margin
+        plausible = np.where(alone, relevance >= self.weights.floor, passes[~alone].any())
+        close = self._scores >= self._scores[passes].max() - self.weights.margin
         return np.asarray(passes | (signals["keywords"] > 0) | (plausible & close))
 
     def _ranked(self, index: int) -> Ranked:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphsvc.language.extraction.traits import Trait
 from graphsvc.language.text.terms import fold, index_terms
-from graphsvc.memory.retrieval.candidates import Pool
+from graphsvc.memory.retrieval.candidates import CandidatePool
 
 Values = NDArray[np.float64]
 
@@ -37,7 +37,7 @@ class Measures:
     frequency: Counter[str]
 
 
-def measure(pool: Pool) -> Measures:
+def measure(pool: CandidatePool) -> Measures:
     question, candidates = pool.question, pool.candidates
     terms = [set(each.terms.split()) for each in candidates]
     frequency = Counter(chain.from_iterable(terms))
@@ -85,7 +85,7 @@ def measure(pool: Pool) -> Measures:
     return Measures(signals, pool.closeness + KEYWORD_SHARE * covered, terms, frequency)
 
 
-def _priors(pool: Pool, days: NDArray[np.int64]) -> dict[str, Values]:
+def _priors(pool: CandidatePool, days: NDArray[np.int64]) -> dict[str, Values]:
     candidates = pool.candidates
     layers = [
         "WORKING" if each.live and each.thread == pool.asking_thread else each.layer
@@ -101,7 +101,7 @@ def _priors(pool: Pool, days: NDArray[np.int64]) -> dict[str, Values]:
     }
 
 
-def _neighbours(pool: Pool, *steps: int) -> list[NDArray[np.int64]]:
+def _neighbours(pool: CandidatePool, *steps: int) -> list[NDArray[np.int64]]:
     """For each step along the thread, the index of that neighbour, or -1 if it is not here."""
     places = [(each.thread, each.position or 0) for each in pool.candidates]
     index = {place: at for at, place in enumerate(places) if place[0]}
@@ -110,7 +110,7 @@ def _neighbours(pool: Pool, *steps: int) -> list[NDArray[np.int64]]:
     ]
 
 
-def _best_in_thread(pool: Pool, strength: Values) -> Values:
+def _best_in_thread(pool: CandidatePool, strength: Values) -> Values:
     """A memory outside any thread is its own. A long thread counts a day at a time."""
     sittings = [(each.thread or each.id, each.day) for each in pool.candidates]
     best: dict[tuple[str, int], float] = {}
@@ -119,7 +119,7 @@ def _best_in_thread(pool: Pool, strength: Values) -> Values:
     return np.array([best[sitting] for sitting in sittings])
 
 
-def _speaker(pool: Pool, terms: list[set[str]]) -> Values:
+def _speaker(pool: CandidatePool, terms: list[set[str]]) -> Values:
     """0 for what the person asked about said, or what is said of them; -1 for the rest."""
     question = pool.question
     if not question.speakers:
@@ -139,7 +139,7 @@ def _speaker(pool: Pool, terms: list[set[str]]) -> Values:
     return np.array(values)
 
 
-def _date(pool: Pool, days: NDArray[np.int64]) -> Values:
+def _date(pool: CandidatePool, days: NDArray[np.int64]) -> Values:
     """1 within a period that the question names, fading over the days after and, faster, before."""
     nearness = np.zeros(len(days))
     for period in pool.question.periods:

@@ -1,36 +1,47 @@
-"""Memories that are ready to store: read, embedded, and in the form of the graph's rows."""
+"""Drafts: memories that have been through the models, and are ready to be stored."""
 
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
 from typing import Any
 
-from uuid_utils import uuid7
-
-from graphsvc.language.extraction.results import Name, Reading, Statement
-from graphsvc.language.extraction.traits import traits_of
-from graphsvc.language.models.quantized import sketch_of
+from graphsvc.language.extraction.results import Extraction, Statement
+from graphsvc.language.extraction.traits import Trait, traits_of
 from graphsvc.language.models.runtime import Vector
-from graphsvc.language.text.terms import fold, index_terms, terms
-from graphsvc.limits import checked_time
-from graphsvc.memory.hashes import digest, fingerprint
-from graphsvc.memory.inputs import NewMemory, NewTurn
-from graphsvc.memory.metadata import tags
-from graphsvc.memory.records import Layer
+from graphsvc.language.text.terms import index_terms, terms
+from graphsvc.limits import checked_time, in_utc
+from graphsvc.memory.hashes import digest, fingerprint, speaker_term
+from graphsvc.memory.records import Memory, NewMemory, NewTurn
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.supersession import claim_properties, identity_of, valid_until
-from graphsvc.store import models
+from graphsvc.memory.write.supersession import identity_of, with_slot
+from graphsvc.store.values import new_id
 
-# A fact read out of a turn is less sure than the turn's own words.
+# A fact that is extracted from a turn is less certain than the turn's own words.
 EXTRACTED_CONFIDENCE = 0.8
-SPEAKER_MARK = "@"
+
+_STORED_FIELDS = {each.name for each in fields(Memory)}
+
+
+@dataclass(frozen=True)
+class SearchData:
+    """What retrieval needs to find and rank a memory."""
+
+    vector: Vector
+    terms: str
+    traits: Trait
+    fingerprint: str
+    standalone: bool
 
 
 @dataclass(frozen=True)
 class Draft:
-    row: dict[str, Any]
-    vector: Vector
-    reading: Reading
-    facts: list["Draft"] = field(default_factory=list)
+    """`facts` are those extracted from a turn."""
+
+    memory: Memory
+    search: SearchData
+    extraction: Extraction
+    created_at: datetime
+    facts: Sequence["Draft"] = ()
 
 
 def first_person(turn: NewTurn) -> str | None:
@@ -41,144 +52,99 @@ def first_person(turn: NewTurn) -> str | None:
     return turn.speaker or ("user" if role in ("user", "human") else None)
 
 
-def passage(speaker: str | None, text: str) -> str:
-    """A memory as a model reads it."""
-    return f"{speaker}: {text}" if speaker else text
-
-
-def speaker_term(speaker: str) -> str:
-    """A term that no text can produce, so that a keyword search can favour a speaker's turns."""
-    return SPEAKER_MARK + digest(fold(speaker))[:8]
-
-
 def turn_identity(scope: Scope, turn: NewTurn) -> str | None:
     return turn.external_id and digest("turn", scope.thread_key, turn.external_id)
 
 
 def draft_memory(
-    scope: Scope, memory: NewMemory, reading: Reading, vector: Vector, now: datetime
+    scope: Scope, given: NewMemory, extraction: Extraction, vector: Vector, now: datetime
 ) -> Draft:
-    expires_at = checked_time(memory.expires_at, "expiresAt")
-    row = _row(
-        scope,
-        memory,
-        reading,
-        vector,
-        now,
-        expires_at=expires_at and expires_at.astimezone(UTC),
-        valid_until=valid_until(expires_at),
-    )
-    row["identity"] = identity_of(scope, memory.kind, memory.text, derived=False)
-    # Retiring a memory for one of its parts would lose the rest, and a passing state ends nothing.
-    if not expires_at and (sole := _sole_claim(memory.text, reading)):
-        row |= claim_properties(scope, sole)
-    return Draft(row, vector, reading)
+    identity = identity_of(scope, given.kind, given.text, derived=False)
+    memory = replace(_memory(scope, given, now), identity=identity)
+    # Superseding a memory for one of its statements would lose the others. A memory that expires
+    # states something temporary, which supersedes nothing.
+    if not memory.expires_at and (sole := _sole_claim(given.text, extraction)):
+        memory = with_slot(memory, sole)
+    return _draft(memory, extraction, vector, now, standalone=True)
 
 
 def draft_derived(
-    scope: Scope, memory: NewMemory, reading: Reading, vector: Vector, now: datetime
+    scope: Scope,
+    given: NewMemory,
+    extraction: Extraction,
+    vector: Vector,
+    now: datetime,
+    *,
+    deduplicate: bool,
 ) -> Draft:
-    identity = identity_of(scope, memory.kind, memory.text, derived=True)
-    row = _row(scope, memory, reading, vector, now, derived=True, identity=identity)
-    return Draft(row, vector, reading)
+    identity = identity_of(scope, given.kind, given.text, derived=True) if deduplicate else None
+    memory = replace(_memory(scope, given, now), derived=True, identity=identity)
+    return _draft(memory, extraction, vector, now, standalone=True)
 
 
 def draft_turn(
-    scope: Scope, turn: NewTurn, reading: Reading, vector: Vector, now: datetime
+    scope: Scope,
+    turn: NewTurn,
+    extraction: Extraction,
+    vector: Vector,
+    fact_vectors: dict[str, Vector],
+    now: datetime,
 ) -> Draft:
-    row = _row(
-        scope.for_turns,
-        turn,
-        reading,
-        vector,
-        now,
-        kind="turn",
-        layer=Layer.VECTORS.value,
-        confidence=1.0,
-        role=turn.role,
-        speaker=turn.speaker,
-        tool_call_ids=turn.tool_call_ids,
+    """`fact_vectors` has a vector for the text of each statement in the turn."""
+    memory = replace(
+        _memory(scope.for_turns, turn, now),
         thread_key=scope.thread_key,
         live=True,
         identity=turn_identity(scope, turn),
     )
-    if turn.speaker:
-        row["terms"] += " " + speaker_term(turn.speaker)
-    # Its statements belong to its facts.
-    return Draft(row, vector, Reading(reading.names, []))
+    facts = [
+        _draft_fact(scope.for_turns, turn, stated, fact_vectors[stated.text], now)
+        for stated in extraction.statements
+    ]
+    # The relations of its statements are stored with its facts.
+    names_only = Extraction(extraction.names, [])
+    return replace(_draft(memory, names_only, vector, now, standalone=False), facts=facts)
 
 
-def draft_fact(
+def _draft_fact(
     scope: Scope, turn: NewTurn, stated: Statement, vector: Vector, now: datetime
 ) -> Draft:
-    reading = Reading([stated.object] if stated.object.type != "THING" else [], [stated])
-    row = _row(
-        scope.for_turns,
-        NewMemory(text=stated.text, occurred_at=turn.occurred_at),
-        reading,
-        vector,
-        now,
-        confidence=EXTRACTED_CONFIDENCE,
-        derived=True,
-        standalone=False,
-        identity=identity_of(scope.for_turns, "fact", stated.text, derived=True),
+    fact = NewMemory(
+        text=stated.text, occurred_at=turn.occurred_at, confidence=EXTRACTED_CONFIDENCE
     )
-    return Draft(row | claim_properties(scope.for_turns, stated), vector, reading)
+    identity = identity_of(scope, fact.kind, fact.text, derived=True)
+    memory = with_slot(replace(_memory(scope, fact, now), derived=True, identity=identity), stated)
+    extraction = Extraction([stated.object] if stated.object.type != "THING" else [], [stated])
+    return _draft(memory, extraction, vector, now, standalone=False)
 
 
-def entity_row(scope_key: str, name: Name) -> dict[str, Any]:
-    """spaCy's label for one name varies from sentence to sentence, so it is no part of the key."""
-    folded = " ".join(fold(name.text).split())
-    return models.row(
-        models.Entity,
-        uid=f"ent-{uuid7().hex}",
-        key=digest(scope_key, folded),
-        scope_key=scope_key,
-        name=name.text,
-        folded=folded,
-        first_word=next(iter(index_terms(name.text)), ""),
-        type=name.type,
-    )
-
-
-def _sole_claim(text: str, reading: Reading) -> Statement | None:
+def _sole_claim(text: str, extraction: Extraction) -> Statement | None:
     """The statement that is all of the text, if there is one. "At X as Y" counts as "at X"."""
-    claims = [each for each in reading.statements if each.topic]
+    claims = [each for each in extraction.statements if each.topic]
     if not claims or sum(each.topic == claims[0].topic for each in claims) > 1:
         return None
     claim = claims[0]
     return None if terms(text[: claim.start] + " " + text[claim.end :]) else claim
 
 
-def _row(
-    scope: Scope,
-    item: NewMemory | NewTurn,
-    reading: Reading,
-    vector: Vector,
-    now: datetime,
-    **more: Any,
-) -> dict[str, Any]:
-    occurred_at = checked_time(item.occurred_at, "occurredAt") or now
+def _memory(scope: Scope, given: NewMemory | NewTurn, now: datetime) -> Memory:
+    occurred_at = checked_time(given.occurred_at, "occurredAt") or now
     offset = occurred_at.utcoffset()
     values: dict[str, Any] = {
-        "uid": f"mem-{uuid7().hex}",
-        "text": item.text,
-        "level": scope.level.value,
-        "metadata": item.metadata,
-        "tags": tags(item.metadata) or None,
-        "external_id": item.external_id,
-        "occurred_at": occurred_at.astimezone(UTC),
-        "utc_offset": int(offset.total_seconds()) if offset else 0,
-        "day": occurred_at.toordinal(),
-        "created_at": now,
-        "valid_until": valid_until(),
-        "scope_key": scope.key,
-        "standalone": isinstance(item, NewMemory),
-        "sketch": sketch_of(vector),
-        "fingerprint": fingerprint(item.text),
-        "terms": " ".join(dict.fromkeys(index_terms(item.text))),
-        "traits": int(traits_of(item.text, reading.names)),
+        name: in_utc(value, name) if isinstance(value, datetime) else value
+        for name, value in (vars(given) | {"occurred_at": occurred_at}).items()
+        if name in _STORED_FIELDS and value is not None
     }
-    if isinstance(item, NewMemory):
-        values |= {"kind": item.kind, "layer": item.layer.value, "confidence": item.confidence}
-    return models.row(models.Memory, **scope.ids, **values | more)
+    seconds = int(offset.total_seconds()) if offset else 0
+    return Memory(id=new_id("mem"), scope=scope, utc_offset=seconds, **values)
+
+
+def _draft(
+    memory: Memory, extraction: Extraction, vector: Vector, now: datetime, *, standalone: bool
+) -> Draft:
+    words = " ".join(dict.fromkeys(index_terms(memory.text)))
+    if memory.speaker:
+        words += " " + speaker_term(memory.speaker)
+    traits = traits_of(memory.text, extraction.names)
+    search = SearchData(vector, words, traits, fingerprint(memory.text), standalone)
+    return Draft(memory, search, extraction, now)

@@ -1,22 +1,13 @@
-"""When one memory takes another's place, and what that changes on the older one."""
+"""The rules for when one memory supersedes another, and what that changes on the older one."""
 
+from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 from graphsvc.language.extraction.results import Statement
 from graphsvc.language.text.terms import fold, index_terms
 from graphsvc.memory.hashes import digest, fingerprint
-from graphsvc.memory.records import optional_time
+from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
-from graphsvc.store.database import Row
-
-_NEVER = 2**52
-
-
-def valid_until(*ends: Any) -> int:
-    """The first of these times, in milliseconds, for the vector index's filter."""
-    times = filter(None, map(optional_time, ends))
-    return min((int(time.timestamp() * 1000) for time in times), default=_NEVER)
 
 
 def identity_of(scope: Scope, kind: str, text: str, *, derived: bool) -> str:
@@ -24,42 +15,35 @@ def identity_of(scope: Scope, kind: str, text: str, *, derived: bool) -> str:
     return digest("derived" if derived else "stored", scope.key, kind, fingerprint(text))
 
 
-def claim_properties(scope: Scope, stated: Statement) -> dict[str, Any]:
-    """Statements that could replace each other share a slot: one subject's home, say."""
+def with_slot(memory: Memory, stated: Statement) -> Memory:
+    """Statements that could replace each other share a slot, such as one subject's home."""
     if stated.topic is None:
-        return {}
+        return memory
     value = " ".join(index_terms(stated.object.text))
     # Each liked thing has a slot of its own, since one liking does not displace another.
     about = value if stated.topic == "liking" else None
-    return {
-        "slot": digest(scope.key, fold(stated.subject.text), stated.topic, about),
-        "slotValue": value,
-        "holds": stated.holds,
-        "replaces": stated.replaces,
-    }
+    slot = digest(memory.scope.key, fold(stated.subject.text), stated.topic, about)
+    return replace(
+        memory, slot=slot, slot_value=value, holds=stated.holds, replaces=stated.replaces
+    )
 
 
-def overrides(later: Row, earlier: Row) -> bool:
-    """Whether the later of two memories in one slot plainly ends the earlier."""
-    new, old = set(later["slotValue"].split()), set(earlier["slotValue"].split())
+def overrides(later: Memory, earlier: Memory) -> bool:
+    """Whether the later of two memories in one slot clearly ends the earlier."""
+    new, old = (set((each.slot_value or "").split()) for each in (later, earlier))
     # "Acme" and "Acme Corp" are one employer.
     if new <= old or old <= new:
-        return bool(later["holds"] != earlier["holds"])
-    return bool(later["replaces"] and later["holds"] and earlier["holds"])
+        return later.holds != earlier.holds
+    return bool(later.replaces and later.holds and earlier.holds)
 
 
-def superseded(memory: Row, at: datetime) -> dict[str, Any]:
-    """Giving up its identity lets the same text be stored afresh. A turn's is its external id."""
-    return {
-        "supersededAt": at,
-        "validUntil": valid_until(at, memory.get("expiresAt")),
-        "identity": memory.get("identity") if memory.get("threadKey") else None,
-    }
+def superseded(memory: Memory, at: datetime) -> Memory:
+    """It loses its identity, so that the same text can be stored again. A turn keeps its own."""
+    return replace(memory, superseded_at=at, identity=memory.identity if memory.is_turn else None)
 
 
-def restored(memory: Row, identity: str | None) -> dict[str, Any]:
-    return {
-        "supersededAt": None,
-        "validUntil": valid_until(memory.get("expiresAt")),
-        "identity": memory.get("identity") if memory.get("threadKey") else identity,
-    }
+def restored(memory: Memory, identity: str | None) -> Memory:
+    """Current again, since its successor has been erased."""
+    return replace(
+        memory, superseded_at=None, identity=memory.identity if memory.is_turn else identity
+    )

@@ -25,7 +25,7 @@ _LONGEST_PLACE = 4
 _LEADS = Mark.LEAD, Mark.AND, Mark.DASH, Mark.EXCEPT, Mark.STARTING, Mark.UNTIL
 
 
-class UnreadError(InvalidScheduleError):
+class UnparsedError(InvalidScheduleError):
     """The phrase may be a good one, but it is beyond the grammar."""
 
     def __init__(self, word: str) -> None:
@@ -62,7 +62,7 @@ def parts_in(phrase: str) -> list[Part]:
     parts = [part for part, _ in found]
     misplaced = [token for at, (_, token) in enumerate(found) if _is_out_of_place(parts, at, token)]
     if stopped := unread or misplaced:
-        raise UnreadError(stopped[0].written)
+        raise UnparsedError(stopped[0].written)
     return [part for part in parts if part is not Mark.LEAD]
 
 

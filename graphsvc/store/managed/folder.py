@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from graphsvc.errors import SetupError
 
 
-class Occupant(BaseModel):
+class ServerInfo(BaseModel):
     """The database last started in a folder, and the service that started it."""
 
     service_pid: int
@@ -28,7 +28,7 @@ class DataFolder:
         self.path = path
         self.home = path / "neo4j"
         self.log = path / "neo4j.log"
-        self._occupant = path / "server.json"
+        self._server_info = path / "server.json"
         self._password = path / "password"
         # The system drops this lock when its holder dies, so a crash leaves nothing to clean.
         self._lock = FileLock(path / "lock", thread_local=False)
@@ -48,20 +48,20 @@ class DataFolder:
     def release(self) -> None:
         self._lock.release()
 
-    def occupant(self) -> Occupant | None:
-        if not self._occupant.is_file():
+    def server_info(self) -> ServerInfo | None:
+        if not self._server_info.is_file():
             return None
-        return Occupant.model_validate_json(self._occupant.read_bytes())
+        return ServerInfo.model_validate_json(self._server_info.read_bytes())
 
-    def record(self, occupant: Occupant) -> None:
-        write_private(self._occupant, occupant.model_dump_json())
+    def record(self, server_info: ServerInfo) -> None:
+        write_private(self._server_info, server_info.model_dump_json())
 
     def password(self) -> str:
         if not self._password.is_file():
             write_private(self._password, secrets.token_hex(24))
         return self._password.read_text()
 
-    def leftovers(self) -> list[psutil.Process]:
+    def neo4j_processes(self) -> list[psutil.Process]:
         """Databases that run on this folder. To its holder, those that a dead service left."""
         processes = psutil.process_iter(["cmdline"])
         return [each for each in processes if self.home_flag in (each.info["cmdline"] or ())]

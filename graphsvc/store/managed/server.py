@@ -16,9 +16,9 @@ import psutil
 
 from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.settings import Settings
-from graphsvc.store.database import Address, Database, is_breakdown, parse_version
+from graphsvc.store.database import Address, Database, is_store_failure, parse_version
 from graphsvc.store.managed import watchdog
-from graphsvc.store.managed.folder import DataFolder, Occupant, write_private
+from graphsvc.store.managed.folder import DataFolder, ServerInfo, write_private
 from graphsvc.store.managed.jars import NEO4J_VERSION, find_jars
 from graphsvc.store.managed.java import Java, find_java
 
@@ -47,7 +47,7 @@ _JVM_FLAGS = [
 
 
 @asynccontextmanager
-async def managed_server(settings: Settings, *, guest: bool) -> AsyncIterator[Address]:
+async def managed_server(settings: Settings, *, join: bool) -> AsyncIterator[Address]:
     """Run the folder's database for the length of the block.
 
     A guest is a short command. It joins the database of a `serve` that holds the folder, and
@@ -56,9 +56,9 @@ async def managed_server(settings: Settings, *, guest: bool) -> AsyncIterator[Ad
     folder = DataFolder(settings.data_dir)
     waiting = False
     while not folder.acquire():
-        other = folder.occupant()
+        other = folder.server_info()
         other = other if other and psutil.pid_exists(other.service_pid) else None
-        if not guest:
+        if not join:
             by = f" (process {other.service_pid})" if other else ""
             raise SetupError(
                 f"The data folder {folder.path} is in use by another graphsvc{by}. "
@@ -78,7 +78,7 @@ async def managed_server(settings: Settings, *, guest: bool) -> AsyncIterator[Ad
         java, jars = await asyncio.gather(
             asyncio.to_thread(find_java, settings), asyncio.to_thread(find_jars, settings.cache_dir)
         )
-        occupant = await asyncio.to_thread(_prepare, folder, settings, java, jars, not guest)
+        server_info = await asyncio.to_thread(_prepare, folder, settings, java, jars, not join)
         running = cleanup.enter_context(ExitStack())
 
         async def start() -> subprocess.Popen[bytes]:
@@ -86,13 +86,13 @@ async def managed_server(settings: Settings, *, guest: bool) -> AsyncIterator[Ad
             log.info("Starting Neo4j in %s", folder.path)
             server = _launch(folder, settings, java, jars, running)
             # No deadline: replaying the log after a crash takes as long as it takes.
-            while not await _listens(occupant.port):
+            while not await _listens(server_info.port):
                 if server.poll() is not None:
                     raise SetupError(f"Neo4j stopped as it started. {_log_tail(folder)}")
                 await asyncio.sleep(0.1)
             return server
 
-        address = Address(occupant.uri, "neo4j", folder.password(), folder=folder.path)
+        address = Address(server_info.uri, "neo4j", folder.password(), folder=folder.path)
         cleanup.callback(asyncio.create_task(_keep_alive(await start(), start, address)).cancel)
         yield address
 
@@ -104,7 +104,7 @@ async def _keep_alive(
 ) -> None:
     while True:
         await asyncio.sleep(1)
-        if server.poll() is None and address.doubted.is_set() and await _is_broken(address):
+        if server.poll() is None and address.needs_check.is_set() and await _is_broken(address):
             log.warning("Neo4j has shut its database down, as it does after a failed write")
             server.kill()
         elif server.poll() is not None:
@@ -120,12 +120,12 @@ async def _is_broken(address: Address) -> bool:
     """Not while the disk is full, since a new start would then fail as well."""
     if address.is_full:
         return False
-    address.doubted.clear()
-    probe = Database(replace(address, doubted=asyncio.Event()))
+    address.needs_check.clear()
+    probe = Database(replace(address, needs_check=asyncio.Event()))
     try:
         await probe.write("store.lock", stripes=[0])
     except UnavailableError as error:
-        return is_breakdown(error.__cause__)
+        return is_store_failure(error.__cause__)
     finally:
         await probe.close()
     return False
@@ -137,7 +137,7 @@ def free_port() -> int:
 
 
 def _refuse_downgrade(folder: DataFolder) -> None:
-    last = folder.occupant()
+    last = folder.server_info()
     if last and parse_version(last.neo4j_version) > parse_version(NEO4J_VERSION):
         raise SetupError(
             f"{folder.path} was last opened by Neo4j {last.neo4j_version}, and this graphsvc runs "
@@ -147,21 +147,21 @@ def _refuse_downgrade(folder: DataFolder) -> None:
 
 def _prepare(
     folder: DataFolder, settings: Settings, java: Java, jars: Path, shared: bool
-) -> Occupant:
-    for leftover in folder.leftovers():
-        watchdog.stop(leftover)
+) -> ServerInfo:
+    for process in folder.neo4j_processes():
+        watchdog.stop(process)
     port = free_port()
     (folder.home / "conf").mkdir(exist_ok=True)
     (folder.home / "conf" / "neo4j.conf").write_text(
         Template(CONFIGURATION).substitute(port=port, page_cache_mb=settings.neo4j_page_cache_mb)
     )
-    if not folder.occupant():
+    if not folder.server_info():
         _set_password(folder, java, jars)
-    occupant = Occupant(
+    server_info = ServerInfo(
         service_pid=os.getpid(), shared=shared, neo4j_version=NEO4J_VERSION, port=port
     )
-    folder.record(occupant)
-    return occupant
+    folder.record(server_info)
+    return server_info
 
 
 def _set_password(folder: DataFolder, java: Java, jars: Path) -> None:

@@ -3,95 +3,118 @@
 import logging
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, assert_never
 
-from graphsvc.errors import GraphsvcError
-from graphsvc.language.models.usage import Meter
+from graphsvc.errors import ActionError, GraphsvcError
+from graphsvc.language.models.usage import UsageMeter
 from graphsvc.logs import log_internal
-from graphsvc.memory.inputs import NewMemory
-from graphsvc.memory.write.writer import Writer
-from graphsvc.store import models, workflow_models
+from graphsvc.memory.records import NewMemory
+from graphsvc.memory.write.writer import MemoryWriter
+from graphsvc.store import workflow_models
 from graphsvc.store.database import Database
-from graphsvc.workflows.actions.agent_turn import AgentTurns
-from graphsvc.workflows.actions.templates import Facts, fill, fill_url
-from graphsvc.workflows.actions.validation import Action, ActionError, ActionType
-from graphsvc.workflows.actions.webhooks import Webhooks
-from graphsvc.workflows.records import HookEvent, Run, new_id, now_ms
+from graphsvc.store.mapping import to_row
+from graphsvc.store.values import new_id, now_ms
+from graphsvc.workflows.actions.agent_turn import AgentTurnExecutor
+from graphsvc.workflows.actions.templates import TemplateVariables, fill, fill_url
+from graphsvc.workflows.actions.webhooks import WebhookSender
+from graphsvc.workflows.records import Action, ActionType, HookEvent, Run
 
 action_log = logging.getLogger("graphsvc.actions")
 
 
 @dataclass(frozen=True)
-class Occasion:
+class ActionContext:
     """A step, or a hook's `event`. `id` is the same each time that it is tried."""
 
     id: str
     run: Run
-    facts: Facts
+    variables: TemplateVariables
     at: datetime
     event: HookEvent | None = None
-    meter: Meter = field(default_factory=Meter)
+    meter: UsageMeter = field(default_factory=UsageMeter)
+
+    @property
+    def all_variables(self) -> dict[str, Any]:
+        return {**self.variables, "event": self.event}
 
 
 @dataclass(frozen=True)
-class Performer:
+class ActionExecutor:
     database: Database
-    writer: Writer
-    webhooks: Webhooks
-    agents: AgentTurns
+    writer: MemoryWriter
+    webhooks: WebhookSender
+    agent_turns: AgentTurnExecutor
 
-    async def perform(self, action: Action, occasion: Occasion) -> Any:
-        """The action's output."""
-        run, facts = occasion.run, {**occasion.facts, "event": occasion.event}
-        text = fill(action.text or "", facts)
-        if action.url:
-            payload = {
-                "type": f"hook.{occasion.event.lower()}" if occasion.event else "step",
-                "timestamp": occasion.at.isoformat(),
-                "data": facts | {"text": text or None},
-            }
-            url = fill_url(action.url, facts)
-            return await self.webhooks.send(url, action.secret, occasion.id, payload)
-        if not text.strip():
-            raise ActionError("The text is empty once its placeholders are filled in.")
-        if action.type == ActionType.AGENT:
-            return await self.agents.take(
-                run, action.agent_id, text, occasion.id, occasion.meter, in_step=not occasion.event
-            )
-        if action.type == ActionType.MEMORY:
-            await self.writer.remember(run.scope.lasting, [NewMemory(text=text)])
-        elif action.type == ActionType.NOTIFY:
-            await self._notify(occasion, text)
-        else:
-            _log(occasion, text)
+    async def execute(self, action: Action, context: ActionContext) -> Any:
+        """Returns the action's output."""
+        match action.type:
+            case ActionType.WEBHOOK:
+                return await self._post(action, context)
+            case ActionType.AGENT:
+                return await self._ask_agent(action.agent_id, _text(action, context), context)
+            case ActionType.MEMORY:
+                return await self._remember(_text(action, context), context)
+            case ActionType.NOTIFY:
+                return await self._notify(_text(action, context), context)
+            case ActionType.LOG:
+                return _log(_text(action, context), context)
+            case _:
+                assert_never(action.type)
+
+    async def _post(self, action: Action, context: ActionContext) -> Any:
+        assert action.url, "check_action has required it"
+        variables = context.all_variables
+        payload = {
+            "type": f"hook.{context.event.lower()}" if context.event else "step",
+            "timestamp": context.at.isoformat(),
+            "data": variables | {"text": fill(action.text or "", variables) or None},
+        }
+        url = fill_url(action.url, variables)
+        return await self.webhooks.send(url, action.secret, context.id, payload)
+
+    async def _ask_agent(self, agent_id: str | None, text: str, context: ActionContext) -> str:
+        return await self.agent_turns.take(
+            context.run, agent_id, text, context.id, context.meter, in_step=not context.event
+        )
+
+    async def _remember(self, text: str, context: ActionContext) -> str:
+        await self.writer.remember(context.run.scope.lasting, [NewMemory(text=text)])
         return text
 
-    async def _notify(self, occasion: Occasion, text: str) -> None:
-        node = models.row(
+    async def _notify(self, text: str, context: ActionContext) -> str:
+        node = to_row(
             workflow_models.Notification,
-            uid=occasion.id,
-            run_id=occasion.run.id,
+            uid=context.id,
+            run_id=context.run.id,
             text=text,
             at=datetime.now(UTC),
         )
         await self.database.write(
             "runs.notify", notification=node, update=new_id("upd"), now=now_ms()
         )
+        return text
 
 
-def described(error: Exception) -> str:
-    """What a run or delivery says of a failure. Of an internal one, that is an id in the log."""
+def error_message(error: Exception) -> str:
+    """What a run or delivery records of a failure. For an internal one, that is its log id."""
     if isinstance(error, GraphsvcError):
         return str(error)
     return f"Internal error {log_internal(error)}."
 
 
-def _log(occasion: Occasion, text: str) -> None:
+def _text(action: Action, context: ActionContext) -> str:
+    if not (text := fill(action.text or "", context.all_variables)).strip():
+        raise ActionError("The text is empty once its placeholders are filled in.")
+    return text
+
+
+def _log(text: str, context: ActionContext) -> str:
     fields = {
-        "workflowId": occasion.run.workflow_id,
-        "runId": occasion.run.id,
-        "step": occasion.facts["step"]["name"],
-        "event": occasion.event,
+        "workflowId": context.run.workflow_id,
+        "runId": context.run.id,
+        "step": context.variables["step"]["name"],
+        "event": context.event,
         "text": text,
     }
     action_log.info("Logged", extra={"fields": fields})
+    return text

@@ -1,31 +1,29 @@
 """The AGENT action: one turn of an agent, with its memory, its thread and Safe Wipe."""
 
 import json
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import accumulate
 
 from pydantic import BaseModel, ValidationError
 
-from graphsvc.errors import InvalidInputError, LimitExceededError
+from graphsvc.errors import ActionError, InvalidInputError, LimitExceededError
 from graphsvc.language.models.chat import ChatModel, Message, ToolCall
-from graphsvc.language.models.usage import Meter, estimate_tokens
-from graphsvc.memory.agents import Agent, find_agent
+from graphsvc.language.models.usage import UsageMeter, estimate_tokens
+from graphsvc.memory.agents import Agent, AgentRepository
 from graphsvc.memory.context.packing import Block
 from graphsvc.memory.context.prompt import Session, sections
 from graphsvc.memory.context.recall import Recall
-from graphsvc.memory.inputs import Budget, Filter, NewTurn
-from graphsvc.memory.key_scope import Bounds
-from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST, MARKER, Wiper
-from graphsvc.memory.records import Thread
-from graphsvc.memory.repository import Catalog
-from graphsvc.memory.retrieval.candidates import Request
+from graphsvc.memory.inputs import Budget, Filter
+from graphsvc.memory.key_scope import KeyScope
+from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST, MARKER, SafeWipe
+from graphsvc.memory.records import NewTurn, Thread
+from graphsvc.memory.repository import MemoryRepository
+from graphsvc.memory.retrieval.candidates import SearchRequest
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.writer import Writer
-from graphsvc.store.database import Database
-from graphsvc.workflows.actions.validation import ActionError
+from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.workflows.records import CheckpointType, Run
-from graphsvc.workflows.runs.service import Runs
 
 MAX_TOOL_ROUNDS = 8
 TOOL = "add_checkpoint"
@@ -59,21 +57,28 @@ class _Note(BaseModel):
 
 
 @dataclass(frozen=True)
-class AgentTurns:
-    database: Database
-    writer: Writer
+class AgentTurnExecutor:
+    agents: AgentRepository
+    memories: MemoryRepository
+    writer: MemoryWriter
     recall: Recall
-    wiper: Wiper
+    safe_wipe: SafeWipe
     chat: ChatModel
-    runs: Runs
+    add_checkpoint: Callable[[str, CheckpointType, str, int], Awaitable[object]]
     default_window: int
 
     async def take(
-        self, run: Run, agent_id: str | None, text: str, id: str, meter: Meter, *, in_step: bool
+        self,
+        run: Run,
+        agent_id: str | None,
+        text: str,
+        id: str,
+        meter: UsageMeter,
+        *,
+        in_step: bool,
     ) -> str:
         """A hook's turn has a thread of its own and no tool, so it can set off no other hook."""
-        agent = await find_agent(self.database, agent_id or run.agent_id)
-        assert agent
+        agent = await self.agents.find(agent_id or run.agent_id)
         self.chat.require(agent.model)
         scope = replace(run.scope, agent_id=agent.id, thread_id=None if in_step else id)
         block = await self._block(run, scope, text)
@@ -95,37 +100,36 @@ class AgentTurns:
 
     async def _block(self, run: Run, scope: Scope, text: str) -> Block:
         now = datetime.now(UTC)
-        bounds = Bounds(run.bounds.ids and run.bounds.ids | {"agentId": run.agent_id})
+        key_scope = KeyScope(run.key_scope.ids and run.key_scope.ids | {"agentId": run.agent_id})
         block = await self.recall.context(
-            Request(scope, text, now, Filter(), bounds=bounds), Budget()
+            SearchRequest(scope, text, now, Filter(), key_scope=key_scope), Budget()
         )
         if scope.agent_id == run.agent_id:
             return block
         # What the workflow has learned belongs to its own agent, and is lent to this one.
-        learned = Request(run.scope, text, now, _LEARNED, bounds=bounds)
+        learned = SearchRequest(run.scope, text, now, _LEARNED, key_scope=key_scope)
         lent = await self.recall.context(learned, Budget(450, 3))
         items = [*lent.items, *block.items][: Budget.max_items]
         while len(Block(items).text) > Budget.max_chars:
             items.pop()
         return Block(items)
 
-    async def _thread(self, scope: Scope, agent: Agent, meter: Meter, *beside: str) -> Thread:
+    async def _thread(self, scope: Scope, agent: Agent, meter: UsageMeter, *beside: str) -> Thread:
         """The thread, wiped first if it is past the threshold with what goes beside it."""
-        thread = await Catalog(self.database).thread(scope) or Thread([])
+        thread = await self.memories.thread(scope) or Thread([])
         window = agent.context_window or self.default_window
         used, limit = (
             thread.tokens + estimate_tokens(*beside),
-            window * self.wiper.threshold(window),
+            window * self.safe_wipe.threshold(window),
         )
         if used <= limit:
             return thread
         # The tail gets half of the room, or the next turn would be wiped again at once.
         sizes = accumulate(estimate_tokens(each.text) for each in thread.messages[::-1])
         fitting = sum(size <= (limit - estimate_tokens(*beside)) / 2 for size in sizes)
-        wipe = await self.wiper.wipe(
+        wipe = await self.safe_wipe.wipe(
             scope,
             window,
-            self.runs.wiping(scope),
             used_tokens=used,
             keep_last=min(KEEP_LAST, fitting // 2 * 2),
         )
@@ -133,7 +137,7 @@ class AgentTurns:
         return wipe.thread
 
     async def _converse(
-        self, run: Run | None, agent: Agent, messages: list[Message], meter: Meter
+        self, run: Run | None, agent: Agent, messages: list[Message], meter: UsageMeter
     ) -> str:
         for left in range(MAX_TOOL_ROUNDS, -1, -1):
             tools = _TOOLS if run and left else ()
@@ -156,7 +160,9 @@ class AgentTurns:
         given = call.function.arguments
         try:
             note = _Note.model_validate_json(given if isinstance(given, str) else json.dumps(given))
-            await self.runs.note(run.id, CheckpointType[note.type.upper()], note.text, run.attempt)
+            await self.add_checkpoint(
+                run.id, CheckpointType[note.type.upper()], note.text, run.attempt
+            )
         except (ValidationError, KeyError):
             return "Give JSON with text, and a type of OBSERVATION, DECISION, INSIGHT or ERROR."
         except (InvalidInputError, LimitExceededError) as error:

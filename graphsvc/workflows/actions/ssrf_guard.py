@@ -10,7 +10,7 @@ Address = IPv4Address | IPv6Address
 _NAT64 = IPv6Network("64:ff9b::/96")
 
 
-class AddressRules:
+class SsrfGuard:
     """Public addresses, and the hosts and networks in GRAPHSVC_WEBHOOK_ALLOW."""
 
     def __init__(self, allowed: Iterable[str]) -> None:

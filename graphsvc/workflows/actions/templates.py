@@ -6,16 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
+from graphsvc.errors import ActionError
 from graphsvc.limits import MAX_TEXT_CHARS, MAX_URL_BYTES
-from graphsvc.workflows.actions.validation import ActionError
 from graphsvc.workflows.records import Run, StepResult
 
-Facts = Mapping[str, Any]
+TemplateVariables = Mapping[str, Any]
 
 _PLACEHOLDER = re.compile(r"\{\{([^{}]{1,2000})\}\}")
 
 
-def facts_of(run: Run, steps: Sequence[StepResult], step: StepResult | None) -> dict[str, Any]:
+def template_variables(
+    run: Run, steps: Sequence[StepResult], step: StepResult | None
+) -> dict[str, Any]:
     """`steps` have been taken so far. `step` is the one in hand, or that an event is about."""
     return {
         "workflow": {"id": run.workflow_id, "name": run.workflow_name, "agentId": run.agent_id},
@@ -40,17 +42,20 @@ def facts_of(run: Run, steps: Sequence[StepResult], step: StepResult | None) -> 
 
 
 def fill(
-    template: str, facts: Facts, escape: Callable[[str], str] = str, limit: int = MAX_TEXT_CHARS
+    template: str,
+    variables: TemplateVariables,
+    escape: Callable[[str], str] = str,
+    limit: int = MAX_TEXT_CHARS,
 ) -> str:
-    """Braces around anything that does not begin with a name in `facts` are left as they are."""
+    """Braces whose content does not begin with a name in `variables` are left as they are."""
     size = len(template)
 
     def inserted(match: re.Match[str]) -> str:
         nonlocal size
         path = match[1].strip()
-        if path.partition(".")[0] not in facts:
+        if path.partition(".")[0] not in variables:
             return match[0]
-        value = _look_up(facts, path)
+        value = _look_up(variables, path)
         plain = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         text = "" if value is None else escape(plain)
         size += len(text) - len(match[0])
@@ -63,8 +68,8 @@ def fill(
     return _PLACEHOLDER.sub(inserted, template)
 
 
-def fill_url(template: str, facts: Facts) -> str:
-    return fill(template, facts, _in_url, MAX_URL_BYTES)
+def fill_url(template: str, variables: TemplateVariables) -> str:
+    return fill(template, variables, _in_url, MAX_URL_BYTES)
 
 
 def _in_url(value: str) -> str:
@@ -74,8 +79,8 @@ def _in_url(value: str) -> str:
     return quote(value, safe="")
 
 
-def _look_up(facts: Facts, path: str) -> Any:
-    value: Any = facts
+def _look_up(variables: TemplateVariables, path: str) -> Any:
+    value: Any = variables
     parts = path.split(".")
     while parts:
         # A key may have dots of its own, as a step's name may.

@@ -1,79 +1,48 @@
-"""What a step or a hook does, and the check of it."""
+"""Validates an action when its step or hook is saved."""
 
-import base64
-from dataclasses import dataclass, field
-from enum import StrEnum
+from typing import assert_never
 
 import httpx
 
-from graphsvc.errors import GraphsvcError, InvalidInputError
+from graphsvc.errors import InvalidInputError
 from graphsvc.limits import MAX_URL_BYTES, check_id, check_size, check_text
-
-SECRET_PREFIX = "whsec_"
-
-
-class ActionType(StrEnum):
-    WEBHOOK = "WEBHOOK"
-    AGENT = "AGENT"
-    MEMORY = "MEMORY"
-    NOTIFY = "NOTIFY"
-    LOG = "LOG"
+from graphsvc.workflows.records import Action, ActionType
+from graphsvc.workflows.signing import check_secret
 
 
-class ActionError(GraphsvcError):
-    """`retry_after` is the least seconds to wait, or None if trying again cannot help."""
-
-    def __init__(
-        self, message: str, *, retry_after: float | None = None, status: int | None = None
-    ) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
-        self.status = status
-
-
-@dataclass(frozen=True, kw_only=True)
-class Action:
-    type: ActionType
-    url: str | None = None
-    secret: str | None = field(default=None, repr=False)
-    agent_id: str | None = None
-    text: str | None = None
-
-    def check(self, field: str) -> None:
-        check_text(self.text, f"{field}.text")
-        check_id(self.agent_id, f"{field}.agentId")
-        check_id(self.secret, f"{field}.secret")
-        is_webhook = self.type == ActionType.WEBHOOK
-        for name, value, belongs in (
-            ("url", self.url, is_webhook),
-            ("secret", self.secret, is_webhook),
-            ("agentId", self.agent_id, self.type == ActionType.AGENT),
-        ):
-            if value is not None and not belongs:
-                raise InvalidInputError(f"is not used by a {self.type} action.", f"{field}.{name}")
-        needed = "url" if is_webhook else "text"
-        if getattr(self, needed) is None:
-            raise InvalidInputError(f"is needed for a {self.type} action.", f"{field}.{needed}")
-        if self.url is not None:
-            _check_url(self.url, f"{field}.url")
-        if self.secret is not None:
-            check_secret(self.secret, f"{field}.secret")
+def check_action(action: Action, field: str) -> None:
+    check_text(action.text, f"{field}.text")
+    check_id(action.agent_id, f"{field}.agentId")
+    check_id(action.secret, f"{field}.secret")
+    given = {
+        "url": action.url,
+        "secret": action.secret,
+        "agentId": action.agent_id,
+        "text": action.text,
+    }
+    required, *optional = _fields_of(action.type)
+    for name, value in given.items():
+        if value is not None and name not in (required, *optional):
+            raise InvalidInputError(f"is not used by a {action.type} action.", f"{field}.{name}")
+    if given[required] is None:
+        raise InvalidInputError(f"is needed for a {action.type} action.", f"{field}.{required}")
+    if action.url is not None:
+        _check_url(action.url, f"{field}.url")
+    if action.secret is not None:
+        check_secret(action.secret, f"{field}.secret")
 
 
-def check_secret(secret: str, field: str) -> None:
-    try:
-        usable = bool(signing_key(secret))
-    except ValueError:
-        usable = False
-    if not usable:
-        raise InvalidInputError(f"must be base64 after {SECRET_PREFIX}.", field)
-
-
-def signing_key(secret: str) -> bytes:
-    if not secret.startswith(SECRET_PREFIX):
-        return secret.encode()
-    encoded = secret.removeprefix(SECRET_PREFIX)
-    return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+def _fields_of(type: ActionType) -> tuple[str, ...]:
+    """The field that it needs, and then those that it may have."""
+    match type:
+        case ActionType.WEBHOOK:
+            return "url", "secret", "text"
+        case ActionType.AGENT:
+            return "text", "agentId"
+        case ActionType.MEMORY | ActionType.NOTIFY | ActionType.LOG:
+            return ("text",)
+        case _:
+            assert_never(type)
 
 
 def _check_url(text: str, field: str) -> None:

@@ -13,12 +13,12 @@ import httpcore
 import httpx
 from standardwebhooks import Webhook
 
-from graphsvc.errors import GraphsvcError
+from graphsvc.errors import ActionError, GraphsvcError
 from graphsvc.limits import MAX_JSON_BYTES
 from graphsvc.memory.metadata import check_json
 from graphsvc.settings import Settings
-from graphsvc.workflows.actions.ssrf_guard import AddressRules
-from graphsvc.workflows.actions.validation import ActionError, signing_key
+from graphsvc.workflows.actions.ssrf_guard import SsrfGuard
+from graphsvc.workflows.signing import signing_key
 
 GONE = 410
 MAX_RETRY_AFTER_SECONDS = 86_400
@@ -26,11 +26,11 @@ MAX_RETRY_AFTER_SECONDS = 86_400
 _NETWORK_ERRORS = OSError, httpcore.NetworkError, httpcore.ProtocolError, httpcore.TimeoutException
 
 
-class _GuardedNetwork(httpcore.AsyncNetworkBackend):
+class _SsrfSafeBackend(httpcore.AsyncNetworkBackend):
     """Resolves a name once and connects to that address, so a second answer cannot differ."""
 
-    def __init__(self, rules: AddressRules) -> None:
-        self._rules = rules
+    def __init__(self, guard: SsrfGuard) -> None:
+        self._guard = guard
         self._inner = httpcore.AnyIOBackend()
 
     async def connect_tcp(
@@ -43,7 +43,7 @@ class _GuardedNetwork(httpcore.AsyncNetworkBackend):
     ) -> httpcore.AsyncNetworkStream:
         found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
         addresses = dict.fromkeys(str(each[4][0]) for each in found)
-        allowed = [address for address in addresses if self._rules.allows(host, address)]
+        allowed = [address for address in addresses if self._guard.allows(host, address)]
         if not allowed:
             raise ActionError(
                 f"{host} has a private, loopback or link-local address. "
@@ -55,7 +55,7 @@ class _GuardedNetwork(httpcore.AsyncNetworkBackend):
         return await self._inner.connect_tcp(allowed[-1], port)
 
 
-class Webhooks:
+class WebhookSender:
     """The pool follows no redirect and uses no proxy, either of which would pass the guard by."""
 
     def __init__(self, settings: Settings) -> None:
@@ -65,7 +65,7 @@ class Webhooks:
             max_connections=None,
             max_keepalive_connections=20,
             keepalive_expiry=2,
-            network_backend=_GuardedNetwork(AddressRules(settings.webhook_allow)),
+            network_backend=_SsrfSafeBackend(SsrfGuard(settings.webhook_allow)),
         )
 
     async def send(self, url: str, secret: str | None, id: str, payload: Any) -> Any:
@@ -93,7 +93,7 @@ class Webhooks:
                 ) as response,
             ):
                 if not 200 <= response.status < 300:
-                    raise _refusal(target.host, response)
+                    raise _status_error(target.host, response)
                 return await _body(response)
         except TimeoutError:
             message = f"The webhook at {target.host} timed out after {self._seconds:g} seconds."
@@ -106,7 +106,7 @@ class Webhooks:
         await self._pool.aclose()
 
 
-def _refusal(host: str, response: httpcore.Response) -> ActionError:
+def _status_error(host: str, response: httpcore.Response) -> ActionError:
     status = response.status
     note = ", a redirect, which is not followed" if 300 <= status < 400 else ""
     wait = _seconds_until(httpx.Headers(response.headers).get("retry-after", "0"))

@@ -6,133 +6,115 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple
 
-from graphsvc.errors import ConflictError, NotFoundError, SetupError, UnavailableError
-from graphsvc.jobs import GRACE_SECONDS, stop, unattended
-from graphsvc.language.models.usage import Meter
-from graphsvc.limits import check_id
+from graphsvc.errors import ActionError, SetupError, UnavailableError
+from graphsvc.jobs import GRACE_SECONDS, log_errors, stop_tasks
+from graphsvc.language.models.usage import UsageMeter
 from graphsvc.settings import Settings
 from graphsvc.store.database import Database, Row
+from graphsvc.store.values import now_ms
 from graphsvc.tracing import Tracing
-from graphsvc.workflows.actions.action_executor import Occasion, Performer, described
-from graphsvc.workflows.actions.templates import facts_of
-from graphsvc.workflows.actions.validation import ActionError
+from graphsvc.workflows.actions.action_executor import ActionContext, ActionExecutor, error_message
+from graphsvc.workflows.actions.templates import template_variables
 from graphsvc.workflows.actions.webhooks import GONE
-from graphsvc.workflows.records import (
-    Delivery,
-    DeliveryStatus,
-    Hook,
-    Run,
-    RunStatus,
-    StepResult,
-    now_ms,
-)
+from graphsvc.workflows.records import Delivery, DeliveryStatus, Hook, Run, RunStatus, StepResult
 
 MAX_IN_FLIGHT = 256
-MAX_FOR_A_HOOK = 16
+MAX_PER_HOOK = 16
 # A run's deliveries go in order, but none waits longer than this for the one before it.
 HEAD_START_SECONDS = 0.5
 
 
-class Courier:
+class HookDispatcher:
     """Idle until `open`. Deliveries written meanwhile wait in the graph for any copy."""
 
     def __init__(self, settings: Settings, database: Database, tracing: Tracing) -> None:
-        self._gaps = settings.webhook_retry_seconds
+        self._backoff = settings.webhook_retry_seconds
         self._lease_ms = int(settings.lease_seconds * 1000)
         self._database = database
         self._tracing = tracing
-        self._performer: Performer | None = None
+        self._executor: ActionExecutor | None = None
         self._tasks: set[asyncio.Task[None]] = set()
-        self._held: dict[tuple[str, int], Delivery] = {}
+        self._in_flight: dict[tuple[str, int], Delivery] = {}
         self._renewing = asyncio.Lock()
         self._last_of_run: dict[str, asyncio.Event] = {}
         self.due = asyncio.Event()
 
-    def open(self, performer: Performer) -> None:
-        self._performer = performer
+    def open(self, executor: ActionExecutor) -> None:
+        self._executor = executor
 
     async def close(self) -> None:
-        self._performer = None
-        await stop(self._tasks, GRACE_SECONDS)
+        self._executor = None
+        await stop_tasks(self._tasks, GRACE_SECONDS)
 
-    def room(self) -> Row:
-        counts = Counter(each.hook_id for each in self._held.values())
+    def capacity(self) -> Row:
+        counts = Counter(each.hook_id for each in self._in_flight.values())
         return {
-            "count": max(0, MAX_IN_FLIGHT - len(self._held)) if self._performer else 0,
-            "busy": [hook for hook, count in counts.items() if count >= MAX_FOR_A_HOOK],
-            "share": MAX_FOR_A_HOOK,
+            "count": max(0, MAX_IN_FLIGHT - len(self._in_flight)) if self._executor else 0,
+            "busy": [hook for hook, count in counts.items() if count >= MAX_PER_HOOK],
+            "share": MAX_PER_HOOK,
             "leaseMs": self._lease_ms,
         }
 
     def take(self, deliveries: Sequence[Delivery]) -> None:
-        if self._performer is None:
+        if self._executor is None:
             return
         for delivery in deliveries:
             before, turn = self._last_of_run.get(delivery.run_id), asyncio.Event()
             self._last_of_run[delivery.run_id] = turn
-            self._held[delivery.id, delivery.attempts] = delivery
-            task = asyncio.create_task(self._deliver(self._performer, delivery, before, turn))
+            self._in_flight[delivery.id, delivery.attempts] = delivery
+            task = asyncio.create_task(self._deliver(self._executor, delivery, before, turn))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
 
-    async def under_way(self, run_id: str) -> None:
+    async def wait_for_run(self, run_id: str) -> None:
         """Wait until the run's deliveries so far are made, or have had their head start."""
         if last := self._last_of_run.get(run_id):
             await last.wait()
 
     async def claim(self) -> None:
-        while (room := self.room())["count"]:
-            rows = await self._database.write("hooks.claim", room=room, now=now_ms())
+        while (capacity := self.capacity())["count"]:
+            rows = await self._database.write("hooks.claim", capacity=capacity, now=now_ms())
             self.take([Delivery.of(row["delivery"]) for row in rows])
             if not rows:
                 return
 
     async def renew(self) -> None:
         async with self._renewing:
-            if self._held:
+            if self._in_flight:
                 until = now_ms() + self._lease_ms
-                await self._database.write("hooks.renew", held=sorted(self._held), until=until)
-
-    async def retry(self, id: str) -> Delivery:
-        check_id(id, "id")
-        rows = await self._database.write("hooks.retry", id=id, now=now_ms())
-        if not rows:
-            raise NotFoundError("names no delivery.", "id")
-        delivery = Delivery.of(rows[0]["delivery"])
-        if delivery.status is DeliveryStatus.DELIVERED:
-            raise ConflictError("names a delivery that has been made.", "id")
-        self.due.set()
-        return delivery
+                await self._database.write("hooks.renew", held=sorted(self._in_flight), until=until)
 
     async def _deliver(
         self,
-        performer: Performer,
+        executor: ActionExecutor,
         delivery: Delivery,
         before: asyncio.Event | None,
         turn: asyncio.Event,
     ) -> None:
-        def give_way() -> None:
+        def let_next_start() -> None:
             turn.set()
             if self._last_of_run.get(delivery.run_id) is turn:
                 del self._last_of_run[delivery.run_id]
 
-        meter, failure = Meter(), None
+        meter, failure = UsageMeter(), None
         try:
             if before:
                 await before.wait()
-            asyncio.get_running_loop().call_later(HEAD_START_SECONDS, give_way)
-            await self._attempt(performer, delivery, meter)
+            asyncio.get_running_loop().call_later(HEAD_START_SECONDS, let_next_start)
+            await self._attempt(executor, delivery, meter)
         except Exception as error:
             failure = error
         finally:
-            give_way()
+            let_next_start()
         # A renewal that landed after the outcome would move the time of the next attempt.
         async with self._renewing:
-            del self._held[delivery.id, delivery.attempts]
-        with unattended(f"record delivery {delivery.id}"):
-            await self._settle(delivery, meter, failure)
+            del self._in_flight[delivery.id, delivery.attempts]
+        with log_errors(f"record delivery {delivery.id}"):
+            await self._record_outcome(delivery, meter, failure)
 
-    async def _attempt(self, performer: Performer, delivery: Delivery, meter: Meter) -> None:
+    async def _attempt(
+        self, executor: ActionExecutor, delivery: Delivery, meter: UsageMeter
+    ) -> None:
         rows = await self._database.read("hooks.subject", id=delivery.id)
         if not rows:
             raise ActionError("The run has been deleted.")
@@ -142,31 +124,37 @@ class Courier:
         hook, run = Hook.of(row["hook"]), Run.of(row["run"])
         run = run.as_it_was(RunStatus(row["status"]), run.attempt)
         steps = list(map(StepResult.of, row["steps"]))
-        facts = facts_of(run, steps, steps[-1] if row["aboutStep"] else None)
-        occasion = Occasion(delivery.id, run, facts, delivery.created_at, delivery.event, meter)
+        variables = template_variables(run, steps, steps[-1] if row["aboutStep"] else None)
+        context = ActionContext(
+            delivery.id, run, variables, delivery.created_at, delivery.event, meter
+        )
         with self._tracing.span(f"hook {hook.name or hook.event}", "tool", run_id=run.id) as span:
-            await performer.perform(hook.action, occasion)
+            await executor.execute(hook.action, context)
             span.set(meter.usage.attributes)
 
-    async def _settle(self, delivery: Delivery, meter: Meter, failure: Exception | None) -> None:
+    async def _record_outcome(
+        self, delivery: Delivery, meter: UsageMeter, failure: Exception | None
+    ) -> None:
         if isinstance(failure, ActionError) and failure.status == GONE:
             await self._database.write("hooks.disable", id=delivery.hook_id)
         wait = self._wait_after(failure, delivery.tries) if failure else None
         failed = DeliveryStatus.FAILED if wait is None else DeliveryStatus.PENDING
         await self._database.write(
-            "hooks.settle",
+            "hooks.record_outcome",
             id=delivery.id,
             attempt=delivery.attempts,
             status=(failed if failure else DeliveryStatus.DELIVERED).value,
-            error=described(failure) if failure else None,
+            error=error_message(failure) if failure else None,
             dueAt=None if wait is None else now_ms() + int(wait * 1000),
             usage=astuple(meter.usage),
         )
 
     def _wait_after(self, failure: Exception, tries: int) -> float | None:
         """None if it is not to be tried again."""
-        passing = isinstance(failure, UnavailableError) and not isinstance(failure, SetupError)
-        least = failure.retry_after if isinstance(failure, ActionError) else 0 if passing else None
-        if least is None or tries > len(self._gaps):
+        transient = isinstance(failure, UnavailableError) and not isinstance(failure, SetupError)
+        least = (
+            failure.retry_after if isinstance(failure, ActionError) else 0 if transient else None
+        )
+        if least is None or tries > len(self._backoff):
             return None
-        return max(least, self._gaps[tries - 1] * random.uniform(1, 1.2))
+        return max(least, self._backoff[tries - 1] * random.uniform(1, 1.2))

@@ -7,22 +7,23 @@ from collections.abc import Iterator, Sequence
 
 from graphsvc.errors import UnavailableError
 from graphsvc.memory.hashes import digest
-from graphsvc.memory.inputs import NewMemory
-from graphsvc.memory.lifecycle.forgetting import erase
+from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase
 from graphsvc.memory.lifecycle.summaries import MAX_WORDS, Source, Summariser, shortened
-from graphsvc.memory.records import Layer
+from graphsvc.memory.records import Layer, NewMemory
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.derived import Deriver, store_derived
+from graphsvc.memory.write.derived import DerivedDrafter, store_derived
 from graphsvc.memory.write.drafts import Draft
 from graphsvc.store.database import Row, Transaction
-from graphsvc.store.lock_queue import Lane
-from graphsvc.workflows.records import Checkpoint, CheckpointType, Run, RunStatus, now_ms
-from graphsvc.workflows.runs.transitions import Move
+from graphsvc.store.lock_queue import LockKey
+from graphsvc.store.values import now_ms
+from graphsvc.workflows.records import Checkpoint, CheckpointType, Run, RunStatus
+from graphsvc.workflows.runs.transitions import Transition
 
 log = logging.getLogger(__name__)
 
 # The models run under the run's lock, so a slow one is given up on.
 MODEL_SECONDS = 8
+POSTPONED_MODEL_SECONDS = 60
 RETRY_SECONDS = 15
 RECURS = 2
 NAMES_SHOWN = 12
@@ -35,23 +36,25 @@ _OUTCOMES = {
 }
 
 
-class Learner:
-    def __init__(self, deriver: Deriver, summariser: Summariser) -> None:
-        self._deriver = deriver
+class RunLearner:
+    def __init__(self, drafter: DerivedDrafter, summariser: Summariser) -> None:
+        self._drafter = drafter
         self._summariser = summariser
         self._hung_until = 0.0
 
-    async def follow(self, transaction: Transaction, move: Move) -> None:
+    async def follow(self, transaction: Transaction, transition: Transition) -> None:
         """No move fails for want of a model. Lessons are then put off, and tried again."""
-        run = move.run
-        if move.ends:
+        run = transition.run
+        if transition.ends:
             # An agent's runs end a few at a time, so they must not each wait for a hung model.
             is_hung = time.monotonic() < self._hung_until
             await self.learn(transaction, run, 0 if is_hung else MODEL_SECONDS)
             if run.status is not RunStatus.CANCELLED and not run.is_private:
                 await self._count(transaction, run)
-        elif move.checkpoints:
-            notes = [_memory(run, each, Layer.WORKING, "checkpoint") for each in move.checkpoints]
+        elif transition.checkpoints:
+            notes = [
+                _memory(run, each, Layer.WORKING, "checkpoint") for each in transition.checkpoints
+            ]
             if drafted := await self._draft(run.scope, notes, MODEL_SECONDS):
                 await store_derived(transaction, run.scope, drafted)
 
@@ -72,9 +75,14 @@ class Learner:
         if drafted := await self._draft(run.scope.lasting, lessons, seconds):
             await store_derived(transaction, run.scope, drafted)
         else:
-            await transaction.run("learn.put_off", id=run.id, at=now_ms() + RETRY_SECONDS * 1000)
+            await transaction.run("learn.postpone", id=run.id, at=now_ms() + RETRY_SECONDS * 1000)
         if row["working"]:
-            await erase(row["working"], transaction)
+            await erase(list(map(MemoryRef.of, row["working"])), transaction)
+
+    async def learn_postponed(self, id: str, transaction: Transaction) -> None:
+        """Does nothing if another replica has claimed the run's lessons first."""
+        for row in await transaction.run("learn.claim_postponed", id=id, now=now_ms()):
+            await self.learn(transaction, Run.of(row["run"]), POSTPONED_MODEL_SECONDS)
 
     def _summary(self, run: Run, checkpoints: Sequence[Checkpoint]) -> NewMemory:
         name = shortened(" ".join(run.workflow_name.split()), 20)
@@ -111,15 +119,16 @@ class Learner:
         for row in await transaction.run("learn.count", patterns=patterns, won=won, recurs=RECURS):
             # The counts are no part of what is embedded, so that later runs need no model.
             gist = NewMemory(text=row["gist"], layer=Layer.PATTERNS, kind="pattern")
-            if drafted := await self._draft(scope, [gist], MODEL_SECONDS):
-                drafted[0].row.pop("identity")
+            if drafted := await self._draft(scope, [gist], MODEL_SECONDS, deduplicate=False):
                 (memory,) = await store_derived(transaction, scope, drafted)
-                await transaction.run("learn.tell", key=row["key"], memory=memory["id"])
+                await transaction.run("learn.link_memory", key=row["key"], memory=memory.id)
 
-    async def _draft(self, scope: Scope, memories: list[NewMemory], seconds: float) -> list[Draft]:
+    async def _draft(
+        self, scope: Scope, memories: list[NewMemory], seconds: float, *, deduplicate: bool = True
+    ) -> list[Draft]:
         try:
             async with asyncio.timeout(seconds):
-                return await self._deriver.draft(scope, memories)
+                return await self._drafter.draft(scope, memories, deduplicate=deduplicate)
         except (UnavailableError, TimeoutError) as error:
             if seconds and isinstance(error, TimeoutError):
                 self._hung_until = time.monotonic() + RETRY_SECONDS
@@ -127,12 +136,12 @@ class Learner:
             return []
 
 
-def lanes_of(move: Move) -> Iterator[Lane]:
+def locks_of(transition: Transition) -> Iterator[LockKey]:
     """The locks that following the move will take, and that many runs may want at once."""
-    run = move.run
-    if move.checkpoints or (move.ends and (run.checkpoint_count or run.error)):
+    run = transition.run
+    if transition.checkpoints or (transition.ends and (run.checkpoint_count or run.error)):
         yield "writes", run.scope.stripe
-    if move.ends:
+    if transition.ends:
         yield "patterns", run.agent_id
 
 
@@ -141,7 +150,7 @@ def _memory(run: Run, checkpoint: Checkpoint, layer: Layer, kind: str) -> NewMem
     return NewMemory(text=checkpoint.text, layer=layer, kind=kind, metadata=metadata)
 
 
-def gist_of(kind: str, names: str) -> str:
+def describe_pattern(kind: str, names: str) -> str:
     """What a pattern's vector is made from."""
     if kind == "failure":
         return f"The step {names} keeps failing, and has failed with an error in several runs."
@@ -155,6 +164,6 @@ def _pattern(agent_id: str, kind: str, steps: Sequence[str]) -> Row:
         "agentId": agent_id,
         "kind": kind,
         "steps": list(steps),
-        "gist": gist_of(kind, names),
+        "gist": describe_pattern(kind, names),
         "names": names,
     }

@@ -2,57 +2,55 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict
-from typing import Any, Protocol
+from typing import Any
 
 from graphsvc.errors import NotFoundError
-from graphsvc.store import models, workflow_models
+from graphsvc.store import workflow_models
 from graphsvc.store.database import Database, Row, Transaction
-from graphsvc.workflows.records import Delivery, Run, RunStatus, new_id, now_ms
-from graphsvc.workflows.runs.learning import Learner, lanes_of
-from graphsvc.workflows.runs.transitions import Move
+from graphsvc.store.mapping import to_changes, to_row
+from graphsvc.store.values import new_id, now_ms
+from graphsvc.workflows.hooks.hook_dispatcher import HookDispatcher
+from graphsvc.workflows.records import Delivery, Run, RunStatus
+from graphsvc.workflows.runs.learning import RunLearner, locks_of
+from graphsvc.workflows.runs.transitions import Transition
 from graphsvc.workflows.triggers.firing import after_run
 
-Change = Callable[[Move], None]
+Change = Callable[[Transition], None]
 
-_KEPT = (
+_STORED_FIELDS = (
     "attempt started_at ended_at stepped_at lease_until lease_ms lapses step_count "
-    "checkpoint_count path failed plan output error is_private"
+    "checkpoint_count path failed steps_json output error is_private"
 ).split()
 
 
-class Outbox(Protocol):
-    def room(self) -> Row:
-        """The `$room` of a query: which new deliveries this copy can start at once."""
+class RunStore:
+    """`listeners` hear of each move that this copy makes, once it is committed."""
 
-    def take(self, deliveries: Sequence[Delivery]) -> None: ...
-
-
-class Ledger:
-    """`watchers` hear of each move that this copy makes, once it is committed."""
-
-    def __init__(self, database: Database, learner: Learner, outbox: Outbox) -> None:
+    def __init__(self, database: Database, learner: RunLearner, dispatcher: HookDispatcher) -> None:
         self._database = database
         self._learner = learner
-        self._outbox = outbox
-        self.watchers: list[Callable[[Move], None]] = []
+        self._dispatcher = dispatcher
+        self.listeners: list[Callable[[Transition], None]] = []
 
     async def change(
         self,
         id: str,
         change: Change,
         also: Callable[[Transaction], Awaitable[None]] | None = None,
-    ) -> Move:
+    ) -> Transition:
         """`also` adds to the transaction, under the run's lock."""
-        moves = await self._commit("runs.lock", {"id": id}, change, also)
-        if not moves:
+        transitions = await self._commit("runs.lock", {"id": id}, change, also)
+        if not transitions:
             raise NotFoundError("names no run.", "runId")
-        return moves[0]
+        return transitions[0]
 
     async def claim(self, queue: str, count: int, lease_ms: int) -> list[Run]:
         """The oldest of the queue. Whoever loses them to another caller tries the next."""
         choice = {"queue": queue, "count": count}
-        while moves := await self._commit("runs.lock_queued", choice, lambda m: m.claim(lease_ms)):
-            if won := [move.run for move in moves if move.shows]:
+        while transitions := await self._commit(
+            "runs.lock_queued", choice, lambda m: m.claim(lease_ms)
+        ):
+            if won := [transition.run for transition in transitions if transition.is_visible]:
                 return won
         return []
 
@@ -62,60 +60,69 @@ class Ledger:
         choice: dict[str, Any],
         change: Change,
         also: Callable[[Transaction], Awaitable[None]] | None = None,
-    ) -> list[Move]:
-        async def work(transaction: Transaction) -> tuple[list[Move], Sequence[Row]]:
+    ) -> list[Transition]:
+        async def work(transaction: Transaction) -> tuple[list[Transition], Sequence[Row]]:
             rows = await transaction.run(query, **choice)
-            moves = [Move(Run.of(row["run"]), row["followed"]) for row in rows]
-            for move in moves:
-                change(move)
-            await transaction.queue(lane for move in moves for lane in lanes_of(move))
-            if also and moves:
-                await also(transaction)
-            made = [move for move in moves if move.events or move.run != move.before]
-            if not made:
-                return moves, []
-            taken = await transaction.run(
-                "runs.apply", moves=list(map(_row, made)), room=self._outbox.room(), now=now_ms()
+            transitions = [Transition(Run.of(row["run"]), row["followed"]) for row in rows]
+            for transition in transitions:
+                change(transition)
+            await transaction.queue(
+                lock for transition in transitions for lock in locks_of(transition)
             )
-            for move in made:
-                await self._learner.follow(transaction, move)
-                if move.ends:
-                    await after_run(transaction, move.run, move.is_followed)
-            return moves, taken
+            if also and transitions:
+                await also(transaction)
+            made = [
+                transition
+                for transition in transitions
+                if transition.events or transition.run != transition.before
+            ]
+            if not made:
+                return transitions, []
+            taken = await transaction.run(
+                "runs.apply",
+                transitions=list(map(_row, made)),
+                capacity=self._dispatcher.capacity(),
+                now=now_ms(),
+            )
+            for transition in made:
+                await self._learner.follow(transaction, transition)
+                if transition.ends:
+                    await after_run(transaction, transition.run, transition.is_followed)
+            return transitions, taken
 
-        moves, taken = await self._database.transact(work)
-        self._outbox.take([Delivery.of(row["delivery"]) for row in taken])
-        for move in moves:
-            for watcher in self.watchers:
-                watcher(move)
-        return moves
+        transitions, taken = await self._database.transact(work)
+        self._dispatcher.take([Delivery.of(row["delivery"]) for row in taken])
+        for transition in transitions:
+            for listener in self.listeners:
+                listener(transition)
+        return transitions
 
 
-def _row(move: Move) -> dict[str, Any]:
-    run, before = move.run, move.before
-    changes = models.changes(
+def _row(transition: Transition) -> dict[str, Any]:
+    run, before = transition.run, transition.before
+    changes = to_changes(
         workflow_models.Run,
         status=run.status.value,
         queue=run.queue if run.status is RunStatus.PENDING else None,
         **asdict(run.usage),
         **{
             name: getattr(run, name)
-            for name in _KEPT
+            for name in _STORED_FIELDS
             if getattr(run, name) != getattr(before, name)
         },
     )
     return {
         "id": run.id,
         "changes": changes,
-        "update": new_id("upd") if move.shows else None,
+        "update": new_id("upd") if transition.is_visible else None,
         "steps": [
-            models.row(
+            to_row(
                 workflow_models.StepResult, position=position, **vars(step), **asdict(step.usage)
             )
-            for position, step in enumerate(move.steps, before.step_count)
+            for position, step in enumerate(transition.steps, before.step_count)
         ],
         "checkpoints": [
-            models.row(
+            to_row(
                 workflow_models.Checkpoint,
                 uid=each.id,
                 type=each.type.value,
@@ -123,10 +130,10 @@ def _row(move: Move) -> dict[str, Any]:
                 created_at=each.created_at,
                 position=position,
             )
-            for position, each in enumerate(move.checkpoints, before.checkpoint_count)
+            for position, each in enumerate(transition.checkpoints, before.checkpoint_count)
         ],
         "events": [
             {"id": new_id("dlv"), "name": event.name.value, "step": event.step}
-            for event in move.events
+            for event in transition.events
         ],
     }

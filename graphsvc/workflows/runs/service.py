@@ -1,7 +1,7 @@
 """What callers and workers can do to a run."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -18,32 +18,34 @@ from graphsvc.limits import (
     check_text,
 )
 from graphsvc.memory.hashes import digest
-from graphsvc.memory.key_scope import Bounds
+from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.lifecycle.safe_wipe import Work
 from graphsvc.memory.metadata import check_json
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database
-from graphsvc.workflows.new_run import start_of
-from graphsvc.workflows.records import (
-    Checkpoint,
-    CheckpointType,
-    Run,
-    StepResult,
-    now_ms,
-)
-from graphsvc.workflows.runs.run_store import Change, Ledger
-from graphsvc.workflows.runs.transitions import Move
+from graphsvc.store.values import now_ms
+from graphsvc.workflows.new_run import new_run_row
+from graphsvc.workflows.records import Checkpoint, CheckpointType, Run, StepResult
+from graphsvc.workflows.runs.run_store import Change, RunStore
+from graphsvc.workflows.runs.transitions import Transition
 
 ERASED = "[erased]"
-PART = 200
+BATCH_SIZE = 200
 
 
-class Runs:
-    def __init__(self, database: Database, ledger: Ledger, max_attempts: int) -> None:
+class RunService:
+    def __init__(
+        self, database: Database, run_store: RunStore, queued: asyncio.Event, max_attempts: int
+    ) -> None:
+        """`queued` is set when there may be a run for the runner to claim."""
         self._database = database
-        self._ledger = ledger
+        self._run_store = run_store
         self._max_attempts = max_attempts
-        self.queued = asyncio.Event()
+        self._queued = queued
+
+    def listen(self, listener: Callable[[Transition], None]) -> None:
+        """Have it called for each transition that this replica commits."""
+        self._run_store.listeners.append(listener)
 
     async def start(
         self,
@@ -51,27 +53,27 @@ class Runs:
         user_id: str | None,
         input: Any,
         idempotency_key: str | None,
-        bounds: Bounds,
+        key_scope: KeyScope,
     ) -> Run:
         """A key belongs to one workflow and user, so it never hands over another user's run."""
         check_id(workflow_id, "workflowId")
         check_id(user_id, "userId")
         check_id(idempotency_key, "idempotencyKey")
         check_json(input, MAX_JSON_BYTES, "input")
-        once = idempotency_key and digest(workflow_id, user_id, idempotency_key)
-        start = start_of(workflow_id, user_id, input, once, bounds)
+        dedup_key = idempotency_key and digest(workflow_id, user_id, idempotency_key)
+        start = new_run_row(workflow_id, user_id, input, dedup_key, key_scope)
         rows = await self._database.write("runs.start", start=start, now=now_ms())
         if not rows:
             raise NotFoundError("names no workflow.", "workflowId")
         run = Run.of(rows[0]["run"])
-        if run.plan:
-            self.queued.set()
+        if run.steps_json:
+            self._queued.set()
         return run
 
     async def claim(self, workflow_id: str, lease_seconds: int) -> Run | None:
         check_id(workflow_id, "workflowId")
         check_range(lease_seconds, 1, MAX_LEASE_SECONDS, "leaseSeconds")
-        if runs := await self._ledger.claim(workflow_id, 1, lease_seconds * 1000):
+        if runs := await self._run_store.claim(workflow_id, 1, lease_seconds * 1000):
             return runs[0]
         rows = await self._database.read("runs.claimable", id=workflow_id, now=now_ms())
         if not rows:
@@ -86,36 +88,44 @@ class Runs:
     async def lapse(self, ids: list[str]) -> None:
         for id in ids:
             with suppress(NotFoundError):
-                await self._ledger.change(id, lambda move: move.lapse(self._max_attempts))
+                await self._run_store.change(
+                    id, lambda transition: transition.lapse(self._max_attempts)
+                )
 
     async def renew(self, id: str, attempt: int | None) -> Run:
-        return await self._as_worker(id, attempt, Move.renew)
+        return await self._as_worker(id, attempt, Transition.renew)
 
-    async def report(self, id: str, step: StepResult, attempt: int | None, bounds: Bounds) -> Run:
+    async def report(
+        self, id: str, step: StepResult, attempt: int | None, key_scope: KeyScope
+    ) -> Run:
         check_id(step.name, "step.name")
         check_json(step.output, MAX_JSON_BYTES, "step.output")
         check_text(step.error, "step.error")
         _check_usage(step.usage)
-        return await self._as_worker(id, attempt, lambda move: move.report(step, bounds))
+        return await self._as_worker(
+            id, attempt, lambda transition: transition.report(step, key_scope)
+        )
 
     async def finish(self, id: str, output: Any, error: str | None, attempt: int | None) -> Run:
         check_json(output, MAX_JSON_BYTES, "output")
         check_text(error, "error")
-        return await self._as_worker(id, attempt, lambda move: move.finish(output, error))
+        return await self._as_worker(
+            id, attempt, lambda transition: transition.finish(output, error)
+        )
 
-    async def note(
+    async def add_checkpoint(
         self, id: str, type: CheckpointType, text: str, attempt: int | None
     ) -> Checkpoint:
         check_text(text, "text")
 
-        def note(move: Move) -> None:
-            move.require_running(attempt)
-            move.note(type, text)
+        def note(transition: Transition) -> None:
+            transition.require_running(attempt)
+            transition.note(type, text)
 
         return (await self._change(id, note)).checkpoints[0]
 
     async def cancel(self, id: str) -> Run:
-        return (await self._change(id, Move.cancel)).run
+        return (await self._change(id, Transition.cancel)).run
 
     async def delete(self, id: str) -> bool:
         check_id(id, "id")
@@ -124,45 +134,40 @@ class Runs:
             raise ConflictError("names a run that has not ended. Cancel it first.", "id")
         return bool(rows)
 
-    def wiping(self, scope: Scope) -> Callable[[Work], Awaitable[None]]:
-        """Runs a Safe Wipe's write, together with the hooks of the run that the scope names."""
+    async def commit_wipe(self, scope: Scope, work: Work) -> None:
+        """Commit a Safe Wipe together with the hook events of the run that the scope names."""
 
-        def wiped(move: Move) -> None:
-            run = move.run
-            if scope.user_id in (None, run.user_id) and scope.workflow_id in (
-                None,
-                run.workflow_id,
-            ):
-                move.wiped()
+        def wiped(transition: Transition) -> None:
+            run = transition.run
+            is_its_user = scope.user_id in (None, run.user_id)
+            if is_its_user and scope.workflow_id in (None, run.workflow_id):
+                transition.wiped()
 
-        async def transact(work: Work) -> None:
-            if scope.run_id:
-                with suppress(NotFoundError):
-                    await self._ledger.change(scope.run_id, wiped, work)
-                    return
-            await self._database.transact(work)
-
-        return transact
+        if scope.run_id:
+            with suppress(NotFoundError):
+                await self._run_store.change(scope.run_id, wiped, work)
+                return
+        await self._database.transact(work)
 
     async def erase_text(self, scope: Scope) -> None:
         """Of the runs that have all the scope's ids. Their states and counts stay."""
         after = ""
         while rows := await self._database.read("runs.within", within=scope.within(), after=after):
             ids = [row["id"] for row in rows]
-            for part in chunked(ids, PART):
+            for part in chunked(ids, BATCH_SIZE):
                 await self._database.write("runs.erase", ids=part, gone=ERASED)
             after = ids[-1]
 
     async def _as_worker(self, id: str, attempt: int | None, change: Change) -> Run:
-        def checked(move: Move) -> None:
-            move.require_worker(attempt)
-            change(move)
+        def checked(transition: Transition) -> None:
+            transition.require_worker(attempt)
+            change(transition)
 
         return (await self._change(id, checked)).run
 
-    async def _change(self, id: str, change: Change) -> Move:
+    async def _change(self, id: str, change: Change) -> Transition:
         check_id(id, "runId")
-        return await self._ledger.change(id, change)
+        return await self._run_store.change(id, change)
 
 
 def _check_usage(usage: Usage) -> None:

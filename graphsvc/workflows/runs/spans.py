@@ -2,7 +2,7 @@
 
 from graphsvc.tracing import Span, Tracing
 from graphsvc.workflows.records import Run, StepResult
-from graphsvc.workflows.runs.transitions import Move
+from graphsvc.workflows.runs.transitions import Transition
 
 
 def describe_step(span: Span, run: Run, step: StepResult) -> None:
@@ -12,15 +12,15 @@ def describe_step(span: Span, run: Run, step: StepResult) -> None:
         span.fail(step.error)
 
 
-def trace_move(tracing: Tracing, move: Move) -> None:
+def trace_transition(tracing: Tracing, transition: Transition) -> None:
     """A worker's step and a whole run are known only once they are over."""
-    run = move.run
-    for step in () if move.before.plan else move.steps:
+    run = transition.run
+    for step in () if transition.before.steps_json else transition.steps:
         with tracing.span(
             f"step {step.name}", "tool", run_id=run.id, since=step.started_at
         ) as span:
             describe_step(span, run, step)
-    if move.ends:
+    if transition.ends:
         with tracing.root(f"run {run.workflow_name}", run.id, run.created_at) as span:
             span.set(
                 {"graphsvc.run.status": run.status.value, **_about(run), **run.usage.attributes}

@@ -8,70 +8,78 @@ from typing import Any
 
 from graphsvc.errors import LimitExceededError
 from graphsvc.limits import check_id
-from graphsvc.memory.key_scope import Bounds
+from graphsvc.memory.key_scope import KeyScope
+from graphsvc.store import workflow_models
 from graphsvc.store.database import Database, Row
-from graphsvc.store.read_retry import TornRowError, from_rows
-from graphsvc.workflows.records import Notification, Run, RunStatus, now_ms
+from graphsvc.store.mapping import complete_row
+from graphsvc.store.read_retry import TornRowError, require_whole
+from graphsvc.store.values import now_ms
+from graphsvc.workflows.records import Notification, Run, RunStatus
 
 POLL_SECONDS = 0.1
 # The longest that a commit may take, with the difference between two copies' clocks.
 LOOK_BACK_MS = 30_000
-KEPT_MS = 120_000
-MAX_BEHIND = 5_000
+RETENTION_MS = 120_000
+MAX_BACKLOG = 5_000
 MAX_SUBSCRIBERS = 1_000
 
 
 @dataclass(frozen=True)
-class _News:
+class _Event:
     at: int
     ids: Row
     subject: Run | Notification
 
     @classmethod
-    def of(cls, row: Row) -> "_News":
-        with from_rows():
-            update, run = row["update"], Run.of(row["run"])
-            subject = (
-                Notification.of(row["notification"])
-                if "notificationId" in update
-                else run.as_it_was(RunStatus(update["status"]), update["attempt"])
-            )
-            return cls(update["at"], row["run"] | {"runId": run.id}, subject)
+    def of(cls, row: Row) -> "_Event":
+        """Raises TornRowError if the run has been deleted, before the read or during it."""
+        require_whole(row["run"])
+        update, run = complete_row(workflow_models.Update, row["update"]), Run.of(row["run"])
+        subject: Run | Notification
+        if update["notificationId"]:
+            require_whole(row["notification"])
+            subject = Notification.of(row["notification"])
+        else:
+            require_whole(update["status"], update["attempt"])
+            subject = run.as_it_was(RunStatus(update["status"]), update["attempt"])
+        return cls(update["at"], run.scope.named, subject)
 
 
 @dataclass(eq=False)
 class _Subscriber:
     workflow_id: str | None
-    bounds: Bounds
+    key_scope: KeyScope
     kind: type
     since: int = field(default_factory=now_ms)
-    queue: asyncio.Queue[_News | None] = field(default_factory=asyncio.Queue)
+    queue: asyncio.Queue[_Event | None] = field(default_factory=asyncio.Queue)
 
-    def wants(self, news: _News) -> bool:
+    def wants(self, event: _Event) -> bool:
         return (
-            news.at >= self.since
-            and isinstance(news.subject, self.kind)
-            and self.workflow_id in (None, news.ids["workflowId"])
-            and self.bounds.holds(news.ids)
+            event.at >= self.since
+            and isinstance(event.subject, self.kind)
+            and self.workflow_id in (None, event.ids["workflowId"])
+            and self.key_scope.allows(event.ids)
         )
 
 
-class Feed:
+class SubscriptionFeed:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._subscribers: set[_Subscriber] = set()
         self._seen: dict[str, int] = {}
         self._read_at = 0
 
-    async def runs(self, workflow_id: str | None, bounds: Bounds) -> AsyncIterator[Run]:
+    async def runs(self, workflow_id: str | None, key_scope: KeyScope) -> AsyncIterator[Run]:
         """A run with the status that it moved to, even if it has moved on since."""
-        async for run in self._follow(_Subscriber(workflow_id, bounds, Run)):
+        async for run in self._subscribe(_Subscriber(workflow_id, key_scope, Run)):
             yield run
 
     async def notifications(
-        self, workflow_id: str | None, bounds: Bounds
+        self, workflow_id: str | None, key_scope: KeyScope
     ) -> AsyncIterator[Notification]:
-        async for notification in self._follow(_Subscriber(workflow_id, bounds, Notification)):
+        async for notification in self._subscribe(
+            _Subscriber(workflow_id, key_scope, Notification)
+        ):
             yield notification
 
     async def poll(self) -> None:
@@ -85,32 +93,34 @@ class Feed:
             rows = await self._database.read("runs.updates", since=since, seen=list(self._seen))
             for row in rows:
                 self._seen[row["update"]["id"]] = row["update"]["at"]
-                # A run that was deleted, before this read or under it, is news to no one.
+                # Subscribers are told nothing of a run that has been deleted.
                 with suppress(TornRowError):
-                    self._hand_out(_News.of(row))
+                    self._publish(_Event.of(row))
         self._read_at = now
 
     async def prune(self) -> None:
-        before = now_ms() - KEPT_MS
+        before = now_ms() - RETENTION_MS
         while (await self._database.write("runs.prune_updates", before=before))[0]["count"]:
             pass
 
-    def _hand_out(self, news: _News) -> None:
-        for subscriber in [each for each in self._subscribers if each.wants(news)]:
-            if subscriber.queue.qsize() < MAX_BEHIND:
-                subscriber.queue.put_nowait(news)
+    def _publish(self, event: _Event) -> None:
+        for subscriber in [each for each in self._subscribers if each.wants(event)]:
+            if subscriber.queue.qsize() < MAX_BACKLOG:
+                subscriber.queue.put_nowait(event)
             else:
                 subscriber.queue.put_nowait(None)
                 self._subscribers.remove(subscriber)
 
-    async def _follow(self, subscriber: _Subscriber) -> AsyncIterator[Any]:
+    async def _subscribe(self, subscriber: _Subscriber) -> AsyncIterator[Any]:
         check_id(subscriber.workflow_id, "workflowId")
         if len(self._subscribers) >= MAX_SUBSCRIBERS:
             raise LimitExceededError(f"This copy has {MAX_SUBSCRIBERS} subscriptions, the limit.")
         self._subscribers.add(subscriber)
         try:
-            while news := await subscriber.queue.get():
-                yield news.subject
-            raise LimitExceededError(f"The subscriber fell {MAX_BEHIND} updates behind, the limit.")
+            while event := await subscriber.queue.get():
+                yield event.subject
+            raise LimitExceededError(
+                f"The subscriber fell {MAX_BACKLOG} updates behind, the limit."
+            )
         finally:
             self._subscribers.discard(subscriber)

@@ -1,4 +1,4 @@
-"""The rules of a run's life. A `Move` is one change, worked out in memory under the run's lock."""
+"""The run's state machine. A `Transition` is one change, worked out under the run's lock."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -6,7 +6,8 @@ from typing import Any
 
 from graphsvc.errors import ConflictError, LimitExceededError
 from graphsvc.limits import MAX_INT, MAX_RUN_ENTRIES, MAX_STEPS, MAX_TEXT_CHARS
-from graphsvc.memory.key_scope import UNBOUNDED, Bounds
+from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
+from graphsvc.store.values import new_id, now_ms
 from graphsvc.workflows.records import (
     Checkpoint,
     CheckpointType,
@@ -14,9 +15,7 @@ from graphsvc.workflows.records import (
     Run,
     RunStatus,
     StepResult,
-    new_id,
-    now_ms,
-    steps_in,
+    steps_from_json,
 )
 
 
@@ -28,7 +27,7 @@ class Event:
     step: str | None = None
 
 
-class Move:
+class Transition:
     """A run `is_followed` if some trigger waits for the end of its workflow's runs."""
 
     def __init__(self, run: Run, is_followed: bool = False) -> None:
@@ -44,7 +43,7 @@ class Move:
         return self.run.status.has_ended and not self.before.status.has_ended
 
     @property
-    def shows(self) -> bool:
+    def is_visible(self) -> bool:
         """Whether subscribers hear of it."""
         return bool(self.steps or self.checkpoints) or self.run.status != self.before.status
 
@@ -59,7 +58,7 @@ class Move:
 
     def require_worker(self, attempt: int | None) -> None:
         self.require_running(attempt)
-        if self.run.plan:
+        if self.run.steps_json:
             raise ConflictError("The service runs this run itself, since its workflow has steps.")
 
     def claim(self, lease_ms: int) -> None:
@@ -68,7 +67,10 @@ class Move:
             return
         if self.run.attempt == 0:
             self.events.append(Event(HookEvent.PRE_EXECUTION))
-            self._set(started_at=self.now, path=[step.name for step in steps_in(self.run.plan)])
+            self._set(
+                started_at=self.now,
+                path=[step.name for step in steps_from_json(self.run.steps_json)],
+            )
         attempt = self.run.attempt + 1
         self._set(status=RunStatus.RUNNING, attempt=attempt, lease_ms=lease_ms, stepped_at=self.now)
         self.renew()
@@ -90,9 +92,9 @@ class Move:
     def release(self) -> None:
         self._set(status=RunStatus.PENDING, lease_until=None)
 
-    def report(self, step: StepResult, bounds: Bounds = UNBOUNDED) -> None:
+    def report(self, step: StepResult, key_scope: KeyScope = UNRESTRICTED) -> None:
         run = self.run
-        if not bounds.holds({"agentId": run.agent_id, "workflowId": run.workflow_id}):
+        if not key_scope.allows({"agentId": run.agent_id, "workflowId": run.workflow_id}):
             self._set(is_private=True)
         _check_count(run.step_count, "steps")
         if (run.usage + step.usage).total_tokens > MAX_INT:
@@ -102,7 +104,7 @@ class Move:
         )
         self._set(usage=run.usage + step.usage, step_count=run.step_count + 1, stepped_at=self.now)
         # A step that is tried again, or repeated, is still one step of the sequence.
-        if not run.plan and step.name not in run.path[-1:] and len(run.path) < MAX_STEPS:
+        if not run.steps_json and step.name not in run.path[-1:] and len(run.path) < MAX_STEPS:
             self._set(path=[*run.path, step.name])
         self.renew()
         if step.error is None:
@@ -142,7 +144,7 @@ class Move:
         self._end(RunStatus.CANCELLED)
 
     def _end(self, status: RunStatus) -> None:
-        self._set(status=status, ended_at=self.now, lease_until=None, plan=None)
+        self._set(status=status, ended_at=self.now, lease_until=None, steps_json=None)
 
     def _set(self, **changes: Any) -> None:
         self.run = replace(self.run, **changes)

@@ -11,7 +11,7 @@ from graphsvc.schedules.phrases.tokens import WEEKDAYS
 from graphsvc.schedules.rules import SECOND, Schedule, instant
 from graphsvc.schedules.zones import zone_of
 from graphsvc.workflows.records import Workflow
-from graphsvc.workflows.triggers.events import followed_in
+from graphsvc.workflows.triggers.events import parse_run_event
 from graphsvc.workflows.triggers.records import Trigger, TriggerType
 
 # Each part of the day, by the hour at which it ends.
@@ -25,18 +25,18 @@ _PARTS = {
 _SAMPLES = len(_PARTS) * len(WEEKDAYS)
 
 
-def gist_of(trigger: Trigger, workflow: Workflow) -> str:
+def describe_trigger(trigger: Trigger, workflow: Workflow) -> str:
     """It holds neither the trigger's input nor its secret, since all the agent's users see it."""
     name = shortened(" ".join(workflow.name.split()), 20)
     sentences = [f"{name} runs {_when(trigger)}."]
-    if trigger.reading:
-        sentences.append(_in_everyday_words(trigger.reading.schedule, trigger.reading.at))
+    if trigger.parsed:
+        sentences.append(_in_everyday_words(trigger.parsed.schedule, trigger.parsed.at))
     if trigger.name:
         sentences.append(f"The trigger is named {trigger.name}.")
     return " ".join([*sentences, shortened(workflow.description or "", 40)]).strip()
 
 
-def words_of(trigger: Trigger) -> dict[str, str]:
+def memory_wording(trigger: Trigger) -> dict[str, str]:
     """The memory's wording. Its vector is the gist's alone, so that pausing needs no model."""
     text = trigger.gist if trigger.enabled else f"Paused: {trigger.gist}"
     terms = " ".join(dict.fromkeys(index_terms(f"{text} trigger {trigger.type}")))
@@ -44,13 +44,13 @@ def words_of(trigger: Trigger) -> dict[str, str]:
 
 
 def _when(trigger: Trigger) -> str:
-    if trigger.reading:
-        words = trigger.reading.schedule.description
+    if trigger.parsed:
+        words = trigger.parsed.schedule.description
         return words[0].lower() + words[1:]
     if trigger.event is None:
         by_webhook = trigger.type is TriggerType.WEBHOOK
         return "when its webhook is called" if by_webhook else "when it is started by hand"
-    if followed := followed_in(trigger.event):
+    if followed := parse_run_event(trigger.event):
         outcome, workflow_id = followed
         return f"when a run of {workflow_id} has {'been ' * (outcome == 'cancelled')}{outcome}"
     return f"on the event {trigger.event}"

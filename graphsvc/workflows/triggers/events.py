@@ -14,11 +14,11 @@ _RESERVED = "run."
 _OF_A_RUN = re.compile(rf"run\.({'|'.join(_OUTCOMES.values())}|ended):(.+)", re.DOTALL)
 
 
-def sent_by(run: Run) -> list[str]:
+def events_of_run(run: Run) -> list[str]:
     return [f"run.{outcome}:{run.workflow_id}" for outcome in (_OUTCOMES[run.status], "ended")]
 
 
-def followed_in(event: str, field: str = "event") -> tuple[str, str] | None:
+def parse_run_event(event: str, field: str = "event") -> tuple[str, str] | None:
     """The outcome and the workflow's id, or None for an event of the user's own."""
     if match := _OF_A_RUN.fullmatch(event):
         return match[1], match[2]

@@ -3,37 +3,39 @@
 import asyncio
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from graphsvc.errors import ConflictError, NotFoundError
+from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
 from graphsvc.limits import MAX_CHAIN_DEPTH, MAX_CHAIN_RUNS, MAX_JSON_BYTES, check_id
 from graphsvc.memory.hashes import digest
-from graphsvc.memory.key_scope import UNBOUNDED, Bounds
+from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.metadata import check_json
 from graphsvc.store.database import Database, Row, Transaction
-from graphsvc.workflows.new_run import start_of
-from graphsvc.workflows.records import Run, now_ms
+from graphsvc.store.read_retry import retry_torn_reads
+from graphsvc.store.values import milliseconds_of, now_ms
+from graphsvc.workflows.new_run import new_run_row
+from graphsvc.workflows.records import Run
 from graphsvc.workflows.triggers import events
 from graphsvc.workflows.triggers.catch_up import CatchUp
-from graphsvc.workflows.triggers.records import Overlap, Trigger, milliseconds_of
+from graphsvc.workflows.triggers.records import Overlap, Trigger
 
 log = logging.getLogger(__name__)
 
-TRIGGERS_A_PART = 200
-SLOTS_A_PART = 50_000
+TRIGGERS_PER_BATCH = 200
+SLOTS_PER_BATCH = 50_000
 
 
 @dataclass(frozen=True)
-class Call:
-    """What a caller, or the end of the run `cause`, brings to the triggers in `bounds`."""
+class FireRequest:
+    """What a caller, or the end of the run `cause`, brings to the triggers in `key_scope`."""
 
     payload: Any = None
     user_id: str | None = None
     key: str | None = None
     cause: Run | None = None
-    bounds: Bounds = UNBOUNDED
+    key_scope: KeyScope = UNRESTRICTED
 
     def check(self, payload_field: str) -> None:
         check_json(self.payload, MAX_JSON_BYTES, payload_field)
@@ -42,7 +44,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Fired:
+class FireResult:
     """With no run, it was skipped. A repeat gives what the first call did."""
 
     run: Run | None
@@ -50,7 +52,7 @@ class Fired:
 
 
 @dataclass
-class _Tally:
+class _TriggerUpdate:
     """What one transaction does to one trigger."""
 
     trigger: Trigger
@@ -61,19 +63,21 @@ class _Tally:
     stopped: int = 0
     changes: dict[str, Any] = field(default_factory=dict)
 
-    def add(self, call: Call, once: str | None, slot: datetime | None = None) -> None:
-        trigger, cause = self.trigger, call.cause
+    def add(
+        self, request: FireRequest, dedup_key: str | None, slot: datetime | None = None
+    ) -> None:
+        trigger, cause = self.trigger, request.cause
         if (self.is_busy or self.starts) and trigger.overlap is Overlap.SKIP:
-            self.skipped.append(None if slot else once)
+            self.skipped.append(None if slot else dedup_key)
             return
-        both_objects = isinstance(trigger.input, Mapping) and isinstance(call.payload, Mapping)
-        given = trigger.input if call.payload is None else call.payload
-        start = start_of(
+        both_objects = isinstance(trigger.input, Mapping) and isinstance(request.payload, Mapping)
+        given = trigger.input if request.payload is None else request.payload
+        start = new_run_row(
             trigger.workflow_id,
-            call.user_id,
-            {**trigger.input, **call.payload} if both_objects else given,
-            once,
-            cause.bounds if cause and cause.bounds.ids else call.bounds,
+            request.user_id,
+            {**trigger.input, **request.payload} if both_objects else given,
+            dedup_key,
+            cause.key_scope if cause and cause.key_scope.ids else request.key_scope,
             trigger_id=trigger.id,
             scheduled_for=slot,
             depth=cause and cause.depth + 1,
@@ -94,35 +98,41 @@ class _Tally:
 
 
 @dataclass(frozen=True)
-class Firing:
+class TriggerDispatcher:
     database: Database
     queued: asyncio.Event
 
-    async def fire(self, id: str, call: Call) -> Fired:
+    async def fire(self, id: str, request: FireRequest) -> FireResult:
         check_id(id, "id")
-        call.check("input")
+        request.check("input")
 
-        async def work(transaction: Transaction) -> Fired:
+        async def work(transaction: Transaction) -> FireResult:
             await transaction.queue([("trigger", id)])
             rows = await transaction.run("triggers.lock", ids=[id])
             if not rows:
                 raise NotFoundError("names no trigger.", "id")
             if not rows[0]["trigger"]["enabled"]:
                 raise ConflictError("The trigger is not enabled.")
-            return (await _answer(transaction, rows, call))[0]
+            return (await _fire_locked(transaction, rows, request))[0]
 
         fired = await self.database.transact(work)
         self.queued.set()
         return fired
 
-    async def emit(self, name: str, call: Call) -> list[Run]:
+    async def emit(self, name: str, request: FireRequest, run_id: str | None = None) -> list[Run]:
+        """With a `run_id`, the new runs have that run's user, and count in its chain."""
+        if run_id is not None:
+            cause = await self._find_run(run_id, request.key_scope)
+            if request.user_id not in (None, cause.user_id):
+                raise InvalidInputError("is not the user of that run.", "userId")
+            request = replace(request, user_id=cause.user_id, cause=cause)
         check_id(name, "name")
         events.check_emitted(name)
-        call.check("payload")
+        request.check("payload")
 
         async def work(transaction: Transaction) -> list[Run]:
             await transaction.queue([("trigger", name)])
-            return await _send(transaction, [name], call)
+            return await _send(transaction, [name], request)
 
         runs = await self.database.transact(work)
         self.queued.set()
@@ -132,15 +142,24 @@ class Firing:
         """One part of what is due. False if there was nothing."""
 
         async def work(transaction: Transaction) -> bool:
-            rows = await transaction.run("triggers.lock_due", now=now_ms(), limit=TRIGGERS_A_PART)
+            rows = await transaction.run(
+                "triggers.lock_due", now=now_ms(), limit=TRIGGERS_PER_BATCH
+            )
             # After downtime there can be many slots to count.
-            if tallies := await asyncio.to_thread(_tally_slots, rows, catch_up):
-                await _apply(transaction, tallies)
+            if updates := await asyncio.to_thread(_updates_for_due_slots, rows, catch_up):
+                await _apply(transaction, updates)
             return bool(rows)
 
         if found := await self.database.transact(work):
             self.queued.set()
         return found
+
+    @retry_torn_reads
+    async def _find_run(self, id: str, key_scope: KeyScope) -> Run:
+        check_id(id, "runId")
+        for row in await self.database.read("lists.runs", ids=[id], keyScope=key_scope.ids):
+            return Run.of(row["node"])
+        raise NotFoundError("names no run.", "runId")
 
 
 async def after_run(transaction: Transaction, run: Run, is_followed: bool) -> None:
@@ -159,42 +178,50 @@ async def after_run(transaction: Transaction, run: Run, is_followed: bool) -> No
             "output": run.output,
             "error": run.error,
         }
-        await _send(transaction, events.sent_by(run), Call(payload, run.user_id, cause=run))
+        await _send(
+            transaction, events.events_of_run(run), FireRequest(payload, run.user_id, cause=run)
+        )
 
 
-async def _send(transaction: Transaction, names: list[str], call: Call) -> list[Run]:
-    rows = await transaction.run("triggers.lock_listeners", names=names, bounds=call.bounds.ids)
+async def _send(transaction: Transaction, names: list[str], request: FireRequest) -> list[Run]:
+    rows = await transaction.run(
+        "triggers.lock_listeners", names=names, keyScope=request.key_scope.ids
+    )
     listening = [row for row in rows if row["trigger"]["enabled"]]
-    return [each.run for each in await _answer(transaction, listening, call) if each.run]
+    return [each.run for each in await _fire_locked(transaction, listening, request) if each.run]
 
 
-async def _answer(transaction: Transaction, locked: Sequence[Row], call: Call) -> list[Fired]:
+async def _fire_locked(
+    transaction: Transaction, locked: Sequence[Row], request: FireRequest
+) -> list[FireResult]:
     """What comes of the call, for each of the triggers in turn."""
     if not locked:
         return []
-    keys = [call.key and digest(row["trigger"]["id"], call.user_id, call.key) for row in locked]
-    earlier = await transaction.run("triggers.earlier", keys=keys) if call.key else []
+    keys = [
+        request.key and digest(row["trigger"]["id"], request.user_id, request.key) for row in locked
+    ]
+    earlier = await transaction.run("triggers.earlier", keys=keys) if request.key else []
     known = {row["run"]["once"]: Run.of(row["run"]) for row in earlier}
-    room = await _room_in_chain(transaction, call.cause) if call.cause else len(locked)
-    repeats, tallies = {}, []
-    for row, once in zip(locked, keys, strict=True):
-        tally = _Tally(Trigger.of(row["trigger"]), row["busy"])
-        if once in known or once in row["trigger"].get("skippedKeys", ()):
-            repeats[tally.trigger.id] = Fired(known.get(once), is_repeat=True)
+    room = await _runs_left_in_chain(transaction, request.cause) if request.cause else len(locked)
+    repeats, updates = {}, []
+    for row, dedup_key in zip(locked, keys, strict=True):
+        update = _TriggerUpdate(Trigger.of(row["trigger"]), row["busy"])
+        if dedup_key in known or dedup_key in row["trigger"].get("skippedKeys", ()):
+            repeats[update.trigger.id] = FireResult(known.get(dedup_key), is_repeat=True)
             continue
         if room > 0:
-            tally.add(call, once)
-            room -= len(tally.starts)
+            update.add(request, dedup_key)
+            room -= len(update.starts)
         else:
-            tally.stopped = 1
-            log.warning("A chain of events reached its limit at the trigger %s", tally.trigger.id)
-        tallies.append(tally)
-    started = {run.trigger_id: Fired(run) for run in await _apply(transaction, tallies)}
+            update.stopped = 1
+            log.warning("A chain of events reached its limit at the trigger %s", update.trigger.id)
+        updates.append(update)
+    started = {run.trigger_id: FireResult(run) for run in await _apply(transaction, updates)}
     outcomes = started | repeats
-    return [outcomes.get(row["trigger"]["id"], Fired(None)) for row in locked]
+    return [outcomes.get(row["trigger"]["id"], FireResult(None)) for row in locked]
 
 
-async def _room_in_chain(transaction: Transaction, cause: Run) -> int:
+async def _runs_left_in_chain(transaction: Transaction, cause: Run) -> int:
     """Depth alone would not do: ten triggers on one loop would make ten billion runs."""
     if cause.depth >= MAX_CHAIN_DEPTH:
         return 0
@@ -202,21 +229,21 @@ async def _room_in_chain(transaction: Transaction, cause: Run) -> int:
     return MAX_CHAIN_RUNS - int(row["count"])
 
 
-def _tally_slots(locked: Sequence[Row], catch_up: CatchUp) -> list[_Tally]:
-    now, tallies = datetime.now(UTC), []
+def _updates_for_due_slots(locked: Sequence[Row], catch_up: CatchUp) -> list[_TriggerUpdate]:
+    now, updates = datetime.now(UTC), []
     for trigger, is_busy in ((Trigger.of(row["trigger"]), row["busy"]) for row in locked):
         # Another copy may have fired it while this one waited for the lock.
-        if trigger.reading and trigger.next_fire_at and trigger.next_fire_at <= now:
-            most = SLOTS_A_PART // len(locked)
-            slots = catch_up.slots(trigger.reading.schedule, trigger.next_fire_at, now, most)
+        if trigger.parsed and trigger.next_fire_at and trigger.next_fire_at <= now:
+            most = SLOTS_PER_BATCH // len(locked)
+            slots = catch_up.slots(trigger.parsed.schedule, trigger.next_fire_at, now, most)
             changes = {"nextFireAt": milliseconds_of(slots.next)}
-            tallies.append(_Tally(trigger, is_busy, missed=slots.missed, changes=changes))
+            updates.append(_TriggerUpdate(trigger, is_busy, missed=slots.missed, changes=changes))
             for slot in slots.fire:
-                tallies[-1].add(Call(), f"{trigger.id}@{milliseconds_of(slot)}", slot)
-    return tallies
+                updates[-1].add(FireRequest(), f"{trigger.id}@{milliseconds_of(slot)}", slot)
+    return updates
 
 
-async def _apply(transaction: Transaction, tallies: Sequence[_Tally]) -> list[Run]:
-    rows = [tally.row() for tally in tallies]
-    started = await transaction.run("triggers.fire", tallies=rows, now=now_ms())
+async def _apply(transaction: Transaction, updates: Sequence[_TriggerUpdate]) -> list[Run]:
+    rows = [update.row() for update in updates]
+    started = await transaction.run("triggers.fire", updates=rows, now=now_ms())
     return [Run.of(row["run"]) for row in started]

@@ -2,14 +2,17 @@
 
 import json
 from dataclasses import dataclass, fields
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from graphsvc.memory.records import native_time, optional_time
-from graphsvc.schedules.parser import Reading
+from graphsvc.schedules.parser import ParsedSchedule
 from graphsvc.schedules.rules import Schedule
+from graphsvc.store import workflow_models
 from graphsvc.store.database import Row
+from graphsvc.store.mapping import complete_row
+from graphsvc.store.read_retry import require_whole
+from graphsvc.store.values import native_time, optional_time, time_of
 
 
 class TriggerType(StrEnum):
@@ -58,7 +61,7 @@ class Trigger:
     agent_id: str = ""
     name: str | None = None
     text: str | None = None
-    reading: Reading | None = None
+    parsed: ParsedSchedule | None = None
     event: str | None = None
     secret: str | None = None
     input: Any = None
@@ -71,10 +74,12 @@ class Trigger:
 
     @classmethod
     def of(cls, node: Row) -> "Trigger":
-        reading = None
-        if stored := node.get("schedule"):
+        node = complete_row(workflow_models.Trigger, node)
+        parsed = None
+        if stored := node["schedule"]:
+            require_whole(node["wording"], node["readAt"])
             schedule = Schedule.from_json(stored)
-            reading = Reading(schedule, node["wording"], native_time(node["readAt"]))
+            parsed = ParsedSchedule(schedule, node["wording"], native_time(node["readAt"]))
         return cls(
             id=node["id"],
             workflow_id=node["workflowId"],
@@ -83,24 +88,16 @@ class Trigger:
             overlap=Overlap(node["overlap"]),
             created_at=native_time(node["createdAt"]),
             agent_id=node["agentId"],
-            name=node.get("name"),
-            text=node.get("text"),
-            reading=reading,
-            event=node.get("event"),
-            secret=node.get("secret"),
-            input=json.loads(node.get("input") or "null"),
+            name=node["name"],
+            text=node["text"],
+            parsed=parsed,
+            event=node["event"],
+            secret=node["secret"],
+            input=json.loads(node["input"] or "null"),
             version=node["version"],
             gist=node["gist"],
-            is_outdated=node.get("outdated", False),
-            next_fire_at=time_of(node.get("nextFireAt")),
-            last_run_at=optional_time(node.get("lastRunAt")),
-            stats=Stats(**{each.name: node.get(each.name, each.default) for each in fields(Stats)}),
+            is_outdated=bool(node["outdated"]),
+            next_fire_at=time_of(node["nextFireAt"]),
+            last_run_at=optional_time(node["lastRunAt"]),
+            stats=Stats(**{each.name: node[each.name] for each in fields(Stats)}),
         )
-
-
-def time_of(milliseconds: int | None) -> datetime | None:
-    return None if milliseconds is None else datetime.fromtimestamp(milliseconds / 1000, UTC)
-
-
-def milliseconds_of(time: datetime | None) -> int | None:
-    return None if time is None else round(time.timestamp() * 1000)

@@ -6,13 +6,11 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 
-from graphsvc.jobs import ring
 from graphsvc.schedules.rules import Schedule
 from graphsvc.store.database import Database, Row
-from graphsvc.workflows.records import now_ms
+from graphsvc.store.values import now_ms, time_of
 from graphsvc.workflows.triggers.catch_up import CatchUp
-from graphsvc.workflows.triggers.firing import Firing
-from graphsvc.workflows.triggers.records import time_of
+from graphsvc.workflows.triggers.firing import TriggerDispatcher
 
 
 class ScheduleTrigger(BaseTrigger):  # type: ignore[misc]
@@ -28,11 +26,15 @@ class ScheduleTrigger(BaseTrigger):  # type: ignore[misc]
         return self._schedule.next(max(previous_fire_time or now, now))
 
 
-class Clock:
+class TriggerScheduler:
     """`due` is set when there may be something to fire, or a sooner time to wake at."""
 
     def __init__(
-        self, database: Database, firing: Firing, scheduler: AsyncIOScheduler, grace_seconds: float
+        self,
+        database: Database,
+        firing: TriggerDispatcher,
+        scheduler: AsyncIOScheduler,
+        grace_seconds: float,
     ) -> None:
         self._database = database
         self._firing = firing
@@ -59,10 +61,13 @@ class Clock:
         elif soonest["at"] != self._set_for:
             self._set_for = soonest["at"]
             self._scheduler.add_job(
-                ring,
+                self._wake,
                 ScheduleTrigger(Schedule.from_json(soonest["schedule"])),
-                [self.due],
                 id="triggers",
                 replace_existing=True,
                 next_run_time=time_of(soonest["at"]),
             )
+
+    async def _wake(self) -> None:
+        """A coroutine, since APScheduler would call a plain function on another thread."""
+        self.due.set()

@@ -1,8 +1,6 @@
 """Creates, changes and deletes triggers, each in one transaction with its memory."""
 
 import asyncio
-import base64
-import secrets
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -16,20 +14,22 @@ from graphsvc.errors import (
 )
 from graphsvc.language.models.chat import ChatModel
 from graphsvc.limits import MAX_JSON_BYTES, MAX_LISTENERS, check_id
-from graphsvc.memory.inputs import NewMemory
-from graphsvc.memory.lifecycle.forgetting import erase
+from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase
 from graphsvc.memory.metadata import check_json
+from graphsvc.memory.records import NewMemory
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.derived import Deriver, store_derived
+from graphsvc.memory.write.derived import DerivedDrafter, store_derived
 from graphsvc.memory.write.drafts import Draft
-from graphsvc.schedules.parser import Reading, read, understand
-from graphsvc.store import models, workflow_models
+from graphsvc.schedules.parser import ParsedSchedule, parse_schedule, read
+from graphsvc.store import workflow_models
 from graphsvc.store.database import Database, Transaction
-from graphsvc.workflows.actions.validation import check_secret
-from graphsvc.workflows.records import Workflow, new_id
-from graphsvc.workflows.triggers.descriptions import gist_of, words_of
-from graphsvc.workflows.triggers.events import followed_in
-from graphsvc.workflows.triggers.records import Overlap, Trigger, TriggerType, milliseconds_of
+from graphsvc.store.mapping import to_changes
+from graphsvc.store.values import milliseconds_of, new_id
+from graphsvc.workflows.records import Workflow
+from graphsvc.workflows.signing import check_secret, new_secret
+from graphsvc.workflows.triggers.descriptions import describe_trigger, memory_wording
+from graphsvc.workflows.triggers.events import parse_run_event
+from graphsvc.workflows.triggers.records import Overlap, Trigger, TriggerType
 
 MIN_SECRET_CHARS = 16
 
@@ -44,12 +44,12 @@ Changes = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Editor:
+class TriggerService:
     """`Changes` have any of name, enabled, overlap, input, schedule, timezone, event and secret."""
 
     database: Database
     chat: ChatModel
-    deriver: Deriver
+    drafter: DerivedDrafter
     edited: asyncio.Event
 
     async def create(self, workflow_id: str, type: TriggerType, changes: Changes) -> Trigger:
@@ -61,7 +61,7 @@ class Editor:
             changes = changes | {"secret": new_secret()}
         blank = Trigger(new_id("trg"), workflow_id, type, False, Overlap.ALLOW, datetime.now(UTC))
         trigger = await self._changed(blank, changes, "trigger.")
-        while rows := await self.database.read("lists.workflows", ids=[workflow_id], bounds={}):
+        while rows := await self.database.read("lists.workflows", ids=[workflow_id], keyScope={}):
             if saved := await self._save(blank, trigger, Workflow.of(rows[0]["node"]), "trigger."):
                 return saved
         raise NotFoundError("names no workflow.", "trigger.workflowId")
@@ -75,7 +75,15 @@ class Editor:
                 return saved
         raise NotFoundError("names no trigger.", "id")
 
-    async def follow(self, workflow_id: str) -> None:
+    async def rotate_secret(self, id: str, secret: str | None) -> Trigger:
+        return await self.update(id, {"secret": new_secret() if secret is None else secret})
+
+    async def parse_schedule(
+        self, text: str, timezone: str | None, now: datetime | None, *, use_model: bool
+    ) -> ParsedSchedule:
+        return await parse_schedule(self.chat if use_model else None, text, timezone, now)
+
+    async def refresh_memories(self, workflow_id: str) -> None:
         """Bring the memories of a workflow's triggers up to date with its name and agent."""
         for row in await self.database.read("triggers.outdated", id=workflow_id):
             with suppress(NotFoundError):
@@ -90,31 +98,32 @@ class Editor:
         plain = {name: changes[name] for name in changes.keys() - {"schedule", "timezone"}}
         after = replace(trigger, **plain)
         text, zone, now = changes.get("schedule"), changes.get("timezone"), datetime.now(UTC)
-        kept = trigger.reading
+        kept = trigger.parsed
         if text is not None and (text != trigger.text or not (kept and kept.schedule.next(now))):
             zone = zone or (kept.schedule.timezone if kept else None)
-            reading = await understand(self.chat, text, zone)
-            after, now = replace(after, text=text, reading=reading), reading.at
+            parsed = await parse_schedule(self.chat, text, zone)
+            after, now = replace(after, text=text, parsed=parsed), parsed.at
         elif kept and zone:
-            after = replace(after, reading=await asyncio.to_thread(_in_zone, kept, zone, now))
-        if (after.enabled, after.reading) == (trigger.enabled, kept):
+            after = replace(after, parsed=await asyncio.to_thread(_in_zone, kept, zone, now))
+        if (after.enabled, after.parsed) == (trigger.enabled, kept):
             return after
-        due = after.reading.schedule.next(now) if after.reading and after.enabled else None
+        due = after.parsed.schedule.next(now) if after.parsed and after.enabled else None
         return replace(after, next_fire_at=due)
 
     async def _save(
         self, before: Trigger, trigger: Trigger, workflow: Workflow, prefix: str
     ) -> Trigger | None:
         """None if another edit came first. The models run before the lock, which firing needs."""
-        gist = await asyncio.to_thread(gist_of, trigger, workflow)
+        gist = await asyncio.to_thread(describe_trigger, trigger, workflow)
         trigger = replace(trigger, gist=gist, agent_id=workflow.agent_id)
         drafted: list[Draft] = []
         if gist != before.gist or before.is_outdated:
             ids = {"triggerId": trigger.id, "workflowId": workflow.id}
             memory = NewMemory(text=gist, kind="trigger", metadata=ids)
-            drafted = await self.deriver.draft(Scope(agent_id=workflow.agent_id), [memory])
-            drafted[0].row.pop("identity")
-        followed = followed_in(trigger.event or "")
+            drafted = await self.drafter.draft(
+                Scope(agent_id=workflow.agent_id), [memory], deduplicate=False
+            )
+        followed = parse_run_event(trigger.event or "")
 
         async def save(transaction: Transaction) -> Trigger | None:
             rows = await transaction.run(
@@ -136,9 +145,9 @@ class Editor:
             if drafted:
                 await _forget(transaction, [trigger.id])
                 scope = Scope(agent_id=workflow.agent_id)
-                made = (await store_derived(transaction, scope, drafted))[0]["id"]
+                made = (await store_derived(transaction, scope, drafted))[0].id
             await transaction.run(
-                "triggers.tell", id=trigger.id, made=made, words=words_of(trigger)
+                "triggers.link_memory", id=trigger.id, made=made, words=memory_wording(trigger)
             )
             return Trigger.of(rows[0]["trigger"])
 
@@ -156,13 +165,9 @@ async def delete_triggers(transaction: Transaction, ids: list[str]) -> bool:
     return True
 
 
-def new_secret() -> str:
-    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-
-
 async def _forget(transaction: Transaction, ids: list[str]) -> None:
     if found := await transaction.run("triggers.memories", ids=ids):
-        await erase(found, transaction)
+        await erase(list(map(MemoryRef.of, found)), transaction)
 
 
 def _check(type: TriggerType, changes: Changes, prefix: str) -> None:
@@ -172,7 +177,7 @@ def _check(type: TriggerType, changes: Changes, prefix: str) -> None:
     for name in ("name", "event", "secret", "timezone"):
         check_id(changes.get(name), prefix + name)
     check_json(changes.get("input"), MAX_JSON_BYTES, f"{prefix}input")
-    followed_in(changes.get("event") or "", f"{prefix}event")
+    parse_run_event(changes.get("event") or "", f"{prefix}event")
     if secret := changes.get("secret"):
         if len(secret) < MIN_SECRET_CHARS:
             message = f"must have at least {MIN_SECRET_CHARS} characters."
@@ -180,32 +185,32 @@ def _check(type: TriggerType, changes: Changes, prefix: str) -> None:
         check_secret(secret, f"{prefix}secret")
 
 
-def _in_zone(reading: Reading, zone: str, now: datetime) -> Reading:
-    schedule = read(reading.wording, reading.at, zone, insist=True)
-    if schedule.timezone == reading.schedule.timezone:
-        return reading
+def _in_zone(parsed: ParsedSchedule, zone: str, now: datetime) -> ParsedSchedule:
+    schedule = read(parsed.wording, parsed.at, zone, insist=True)
+    if schedule.timezone == parsed.schedule.timezone:
+        return parsed
     if schedule.next(now) is None:
         raise InvalidScheduleError(f'"{schedule.description}" is in the past.')
-    return replace(reading, schedule=replace(schedule, parsed_by=reading.schedule.parsed_by))
+    return replace(parsed, schedule=replace(schedule, parsed_by=parsed.schedule.parsed_by))
 
 
 def _definition(before: Trigger, trigger: Trigger) -> dict[str, Any]:
     """Leaves out the counts, and an unchanged next time, since the clock may have moved those."""
     names = "workflow_id agent_id name enabled text event secret input gist created_at".split()
     values = {name: getattr(trigger, name) for name in names}
-    if reading := trigger.reading:
-        schedule = reading.schedule
+    if parsed := trigger.parsed:
+        schedule = parsed.schedule
         values |= {
             "schedule": schedule.to_json(),
             "cron": schedule.cron,
             "timezone": schedule.timezone,
             "description": schedule.description,
-            "wording": reading.wording,
-            "read_at": reading.at,
+            "wording": parsed.wording,
+            "read_at": parsed.at,
         }
-    if (trigger.enabled, trigger.reading) != (before.enabled, before.reading):
+    if (trigger.enabled, trigger.parsed) != (before.enabled, before.parsed):
         values["next_fire_at"] = milliseconds_of(trigger.next_fire_at)
-    return models.changes(
+    return to_changes(
         workflow_models.Trigger,
         uid=trigger.id,
         type=trigger.type.value,

@@ -1,37 +1,42 @@
-"""The schema's queries."""
+"""The queries and mutations of memories, threads, context blocks and agents' prompts."""
 
-import asyncio
 from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated
 
 import strawberry
 from strawberry import UNSET
-from strawberry.scalars import JSON
 
 from graphsvc.api.context import Info
-from graphsvc.api.graphql.resolvers.api_keys import KeyQueries
-from graphsvc.api.graphql.resolvers.triggers import TriggerQueries
-from graphsvc.api.graphql.resolvers.workflows import WorkflowQueries
-from graphsvc.api.graphql.types import memory as types
-from graphsvc.api.graphql.types.memory import Connection, connection, given
-from graphsvc.api.graphql.types.memory_inputs import (
+from graphsvc.api.graphql.fields import given
+from graphsvc.api.graphql.types.context import (
     BudgetInput,
-    MemoryFilter,
-    Reach,
-    ScopeInput,
+    Context,
+    Hit,
+    Prompt,
     SessionInput,
     budget_of,
-    filter_of,
     session_of,
 )
-from graphsvc.memory.agents import find_agent
-from graphsvc.memory.context.prompt import sections
-from graphsvc.memory.retrieval.candidates import Request
+from graphsvc.api.graphql.types.memory import (
+    Entity,
+    Memory,
+    MemoryFilter,
+    MemoryInput,
+    TurnInput,
+    filter_of,
+)
+from graphsvc.api.graphql.types.pagination import Connection, connection
+from graphsvc.api.graphql.types.scopes import Reach, ScopeInput
+from graphsvc.api.graphql.types.threads import Thread, Wipe
+from graphsvc.api.graphql.types.workflow_inputs import AgentInput
+from graphsvc.api.graphql.types.workflows import Agent
+from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST
+from graphsvc.memory.retrieval.candidates import SearchRequest
 
 
-@strawberry.type(description="Reads, within the scope of the key.")
-class Query(WorkflowQueries, TriggerQueries, KeyQueries):
+@strawberry.type
+class MemoryQueries:
     @strawberry.field(description="What the agent should know for this turn, within the budget.")
     async def context(
         self,
@@ -44,12 +49,12 @@ class Query(WorkflowQueries, TriggerQueries, KeyQueries):
         count_access: Annotated[
             bool, strawberry.argument("False looks without making its items rank higher.")
         ] = True,
-    ) -> types.Context:
+    ) -> Context:
         request = _request(info, scope, query, filter)
         block = await info.context.service.recall.context(
             request, budget_of(budget), rerank=rerank, counts=count_access
         )
-        return types.Context.of(block)
+        return Context.of(block)
 
     @strawberry.field(description="The system block for this turn of the scope's agent.")
     async def prompt(
@@ -59,19 +64,9 @@ class Query(WorkflowQueries, TriggerQueries, KeyQueries):
         query: str,
         session: SessionInput | None = UNSET,
         budget: BudgetInput | None = UNSET,
-    ) -> types.Prompt:
-        request, limits = _request(info, scope, query), budget_of(budget)
-        service, in_session = info.context.service, session_of(session)
-        block, agent = await asyncio.gather(
-            service.recall.context(request, limits),
-            find_agent(service.database, request.scope.agent_id, info.context.bounds),
-        )
-        parts = sections(agent, block.text, in_session)
-        return types.Prompt(
-            text="\n\n".join(parts.values()),
-            sections=[types.Section(name=name, text=text) for name, text in parts.items()],
-            context=types.Context.of(block),
-        )
+    ) -> Prompt:
+        request, prompts = _request(info, scope, query), info.context.service.prompts
+        return Prompt.of(await prompts.build(request, budget_of(budget), session_of(session)))
 
     @strawberry.field(description="The best matches by meaning and by keyword, however weak.")
     async def search(
@@ -83,21 +78,15 @@ class Query(WorkflowQueries, TriggerQueries, KeyQueries):
         reach: Reach = Reach.CASCADE,
         filter: MemoryFilter | None = UNSET,
         rerank: bool = False,
-    ) -> list[types.Hit]:
+    ) -> list[Hit]:
         request = _request(info, scope, query, filter, reach)
-        return [
-            types.Hit(
-                memory=types.Memory.of(hit.memory),
-                score=hit.ranked.score,
-                signals=JSON(hit.ranked.signals),
-            )
-            for hit in await info.context.service.recall.search(request, limit, rerank=rerank)
-        ]
+        hits = await info.context.service.retriever.search(request, limit, rerank=rerank)
+        return list(map(Hit.of, hits))
 
     @strawberry.field(description="Null if there is no such memory, or it has expired.")
-    async def memory(self, info: Info, id: strawberry.ID) -> types.Memory | None:
-        found = await info.context.find(info.context.catalog.memories_by_id, id)
-        return types.Memory.of(found) if found else None
+    async def memory(self, info: Info, id: strawberry.ID) -> Memory | None:
+        found = await info.context.find(info.context.memories.memories_by_id, id)
+        return Memory.of(found) if found else None
 
     @strawberry.field(description="All within the scope, newest first, superseded memories too.")
     async def memories(
@@ -107,10 +96,10 @@ class Query(WorkflowQueries, TriggerQueries, KeyQueries):
         filter: MemoryFilter | None = UNSET,
         first: int = 50,
         after: str | None = UNSET,
-    ) -> Connection[types.Memory]:
-        catalog, choice = info.context.catalog, (scope.value(), filter_of(filter))
-        page = await catalog.memories(*choice, first, given(after))
-        return connection(page, types.Memory.of, partial(catalog.memory_count, *choice))
+    ) -> Connection[Memory]:
+        repository, choice = info.context.memories, (scope.value(), filter_of(filter))
+        page = await repository.memories(*choice, first, given(after))
+        return connection(page, Memory.of, partial(repository.memory_count, *choice))
 
     @strawberry.field(description="The scope's entities by name. Names match in any case.")
     async def entities(
@@ -121,20 +110,78 @@ class Query(WorkflowQueries, TriggerQueries, KeyQueries):
         first: int = 50,
         after: str | None = UNSET,
         name_contains: str | None = UNSET,
-    ) -> Connection[types.Entity]:
-        catalog = info.context.catalog
+    ) -> Connection[Entity]:
+        repository = info.context.memories
         choice = scope.value(), given(name), given(name_contains)
-        page = await catalog.entities(*choice, first, given(after))
-        return connection(page, types.Entity.of, partial(catalog.entity_count, *choice))
+        page = await repository.entities(*choice, first, given(after))
+        return connection(page, Entity.of, partial(repository.entity_count, *choice))
 
     @strawberry.field(description="The scope's thread, or null if it has no turns.")
-    async def thread(self, info: Info, scope: ScopeInput) -> types.Thread | None:
-        thread = await info.context.catalog.thread(scope.value())
-        return types.Thread.of(thread) if thread else None
+    async def thread(self, info: Info, scope: ScopeInput) -> Thread | None:
+        thread = await info.context.memories.thread(scope.value())
+        return Thread.of(thread) if thread else None
 
     @strawberry.field(description="The share of a window, 0 to 1, above which Safe Wipe acts.")
     def wipe_threshold(self, info: Info, context_window: int) -> float:
-        return info.context.service.engine.wiper.threshold(context_window)
+        return info.context.service.safe_wipe.threshold(context_window)
+
+
+@strawberry.type
+class MemoryMutations:
+    @strawberry.mutation(description="Stores all or none. A text already known returns its memory.")
+    async def remember(
+        self, info: Info, scope: ScopeInput, memories: list[MemoryInput]
+    ) -> list[Memory]:
+        writer = info.context.service.writer
+        stored = await writer.remember(scope.value(), [each.value() for each in memories])
+        return list(map(Memory.of, stored))
+
+    @strawberry.mutation(description="Adds all or none to the end of the scope's thread.")
+    async def record_turns(
+        self, info: Info, scope: ScopeInput, turns: list[TurnInput]
+    ) -> list[Memory]:
+        writer = info.context.service.writer
+        stored = await writer.record_turns(scope.value(), [each.value() for each in turns])
+        return list(map(Memory.of, stored))
+
+    @strawberry.mutation(
+        description="Erases these ids, or all within the scope, or given both, those of the ids "
+        "that are within it. Counts what callers stored, not what was derived from it."
+    )
+    async def forget(
+        self,
+        info: Info,
+        ids: list[strawberry.ID] | None = UNSET,
+        scope: ScopeInput | None = UNSET,
+    ) -> int:
+        within = scope.value() if scope else None
+        return await info.context.service.erasure.forget(given(ids), within)
+
+    @strawberry.mutation(
+        description="Summarises all but the last turns, if the thread is past the threshold. "
+        "usedTokens takes the place of the service's estimate."
+    )
+    async def safe_wipe(
+        self,
+        info: Info,
+        scope: ScopeInput,
+        context_window: int,
+        used_tokens: int | None = UNSET,
+        keep_last: int = KEEP_LAST,
+        force: bool = False,
+    ) -> Wipe:
+        wipe = await info.context.service.safe_wipe.wipe(
+            scope.value(),
+            context_window,
+            used_tokens=given(used_tokens),
+            keep_last=keep_last,
+            force=force,
+        )
+        return Wipe.of(wipe)
+
+    @strawberry.mutation(description="Creates the agent, or replaces its definition.")
+    async def save_agent(self, info: Info, agent: AgentInput) -> Agent:
+        return Agent.of(await info.context.service.agents.save(agent.value()))
 
 
 def _request(
@@ -143,6 +190,6 @@ def _request(
     query: str,
     filter: MemoryFilter | None = None,
     reach: Reach = Reach.CASCADE,
-) -> Request:
-    now, bounds = datetime.now(UTC), info.context.bounds
-    return Request(scope.value(), query, now, filter_of(filter), reach, bounds)
+) -> SearchRequest:
+    now, key_scope = datetime.now(UTC), info.context.key_scope
+    return SearchRequest(scope.value(), query, now, filter_of(filter), reach, key_scope)

@@ -8,20 +8,12 @@ from strawberry import ID, UNSET
 from strawberry.scalars import JSON
 
 from graphsvc.api.context import Info
-from graphsvc.api.graphql.types.memory import Connection, given, listed
-from graphsvc.api.graphql.types.memory_inputs import given_fields
-from graphsvc.api.graphql.types.schedules import (
-    Overlap,
-    Schedule,
-    Trigger,
-    TriggerInput,
-    TriggerType,
-)
-from graphsvc.api.graphql.types.workflows import Run
-from graphsvc.errors import InvalidInputError, NotFoundError
-from graphsvc.schedules.parser import understand
-from graphsvc.workflows.triggers.firing import Call
-from graphsvc.workflows.triggers.service import new_secret
+from graphsvc.api.graphql.fields import given, given_fields
+from graphsvc.api.graphql.types.pagination import Connection, listed
+from graphsvc.api.graphql.types.schedules import Schedule
+from graphsvc.api.graphql.types.workflow_inputs import Overlap, TriggerInput, TriggerType
+from graphsvc.api.graphql.types.workflows import Run, Trigger
+from graphsvc.workflows.triggers.firing import FireRequest
 
 
 @strawberry.type
@@ -38,13 +30,14 @@ class TriggerQueries:
         now: datetime | None = UNSET,
         use_model: Annotated[bool, strawberry.argument("False never asks the chat model.")] = True,
     ) -> Schedule:
-        chat = info.context.service.engine.chat if use_model else None
-        reading = await understand(chat, text, given(timezone), given(now))
-        return Schedule.of(reading.schedule, reading.at)
+        parsed = await info.context.service.triggers.parse_schedule(
+            text, given(timezone), given(now), use_model=use_model
+        )
+        return Schedule.of(parsed.schedule, parsed.at)
 
     @strawberry.field(description="Null if there is no such trigger.")
     async def trigger(self, info: Info, id: ID) -> Trigger | None:
-        found = await info.context.find(info.context.register.triggers, id)
+        found = await info.context.find(info.context.workflows.triggers, id)
         return Trigger.of(found) if found else None
 
     @strawberry.field(description="Oldest first.")
@@ -59,7 +52,7 @@ class TriggerQueries:
         after: str | None = UNSET,
     ) -> Connection[Trigger]:
         choice = given(workflow_id), given(agent_id), given(type), given(enabled)
-        return await listed(info.context.register.trigger_list(*choice), Trigger.of, first, after)
+        return await listed(info.context.workflows.trigger_list(*choice), Trigger.of, first, after)
 
 
 @strawberry.type
@@ -67,8 +60,8 @@ class TriggerMutations:
     @strawberry.mutation(description="Also stores a memory of it, in its agent's scope.")
     async def create_trigger(self, info: Info, trigger: TriggerInput) -> Trigger:
         changes = given_fields(trigger)
-        editor = info.context.service.engine.triggers
-        made = await editor.create(changes.pop("workflow_id"), changes.pop("type"), changes)
+        triggers = info.context.service.triggers
+        made = await triggers.create(changes.pop("workflow_id"), changes.pop("type"), changes)
         return Trigger.of(made, made.secret)
 
     @strawberry.mutation(
@@ -97,19 +90,18 @@ class TriggerMutations:
         changes: dict[str, object] = {k: v for k, v in values.items() if given(v) is not None}
         if input is not UNSET:
             changes["input"] = input
-        return Trigger.of(await info.context.service.engine.triggers.update(id, changes))
+        return Trigger.of(await info.context.service.triggers.update(id, changes))
 
     @strawberry.mutation(description="Replaces a WEBHOOK's secret, with this one or a new one.")
     async def rotate_trigger_secret(
         self, info: Info, id: ID, secret: str | None = UNSET
     ) -> Trigger:
-        changes = {"secret": new_secret() if given(secret) is None else secret}
-        changed = await info.context.service.engine.triggers.update(id, changes)
+        changed = await info.context.service.triggers.rotate_secret(id, given(secret))
         return Trigger.of(changed, changed.secret)
 
     @strawberry.mutation(description="With its memory. Its runs stay. False if there is none.")
     async def delete_trigger(self, info: Info, id: ID) -> bool:
-        return await info.context.service.engine.triggers.delete(id)
+        return await info.context.service.triggers.delete(id)
 
     @strawberry.mutation(description="Fires an enabled trigger now. Null if that was skipped.")
     async def fire_trigger(
@@ -120,8 +112,10 @@ class TriggerMutations:
         user_id: str | None = UNSET,
         idempotency_key: str | None = UNSET,
     ) -> Run | None:
-        call = Call(given(input), given(user_id), given(idempotency_key), None, info.context.bounds)
-        fired = await info.context.service.engine.firing.fire(id, call)
+        request = FireRequest(
+            given(input), given(user_id), given(idempotency_key), None, info.context.key_scope
+        )
+        fired = await info.context.service.firing.fire(id, request)
         return Run.of(fired.run) if fired.run else None
 
     @strawberry.mutation(
@@ -137,12 +131,8 @@ class TriggerMutations:
         idempotency_key: str | None = UNSET,
         run_id: ID | None = UNSET,
     ) -> list[Run]:
-        user, cause = given(user_id), None
-        if (id := given(run_id)) is not None:
-            if not (cause := await info.context.find(info.context.register.runs, id, "runId")):
-                raise NotFoundError("names no run.", "runId")
-            if user not in (None, cause.user_id):
-                raise InvalidInputError("is not the user of that run.", "userId")
-            user = cause.user_id
-        call = Call(given(payload), user, given(idempotency_key), cause, info.context.bounds)
-        return list(map(Run.of, await info.context.service.engine.firing.emit(name, call)))
+        request = FireRequest(
+            given(payload), given(user_id), given(idempotency_key), None, info.context.key_scope
+        )
+        runs = await info.context.service.firing.emit(name, request, given(run_id))
+        return list(map(Run.of, runs))

@@ -1,38 +1,48 @@
-"""The queries and subscriptions of workflows, runs and hooks."""
-
-from collections.abc import AsyncGenerator
+"""The queries and mutations of workflows, runs and hooks."""
 
 import strawberry
 from strawberry import ID, UNSET
+from strawberry.scalars import JSON
 
 from graphsvc.api.context import Info
-from graphsvc.api.graphql.types.memory import Connection, given, listed
-from graphsvc.api.graphql.types.workflow_inputs import DeliveryStatus, RunStatus
-from graphsvc.api.graphql.types.workflows import Agent, Delivery, Notification, Run, Workflow
+from graphsvc.api.graphql.fields import given
+from graphsvc.api.graphql.types.pagination import Connection, listed
+from graphsvc.api.graphql.types.steps import Checkpoint, Hook
+from graphsvc.api.graphql.types.workflow_inputs import (
+    ActionInput,
+    CheckpointType,
+    DeliveryStatus,
+    HookEvent,
+    HookInput,
+    RunStatus,
+    StepReport,
+    WorkflowInput,
+)
+from graphsvc.api.graphql.types.workflows import Agent, Delivery, Run, Workflow
 
 
 @strawberry.type
 class WorkflowQueries:
     @strawberry.field(description="Null if nothing has been saved or stored under the id.")
     async def agent(self, info: Info, id: ID) -> Agent | None:
-        found = await info.context.find(info.context.register.agents, id)
+        found = await info.context.find(info.context.workflows.agents, id)
         return Agent.of(found) if found else None
 
     @strawberry.field(description="Null if there is no such workflow.")
     async def workflow(self, info: Info, id: ID) -> Workflow | None:
-        found = await info.context.find(info.context.register.workflows, id)
+        found = await info.context.find(info.context.workflows.workflows, id)
         return Workflow.of(found) if found else None
 
     @strawberry.field(description="In the order of their ids.")
     async def workflows(
         self, info: Info, agent_id: str | None = UNSET, first: int = 50, after: str | None = UNSET
     ) -> Connection[Workflow]:
-        listing = info.context.register.workflow_list(given(agent_id))
+        listing = info.context.workflows.workflow_list(given(agent_id))
         return await listed(listing, Workflow.of, first, after)
 
     @strawberry.field(description="Null if there is no such run.")
     async def run(self, info: Info, id: ID) -> Run | None:
-        found = await info.context.find(info.context.register.runs, id)
+        found = await info.context.find(info.context.workflows.runs, id)
         return Run.of(found) if found else None
 
     @strawberry.field(description="Newest first.")
@@ -45,7 +55,7 @@ class WorkflowQueries:
         first: int = 50,
         after: str | None = UNSET,
     ) -> Connection[Run]:
-        listing = info.context.register.run_list(
+        listing = info.context.workflows.run_list(
             given(workflow_id), given(status), given(trigger_id)
         )
         return await listed(listing, Run.of, first, after)
@@ -59,24 +69,111 @@ class WorkflowQueries:
         first: int = 50,
         after: str | None = UNSET,
     ) -> Connection[Delivery]:
-        listing = info.context.register.delivery_list(given(workflow_id), given(status))
+        listing = info.context.workflows.delivery_list(given(workflow_id), given(status))
         return await listed(listing, Delivery.of, first, after)
 
 
-@strawberry.type(description="News from every copy, by the graphql-transport-ws protocol.")
-class Subscription:
-    @strawberry.subscription(description="A run, each time that it moves or adds a step or note.")
-    async def run_updated(
-        self, info: Info, workflow_id: ID | None = UNSET
-    ) -> AsyncGenerator[Run, None]:
-        feed = info.context.service.engine.feed
-        async for run in feed.runs(given(workflow_id), info.context.bounds):
-            yield Run.of(run)
+@strawberry.type
+class WorkflowMutations:
+    @strawberry.mutation(description="Creates the workflow, or replaces its definition.")
+    async def save_workflow(self, info: Info, workflow: WorkflowInput) -> Workflow:
+        return Workflow.of(await info.context.service.definitions.save(workflow.value()))
 
-    @strawberry.subscription(description="What NOTIFY actions publish from now on.")
-    async def notifications(
-        self, info: Info, workflow_id: ID | None = UNSET
-    ) -> AsyncGenerator[Notification, None]:
-        feed = info.context.service.engine.feed
-        async for each in feed.notifications(given(workflow_id), info.context.bounds):
-            yield Notification.of(each)
+    @strawberry.mutation(
+        description="With its triggers, hooks and ended runs. False if there is none."
+    )
+    async def delete_workflow(self, info: Info, id: ID) -> bool:
+        return await info.context.service.definitions.delete(id)
+
+    @strawberry.mutation(description="Adds a hook, for the events from now on.")
+    async def create_hook(self, info: Info, hook: HookInput) -> Hook:
+        return Hook.of(await info.context.service.hooks.create(hook.value()))
+
+    @strawberry.mutation(description="Changes what is given. An empty steps removes the filter.")
+    async def update_hook(
+        self,
+        info: Info,
+        id: ID,
+        event: HookEvent | None = UNSET,
+        action: ActionInput | None = UNSET,
+        steps: list[str] | None = UNSET,
+        priority: int | None = UNSET,
+        enabled: bool | None = UNSET,
+        name: str | None = UNSET,
+    ) -> Hook:
+        values = {
+            "event": event,
+            "action": action.value() if action else None,
+            "steps": steps,
+            "priority": priority,
+            "enabled": enabled,
+            "name": name,
+        }
+        changes = {key: value for key, value in values.items() if given(value) is not None}
+        return Hook.of(await info.context.service.hooks.update(id, changes))
+
+    @strawberry.mutation(description="Its deliveries stay on record. False if there is none.")
+    async def delete_hook(self, info: Info, id: ID) -> bool:
+        return await info.context.service.hooks.delete(id)
+
+    @strawberry.mutation(description="Tries a failed or waiting delivery now, under the same id.")
+    async def retry_delivery(self, info: Info, id: ID) -> Delivery:
+        return Delivery.of(await info.context.service.hooks.retry_delivery(id))
+
+    @strawberry.mutation(
+        description="Queues a run. A key that this workflow and user have used returns that run."
+    )
+    async def start_run(
+        self,
+        info: Info,
+        workflow_id: ID,
+        user_id: str | None = UNSET,
+        input: JSON | None = UNSET,
+        idempotency_key: str | None = UNSET,
+    ) -> Run:
+        arguments = given(user_id), given(input), given(idempotency_key), info.context.key_scope
+        return Run.of(await info.context.service.runs.start(workflow_id, *arguments))
+
+    @strawberry.mutation(description="Gives the oldest PENDING run to one caller, under a lease.")
+    async def claim_run(self, info: Info, workflow_id: ID, lease_seconds: int = 300) -> Run | None:
+        run = await info.context.service.runs.claim(workflow_id, lease_seconds)
+        return Run.of(run) if run else None
+
+    @strawberry.mutation(description="Renews the lease, for a worker in a long step.")
+    async def renew_lease(self, info: Info, run_id: ID, attempt: int | None = UNSET) -> Run:
+        return Run.of(await info.context.service.runs.renew(run_id, given(attempt)))
+
+    @strawberry.mutation(description="Records a worker's step, and renews the lease.")
+    async def report_step(
+        self, info: Info, run_id: ID, step: StepReport, attempt: int | None = UNSET
+    ) -> Run:
+        arguments = step.value(), given(attempt), info.context.key_scope
+        return Run.of(await info.context.service.runs.report(run_id, *arguments))
+
+    @strawberry.mutation(description="A note that this run sees now, and later runs learn from.")
+    async def add_checkpoint(
+        self, info: Info, run_id: ID, type: CheckpointType, text: str, attempt: int | None = UNSET
+    ) -> Checkpoint:
+        return Checkpoint.of(
+            await info.context.service.runs.add_checkpoint(run_id, type, text, given(attempt))
+        )
+
+    @strawberry.mutation(description="Ends a worker's run: as ERROR if one is given, else SUCCESS.")
+    async def finish_run(
+        self,
+        info: Info,
+        run_id: ID,
+        output: JSON | None = UNSET,
+        error: str | None = UNSET,
+        attempt: int | None = UNSET,
+    ) -> Run:
+        arguments = given(output), given(error), given(attempt)
+        return Run.of(await info.context.service.runs.finish(run_id, *arguments))
+
+    @strawberry.mutation(description="Ends a run that is PENDING or RUNNING, even in mid-step.")
+    async def cancel_run(self, info: Info, run_id: ID) -> Run:
+        return Run.of(await info.context.service.runs.cancel(run_id))
+
+    @strawberry.mutation(description="Deletes the record of an ended run. False if there is none.")
+    async def delete_run(self, info: Info, id: ID) -> bool:
+        return await info.context.service.runs.delete(id)

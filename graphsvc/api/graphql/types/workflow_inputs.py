@@ -1,28 +1,44 @@
-"""The inputs and enums of workflows, runs and hooks."""
-
-from typing import Any
+"""The input types and enums of agents, workflows, triggers, runs and hooks."""
 
 import strawberry
-from strawberry import UNSET
+from strawberry import ID, UNSET
 from strawberry.scalars import JSON
 
-from graphsvc.api.graphql.fields import about
-from graphsvc.api.graphql.types.memory_inputs import given_fields
-from graphsvc.language.models.usage import Usage
+from graphsvc.api.graphql.fields import about, given_fields
+from graphsvc.api.graphql.types.usage import UsageInput
+from graphsvc.memory import agents
 from graphsvc.workflows import records
-from graphsvc.workflows.actions import validation
+from graphsvc.workflows.triggers import records as triggers
 
-ActionType = validation.ActionType
+ActionType = records.ActionType
 CheckpointType = records.CheckpointType
 DeliveryStatus = records.DeliveryStatus
 HookEvent = records.HookEvent
 RunStatus = records.RunStatus
 
+Overlap = triggers.Overlap
+TriggerType = triggers.TriggerType
 strawberry.enum(ActionType, description="What a step or a hook can do.")
 strawberry.enum(CheckpointType, description="Insights, decisions and errors become lessons.")
 strawberry.enum(DeliveryStatus, description="A PENDING delivery is under way, or awaits a retry.")
 strawberry.enum(HookEvent, description="What can happen in a run.")
 strawberry.enum(RunStatus, description="The last three are ends, and never change.")
+strawberry.enum(Overlap, description="What a trigger does while a run of its own has not ended.")
+strawberry.enum(TriggerType, description="What makes a trigger fire. fireTrigger works on all.")
+
+
+@strawberry.input(description="An agent's whole definition. Saving replaces the one before.")
+class AgentInput:
+    id: strawberry.ID = about("The agentId of its scopes, such as a name or a wallet.")
+    name: str = about("For the prompt's IDENTITY.")
+    description: str | None = about("What it does, for the prompt's IDENTITY.", UNSET)
+    system_prompt: str | None = about("The prompt's PERSONA.", UNSET)
+    tools: list[str] | None = about("Their names, for the prompt's CAPABILITY.", UNSET)
+    model: str | None = about("For its AGENT actions, in place of the service's chat model.", UNSET)
+    context_window: int | None = about("In tokens. Its AGENT steps wipe by it.", UNSET)
+
+    def value(self) -> agents.Agent:
+        return agents.Agent(**given_fields(self))
 
 
 @strawberry.input(description="A WEBHOOK needs url, and the others text. Both take placeholders.")
@@ -33,8 +49,8 @@ class ActionInput:
     agent_id: str | None = about("Whom an AGENT action asks, if not the workflow's agent.", UNSET)
     text: str | None = about("The message, memory or line, with placeholders.", UNSET)
 
-    def value(self) -> validation.Action:
-        return validation.Action(**given_fields(self))
+    def value(self) -> records.Action:
+        return records.Action(**given_fields(self))
 
 
 @strawberry.input(description="A step's name is unique in its workflow.")
@@ -54,10 +70,9 @@ class WorkflowInput:
     )
 
     def value(self) -> records.Workflow:
-        given = given_fields(self)
-        id = records.new_id("wf") if given.get("id") is None else given["id"]
-        steps = [records.Step(each.name, each.action.value()) for each in self.steps or ()]
-        return records.Workflow(id, self.name, self.agent_id, given.get("description"), steps)
+        values = {name: each for name, each in given_fields(self).items() if each is not None}
+        values["steps"] = [records.Step(s.name, s.action.value()) for s in self.steps or ()]
+        return records.Workflow(**values)
 
 
 @strawberry.input(description="A hook. Its steps limit only POST_STEP and ON_ERROR.")
@@ -71,16 +86,9 @@ class HookInput:
     name: str | None = about("For people to read.", UNSET)
 
     def value(self) -> records.Hook:
-        values: dict[str, Any] = {"name": None, "steps": None, **given_fields(self)}
+        values = given_fields(self)
         values["action"] = self.action.value()
-        return records.Hook(id=records.new_id("hook"), **values)
-
-
-@strawberry.input(description="Tokens that a worker's model took and gave.")
-class UsageInput:
-    input_tokens: int = about("Sent to the model.", 0)
-    output_tokens: int = about("Written by the model, its reasoning included.", 0)
-    reasoning_tokens: int = about("The part of the output that was reasoning.", 0)
+        return records.Hook(**values)
 
 
 @strawberry.input(description="What a worker did. With an error, the step failed.")
@@ -92,5 +100,21 @@ class StepReport:
 
     def value(self) -> records.StepResult:
         values = given_fields(self)
-        values["usage"] = Usage(**given_fields(self.usage))
+        values["usage"] = (self.usage or UsageInput()).value()
         return records.StepResult(**values)
+
+
+@strawberry.input(
+    description="A SCHEDULE needs schedule, and an EVENT event. A WEBHOOK gets a secret."
+)
+class TriggerInput:
+    workflow_id: ID = about("The workflow to start.")
+    type: TriggerType = about("What makes it fire.", TriggerType.SCHEDULE)
+    schedule: str | None = about('Cron, or English such as "every weekday at 9am".', UNSET)
+    timezone: str | None = about("For a schedule that names none. UTC if not given.", UNSET)
+    event: str | None = about("The name that an EVENT trigger waits for.", UNSET)
+    input: JSON | None = about("Goes to each run, under the payload's own keys.", UNSET)
+    enabled: bool = about("While false, it is paused.", True)
+    name: str | None = about("For people to read.", UNSET)
+    overlap: Overlap = about("What it does while a run of its own is open.", Overlap.ALLOW)
+    secret: str | None = about("What a WEBHOOK trigger's callers must have.", UNSET)

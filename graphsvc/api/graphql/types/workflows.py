@@ -1,36 +1,29 @@
-"""The output types of workflows, runs and hooks."""
+"""The output types that refer to one another: agents, workflows, triggers, runs and deliveries."""
 
 from dataclasses import asdict
-from datetime import datetime
-from typing import Any, Self
+from datetime import UTC, datetime
 
 import strawberry
-from strawberry import UNSET
+from strawberry import ID, UNSET
 from strawberry.scalars import JSON
 
 from graphsvc.api.context import Info
-from graphsvc.api.graphql.fields import about
-from graphsvc.api.graphql.types.memory import Connection, Scope, Usage, given, listed
-from graphsvc.api.graphql.types.schedules import Trigger
+from graphsvc.api.graphql.fields import about, given
+from graphsvc.api.graphql.types.pagination import Connection, listed
+from graphsvc.api.graphql.types.schedules import Schedule, TriggerStats
+from graphsvc.api.graphql.types.scopes import Scope
+from graphsvc.api.graphql.types.steps import Action, Checkpoint, FromRecord, Hook, Step, StepResult
+from graphsvc.api.graphql.types.usage import Usage
 from graphsvc.api.graphql.types.workflow_inputs import (
-    ActionType,
-    CheckpointType,
     DeliveryStatus,
     HookEvent,
+    Overlap,
     RunStatus,
+    TriggerType,
 )
 from graphsvc.memory import agents
 from graphsvc.workflows import records
-
-
-class _Mirror:
-    @classmethod
-    def of(cls, record: Any) -> Self:
-        """Takes each field from the record's own of that name."""
-        values = {name: getattr(record, name) for name in cls.__annotations__}
-        if "usage" in values:
-            values["usage"] = Usage.of(record.usage)
-        return cls(**values)
+from graphsvc.workflows.triggers import records as trigger_records
 
 
 @strawberry.type(description="An agent, as `prompt` describes it.")
@@ -49,22 +42,8 @@ class Agent:
 
     @strawberry.field(description="The workflows that it owns.")
     async def workflows(self, info: Info) -> list["Workflow"]:
-        found = await info.context.load(info.context.register.workflows_of, self.id)
+        found = await info.context.load(info.context.workflows.workflows_of, self.id)
         return list(map(Workflow.of, found))
-
-
-@strawberry.type(description="What a step or hook does. Its secret is never shown.")
-class Action(_Mirror):
-    type: ActionType = about("What it does.")
-    url: str | None = about("Where a WEBHOOK posts.")
-    agent_id: str | None = about("Whom an AGENT action asks, if not the workflow's agent.")
-    text: str | None = about("The message, memory or line, with placeholders.")
-
-
-@strawberry.type(description="One step of a workflow.")
-class Step:
-    name: str = about("For hooks' filters, and placeholders such as {{steps.NAME.output}}.")
-    action: Action = about("What it does.")
 
 
 @strawberry.type(description="The service runs one that has steps; a worker, one that has none.")
@@ -85,20 +64,20 @@ class Workflow:
 
     @strawberry.field(description="The agent that owns it, and learns from its runs.")
     async def agent(self, info: Info) -> Agent:
-        return Agent.of(await info.context.one(info.context.register.agents, self.record.agent_id))
+        return Agent.of(await info.context.one(info.context.workflows.agents, self.record.agent_id))
 
     @strawberry.field(description="Oldest first.")
-    async def triggers(self, info: Info) -> list[Trigger]:
-        found = await info.context.load(info.context.register.triggers_of, self.id)
+    async def triggers(self, info: Info) -> list["Trigger"]:
+        found = await info.context.load(info.context.workflows.triggers_of, self.id)
         return list(map(Trigger.of, found))
 
     @strawberry.field(description="Highest priority first.")
-    async def hooks(self, info: Info) -> list["Hook"]:
-        return list(map(Hook.of, await info.context.load(info.context.register.hooks_of, self.id)))
+    async def hooks(self, info: Info) -> list[Hook]:
+        return list(map(Hook.of, await info.context.load(info.context.workflows.hooks_of, self.id)))
 
     @strawberry.field(description="The latest run that has succeeded or failed.")
     async def last_run(self, info: Info) -> "Run | None":
-        found = await info.context.find(info.context.register.last_runs, self.id)
+        found = await info.context.find(info.context.workflows.last_runs, self.id)
         return Run.of(found) if found else None
 
     @strawberry.field(description="Newest first.")
@@ -109,29 +88,74 @@ class Workflow:
         after: str | None = UNSET,
         status: RunStatus | None = UNSET,
     ) -> Connection["Run"]:
-        listing = info.context.register.run_list(self.id, given(status))
+        listing = info.context.workflows.run_list(self.id, given(status))
         return await listed(listing, Run.of, first, after)
 
 
-@strawberry.type(description="An action that is taken on an event in each of a workflow's runs.")
-class Hook:
-    id: strawberry.ID = about("For updateHook and deleteHook.")
+@strawberry.type(description="Starts a workflow's runs.")
+class Trigger:
+    id: ID = about("It begins with trg-.")
     name: str | None = about("For people to read.")
-    event: HookEvent = about("What sets it off.")
-    action: Action = about("What it then does.")
-    steps: list[str] | None = about("The names of the only steps that set it off.")
-    priority: int = about("Of one event's hooks, the highest goes first.")
-    enabled: bool = about("While false, it gets no new deliveries.")
-    workflow_id: strawberry.ID = about("The workflow whose runs it watches.")
+    type: TriggerType = about("What makes it fire.")
+    enabled: bool = about("While false, it is paused.")
+    overlap: Overlap = about("What it does while a run of its own is open.")
+    agent_id: str = about("The agent of its workflow.")
+    text: str | None = about("The schedule as it was typed.")
+    event: str | None = about("The name that an EVENT trigger waits for.")
+    input: JSON | None = about("Goes to each run, under the payload's own keys.")
+    next_fire_at: datetime | None = about(
+        "Null unless it is an enabled schedule with a time to come."
+    )
+    created_at: datetime = about("When it was made.")
+    secret: str | None = about("Only in the reply that made it.")
+    record: strawberry.Private[trigger_records.Trigger]
 
     @classmethod
-    def of(cls, record: records.Hook) -> "Hook":
-        values: dict[str, Any] = vars(record) | {"action": Action.of(record.action)}
-        return cls(**values)
+    def of(cls, record: trigger_records.Trigger, secret: str | None = None) -> "Trigger":
+        names = cls.__annotations__.keys() - {"secret", "record"}
+        return cls(**{name: getattr(record, name) for name in names}, secret=secret, record=record)
+
+    @strawberry.field(description="Where a WEBHOOK trigger takes its POST.")
+    def path(self) -> str | None:
+        return f"/triggers/{self.id}" if self.type is TriggerType.WEBHOOK else None
+
+    @strawberry.field(description="Null unless the type is SCHEDULE.")
+    def schedule(self) -> Schedule | None:
+        parsed = self.record.parsed
+        return Schedule.of(parsed.schedule, datetime.now(UTC)) if parsed else None
+
+    @strawberry.field(description="How its runs have gone.")
+    def stats(self) -> TriggerStats:
+        stats = self.record.stats
+        counts = "runs successes errors cancelled missed skipped stopped".split()
+        return TriggerStats(
+            **{name: getattr(stats, name) for name in counts},
+            success_rate=stats.successes / stats.ended if stats.ended else None,
+            last_run_at=self.record.last_run_at,
+            last_duration=stats.latest,
+            mean_duration=stats.seconds / stats.timed if stats.timed else None,
+            max_duration=stats.longest,
+        )
+
+    @strawberry.field(description="The workflow that it starts.")
+    async def workflow(self, info: Info) -> Workflow:
+        load = info.context.workflows.workflows
+        return Workflow.of(await info.context.one(load, self.record.workflow_id))
+
+    @strawberry.field(description="Its history, newest first.")
+    async def runs(
+        self,
+        info: Info,
+        first: int = 50,
+        after: str | None = UNSET,
+        status: RunStatus | None = UNSET,
+    ) -> Connection["Run"]:
+        listing = info.context.workflows.run_list(None, given(status), self.id)
+        return await listed(listing, Run.of, first, after)
 
 
 @strawberry.type(description="One hook's call for one event. Its id is the webhook-id.")
-class Delivery(_Mirror):
+class Delivery(FromRecord):
     id: strawberry.ID = about("The same for every attempt.")
     event: HookEvent = about("What set it off.")
     status: DeliveryStatus = about("How far it has got.")
@@ -144,45 +168,26 @@ class Delivery(_Mirror):
 
     @strawberry.field(description="Its hook, even if that has been deleted.")
     async def hook(self, info: Info) -> Hook:
-        return Hook.of(await info.context.one(info.context.register.hooks, self.hook_id))
+        return Hook.of(await info.context.one(info.context.workflows.hooks, self.hook_id))
 
     @strawberry.field(description="The run that caused it.")
     async def run(self, info: Info) -> "Run":
-        return Run.of(await info.context.one(info.context.register.runs, self.run_id))
+        return Run.of(await info.context.one(info.context.workflows.runs, self.run_id))
 
 
 @strawberry.type(description="What a NOTIFY action published.")
-class Notification(_Mirror):
+class Notification(FromRecord):
     text: str = about("With its placeholders filled in.")
     at: datetime = about("When it was published.")
     run_id: strawberry.Private[str]
 
     @strawberry.field(description="The run that sent it.")
     async def run(self, info: Info) -> "Run":
-        return Run.of(await info.context.one(info.context.register.runs, self.run_id))
-
-
-@strawberry.type(description="One try at a step. It failed if it has an error.")
-class StepResult(_Mirror):
-    name: str = about("The step's name.")
-    output: JSON | None = about("What it gave.")
-    error: str | None = about("Why it failed.")
-    usage: Usage = about("The tokens that it spent.")
-    attempt: int = about("The run's attempt in which it was taken.")
-    started_at: datetime = about("When it began.")
-    ended_at: datetime = about("When it ended, or was reported.")
-
-
-@strawberry.type(description="A note that a run made of its work.")
-class Checkpoint(_Mirror):
-    id: strawberry.ID = about("Unique among all runs' checkpoints.")
-    type: CheckpointType = about("What kind of note it is.")
-    text: str = about("The note.")
-    created_at: datetime = about("When it was added.")
+        return Run.of(await info.context.one(info.context.workflows.runs, self.run_id))
 
 
 @strawberry.type(description="One run of a workflow.")
-class Run(_Mirror):
+class Run(FromRecord):
     id: strawberry.ID = about("Also the runId of its scope.")
     status: RunStatus = about("How far it has got.")
     attempt: int = about("How many times it has been claimed.")
@@ -202,31 +207,31 @@ class Run(_Mirror):
     @strawberry.field(description="Null if startRun started it, or its trigger has been deleted.")
     async def trigger(self, info: Info) -> Trigger | None:
         id = self.trigger_id
-        found = await info.context.find(info.context.register.triggers, id) if id else None
+        found = await info.context.find(info.context.workflows.triggers, id) if id else None
         return Trigger.of(found) if found else None
 
     @strawberry.field(description="The workflow as it is now.")
     async def workflow(self, info: Info) -> Workflow:
         return Workflow.of(
-            await info.context.one(info.context.register.workflows_of_runs, self.workflow_id)
+            await info.context.one(info.context.workflows.workflows_of_runs, self.workflow_id)
         )
 
     @strawberry.field(description="In the order taken, failed tries included.")
     async def steps(self, info: Info) -> list[StepResult]:
-        found = await info.context.load(info.context.register.steps_of, self.id)
+        found = await info.context.load(info.context.workflows.steps_of, self.id)
         return list(map(StepResult.of, found))
 
     @strawberry.field(description="Oldest first.")
     async def checkpoints(self, info: Info) -> list[Checkpoint]:
-        found = await info.context.load(info.context.register.checkpoints_of, self.id)
+        found = await info.context.load(info.context.workflows.checkpoints_of, self.id)
         return list(map(Checkpoint.of, found))
 
     @strawberry.field(description="In the order of their events, then by priority.")
     async def deliveries(self, info: Info) -> list[Delivery]:
-        found = await info.context.load(info.context.register.deliveries_of, self.id)
+        found = await info.context.load(info.context.workflows.deliveries_of, self.id)
         return list(map(Delivery.of, found))
 
     @strawberry.field(description="Oldest first.")
     async def notifications(self, info: Info) -> list[Notification]:
-        found = await info.context.load(info.context.register.notifications_of, self.id)
+        found = await info.context.load(info.context.workflows.notifications_of, self.id)
         return list(map(Notification.of, found))

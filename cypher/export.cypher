@@ -3,18 +3,18 @@
 // name: page
 MATCH (n:${label})
 WHERE n.${key} > $after AND
-  // include: lists.held
+  // include: lists.in_key_scope
 RETURN n.${key} AS key ORDER BY key LIMIT $limit
 
-// name: carried
+// name: scope_ids
 // The sets of ids that the memories recorded in these scopes carry.
 MATCH (s:Scope WHERE s.key IN $keys)<-[:RECORDED_IN]-(m)
 RETURN DISTINCT m {.userId, .agentId, .workflowId, .threadId, .runId, .haiId} AS ids
 
-// name: of
+// name: memory_ids
 MATCH (m:Memory {scopeKey: $key})
 WHERE
-  // include: parts.recorded
+  // include: parts.in_key_scope
 RETURN m.id AS id ORDER BY id
 
 // name: lock_runs
@@ -38,7 +38,7 @@ RETURN properties(n) AS properties, [r IN
   } AS parts,
   [(n)-[:${children}]->(child) | [labels(child)[0], child.id]] AS children
 
-// name: clashes
+// name: conflicts
 // Another node where one of the file's must go.
 CALL () {
   UNWIND $memories AS ours MATCH (n:Memory {identity: ours.identity}) RETURN ours, n

@@ -11,7 +11,7 @@ RETURN properties(k) AS key
 // name: revoke
 MATCH (n:ApiKey {id: $id})
 WHERE n.revokedAt IS NULL AND
-  // include: lists.held
+  // include: lists.in_key_scope
 SET n.revokedAt = $now
 RETURN n.id AS id
 
@@ -20,14 +20,14 @@ RETURN n.id AS id
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
 WHERE
-  // include: parts.reached
+  // include: parts.readable
 RETURN id,
-  // include: parts.recorded
+  // include: parts.in_key_scope
   AS writable
 
-// name: strangers
+// name: foreign_turns
 // A thread that was also written under other ids than the key's.
 MATCH (:Thread {key: $threadKey})<-[:IN_THREAD|SUMMARIZES]-(m)
 WHERE NOT
-  // include: parts.recorded
+  // include: parts.in_key_scope
 RETURN m.id AS id LIMIT 1

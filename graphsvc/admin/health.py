@@ -1,0 +1,35 @@
+"""What the readiness probe and the metrics ask of the database and the embedder."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from graphsvc.errors import UnavailableError
+from graphsvc.language.models.embedder import Embedder
+from graphsvc.store.database import Database
+from graphsvc.store.values import now_ms
+
+TIMEOUT_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class HealthCheck:
+    database: Database
+    embedder: Embedder
+
+    async def is_ready(self) -> bool:
+        with suppress(UnavailableError, TimeoutError):
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                (store,) = await self.database.read("store.ping", model=self.embedder.name)
+                await self.embedder.question("ready")
+                return bool(store["current"])
+        return False
+
+    async def backlog(self) -> Mapping[str, float] | None:
+        """Counts of memories and of waiting work, or None if the database does not answer."""
+        with suppress(UnavailableError, TimeoutError):
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                (row,) = await self.database.read("store.backlog", now=now_ms())
+                return row
+        return None

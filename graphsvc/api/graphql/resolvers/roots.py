@@ -1,0 +1,49 @@
+"""The schema's root types, and the subscriptions."""
+
+from collections.abc import AsyncGenerator
+
+import strawberry
+from strawberry import ID, UNSET
+
+from graphsvc.api.context import Info
+from graphsvc.api.graphql.fields import given
+from graphsvc.api.graphql.resolvers.api_keys import KeyMutations, KeyQueries
+from graphsvc.api.graphql.resolvers.memory import MemoryMutations, MemoryQueries
+from graphsvc.api.graphql.resolvers.triggers import TriggerMutations, TriggerQueries
+from graphsvc.api.graphql.resolvers.workflows import (
+    WorkflowMutations,
+    WorkflowQueries,
+)
+from graphsvc.api.graphql.types.workflows import (
+    Notification,
+    Run,
+)
+
+
+@strawberry.type(description="Reads, within the scope of the key.")
+class Query(WorkflowQueries, TriggerQueries, KeyQueries, MemoryQueries):
+    pass
+
+
+@strawberry.type(description="Writes. Each answers once it is committed.")
+class Mutation(WorkflowMutations, TriggerMutations, KeyMutations, MemoryMutations):
+    pass
+
+
+@strawberry.type(description="News from every copy, by the graphql-transport-ws protocol.")
+class Subscription:
+    @strawberry.subscription(description="A run, each time that it moves or adds a step or note.")
+    async def run_updated(
+        self, info: Info, workflow_id: ID | None = UNSET
+    ) -> AsyncGenerator[Run, None]:
+        feed = info.context.service.feed
+        async for run in feed.runs(given(workflow_id), info.context.key_scope):
+            yield Run.of(run)
+
+    @strawberry.subscription(description="What NOTIFY actions publish from now on.")
+    async def notifications(
+        self, info: Info, workflow_id: ID | None = UNSET
+    ) -> AsyncGenerator[Notification, None]:
+        feed = info.context.service.feed
+        async for each in feed.notifications(given(workflow_id), info.context.key_scope):
+            yield Notification.of(each)

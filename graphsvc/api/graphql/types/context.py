@@ -1,0 +1,97 @@
+"""The types of search results, context blocks and prompts."""
+
+import strawberry
+from strawberry import UNSET
+from strawberry.scalars import JSON
+
+from graphsvc.api.graphql.fields import about, given_fields
+from graphsvc.api.graphql.types.memory import Memory
+from graphsvc.memory import inputs, records
+from graphsvc.memory.context import packing, prompt
+from graphsvc.memory.retrieval import retriever
+
+SectionName = prompt.SectionName
+strawberry.enum(SectionName, description="The parts of a prompt, in their order.")
+
+
+@strawberry.input(description="How large a block may be.")
+class BudgetInput:
+    max_chars: int = about(
+        "For the whole block, with its header and labels.", inputs.Budget.max_chars
+    )
+    max_items: int = about("The most lines, less the header.", inputs.Budget.max_items)
+    max_item_chars: int = about("For one excerpt.", inputs.Budget.max_item_chars)
+
+
+@strawberry.input(description="What the agent may spend and use in this session.")
+class SessionInput:
+    budget: str | None = about('What it may spend, in words, such as "5 USD".', UNSET)
+    permissions: list[str] | None = about("What it is allowed to do.", UNSET)
+    accounts: list[str] | None = about("The accounts that it may use.", UNSET)
+
+
+@strawberry.type(description="A search result. Its signals, by name, add up to its score.")
+class Hit:
+    memory: Memory = about("What was found.")
+    score: float = about("Higher is better. It compares only within one question.")
+    signals: JSON = about("Each signal's share of the score, by name.")
+
+    @classmethod
+    def of(cls, hit: retriever.Hit) -> "Hit":
+        ranked = hit.ranked
+        return cls(memory=Memory.of(hit.memory), score=ranked.score, signals=JSON(ranked.signals))
+
+
+@strawberry.type(description="One line of a block.")
+class ContextItem:
+    text: str = about("The excerpt, less its label.")
+    line: str = about("As it stands in the block, with its date and speaker.")
+    score: float = about("Higher is better. It compares only within one question.")
+    signals: JSON = about("Each signal's share of the score, by name.")
+    record: strawberry.Private[records.Memory]
+
+    @strawberry.field(description="The memory that it was cut from.")
+    def memory(self) -> Memory:
+        return Memory.of(self.record)
+
+
+@strawberry.type(description="A memory block. Empty when nothing relevant is known.")
+class Context:
+    text: str = about("The block, to put into a prompt as it is.")
+    items: list[ContextItem] = about("Its lines, each with its memory.")
+
+    @classmethod
+    def of(cls, block: packing.Block) -> "Context":
+        items = [
+            ContextItem(
+                text=i.text, line=i.line, score=i.score, signals=JSON(i.signals), record=i.memory
+            )
+            for i in block.items
+        ]
+        return cls(text=block.text, items=items)
+
+
+@strawberry.type(description="One part of a prompt.")
+class Section:
+    name: SectionName = about("Which part it is.")
+    text: str = about("Its words, as they stand in the prompt.")
+
+
+@strawberry.type(description="A system block: its sections, with a blank line between them.")
+class Prompt:
+    text: str = about("To send as the system message.")
+    sections: list[Section] = about("Those that are present, in order.")
+    context: Context = about("The memory block that is in it.")
+
+    @classmethod
+    def of(cls, record: prompt.Prompt) -> "Prompt":
+        sections = [Section(name=name, text=text) for name, text in record.sections.items()]
+        return cls(text=record.text, sections=sections, context=Context.of(record.block))
+
+
+def budget_of(given: BudgetInput | None) -> inputs.Budget:
+    return inputs.Budget(**given_fields(given))
+
+
+def session_of(given: SessionInput | None) -> prompt.Session:
+    return prompt.Session(**given_fields(given))

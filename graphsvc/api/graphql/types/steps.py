@@ -1,0 +1,72 @@
+"""The output types of actions, steps, hooks and checkpoints, which refer to no workflow or run."""
+
+from datetime import datetime
+from typing import Any, Self
+
+import strawberry
+from strawberry.scalars import JSON
+
+from graphsvc.api.graphql.fields import about
+from graphsvc.api.graphql.types.usage import Usage
+from graphsvc.api.graphql.types.workflow_inputs import ActionType, CheckpointType, HookEvent
+from graphsvc.workflows import records
+
+
+class FromRecord:
+    @classmethod
+    def of(cls, record: Any) -> Self:
+        """Takes each field from the record's attribute of that name."""
+        values = {name: getattr(record, name) for name in cls.__annotations__}
+        if "usage" in values:
+            values["usage"] = Usage.of(record.usage)
+        return cls(**values)
+
+
+@strawberry.type(description="What a step or hook does. Its secret is never shown.")
+class Action(FromRecord):
+    type: ActionType = about("What it does.")
+    url: str | None = about("Where a WEBHOOK posts.")
+    agent_id: str | None = about("Whom an AGENT action asks, if not the workflow's agent.")
+    text: str | None = about("The message, memory or line, with placeholders.")
+
+
+@strawberry.type(description="One step of a workflow.")
+class Step:
+    name: str = about("For hooks' filters, and placeholders such as {{steps.NAME.output}}.")
+    action: Action = about("What it does.")
+
+
+@strawberry.type(description="An action that is taken on an event in each of a workflow's runs.")
+class Hook:
+    id: strawberry.ID = about("For updateHook and deleteHook.")
+    name: str | None = about("For people to read.")
+    event: HookEvent = about("What sets it off.")
+    action: Action = about("What it then does.")
+    steps: list[str] | None = about("The names of the only steps that set it off.")
+    priority: int = about("Of one event's hooks, the highest goes first.")
+    enabled: bool = about("While false, it gets no new deliveries.")
+    workflow_id: strawberry.ID = about("The workflow whose runs it watches.")
+
+    @classmethod
+    def of(cls, record: records.Hook) -> "Hook":
+        values: dict[str, Any] = vars(record) | {"action": Action.of(record.action)}
+        return cls(**values)
+
+
+@strawberry.type(description="One try at a step. It failed if it has an error.")
+class StepResult(FromRecord):
+    name: str = about("The step's name.")
+    output: JSON | None = about("What it gave.")
+    error: str | None = about("Why it failed.")
+    usage: Usage = about("The tokens that it spent.")
+    attempt: int = about("The run's attempt in which it was taken.")
+    started_at: datetime = about("When it began.")
+    ended_at: datetime = about("When it ended, or was reported.")
+
+
+@strawberry.type(description="A note that a run made of its work.")
+class Checkpoint(FromRecord):
+    id: strawberry.ID = about("Unique among all runs' checkpoints.")
+    type: CheckpointType = about("What kind of note it is.")
+    text: str = about("The note.")
+    created_at: datetime = about("When it was added.")

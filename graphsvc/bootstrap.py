@@ -1,0 +1,219 @@
+"""The composition root: opens the database and the models, and wires every service to them."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import dataclass
+from functools import partial
+
+from graphsvc.admin.api_keys import ApiKeyRepository
+from graphsvc.admin.erasure import ErasureService
+from graphsvc.admin.health import HealthCheck
+from graphsvc.errors import GraphsvcError, SetupError
+from graphsvc.jobs import open_scheduler
+from graphsvc.language.extraction.extractor import Extractor
+from graphsvc.language.models.chat import ChatModel
+from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.models.reranker import Reranker
+from graphsvc.memory.agents import AgentRepository
+from graphsvc.memory.context.access_counter import AccessCounter
+from graphsvc.memory.context.prompt import PromptBuilder
+from graphsvc.memory.context.recall import Recall
+from graphsvc.memory.lifecycle.archiving import Archiver
+from graphsvc.memory.lifecycle.safe_wipe import SafeWipe
+from graphsvc.memory.lifecycle.summaries import Summariser
+from graphsvc.memory.lifecycle.upkeep import Upkeep
+from graphsvc.memory.repository import MemoryRepository
+from graphsvc.memory.retrieval.ranking import Weights
+from graphsvc.memory.retrieval.retriever import Retriever
+from graphsvc.memory.write.derived import DerivedDrafter
+from graphsvc.memory.write.writer import MemoryWriter
+from graphsvc.service import Service
+from graphsvc.settings import Settings
+from graphsvc.store.connection import connect
+from graphsvc.store.database import Database
+from graphsvc.store.managed.folder import DataFolder
+from graphsvc.store.migrations import check_store, migrate
+from graphsvc.supervisor import Supervisor
+from graphsvc.tracing import Tracing
+from graphsvc.workflows.actions.action_executor import ActionExecutor
+from graphsvc.workflows.actions.agent_turn import AgentTurnExecutor
+from graphsvc.workflows.actions.webhooks import WebhookSender
+from graphsvc.workflows.definitions import WorkflowService
+from graphsvc.workflows.hooks.hook_dispatcher import HookDispatcher
+from graphsvc.workflows.hooks.service import HookService
+from graphsvc.workflows.poller import WorkPoller
+from graphsvc.workflows.repository import WorkflowRepository
+from graphsvc.workflows.runs.learning import RunLearner
+from graphsvc.workflows.runs.run_store import RunStore
+from graphsvc.workflows.runs.runner import Runner
+from graphsvc.workflows.runs.service import RunService
+from graphsvc.workflows.runs.spans import trace_transition
+from graphsvc.workflows.runs.subscriptions import SubscriptionFeed
+from graphsvc.workflows.triggers.firing import TriggerDispatcher
+from graphsvc.workflows.triggers.scheduler import TriggerScheduler
+from graphsvc.workflows.triggers.service import TriggerService
+
+
+@dataclass(frozen=True, kw_only=True)
+class Application(Service):
+    """The service with the parts beneath it, which benchmarks and tests use too."""
+
+    database: Database
+    embedder: Embedder
+    supervisor: Supervisor
+
+
+@asynccontextmanager
+async def open_service(
+    settings: Settings, *, join: bool = False, writes: bool = True, runs: bool = False
+) -> AsyncIterator[Application]:
+    """With `join`, it shares the database of a server that holds the data folder.
+
+    Without `writes`, spaCy is not loaded until something is written after all. Only with `runs`
+    does it run workflows, deliver hooks and do upkeep.
+    """
+    weights = Weights.load(settings.ranking_weights)
+    async with AsyncExitStack() as stack:
+        tracing = Tracing(with_text=settings.trace_text)
+        stack.push_async_callback(tracing.close)
+        extractor = stack.enter_context(closing(Extractor(settings)))
+
+        async def load_embedder() -> Embedder:
+            embedder = await Embedder.load(settings)
+            stack.push_async_callback(embedder.close)
+            return embedder
+
+        async def open_database() -> Database:
+            database = await connect(settings, stack, join=join)
+            await check_store(database, settings.embedding_model)
+            return database
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                connecting = group.create_task(open_database())
+                loading = group.create_task(load_embedder())
+                if writes:
+                    group.create_task(extractor.warm_up())
+        except* GraphsvcError as failures:
+            raise failures.exceptions[0] from None
+        database, embedder = connecting.result(), loading.result()
+        await migrate(database, embedder.name, embedder.dimensions)
+
+        application = _wire(stack, settings, database, embedder, extractor, weights, tracing)
+        if runs:
+            await stack.enter_async_context(application.supervisor.running())
+        yield application
+
+
+@asynccontextmanager
+async def open_store(
+    settings: Settings, *, may_be_new: bool = False, while_reembedding: bool = False
+) -> AsyncIterator[Database]:
+    """The graph alone, as a guest, whatever its embedding model."""
+    missing = SetupError("There is no graph yet. Check --data-dir or GRAPHSVC_NEO4J_URI.")
+    if not (may_be_new or settings.neo4j_uri or DataFolder(settings.data_dir).server_info()):
+        raise missing
+    async with AsyncExitStack() as stack:
+        database = await connect(settings, stack, join=True)
+        if stores := await database.read("store.describe"):
+            if not (while_reembedding and stores[0]["nextModel"]):
+                await migrate(database, stores[0]["model"], stores[0]["dimensions"])
+        elif may_be_new:
+            embedder = await Embedder.load(settings)
+            await embedder.close()
+            await migrate(database, embedder.name, embedder.dimensions)
+        else:
+            raise missing
+        yield database
+
+
+def _wire(
+    stack: AsyncExitStack,
+    settings: Settings,
+    database: Database,
+    embedder: Embedder,
+    extractor: Extractor,
+    weights: Weights,
+    tracing: Tracing,
+) -> Application:
+    """Whatever must be closed is put on the stack."""
+    reranker = stack.enter_context(closing(Reranker(settings)))
+    accesses = AccessCounter(database)
+    stack.push_async_callback(accesses.close)
+    chat = ChatModel(settings, tracing)
+    stack.push_async_callback(chat.close)
+    webhooks = WebhookSender(settings)
+    stack.push_async_callback(webhooks.close)
+    scheduler = stack.enter_context(open_scheduler())
+
+    # Memory
+    agents, memories = AgentRepository(database), MemoryRepository(database)
+    writer = MemoryWriter(database, embedder, extractor)
+    retriever = Retriever(database, embedder, reranker, weights, tracing)
+    recall = Recall(database, retriever, accesses, tracing)
+    drafter, summariser = DerivedDrafter(embedder, extractor), Summariser(weights.clause)
+    upkeep = Upkeep(settings, database, Archiver(database, drafter, summariser), scheduler)
+
+    # Runs, and their actions
+    runs_queued = asyncio.Event()
+    learner = RunLearner(drafter, summariser)
+    dispatcher = HookDispatcher(settings, database, tracing)
+    run_store = RunStore(database, learner, dispatcher)
+    runs = RunService(database, run_store, runs_queued, settings.max_attempts)
+    safe_wipe = SafeWipe(settings, database, drafter, summariser, chat, runs.commit_wipe)
+    agent_turns = AgentTurnExecutor(
+        agents,
+        memories,
+        writer,
+        recall,
+        safe_wipe,
+        chat,
+        runs.add_checkpoint,
+        settings.context_window,
+    )
+    executor = ActionExecutor(database, writer, webhooks, agent_turns)
+    runner = Runner(settings, database, run_store, executor, dispatcher, tracing, runs_queued)
+    runs.listen(runner.on_transition)
+    runs.listen(partial(trace_transition, tracing))
+    feed = SubscriptionFeed(database)
+
+    # Triggers
+    firing = TriggerDispatcher(database, runs_queued)
+    trigger_scheduler = TriggerScheduler(database, firing, scheduler, settings.catch_up_seconds)
+    triggers = TriggerService(database, chat, drafter, trigger_scheduler.due)
+
+    poller = WorkPoller(database, runs, runner, dispatcher, trigger_scheduler, learner)
+    return Application(
+        agents=agents,
+        memories=memories,
+        writer=writer,
+        retriever=retriever,
+        recall=recall,
+        prompts=PromptBuilder(recall, agents),
+        safe_wipe=safe_wipe,
+        upkeep=upkeep,
+        workflows=WorkflowRepository(database),
+        definitions=WorkflowService(database, triggers),
+        runs=runs,
+        hooks=HookService(database, dispatcher.due),
+        triggers=triggers,
+        firing=firing,
+        feed=feed,
+        api_keys=ApiKeyRepository(database),
+        erasure=ErasureService(database, runs),
+        health=HealthCheck(database, embedder),
+        database=database,
+        embedder=embedder,
+        supervisor=Supervisor(
+            settings,
+            scheduler,
+            poller,
+            runner,
+            dispatcher,
+            executor,
+            trigger_scheduler,
+            feed,
+            upkeep,
+        ),
+    )

@@ -1,0 +1,136 @@
+"""The rows that the queries in `cypher/write.cypher` take and return."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypedDict
+
+from graphsvc.language.extraction.results import Name
+from graphsvc.language.models.quantized import quantize
+from graphsvc.language.text.terms import fold, index_terms
+from graphsvc.memory.hashes import digest
+from graphsvc.memory.metadata import tags
+from graphsvc.memory.records import Memory
+from graphsvc.memory.write.drafts import Draft
+from graphsvc.store import models
+from graphsvc.store.database import Row
+from graphsvc.store.mapping import to_changes, to_row
+from graphsvc.store.values import new_id, optional_time
+
+# A node's or relation's properties under their names in the graph. Only the driver reads them.
+Properties = dict[str, object]
+
+_NEVER = 2**52
+
+
+@dataclass(frozen=True)
+class Related:
+    """A stored memory that a write may merge with or supersede.
+
+    `stated_at` is when it was last stated, which for a fact is the time of its latest source.
+    """
+
+    memory: Memory
+    stated_at: datetime
+    sources: frozenset[str]
+    successor: str | None
+
+    @classmethod
+    def of(cls, row: Row) -> "Related":
+        memory = Memory.of(row["memory"])
+        stated_at = optional_time(row["restatedAt"]) or memory.occurred_at
+        return cls(memory, stated_at, frozenset(row["sources"]), row["successor"])
+
+
+class MemoryRow(TypedDict):
+    properties: Properties
+    vector: list[float]
+
+
+class EntityLink(TypedDict):
+    memory: str
+    entity: str
+
+
+class RelationLink(TypedDict):
+    subject: str
+    object: str
+    properties: Properties
+
+
+class SourceLink(TypedDict):
+    fact: str
+    turn: str
+    properties: Properties
+
+
+class SupersessionLink(TypedDict):
+    newer: str
+    older: str
+
+
+@dataclass(frozen=True)
+class Links:
+    """The relations that one write adds, by their parameters in the query `write.link`.
+
+    A link names a memory by its id, and an entity by its key.
+    """
+
+    mentions: list[EntityLink] = field(default_factory=list)
+    speakers: list[EntityLink] = field(default_factory=list)
+    relations: list[RelationLink] = field(default_factory=list)
+    sources: list[SourceLink] = field(default_factory=list)
+    supersessions: list[SupersessionLink] = field(default_factory=list)
+
+
+def memory_row(draft: Draft) -> MemoryRow:
+    search = draft.search
+    properties = to_row(
+        models.Memory,
+        **_values(draft.memory),
+        created_at=draft.created_at,
+        quantized=quantize(search.vector),
+        terms=search.terms,
+        traits=int(search.traits),
+        fingerprint=search.fingerprint,
+        standalone=search.standalone,
+    )
+    return {"properties": properties, "vector": search.vector.tolist()}
+
+
+def update_row(before: Memory, after: Memory) -> Properties:
+    """The memory's id, and the properties that differ."""
+    old, new = (to_changes(models.Memory, **_values(each)) for each in (before, after))
+    return {key: value for key, value in new.items() if key == "id" or value != old[key]}
+
+
+def entity_row(scope_key: str, name: Name) -> tuple[str, Properties]:
+    """Its key and its properties. spaCy's label for a name varies, so it is no part of the key."""
+    folded = " ".join(fold(name.text).split())
+    key = digest(scope_key, folded)
+    return key, to_row(
+        models.Entity,
+        uid=new_id("ent"),
+        key=key,
+        scope_key=scope_key,
+        name=name.text,
+        folded=folded,
+        first_word=next(iter(index_terms(name.text)), ""),
+        type=name.type,
+    )
+
+
+def _values(memory: Memory) -> dict[str, Any]:
+    """The memory's fields as the model takes them, and the indexed values that follow from them."""
+    ends = filter(None, (memory.superseded_at, memory.expires_at))
+    return {
+        **{name: value for name, value in vars(memory).items() if name not in ("id", "scope")},
+        **memory.scope.ids,
+        "uid": memory.id,
+        "layer": memory.layer.value,
+        "tool_call_ids": memory.tool_call_ids or None,
+        "level": memory.scope.level.value,
+        "scope_key": memory.scope.key,
+        "tags": tags(memory.metadata) or None,
+        "day": memory.local_time.toordinal(),
+        "valid_until": min((int(end.timestamp() * 1000) for end in ends), default=_NEVER),
+    }

@@ -1,0 +1,38 @@
+"""Ids and times, in the forms that the graph stores."""
+
+import time
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from uuid_utils import uuid7
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def new_id(prefix: str) -> str:
+    """Ids sort by the time that they were made."""
+    return f"{prefix}-{uuid7().hex}"
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def native_time(value: Any) -> datetime:
+    """A time in UTC, from microseconds since 1970 or from the driver's own type."""
+    if isinstance(value, int):
+        return _EPOCH + timedelta(microseconds=value)
+    native: datetime = value if isinstance(value, datetime) else value.to_native()
+    return native.astimezone(UTC)
+
+
+def optional_time(value: Any) -> datetime | None:
+    return None if value is None else native_time(value)
+
+
+def time_of(milliseconds: int | None) -> datetime | None:
+    return None if milliseconds is None else datetime.fromtimestamp(milliseconds / 1000, UTC)
+
+
+def milliseconds_of(at: datetime | None) -> int | None:
+    return None if at is None else round(at.timestamp() * 1000)

@@ -1,0 +1,62 @@
+"""Starts a server's background work, and stops it in order."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from graphsvc.jobs import on_event, periodic
+from graphsvc.memory.lifecycle.upkeep import Upkeep
+from graphsvc.settings import Settings
+from graphsvc.workflows.actions.action_executor import ActionExecutor
+from graphsvc.workflows.hooks.hook_dispatcher import HookDispatcher
+from graphsvc.workflows.poller import POLL_SECONDS, WorkPoller
+from graphsvc.workflows.runs import subscriptions
+from graphsvc.workflows.runs.runner import Runner
+from graphsvc.workflows.triggers.scheduler import TriggerScheduler
+
+HOUSEKEEPING_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Supervisor:
+    settings: Settings
+    scheduler: AsyncIOScheduler
+    poller: WorkPoller
+    runner: Runner
+    dispatcher: HookDispatcher
+    executor: ActionExecutor
+    trigger_scheduler: TriggerScheduler
+    feed: subscriptions.SubscriptionFeed
+    upkeep: Upkeep
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """It stops in reverse: new work, then steps, then deliveries, and lease renewal last."""
+        runner, dispatcher, triggers = self.runner, self.dispatcher, self.trigger_scheduler
+        every, renew_seconds = partial(periodic, self.scheduler), self.settings.lease_seconds / 3
+        # The graph records when upkeep last ran, so this is only how often to look.
+        upkeep_seconds = min(HOUSEKEEPING_SECONDS, self.settings.upkeep_seconds / 2)
+        async with AsyncExitStack() as stack:
+            start = stack.enter_async_context
+            await start(every(renew_seconds, "renew the runs' leases", runner.renew))
+            await start(every(renew_seconds, "renew the deliveries' leases", dispatcher.renew))
+            await start(every(subscriptions.POLL_SECONDS, "read updates", self.feed.poll))
+
+            dispatcher.open(self.executor)
+            stack.push_async_callback(dispatcher.close)
+            stack.push_async_callback(runner.close)
+
+            triggers.start()
+            await start(on_event(triggers.due, "fire triggers", triggers.tick))
+            await start(on_event(runner.queued, "claim runs", runner.claim))
+            await start(on_event(dispatcher.due, "claim deliveries", dispatcher.claim))
+            await start(
+                on_event(self.poller.lessons_due, "store lessons", self.poller.store_lessons)
+            )
+            await start(every(POLL_SECONDS, "look for work", self.poller.poll))
+            await start(every(upkeep_seconds, "do upkeep", self.upkeep.run_if_due))
+            await start(every(HOUSEKEEPING_SECONDS, "prune updates", self.feed.prune))
+            yield
