@@ -5,8 +5,16 @@ services:
     user: "7474:7474"
     restart: unless-stopped
     stop_grace_period: 1m
+    # The image's own NEO4J_AUTH splits at "/" and refuses a password that has one. So it is set
+    # here, with the command that the image would use. After the first start that changes nothing.
+    entrypoint: ["tini", "-g", "--", "bash", "-euc"]
+    command:
+      - |
+        neo4j-admin dbms set-initial-password -- "$$INITIAL_PASSWORD"
+        unset INITIAL_PASSWORD
+        exec /startup/docker-entrypoint.sh neo4j
     environment:
-      NEO4J_AUTH: neo4j/${GRAPHSVC_NEO4J_PASSWORD:?choose a password of 8 or more characters}
+      INITIAL_PASSWORD: ${GRAPHSVC_NEO4J_PASSWORD:?choose a password of 8 or more characters}
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_dbms_fleet__manager_enabled: "false"
       NEO4J_server_fleet__discovery_enabled: "false"

@@ -30,7 +30,7 @@ from graphsvc.memory.write.derived import DerivedDrafter
 from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.service import Service
 from graphsvc.settings import Settings
-from graphsvc.store.connection import connect
+from graphsvc.store.connection import connect, startup_step
 from graphsvc.store.database import Database
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.migrations import check_store, migrate
@@ -66,12 +66,18 @@ class Application(Service):
 
 @asynccontextmanager
 async def open_service(
-    settings: Settings, *, join: bool = False, writes: bool = True, runs: bool = False
+    settings: Settings,
+    *,
+    join: bool = False,
+    writes: bool = True,
+    runs: bool = False,
+    warm: bool = False,
 ) -> AsyncIterator[Application]:
     """With `join`, it shares the database of a server that holds the data folder.
 
     Without `writes`, spaCy is not loaded until something is written after all. Only with `runs`
-    does it run workflows, deliver hooks and do upkeep.
+    does it run workflows, deliver hooks and do upkeep. With `warm`, Neo4j has planned the queries
+    of a block before it is returned.
     """
     weights = Weights.load(settings.ranking_weights)
     async with AsyncExitStack() as stack:
@@ -86,7 +92,7 @@ async def open_service(
 
         async def open_database() -> Database:
             database = await connect(settings, stack, join=join)
-            await check_store(database, settings.embedding_model)
+            await startup_step(database, partial(check_store, database, settings.embedding_model))
             return database
 
         try:
@@ -98,11 +104,13 @@ async def open_service(
         except* GraphsvcError as failures:
             raise failures.exceptions[0] from None
         database, embedder = connecting.result(), loading.result()
-        await migrate(database, embedder.name, embedder.dimensions)
+        await startup_step(database, partial(migrate, database, embedder.name, embedder.dimensions))
 
         application = _wire(stack, settings, database, embedder, extractor, weights, tracing)
         if runs:
             await stack.enter_async_context(application.supervisor.running())
+        if warm:
+            await startup_step(database, application.recall.warm_up)
         yield application
 
 
@@ -110,21 +118,23 @@ async def open_service(
 async def open_store(
     settings: Settings, *, may_be_new: bool = False, while_reembedding: bool = False
 ) -> AsyncIterator[Database]:
-    """The graph alone, as a guest, whatever its embedding model."""
+    """The graph alone, whatever its embedding model. It joins a server's database."""
     missing = SetupError("There is no graph yet. Check --data-dir or GRAPHSVC_NEO4J_URI.")
     if not (may_be_new or settings.neo4j_uri or DataFolder(settings.data_dir).server_info()):
         raise missing
     async with AsyncExitStack() as stack:
         database = await connect(settings, stack, join=True)
-        if stores := await database.read("store.describe"):
-            if not (while_reembedding and stores[0]["nextModel"]):
-                await migrate(database, stores[0]["model"], stores[0]["dimensions"])
+        stores = await startup_step(database, partial(database.read, "store.describe"))
+        if stores:
+            model, dimensions = stores[0]["model"], stores[0]["dimensions"]
         elif may_be_new:
             embedder = await Embedder.load(settings)
             await embedder.close()
-            await migrate(database, embedder.name, embedder.dimensions)
+            model, dimensions = embedder.name, embedder.dimensions
         else:
             raise missing
+        if not (while_reembedding and stores and stores[0]["nextModel"]):
+            await startup_step(database, partial(migrate, database, model, dimensions))
         yield database
 
 

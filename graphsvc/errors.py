@@ -56,6 +56,10 @@ class UnavailableError(GraphsvcError):
     code = "UNAVAILABLE"
 
 
+class DatabaseUnreachableError(UnavailableError):
+    """Neo4j did not answer in time, or the connection to it failed."""
+
+
 class OverloadedError(UnavailableError):
     """The request was shed before any of it ran."""
 

@@ -7,6 +7,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -21,7 +22,7 @@ from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError, Set
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.memory.scope import Scope
 from graphsvc.settings import Settings
-from graphsvc.store.connection import connect
+from graphsvc.store.connection import connect, startup_step
 from graphsvc.store.migrations import migrate
 
 STANDARD = Path("-")
@@ -48,7 +49,7 @@ async def restore_from(file: Path, settings: Settings) -> None:
         except GraphsvcError as error:
             raise InvalidInputError(f"{file} {error} Nothing was changed.") from None
         database = await connect(settings, stack, join=True)
-        stores = await database.read("store.describe")
+        stores = await startup_step(database, partial(database.read, "store.describe"))
         model = stores[0]["model"] if stores else settings.embedding_model
         if model != header.embedding_model:
             raise SetupError(
@@ -56,7 +57,7 @@ async def restore_from(file: Path, settings: Settings) -> None:
                 f"an empty database with GRAPHSVC_EMBEDDING_MODEL={header.embedding_model}. "
                 "`graphsvc reembed` can then move it to another model."
             )
-        await migrate(database, model, header.dimensions)
+        await startup_step(database, partial(migrate, database, model, header.dimensions))
         size = source.seek(0, os.SEEK_END)
         with progress_bar("Restoring") as show:
             done = await restore(database, source, lambda: show(source.tell(), size))

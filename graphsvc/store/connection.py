@@ -1,11 +1,17 @@
 """Connects to the Neo4j that the settings name, or else to the managed server."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from typing import TypeVar
 
-from graphsvc.errors import SetupError, UnavailableError
+from graphsvc.errors import DatabaseUnreachableError, SetupError
 from graphsvc.settings import Settings
 from graphsvc.store.database import Address, Database
-from graphsvc.store.managed.server import managed_server
+from graphsvc.store.managed.folder import DataFolder
+from graphsvc.store.managed.server import managed_server, reporting_progress
+
+T = TypeVar("T")
 
 
 async def connect(settings: Settings, stack: AsyncExitStack, *, join: bool) -> Database:
@@ -18,12 +24,34 @@ async def connect(settings: Settings, stack: AsyncExitStack, *, join: bool) -> D
         address = await stack.enter_async_context(managed_server(settings, join=join))
     database = Database(address)
     stack.push_async_callback(database.close)
-    try:
-        await database.check_server()
-    except SetupError:
-        raise
-    except UnavailableError as error:
-        raise SetupError(
-            f"Neo4j does not answer at {address.uri}. Start it, or check GRAPHSVC_NEO4J_URI."
-        ) from error
+    await startup_step(database, database.check_server)
     return database
+
+
+async def startup_step(database: Database, step: Callable[[], Awaitable[T]]) -> T:
+    """Run a step of start-up, which must be safe to repeat.
+
+    On a busy machine, a Neo4j that has just started can take minutes over its first queries. So the
+    managed one is asked again for as long as its process lives.
+    """
+    address = database.address
+    if address.folder is None:
+        try:
+            return await step()
+        except DatabaseUnreachableError as error:
+            raise SetupError(
+                f"Neo4j does not answer at {address.uri}. Start it, or check GRAPHSVC_NEO4J_URI."
+            ) from error
+    folder = DataFolder(address.folder)
+    # Only these, or the wait would never end for a server that crashes at each restart.
+    started = set(folder.neo4j_processes())
+    with reporting_progress(folder):
+        while True:
+            try:
+                return await step()
+            except DatabaseUnreachableError as error:
+                if started.isdisjoint(folder.neo4j_processes()):
+                    raise SetupError(
+                        f"Neo4j stopped before it answered. {folder.log_tail()}"
+                    ) from error
+            await asyncio.sleep(1)

@@ -15,7 +15,7 @@ import neo4j
 from neo4j import exceptions
 
 from graphsvc.cost_budget import CostBudget
-from graphsvc.errors import SetupError, UnavailableError
+from graphsvc.errors import DatabaseUnreachableError, SetupError, UnavailableError
 from graphsvc.store.lock_queue import LockBusyError, LockKey, LockQueues, Reservation
 from graphsvc.store.queries import bare, filled, query, runnable
 from graphsvc.store.query_planning import QueryCall, QueryPlanner
@@ -105,7 +105,7 @@ class Database:
     """`model` is the embedding model that the graph had when it was opened."""
 
     def __init__(self, address: Address) -> None:
-        self._address = address
+        self.address = address
         self._budget: CostBudget | None = None
         self._queues = LockQueues()
         self._planner = QueryPlanner()
@@ -157,7 +157,7 @@ class Database:
         run, routing = self._driver.execute_query, neo4j.RoutingControl.READ
         async with self._translate_errors(None):
             rows, _, columns = await _retry_conflicts(
-                lambda: run(runnable(statement), {}, routing, self._address.database)
+                lambda: run(runnable(statement), {}, routing, self.address.database)
             )
         return columns, [list(map(_plain, row)) for row in rows]
 
@@ -215,7 +215,7 @@ class Database:
         await self._driver.close()
 
     def _require_disk_space(self) -> None:
-        if self._address.is_full:
+        if self.address.is_full:
             raise UnavailableError(
                 f"The database's disk is full: it has under {RESERVE_BYTES >> 20} MiB free. "
                 "Make room on it, and try again."
@@ -238,9 +238,9 @@ class Database:
         except (OSError, exceptions.Neo4jError, exceptions.DriverError) as error:
             code = getattr(error, "code", None) or ""
             if is_store_failure(error):
-                if not self._address.needs_check.is_set():
+                if not self.address.needs_check.is_set():
                     log.error("Neo4j failed: %s", error)
-                self._address.needs_check.set()
+                self.address.needs_check.set()
             elif not isinstance(error, _UNREACHABLE):
                 raise
             log.debug("Neo4j did not answer: %r", error)
@@ -248,17 +248,19 @@ class Database:
                 raise UnavailableError("The database is short of memory. Ask for less.") from error
             self._require_disk_space()
             if limit.expired():
-                raise UnavailableError(
+                raise DatabaseUnreachableError(
                     f"The database did not answer within {seconds} seconds. Try again shortly."
                 ) from error
             # It may come back as a new process.
             self._planner.forget()
-            raise UnavailableError("The database is not answering. Try again shortly.") from error
+            raise DatabaseUnreachableError(
+                "The database is not answering. Try again shortly."
+            ) from error
 
     def _session(self, access: str) -> neo4j.AsyncSession:
         # Shared bookmarks let a read see every write before it, on any member of a cluster.
         return self._driver.session(
-            database=self._address.database,
+            database=self.address.database,
             default_access_mode=access,
             bookmark_manager=self._driver.execute_query_bookmark_manager,
         )
@@ -272,7 +274,7 @@ class Database:
     ) -> Sequence[Row]:
         def attempt() -> Awaitable[Sequence[Row]]:
             return self._driver.execute_query(
-                text, parameters, routing, self._address.database, result_transformer_=self._rows
+                text, parameters, routing, self.address.database, result_transformer_=self._rows
             )
 
         async with self._translate_errors(seconds):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import graphql
 from graphql import (
@@ -25,8 +25,12 @@ from graphsvc.errors import LimitExceededError
 # A longer document is not cached, and is read off the event loop.
 SHORT_CHARS = 10_000
 
-# A page's size, or the name of the variable that has it.
-Size = int | str
+
+class Size(NamedTuple):
+    """A page's size is its variable's value if it has one that is given, and else `default`."""
+
+    default: object
+    variable: str | None = None
 
 
 @dataclass
@@ -67,19 +71,25 @@ class Document:
         return None
 
     def check_cost(self, operation: Operation, variables: Mapping[str, Any]) -> None:
-        values, items = {}, 0
+        values: dict[str, Any] = {}
+        items = 0
         for each in operation.node.variable_definitions or ():
             name = each.variable.name.value
-            usual = each.default_value and graphql.value_from_ast_untyped(each.default_value)
-            values[name] = variables.get(name, usual)
-            for _ in _items(graphql.type_from_ast(self._schema, each.type), values[name]):
+            if name in variables:
+                values[name] = variables[name]
+            elif each.default_value:
+                values[name] = graphql.value_from_ast_untyped(each.default_value)
+            for _ in _items(graphql.type_from_ast(self._schema, each.type), values.get(name)):
                 if (items := items + 1) > limits.MAX_LIST_ITEMS:
                     message = f"have over {limits.MAX_LIST_ITEMS} list items, which is the limit."
                     raise LimitExceededError(message, "variables")
 
         def size_of(size: Size) -> int:
-            value = values.get(size, 50) if isinstance(size, str) else size
-            return int(min(value, limits.MAX_PAGE)) if isinstance(value, int) and value > 0 else 0
+            value = values.get(size.variable, size.default) if size.variable else size.default
+            # An Int may be sent as 1000.0. Any other value is refused before it is used.
+            if isinstance(value, int | float) and value > 0:
+                return int(min(value, limits.MAX_PAGE))
+            return 0
 
         cost = sum(prod(map(size_of, sizes)) for sizes in operation.pages)
         if cost > limits.MAX_NESTED_COST:
@@ -145,11 +155,11 @@ def _note(
         operation.roots.append(node.name.value)
         operation.uses_slow_model |= node.name.value == "parseSchedule" or "rerank" in given
     for name in defined.args.keys() & {"first", "limit"}:
+        default = _default(defined.args[name])
         if isinstance(value := given.get(name), VariableNode):
-            size: Size = value.name.value
+            size = Size(default, value.name.value)
         else:
-            size = graphql.value_from_ast_untyped(value) if value else _default(defined.args[name])
-            size = size if isinstance(size, int) else 0
+            size = Size(graphql.value_from_ast_untyped(value) if value else default)
         operation.pages.append(sizes := (*sizes, size))
     return sizes
 

@@ -34,8 +34,10 @@ async def serve(settings: Settings, host: str, port: int) -> None:
     """Runs until it is cancelled, and then finishes the requests in flight."""
     with listen(settings, host, port) as listener:
         api = Api(settings, host)
-        async with serving(api, listener) as stop, open_service(settings, runs=True) as service:
-            await service.recall.warm_up()
+        async with (
+            serving(api, listener) as stop,
+            open_service(settings, runs=True, warm=True) as service,
+        ):
             # What is loaded by now lives for good, and the collector need not walk it again.
             gc.freeze()
             gc.set_threshold(20_000)

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, FiniteFloat, ValidationError, with_config
+from typing_extensions import TypedDict
 
 from graphsvc.errors import SetupError
 from graphsvc.language.text.terms import terms
@@ -23,6 +23,12 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _EMPTY_TERMS = terms("yes say tell mention yeah well like really actually")
 
 
+@with_config(extra="forbid")
+class FloorGrowth(TypedDict):
+    turns: FiniteFloat
+    standalone: FiniteFloat
+
+
 class Weights(BaseModel):
     """A score is the log of the odds that a memory holds the answer, less a constant.
 
@@ -30,13 +36,13 @@ class Weights(BaseModel):
     are small enough to decide only close cases.
     """
 
-    fitted: dict[str, float]
-    priors: dict[str, float]
-    clause: dict[str, float]
-    echo: float
-    rerank: float
+    fitted: dict[str, FiniteFloat]
+    priors: dict[str, FiniteFloat]
+    clause: dict[str, FiniteFloat]
+    echo: FiniteFloat
+    rerank: FiniteFloat
     floor: float
-    floor_growth: dict[Literal["turns", "standalone"], float]
+    floor_growth: FloorGrowth
     floor_impersonal: float
     margin: float
 
@@ -49,7 +55,12 @@ class Weights(BaseModel):
         try:
             weights = cls.model_validate_json(path.read_bytes())
         except ValidationError as error:
-            raise SetupError(f"{path} does not hold ranking weights: {error}") from None
+            faults = (
+                f"{'.'.join(map(str, e['loc'])) or 'file'}: {e['msg']}" for e in error.errors()
+            )
+            raise SetupError(
+                f"{path} does not hold ranking weights. {'; '.join(faults)}."
+            ) from None
         if (
             unknown := (weights.fitted | weights.priors).keys()
             - usual.fitted.keys()

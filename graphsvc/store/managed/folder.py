@@ -66,6 +66,12 @@ class DataFolder:
         processes = psutil.process_iter(["cmdline"])
         return [each for each in processes if self.home_flag in (each.info["cmdline"] or ())]
 
+    def log_tail(self) -> str:
+        """The end of Neo4j's log, without stack traces, for an error message."""
+        lines = self.log.read_text(errors="replace").splitlines()
+        causes = [line for line in lines if not line.lstrip().startswith(("at ", "...", "WARNING"))]
+        return f"The end of {self.log}:\n" + "\n".join(causes[-8:])
+
     @property
     def home_flag(self) -> str:
         return f"--home-dir={self.home}"

@@ -6,9 +6,10 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import ExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from string import Template
 
@@ -25,6 +26,7 @@ from graphsvc.store.managed.java import Java, find_java
 log = logging.getLogger(__name__)
 
 RESTART_SECONDS = 10
+PROGRESS_SECONDS = 15
 CONFIGURATION = Path(__file__).with_name("neo4j.conf").read_text()
 
 _JVM_FLAGS = [
@@ -50,8 +52,8 @@ _JVM_FLAGS = [
 async def managed_server(settings: Settings, *, join: bool) -> AsyncIterator[Address]:
     """Run the folder's database for the length of the block.
 
-    A guest is a short command. It joins the database of a `serve` that holds the folder, and
-    waits its turn behind another guest, whose database could stop at any moment.
+    A short command may `join` the database of a `serve` that holds the folder. It waits for
+    another short command to end, since that one's database could stop at any moment.
     """
     folder = DataFolder(settings.data_dir)
     waiting = False
@@ -86,15 +88,32 @@ async def managed_server(settings: Settings, *, join: bool) -> AsyncIterator[Add
             log.info("Starting Neo4j in %s", folder.path)
             server = _launch(folder, settings, java, jars, running)
             # No deadline: replaying the log after a crash takes as long as it takes.
-            while not await _listens(server_info.port):
-                if server.poll() is not None:
-                    raise SetupError(f"Neo4j stopped as it started. {_log_tail(folder)}")
-                await asyncio.sleep(0.1)
+            with reporting_progress(folder):
+                while not await _listens(server_info.port):
+                    if server.poll() is not None:
+                        raise SetupError(f"Neo4j stopped as it started. {folder.log_tail()}")
+                    await asyncio.sleep(0.1)
             return server
 
         address = Address(server_info.uri, "neo4j", folder.password(), folder=folder.path)
         cleanup.callback(asyncio.create_task(_keep_alive(await start(), start, address)).cancel)
         yield address
+
+
+@contextmanager
+def reporting_progress(folder: DataFolder) -> Iterator[None]:
+    """Log at intervals that the block is still waiting for the folder's Neo4j."""
+
+    async def report() -> None:
+        for seconds in count(PROGRESS_SECONDS, PROGRESS_SECONDS):
+            await asyncio.sleep(PROGRESS_SECONDS)
+            log.info("Still waiting for Neo4j after %d s. Its log is %s", seconds, folder.log)
+
+    task = asyncio.create_task(report())
+    try:
+        yield
+    finally:
+        task.cancel()
 
 
 async def _keep_alive(
@@ -232,9 +251,3 @@ async def _listens(port: int) -> bool:
         writer.close()
         return True
     return False
-
-
-def _log_tail(folder: DataFolder) -> str:
-    lines = folder.log.read_text(errors="replace").splitlines()
-    causes = [line for line in lines if not line.lstrip().startswith(("at ", "...", "WARNING"))]
-    return f"The end of {folder.log}:\n" + "\n".join(causes[-8:])
