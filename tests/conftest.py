@@ -12,6 +12,7 @@ from unittest.mock import patch
 from uuid import uuid4
 
 import pytest
+from anyio.from_thread import start_blocking_portal
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -20,9 +21,9 @@ from graphsvc.client import Client
 from graphsvc.settings import Settings
 from graphsvc.store.managed import server
 from graphsvc.store.managed.folder import DataFolder
-from tests.flows import Flows
-from tests.remotes import ChatEndpoint, Receiver
-from tests.support import ADMIN_KEY, changed, on_a_thread, rows_of, running, serving_on
+from tests.support.api import ADMIN_KEY, changed, clear, rows_of, running, serving_on
+from tests.support.flows import Flows
+from tests.support.remotes import ChatEndpoint, Receiver, on_a_thread
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -55,8 +56,9 @@ def pytest_collection_modifyitems(items):
 
     Those that drop indexes go last, since Neo4j then plans every query again.
     """
-    places = {"test_moving": -1, "test_processes": -1, "test_mending": 1}
-    items.sort(key=lambda item: places.get(item.path.stem, 0))
+    first = dict.fromkeys(("test_releases", "test_export_restore", "test_data_folder"), -1)
+    order = first | {"test_migrations": 1, "test_doctor": 1}
+    items.sort(key=lambda item: order.get(item.path.stem, 0))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -123,14 +125,14 @@ def other(external):
 
 @pytest.fixture
 def serve_with(api, settings):
-    """Puts the first copy on another port, under other settings for its door."""
+    """Puts the first copy on another port, with other settings for its API."""
     with ExitStack() as stack:
 
         def serve(**changes):
-            door = serving_on(
+            served = serving_on(
                 api.portal, api.service, changed(settings, **changes), changes.get("admin_key")
             )
-            return stack.enter_context(door)
+            return stack.enter_context(served)
 
         yield serve
 
@@ -164,6 +166,27 @@ def driver(external):
 @pytest.fixture(scope="session")
 def cypher(driver):
     return partial(rows_of, driver)
+
+
+@pytest.fixture(scope="session")
+def second_server(tmp_path_factory):
+    """A spare Neo4j: the settings that reach it, and a way to query it."""
+    own = Settings(data_dir=tmp_path_factory.mktemp("dätä folder"))
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(server.managed_server(own, join=False)) as address,
+    ):
+        settings = changed(own, neo4j_uri=address.uri, neo4j_password=address.password)
+        with harness.driver(settings) as driver:
+            yield settings, partial(rows_of, driver)
+
+
+@pytest.fixture
+def empty(second_server):
+    """The settings of another Neo4j with nothing in it, and a way to query it."""
+    settings, cypher = second_server
+    clear(cypher)
+    return settings, cypher
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def _every_nth(nth: str, unit: str) -> list[Part]:
 
 @RULES.reads(r"every (other|\d+) (?=({DAY}|weekend |{PART}))")
 def _every_few(count: str, what: str) -> list[Part]:
-    unit = "day " if re.match(TERMS["BATCH_SIZE"], what) else "week "
+    unit = "day " if re.match(TERMS["PART"], what) else "week "
     return [Frequency(span_of(unit, 2 if count == "other" else int(count)))]
 
 

@@ -1,0 +1,1 @@
+"""Tests that start `graphsvc` processes, or a browser."""

@@ -1,0 +1,1 @@
+"""Scripts that run under a released commit's own code."""

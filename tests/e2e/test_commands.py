@@ -1,0 +1,109 @@
+"""The commands, against a running server's data folder."""
+
+import json
+import re
+from pathlib import Path
+
+from tests.support.api import MEMORY, Client, run_upkeep
+from tests.support.flows import refusal
+from tests.support.old_memories import OLD, old
+from tests.support.processes import cli
+
+
+def test_keys_from_the_command_line(locked, data_dir, uid):
+    options = "--data-dir", data_dir
+    made = cli("keys", "create", "Phone app", "--role", "writer", "--user", uid, *options)
+    client = Client(locked.http.base_url.port, made.stdout.strip())
+    client.remember({"userId": uid}, "Likes figs")
+    assert refusal(client.texts, {"userId": "another"}).code == "FORBIDDEN"
+    id = re.search(r"key-\w+", made.stderr)[0]
+    assert cli("keys", "revoke", id, *options).returncode == 0
+    assert (
+        f'{id}  WRITER  "Phone app"  {{"userId": "{uid}"}}  revoked'
+        in cli("keys", "list", *options).stdout
+    )
+    # An unset shell variable must not make a key for everything.
+    assert "userId: must not be empty" in cli("keys", "create", "x", "--user", "", *options).stderr
+
+
+MEM0 = Path(__file__).parents[1] / "samples" / "mem0.json"
+
+
+def test_mem0s_memories_keep_their_ids_metadata_and_dates(api, data_dir):
+    rows = json.loads(MEM0.read_text("utf-8"))["results"]
+    results = [cli("import", MEM0, "--data-dir", data_dir).stdout for _ in range(2)]
+    assert [each.split()[1] for each in results] == [str(len(rows)), "0"]
+    for row in rows:
+        scope = {f"{name}Id": row.get(f"{name}_id") for name in ("user", "agent", "run")}
+        found = api.page(scope, f"{MEMORY} expiresAt")["nodes"]
+        (memory,) = [each for each in found if each["externalId"] == row["id"]]
+        assert memory["text"] == row["memory"]
+        assert memory["scope"].items() >= scope.items()
+        assert memory["metadata"].items() >= (row["metadata"] or {}).items()
+        assert memory["occurredAt"] == row["created_at"]
+        assert memory["expiresAt"] == (row.get("expiration_date") and "2100-01-01T00:00:00+00:00")
+    assert "cello" in api.block({"userId": "mem0-user"}, "What instrument do I play?")
+
+
+def test_upkeep_digests_the_old_and_erases_the_expired(api, cypher, user, data_dir):
+    sources = api.remember(user, *old(*OLD))
+    (brief,) = api.remember(user, {"text": "Back at noon.", "expiresAt": "2020-01-01T00:00:00Z"})
+    api.remember(user, "The new fence is green.")
+    done = cli("upkeep", "--data-dir", data_dir)
+    assert (done.returncode, "expired memories" in done.stdout) == (0, True)
+    assert cypher("MATCH (m:Memory {id: $id}) RETURN m.id", id=brief["id"]) == []
+
+    run_upkeep(api)
+    (digest,) = api.page(user, "text sources { text }", filter={"layers": ["ARCHIVES"]})["nodes"]
+    assert sorted(each["text"] for each in digest["sources"]) == sorted(OLD)
+    assert api.found(user, "What is the gate code?")[0] == OLD[2]
+    api.remember(user, {"text": "The gate code is 1200.", "supersedes": sources[2]["id"]})
+    assert "8841" not in api.block(user, "Give me an overview: the gate code, roof and boiler")
+
+
+def test_schedule_prints_the_same_times_whatever_the_machines_zone():
+    options = "--now", "2027-03-10T12:00Z", "--count", 1, "--json"
+    shown = json.loads(cli("schedule", "every day at 4pm", *options, TZ="Asia/Tokyo").stdout)
+    assert (shown["cron"], shown["timezone"], shown["next"]) == (
+        "0 16 * * *",
+        "UTC",
+        ["2027-03-10T16:00:00+00:00"],
+    )
+    result = cli("schedule", "every blue moon")
+    assert (result.returncode, '"blue"' in result.stderr) == (1, True)
+
+
+def test_a_bad_setting_is_named():
+    result = cli("ask", "Why?", "--user", "u", GRAPHSVC_NEO4J_HEAP_MB="plenty")
+    assert result.stderr.startswith("graphsvc: GRAPHSVC_NEO4J_HEAP_MB: ")
+
+
+def test_import_and_ask_join_a_running_server(api, data_dir, tmp_path, user):
+    options = "--user", user["userId"], "--data-dir", data_dir
+    log = tmp_path / "log.csv"
+    log.write_text("role,content\nuser,ok\nuser,My locker is number 88.\nuser,ok\n")
+    assert cli("import", log, *options).stdout == "Stored 3 turns; 0 were already there.\n"
+    longer = log.rename(tmp_path / "renamed.csv")
+    longer.write_text(longer.read_text() + "assistant,Noted.\n")
+    assert cli("import", longer, *options).stdout == "Stored 1 turns; 3 were already there.\n"
+    assert "My locker is number 88." in cli("ask", "Which locker is mine?", *options).stdout
+
+    longer.write_text("role,content\nuser,Fine\nuser,\n")
+    result = cli("import", longer, *options)
+    assert (result.returncode, "row 3: has no text" in result.stderr) == (1, True)
+    assert len(api.texts(user)) == 4
+
+
+def test_the_demo_shows_memory_and_a_lesson_and_leaves_nothing(cypher, data_dir):
+    result = cli("demo", "--data-dir", data_dir)
+    assert result.returncode == 0, result.stderr
+    output = " ".join(result.stdout.split())
+    for expected in ("Bristol", "yesterday (19 April 2026)", "peanuts", "Biscuit", "(empty"):
+        assert expected in output
+    assert "Leeds" not in output
+    assert output.count("of 900 characters") == 6
+    first, second = output.partition("0 9 * * 1-5")[2].split("Its second run")
+    assert "nothing is known yet) ERROR" in first
+    assert "so split the ledger" in second and "SUCCESS" in second
+    left = "MATCH (n) WHERE any(id IN [n.id, n.agentId] WHERE id STARTS WITH 'demo-') RETURN n"
+    assert cypher(left) == []

@@ -1,0 +1,1 @@
+"""Tests of the service in this process, on a real Neo4j and the real models."""

@@ -1,0 +1,71 @@
+import asyncio
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from graphsvc.errors import SetupError
+from graphsvc.language.models import embedder as embedder_module
+from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.models.encoders import OnnxEncoder, TorchEncoder
+from graphsvc.language.models.runtime import Manifest, exported
+from graphsvc.settings import Settings
+
+TEXTS = ["The ferry leaves at nine.", "Größe 43, bitte", "tide " * 900]
+
+
+def embed(settings):
+    async def run():
+        embedder = await Embedder.load(settings)
+        try:
+            return embedder, np.stack(
+                [*await embedder.passages(TEXTS), await embedder.question("When?")]
+            )
+        finally:
+            await embedder.close()
+
+    return asyncio.run(run())
+
+
+def test_the_default_runs_as_int8_onnx_and_agrees_with_pytorch(monkeypatch):
+    settings = Settings()
+    quick, ours = embed(settings)
+    assert isinstance(quick.encoder, OnnxEncoder)
+    assert Manifest.load(exported("embedder", quick.name, settings.cache_dir)).weights == "int8"
+
+    # As on a machine with a GPU, where sentence-transformers runs the model itself.
+    monkeypatch.setattr(embedder_module, "has_gpu", lambda: True)
+    original, theirs = embed(settings)
+    assert isinstance(original.encoder, TorchEncoder)
+    assert quick.prefixes == original.prefixes == ("query: ", "passage: ")
+    assert (ours * theirs).sum(axis=1).min() > 0.98
+
+
+def test_another_model_needs_only_its_name():
+    embedder, vectors = embed(Settings(embedding_model="sentence-transformers/all-MiniLM-L6-v2"))
+    assert (embedder.prefixes, vectors.shape) == (("", ""), (4, 384))
+    assert isinstance(embedder.encoder, OnnxEncoder)
+    assert embedder.calibration.gap > 3 * embed(Settings())[0].calibration.gap
+
+
+def test_a_model_that_cannot_be_loaded_names_its_setting(tmp_path):
+    with pytest.raises(SetupError, match="GRAPHSVC_EMBEDDING_MODEL"):
+        embed(Settings(embedding_model=str(tmp_path), cache_dir=tmp_path / "cache"))
+
+
+def test_onnx_runtime_keeps_no_telemetry_and_pytorch_stays_unloaded(tmp_path):
+    settings = Settings()
+    exported("embedder", settings.embedding_model, settings.cache_dir)
+    script = """if True:
+        import asyncio, sys
+        from graphsvc.bootstrap import Embedder, Settings
+        asyncio.run(Embedder.load(Settings()))
+        assert "torch" not in sys.modules"""
+    environment = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
+    environment |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    environment["GRAPHSVC_CACHE_DIR"] = str(settings.cache_dir)
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+    # With telemetry on, it writes a device id and a queue of events under the home folder.
+    assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,135 @@
+"""What runs and upkeep leave in the six layers."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from graphsvc.errors import UnavailableError
+from graphsvc.workflows.runs import learning
+from tests.support.api import eventually, run_upkeep
+from tests.support.flows import log
+from tests.support.old_memories import OLD, old
+
+LESSON = "The tax portal rejects uploads over 5 MB, so split the ledger first."
+QUESTION = "How do I upload the ledger to the tax portal?"
+
+
+def test_a_checkpoint_is_its_runs_until_the_end_and_then_its_users(api, flows, uid):
+    workflow = flows.save(uid)
+    run, beside = flows.begin(workflow, user="ada"), flows.begin(workflow, user="ada")
+    flows.note(run["id"], "INSIGHT", LESSON)
+    flows.note(run["id"], "OBSERVATION", "The ledger has 9,000 rows.")
+    assert api.context(run["scope"], QUESTION)["items"][0]["memory"]["layer"] == "WORKING"
+    assert api.found(beside["scope"], QUESTION) == []
+
+    flows.cancel(run["id"])
+    assert "split the ledger" in api.block(beside["scope"], QUESTION)
+    assert api.found(flows.begin(workflow, user="bob")["scope"], QUESTION) == []
+    scope = {"agentId": uid}
+    assert api.texts(scope, kinds=["step_reflection"]) == [LESSON]
+    assert api.texts(scope, kinds=["checkpoint"]) == []
+    (summary,) = api.texts(scope, kinds=["checkpoint_summary"], metadata={"runId": run["id"]})
+    assert all(part in summary for part in ("was cancelled", LESSON, "9,000 rows"))
+
+
+def test_a_lesson_that_recurs_is_stored_once(api, flows, uid):
+    workflow = flows.save(uid)
+    for _ in range(3):
+        run = flows.begin(workflow)["id"]
+        flows.note(run, "DECISION", LESSON)
+        flows.finish(run)
+    assert api.texts({"agentId": uid}, kinds=["step_reflection"]) == [LESSON]
+
+
+def test_a_run_ends_and_teaches_later_while_the_embedder_is_down(api, flows, uid, monkeypatch):
+    async def down(*_):
+        raise UnavailableError("down")
+
+    run = flows.begin(flows.save(uid))["id"]
+    monkeypatch.setattr(learning, "RETRY_SECONDS", 0.2)
+    with monkeypatch.context() as outage:
+        outage.setattr(type(api.service.embedder), "passages", down)
+        flows.note(run, "INSIGHT", LESSON)
+        assert (flows.finish(run), api.texts({"agentId": uid})) == ("SUCCESS", [])
+    assert eventually(lambda: api.texts({"agentId": uid}, kinds=["step_reflection"])) == [LESSON]
+
+
+def test_only_one_run_waits_for_an_embedder_that_hangs(api, flows, uid, monkeypatch):
+    async def hang(*_):
+        await asyncio.Future()
+
+    workflow = flows.save(uid)
+    runs = [flows.begin(workflow)["id"] for _ in range(2)]
+    monkeypatch.setattr(api.service.supervisor.poller.learner, "_hung_until", 0)
+    monkeypatch.setattr(learning, "RETRY_SECONDS", 3600)
+    monkeypatch.setattr(type(api.service.embedder), "passages", hang)
+    for run, seconds in zip(runs, (0.1, 3600), strict=True):
+        monkeypatch.setattr(learning, "MODEL_SECONDS", seconds)
+        assert flows.finish(run, error="The portal is closed.") == "ERROR"
+
+
+def test_patterns_have_true_counts_and_no_users_words(api, flows, uid):
+    workflow = flows.save(uid)
+
+    def work(error):
+        run = flows.begin(workflow, user="ada")["id"]
+        flows.report(run, "fetch")
+        flows.report(run, "upload", error=error)
+        flows.finish(run, error=error)
+
+    work(None)
+    assert api.texts({"agentId": uid}, layers=["PATTERNS"]) == []
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, [None, "Ada's secret", None, "Ada's secret", None, None, None]))
+    assert sorted(api.texts({"agentId": uid}, layers=["PATTERNS"])) == [
+        "6 of 8 runs succeeded (75%) with the steps fetch → upload.",
+        "In 2 runs the step upload failed.",
+    ]
+    assert "6 of 8" in api.block(
+        {"agentId": uid, "userId": "bob"}, "How often does fetch, then upload, succeed?"
+    )
+
+
+def test_forgetting_a_user_erases_the_text_of_their_runs(api, flows, cypher, uid):
+    workflow = flows.save()
+    flows.hook(workflow, "ON_ERROR", {"type": "NOTIFY", "text": "{{error}}"})
+    runs = [flows.begin(workflow, user=user, input="swordfish")["id"] for user in (uid, "bob")]
+    for run in runs:
+        flows.report(run, "fetch", output="swordfish", usage={"inputTokens": 3})
+        flows.note(run, "INSIGHT", "The word is swordfish.")
+        flows.finish(run, "swordfish", "swordfish")
+        flows.ended(run)
+    api.forget(scope={"userId": uid})
+    erased, kept = map(flows.run, runs)
+    assert (str(erased).count("swordfish"), str(kept).count("swordfish")) == (0, 6)
+    assert (erased["status"], erased["usage"]["inputTokens"]) == ("ERROR", 3)
+    assert cypher("MATCH (m:Memory {userId: $id}) RETURN m.text", id=uid) == []
+
+
+def test_one_copy_does_a_round(api, other, cypher):
+    run_upkeep(api)
+    assert run_upkeep(other, if_due=True) is None
+    before = cypher("MATCH (d:Duty) SET d.doneAt = 0 RETURN d")
+    with ThreadPoolExecutor() as pool:
+        rounds = list(pool.map(lambda copy: run_upkeep(copy, if_due=True), [api, other] * 2))
+    # The copies' own clocks may have been first.
+    assert sum(each is not None for each in rounds) <= 1
+    assert eventually(lambda: cypher("MATCH (d:Duty WHERE d.doneAt > 0) RETURN d")) != before
+
+
+def test_each_of_the_six_layers_reaches_a_block(api, flows, uid):
+    workflow = flows.save(uid, invoice=log(), dispatch=log())
+    flows.once(workflow), flows.once(workflow)
+    scope = {"userId": uid, "agentId": uid, "threadId": "t"}
+    api.remember({"userId": uid}, "My dentist is in Graz.", *old(*OLD))
+    api.record(scope, "We decided to paint the shed blue.", "The ferry leaves at 7:40.")
+    flows.wipe(scope, keep=1, force=True)
+    run_upkeep(api)
+    for layer, question in {
+        "WORKING": "When does the ferry leave?",
+        "VECTORS": "What colour will the shed be?",
+        "GRAPH": "Where is my dentist?",
+        "PATTERNS": "How often do invoice and dispatch succeed?",
+        "SCENE": "Recap what we decided about the shed.",
+        "ARCHIVES": "Give me an overview of the boiler, the roof and the gate.",
+    }.items():
+        assert layer in [item["memory"]["layer"] for item in api.context(scope, question)["items"]]

@@ -1,0 +1,65 @@
+"""The MCP server, through the SDK's own client."""
+
+import json
+
+import pytest
+
+from tests.support.mcp import over_http, refused, said
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_a_memory_is_stored_found_and_forgotten(api, uid, mode):
+    async with over_http(api, mode=mode) as mcp:
+        tools = (await mcp.list_tools()).tools
+        assert len(tools) == 7 and all(each.description for each in tools)
+        stored = json.loads(await said(mcp, "remember", text="Is allergic to kiwi", user_id=uid))
+        assert "kiwi" in await said(mcp, "get_context", query="What am I allergic to?", user_id=uid)
+        assert (
+            json.loads(await said(mcp, "search", query="fruit", user_id=uid))["id"] == stored["id"]
+        )
+        assert json.loads(await said(mcp, "forget", ids=[], user_id=uid)) == {"erased": 0}
+        assert json.loads(await said(mcp, "forget", ids=[stored["id"]])) == {"erased": 1}
+        assert "Nothing" in await said(mcp, "get_context", query="Any allergy?", user_id=uid)
+        assert "INVALID_INPUT" in await refused(mcp, "remember", text="For no one")
+
+
+async def test_a_workflow_is_scheduled_and_a_run_gets_a_checkpoint(api, flows, uid):
+    workflow = flows.save(agent=uid)
+    run = flows.begin(workflow)["id"]
+    async with over_http(api) as mcp:
+        assert json.loads(await said(mcp, "list_workflows", agent_id=uid))["id"] == workflow
+        await said(mcp, "add_checkpoint", run_id=run, type="INSIGHT", text="Ask first")
+        when = {"schedule": "every 29 February at 9am", "timezone": "Asia/Tokyo"}
+        made = json.loads(await said(mcp, "schedule_workflow", workflow_id=workflow, **when))
+        why = await refused(mcp, "schedule_workflow", workflow_id=workflow, schedule="biweekly")
+    assert "AMBIGUOUS_SCHEDULE" in why
+    assert flows.look(made["id"])["schedule"]["cron"] == made["schedule"]["cron"] == "0 9 29 2 *"
+    assert flows.run(run)["checkpoints"] == [{"type": "INSIGHT", "text": "Ask first"}]
+
+
+async def test_keys_roles_and_scopes_hold(locked, flows, uid):
+    (theirs,) = locked.remember({"userId": f"{uid}-2"}, "The safe's code is 4417.")
+    run = flows.begin(workflow := flows.save())["id"]
+    async with over_http(locked, locked.with_key(userId=uid).secret) as mcp:
+        await said(mcp, "remember", text="The safe's code is 9001.")
+        block = await said(mcp, "get_context", query="What is the safe's code?")
+        assert "9001" in block and "4417" not in block
+        assert "FORBIDDEN" in await refused(mcp, "search", query="code", user_id=f"{uid}-2")
+        assert json.loads(await said(mcp, "forget", ids=[theirs["id"]])) == {"erased": 0}
+        assert "NOT_FOUND" in await refused(
+            mcp, "add_checkpoint", run_id=run, type="ERROR", text="x"
+        )
+        why = await refused(mcp, "schedule_workflow", workflow_id=workflow, schedule="daily")
+        assert "NOT_FOUND" in why
+    async with over_http(locked, locked.with_key("READER").secret) as mcp:
+        assert "FORBIDDEN" in await refused(mcp, "remember", text="x", user_id=uid)
+
+
+def test_no_key_and_no_foreign_page_gets_in(api, locked):
+    listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    for headers in ({"Authorization": ""}, {"Authorization": "Bearer wrong"}):
+        assert locked.http.post("/mcp", json=listing, headers=headers).status_code == 401
+    foreign = {"Origin": "https://example.com"}
+    assert api.http.post("/mcp", json=listing, headers=foreign).status_code == 403

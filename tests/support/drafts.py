@@ -1,0 +1,26 @@
+"""Drafts of memories, made without a model."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+
+from graphsvc.language.extraction.results import Extraction
+from graphsvc.memory.records import NewMemory, NewTurn
+from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.drafts import draft_memory, draft_turn
+
+NOW = datetime(2027, 3, 10, tzinfo=UTC)
+SCOPE = Scope("u")
+VECTOR = np.ones(4, np.float32)
+
+
+def note(text, **fields):
+    return draft_memory(SCOPE, NewMemory(text=text, **fields), Extraction([], []), VECTOR, NOW)
+
+
+def turn(text, at, *statements, **fields):
+    given, vectors = (
+        NewTurn(text=text, occurred_at=at, **fields),
+        {s.text: VECTOR for s in statements},
+    )
+    return draft_turn(SCOPE, given, Extraction([], list(statements)), VECTOR, vectors, NOW)

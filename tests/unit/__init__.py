@@ -1,0 +1,1 @@
+"""Tests that need no Neo4j and no model."""
