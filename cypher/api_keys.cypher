@@ -16,7 +16,7 @@ SET n.revokedAt = $now
 RETURN n.id AS id
 
 // name: writable
-// Of the memories that are reached, whether each is the key's own or only shared with it.
+// For each memory that the key can read, whether it is the key's own or only shared with it.
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
 WHERE

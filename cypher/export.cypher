@@ -1,4 +1,5 @@
-// Export and restore. A ${word} is a label, key or type from keeping/kinds.py, never from a file.
+// Export and restore. A ${word} is a label, key or type from admin/export_schema.py, never from a
+// file.
 
 // name: page
 MATCH (n:${label})
@@ -39,7 +40,7 @@ RETURN properties(n) AS properties, [r IN
   [(n)-[:${children}]->(child) | [labels(child)[0], child.id]] AS children
 
 // name: conflicts
-// Another node where one of the file's must go.
+// A stored node that has one of the unique keys of a different node in the file.
 CALL () {
   UNWIND $memories AS ours MATCH (n:Memory {identity: ours.identity}) RETURN ours, n
   UNION ALL
@@ -52,7 +53,8 @@ FILTER n.id <> ours.id AND NOT EXISTS { (:Memory {id: ours.id}) }
 RETURN ours.id AS ours, n.id AS theirs LIMIT 1
 
 // name: create
-// Of those that are there, a thread is made long enough, and an agent that was never saved is.
+// A node that exists is kept, except that a thread's length is raised and an unsaved agent filled
+// in.
 UNWIND $rows AS row
 OPTIONAL MATCH (old:${label} {${key}: row.key})
 FOREACH (_ IN CASE WHEN old.length < row.properties.length OR (old:Agent AND old.name IS NULL)

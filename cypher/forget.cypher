@@ -13,8 +13,8 @@ WHERE $within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids
 RETURN DISTINCT m.id AS id, s.stripe AS stripe
 
 // name: mark
-// A fact goes with its last source; any other derived memory goes with any source.
-// Erasing nodes carry a label, which the next steps can test at no cost and no one else sees.
+// A fact is erased with its last source, and any other derived memory with any of its sources. The
+// nodes get a label that the next steps can test cheaply, and that is never committed.
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
 SET m:Erasing
@@ -47,7 +47,7 @@ RETURN
   AS memory, successor.occurredAt AS supersededAt
 
 // name: erase
-// Returns what the erased memories leaned on, for forget.delete_orphans.
+// Returns the nodes that the erased memories referred to, for forget.delete_orphans.
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
 WITH m, id,
@@ -83,7 +83,7 @@ FILTER NOT EXISTS { (user)--() }
 DELETE user
 
 // name: agent
-// The demo's agent, once it has no memory or workflow, and the counts of its steps.
+// An agent that has no memory or workflow left, and its patterns.
 CALL () { MATCH (p:Pattern {agentId: $id}) DELETE p }
 MATCH (a:Agent {id: $id})
 DELETE a

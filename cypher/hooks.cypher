@@ -1,4 +1,4 @@
-// Hooks, and their deliveries. runs.apply creates a delivery.
+// Hooks, and the outbox of their deliveries. runs.apply creates a delivery.
 
 // name: create
 MATCH (w:Workflow {id: $hook.workflowId})
@@ -27,7 +27,7 @@ REMOVE d.locked
 WITH d, properties(d) AS seen
 
 // name: claim
-// No hook gets more than a share of a claim, so one that hangs leaves room for the others.
+// No hook gets more than a share of a claim, so one that hangs leaves slots for the others.
 MATCH (d:Delivery) USING INDEX d:Delivery(dueAt)
 WHERE d.dueAt <= $now AND NOT d.hookId IN $capacity.busy
 WITH d ORDER BY d.dueAt LIMIT $capacity.count
@@ -60,7 +60,7 @@ RETURN properties(r) AS run, properties(h) AS hook, d.runStatus AS status, d.abo
   } AS steps
 
 // name: record_outcome
-// Tokens count even if another attempt has overtaken this one. A success stands, too.
+// Tokens count even if a later attempt has been claimed, and so does a success.
 MATCH (d:Delivery {id: $id})
 SET d.inputTokens = d.inputTokens + $usage[0], d.outputTokens = d.outputTokens + $usage[1],
   d.reasoningTokens = d.reasoningTokens + $usage[2]

@@ -15,7 +15,7 @@ MATCH (r:Run {id: $id})
 SET r.learnAt = $at
 
 // name: claim_postponed
-// Of the copies that find its lessons due, the first to lock the run gets them.
+// Of the replicas that find its lessons due, the first to lock the run gets them.
 MATCH (r:Run {id: $id})
 SET r.locked = true
 REMOVE r.locked

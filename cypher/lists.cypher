@@ -1,5 +1,5 @@
-// Reads of workflows, triggers, runs, hooks, deliveries and keys. Those that take $ids serve the data
-// loaders. The parts of a run are read only for a run that has been reached.
+// Reads of workflows, triggers, runs, hooks, deliveries and keys. Those that take $ids serve the
+// data loaders. A run's parts are read only for a run that the key has already read.
 
 // name: in_key_scope
 // n has all the ids of the caller's key, which are $keyScope.
@@ -9,7 +9,7 @@ all(name IN keys($keyScope) WHERE $keyScope[name] = n[CASE
   ELSE name END])
 
 // name: run_in_key_scope
-// The run that caused the delivery d is held.
+// The run that caused the delivery d is in the key's scope.
 (size(keys($keyScope)) = 0 OR EXISTS {
   MATCH (n)-[:CAUSED]->(d)
   WHERE

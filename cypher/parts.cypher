@@ -19,7 +19,7 @@ FILTER all(id IN keys($within.ids) WHERE s[id] = $within.ids[id])
 })
 
 // name: readable
-// Or else it is shared by the agent that the key names.
+// m is in the key's scope, or else is shared by the agent that the key names.
 (
   // include: parts.in_key_scope
   OR (m.agentId = $keyScope.agentId AND coalesce(m.userId, m.threadId, m.runId) IS NULL
@@ -60,6 +60,7 @@ AND ($filter.heldAt IS NULL OR m.supersededAt IS NULL OR m.supersededAt > $filte
 
 // name: candidate
 // What ranking needs of m, as a list: a map would send every key with every candidate.
+// `sketch` is the quantized vector.
 [
   m.id, m.sketch, m.terms, m.fingerprint,
   m.threadKey, m.position, m.live, m.layer, m.level, m.role, m.speaker, m.day, m.traits,

@@ -32,7 +32,7 @@ SET s.movedUpTo = $upTo
 CALL () {
   UNWIND $changes AS change
   MATCH (m:Memory {id: change.id})
-  SET m.sketch = change.sketch
+  SET m.sketch = change.quantized
   WITH m, change
   CALL db.create.setNodeVectorProperty(m, 'embedding', change.vector)
 }

@@ -1,8 +1,8 @@
-// A run's life. Each change locks the run, reads it, and writes it with runs.apply.
+// The run's state machine. Each transition locks the run, reads it, and writes it with runs.apply.
 
 // name: merge
-// Binds r to the run for `start`, of the workflow w. The constraint on `once` makes starts with one
-// key the same run, in whichever copy they come.
+// Binds r to the run for `start`, of the workflow w. `once` is the deduplication key, and its
+// constraint makes starts with the same key one run, whichever replica they come from.
 MERGE (r:Run {once: start.run.once})
 ON CREATE SET r = start.run, r += w {
   .agentId, .plan, workflowName: w.name, queue: CASE WHEN w.plan IS NULL THEN w.id ELSE '' END
@@ -35,12 +35,13 @@ WITH r ORDER BY r.queue, r.id LIMIT $count
 
 // name: apply
 // Each event gets a delivery for each of its hooks, with ids in the order that they should start.
-// Those that this copy has room for are born claimed, and are returned.
+// Those that this replica has capacity for are created already claimed, and are returned.
 UNWIND $transitions AS transition
 MATCH (r:Run {id: transition.id})
 SET r += transition.changes
 FOREACH (step IN transition.steps | CREATE (r)-[:TOOK]->(s:StepResult) SET s = step)
-FOREACH (checkpoint IN transition.checkpoints | CREATE (r)-[:NOTED]->(c:Checkpoint) SET c = checkpoint)
+FOREACH (checkpoint IN transition.checkpoints |
+  CREATE (r)-[:NOTED]->(c:Checkpoint) SET c = checkpoint)
 FOREACH (id IN [id IN [transition.update] WHERE id IS NOT NULL] |
   CREATE (:Update {id: id, at: $now, runId: r.id, status: r.status, attempt: r.attempt}))
 WITH r, transition
@@ -72,7 +73,7 @@ RETURN w.plan IS NOT NULL AS hasSteps, COLLECT {
 } AS lapsed
 
 // name: due
-// All that a copy must notice of the others' work, in the one query that it repeats while idle.
+// All that a replica polls for, in the one query that it repeats while idle.
 RETURN EXISTS {
   MATCH (r:Run) USING INDEX r:Run(queue, id) WHERE r.queue = '' AND r.id IS NOT NULL
 } AS runs, EXISTS {
@@ -96,7 +97,7 @@ FILTER seen.status = 'RUNNING' AND seen.attempt = held[1]
 SET r.leaseUntil = $until
 
 // name: notify
-// A step or delivery that is tried again has the same id, and tells no one twice.
+// A step or delivery that is retried has the same id, so it notifies only once.
 MATCH (r:Run {id: $notification.runId})
 MERGE (n:Notification {id: $notification.id})
 ON CREATE SET n = $notification

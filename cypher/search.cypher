@@ -67,7 +67,7 @@ CALL () {
   RETURN hit
   ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $depth
   UNION
-  // Notes, lessons and summaries have places of their own, since turns far outnumber them.
+  // Notes, lessons and summaries have a quota of their own, since turns far outnumber them.
   MATCH (hit:Memory)
   SEARCH hit IN (
     VECTOR INDEX memory_vectors FOR $vector
@@ -182,7 +182,7 @@ RETURN id,
   AS outdated
 
 // name: count_accesses
-// In id order, so that two copies of the service lock the same nodes in the same order.
+// In id order, so that two replicas lock the same nodes in the same order.
 UNWIND $counts AS count
 MATCH (m:Memory {id: count[0]})
 SET m.accessedAt = $now

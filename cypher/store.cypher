@@ -6,7 +6,7 @@ WHERE name = 'Neo4j Kernel'
 RETURN versions[0] AS version
 
 // name: is_current
-// The graph's vectors are by $model. A copy that outlives a move to another must not go on.
+// The graph's vectors are by $model. A replica that still runs after `reembed` must not go on.
 EXISTS { MATCH (s:Store {name: 'graphsvc'}) WHERE s.embeddingModel = $model AND s.nextModel IS NULL }
 
 // name: ping
@@ -23,7 +23,7 @@ RETURN s.format AS format, s.embeddingModel AS model, s.dimensions AS dimensions
   s.nextModel AS nextModel
 
 // name: make_unique
-// Ahead of the migrations, so that two copies that start together agree on one model.
+// Ahead of the migrations, so that two replicas that start together agree on one model.
 CREATE CONSTRAINT store_name IF NOT EXISTS FOR (s:Store) REQUIRE s.name IS UNIQUE
 
 // name: claim
@@ -37,7 +37,7 @@ MATCH (s:Store {name: 'graphsvc'})
 SET s.format = CASE WHEN s.format < $format THEN $format ELSE s.format END
 
 // name: lock
-// Writes for one owner take turns, which is what keeps merging and superseding free of races.
+// Lock striping: writes for one owner are serialised, so merging and superseding have no races.
 // Owners share a fixed set of lock nodes, so a lock is never deleted under someone who waits.
 UNWIND $stripes AS stripe
 MERGE (l:Lock {stripe: stripe})

@@ -39,11 +39,12 @@ RETURN
 // include: triggers.soonest
 
 // name: fire
-// A slot's `once` is its trigger and time, so the constraint lets no slot have a second run.
+// A slot's deduplication key is its trigger and time, so no slot can have a second run.
 UNWIND $updates AS update
 MATCH (t:Trigger {id: update.id})-[:STARTS]->(w)
-SET t += update.changes, t.missed = t.missed + update.missed, t.stopped = t.stopped + update.stopped,
-  t.skipped = t.skipped + update.skipped, t.skippedKeys = (update.skippedKeys + t.skippedKeys)[..100]
+SET t += update.changes, t.missed = t.missed + update.missed,
+  t.stopped = t.stopped + update.stopped, t.skipped = t.skipped + update.skipped,
+  t.skippedKeys = (update.skippedKeys + t.skippedKeys)[..100]
 WITH t, w, update
 UNWIND update.starts AS start
 // include: runs.merge
@@ -57,7 +58,7 @@ MATCH (r:Run WHERE r.once IN $keys)
 RETURN properties(r) AS run
 
 // name: chain_size
-// The first run's lock makes the ends of its descendants take turns at the limit.
+// The first run's lock serialises the ends of its descendants, so the limit is exact.
 OPTIONAL MATCH (first:Run {id: $origin})
 SET first.locked = true
 REMOVE first.locked

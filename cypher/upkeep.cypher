@@ -1,7 +1,7 @@
-// A round of upkeep: who does it, what has expired, and what is old enough to digest.
+// Upkeep: its lease, what has expired, and what is old enough to digest.
 
 // name: claim
-// The first SET takes the lock, so of the copies that find the round due, one gets it.
+// The first SET takes the lock, so only one of the replicas that find upkeep due gets the lease.
 MERGE (d:Duty {name: 'upkeep'})
 ON CREATE SET d.doneAt = $now, d.heldUntil = 0
 SET d.lockedAt = $now

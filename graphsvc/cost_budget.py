@@ -1,4 +1,4 @@
-"""What one request may cost, counted as rows are read and as its reply is made."""
+"""The cost budget of one request, which is charged for each row read and each field resolved."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -11,7 +11,7 @@ MAX_CONCURRENT_READS = 4
 
 
 class CostBudget:
-    """`abort` is called once it is spent, since failing each field in turn would take seconds."""
+    """`abort` cancels the request once the budget is spent. Failing each field takes seconds."""
 
     def __init__(self) -> None:
         self.abort: Callable[[], None] | None = None
@@ -34,7 +34,7 @@ class CostBudget:
 
 
 def _chars(value: object) -> int:
-    """About its length as JSON. The driver's records and nodes have `values`, as a dict has."""
+    """Its approximate length as JSON. The driver's records and nodes have `values`, like a dict."""
     if isinstance(value, str):
         return len(value)
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""The cache that all data folders share: whole folders or nothing, from checked downloads."""
+"""The download cache that all data folders share. A folder in it is either complete or absent."""
 
 import asyncio
 import hashlib
@@ -12,7 +12,7 @@ from threading import Lock
 
 from filelock import FileLock
 
-# Not on first use: two threads fetch at once, and rattler's circular imports then fail.
+# Imported here and not lazily: two threads fetch at once, and rattler's circular imports then fail.
 from rattler import Channel, Client
 from rattler.package_streaming import download_to_writer, extract
 from rich.console import Console

@@ -78,7 +78,7 @@ class ModelChangedError(UnavailableError):
 
 
 class SetupError(UnavailableError):
-    """The service cannot start as it is set up. The message gives the way out."""
+    """The service cannot start as it is configured. The message says how to fix that."""
 
 
 class ActionError(GraphsvcError):

@@ -34,12 +34,12 @@ def request(id: str) -> Iterator[None]:
 
 
 def add_fields(**fields: object) -> None:
-    """Add to each further line of the request in hand."""
+    """Add fields to every further log line of the current request."""
     _request.get({}).update(fields)
 
 
 def log_internal(error: BaseException) -> str:
-    """Gives the id under which it is logged, which is all that a caller learns of it."""
+    """Log the error, and return its id, which is all that the caller is told."""
     id = uuid4().hex
     logging.getLogger("graphsvc").error("Internal error %s", id, exc_info=error)
     return id
@@ -54,20 +54,20 @@ def start(settings: Settings, *, as_server: bool) -> None:
     logging.getLogger("graphsvc").setLevel(settings.log_level)
     if not as_server:
         logging.getLogger("graphsvc.requests").setLevel(logging.WARNING)
-    # The driver logs each retry and lost connection, which callers hear of as UNAVAILABLE.
+    # The driver logs each retry and lost connection, which callers already get as UNAVAILABLE.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
     # APScheduler warns each time that a periodic job outlasts its interval, which is normal here.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
 
 
 class _Formatter(logging.Formatter):
-    """A record's `fields` are its structure. JSON is in ASCII, so no text can steer a terminal."""
+    """Adds a record's `fields`, and redacts secrets. JSON is ASCII, so safe on a terminal."""
 
     def __init__(self, settings: Settings, as_json: bool) -> None:
         super().__init__()
         self._as_json = as_json
         own = [each.get_secret_value() for _, each in settings if isinstance(each, SecretStr)]
-        # Taking out a very short one would garble the log, and give it away by the gaps.
+        # Redacting a very short secret would garble the log, and the gaps would reveal it.
         known = [re.escape(each) for each in sorted(own, key=len)[::-1] if len(each) >= 6]
         self._secrets = re.compile("|".join([*known, r"(?:gsk|whsec)_[\w+/=-]{8,}"]))
 
@@ -86,7 +86,7 @@ class _Formatter(logging.Formatter):
 
 
 class _NonBlockingHandler(QueueHandler):
-    """Drops lines while nothing reads them, where a plain handler would stop the whole service."""
+    """Drops lines while nothing reads them, where a plain handler would block the event loop."""
 
     def __init__(self) -> None:
         self._waiting: queue.Queue[str | None] = queue.Queue(MAX_WAITING)

@@ -49,14 +49,14 @@ class Span:
             self._inner.set_attribute(f"{side}.value", text[:MAX_TEXT_CHARS])
 
     def fail(self, message: str) -> None:
-        """An error can quote what users wrote, so it is sent only with their other text."""
+        """An error can quote what users wrote, so its message is sent only if their text is."""
         self._inner.set_status(trace.StatusCode.ERROR, message if self._with_text else "failed")
 
 
 class Tracing:
-    """A run's trace and root span have ids made from its own.
+    """The ids of a run's trace and root span are derived from the run's id.
 
-    So any copy of the service can add to the trace, and the one that ends the run sends the root.
+    So any replica can add to the trace, and the one that ends the run sends the root span.
     """
 
     def __init__(self, *, with_text: bool = False) -> None:
@@ -78,7 +78,7 @@ class Tracing:
     def span(
         self, name: str, kind: Kind, *, run_id: str | None = None, since: datetime | None = None
     ) -> Iterator[Span]:
-        """A child of the span in hand, or else of the run's root."""
+        """A child of the current span, or else of the run's root span."""
         inside = trace.get_current_span().get_span_context().is_valid
         with self._span(name, kind, None if inside else self._under(run_id), since) as span:
             yield span

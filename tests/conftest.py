@@ -109,23 +109,23 @@ def flows(api):
 
 @pytest.fixture(scope="session")
 def external(api, settings):
-    """Settings for a second copy of the service on the same Neo4j."""
+    """Settings for a second replica of the service on the same Neo4j."""
     folder = DataFolder(settings.data_dir)
     return changed(settings, neo4j_uri=folder.server_info().uri, neo4j_password=folder.password())
 
 
 @pytest.fixture(scope="session")
 def other(external):
-    """A second copy, which has a model for summaries and runs no steps."""
+    """A second replica, which has a model for summaries and runs no steps."""
     with running(
         changed(external, llm_model="summariser", llm_timeout_seconds=3, max_runs=0)
-    ) as copy:
-        yield copy
+    ) as replica:
+        yield replica
 
 
 @pytest.fixture
 def serve_with(api, settings):
-    """Puts the first copy on another port, with other settings for its API."""
+    """Puts the first replica on another port, with other settings for its API."""
     with ExitStack() as stack:
 
         def serve(**changes):
@@ -139,7 +139,7 @@ def serve_with(api, settings):
 
 @pytest.fixture(scope="session")
 def locked(api, settings):
-    """The first copy with keys turned on, and the admin key in hand."""
+    """The first replica with keys turned on, and a client that has the admin key."""
     keyed = changed(settings, admin_key=ADMIN_KEY, rate_limit=0)
     with serving_on(api.portal, api.service, keyed, ADMIN_KEY) as client:
         yield client
@@ -147,7 +147,7 @@ def locked(api, settings):
 
 @pytest.fixture
 def idle(api, settings, monkeypatch):
-    """Keeps the first copy from taking runs, so that the test's own copy gets them."""
+    """Keeps the first replica from taking runs, so that the test's own replica gets them."""
     monkeypatch.setattr(settings, "max_runs", 0)
 
 

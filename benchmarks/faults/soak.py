@@ -1,4 +1,4 @@
-"""32 clients mix reads and writes on a few shared users, over two copies of the service."""
+"""32 clients mix reads and writes on a few shared users, over two replicas of the service."""
 
 import random
 import sys
@@ -69,18 +69,18 @@ def run(folder: Path) -> Iterator[Check]:
     errors = [line for line in log.splitlines() if '"level": "ERROR"' in line]
     print(*errors[:5], sep="\n", file=sys.stderr)
     yield Check("Errors in the services' log", str(len(errors)), not errors)
-    for name, series in zip(("both copies", "Neo4j"), zip(*sizes, strict=True), strict=True):
+    for name, series in zip(("both replicas", "Neo4j"), zip(*sizes, strict=True), strict=True):
         figures = ", ".join(f"{size / 2**20:,.0f}" for size in series)
         # Neo4j's memory is capped by its settings, and grows into them.
         is_flat = name == "Neo4j" or series[-1] < FLAT * series[0]
         yield Check(f"Memory of {name} at each minute, MiB", figures, is_flat)
 
 
-def _client(copies: list[harness.Client], tracked: str, seed: int, end: float) -> Counter[str]:
+def _client(replicas: list[harness.Client], tracked: str, seed: int, end: float) -> Counter[str]:
     chance, codes = random.Random(seed), Counter[str]()
 
     def send(query: str, **variables: Any) -> Any:
-        reply = chance.choice(copies).send(query, **variables)
+        reply = chance.choice(replicas).send(query, **variables)
         code, message = min(errors_in(reply), default=("OK", ""))
         codes[code] += 1
         if code == "UNAVAILABLE":

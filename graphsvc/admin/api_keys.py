@@ -20,7 +20,7 @@ PREFIX = "gsk_"
 
 
 class Role(IntEnum):
-    """Each can do all that the one before can."""
+    """Each role may do all that the one before it may."""
 
     READER = 1
     WRITER = 2
@@ -57,7 +57,7 @@ ANYONE = ApiKey("none", "Keys are off", Role.ADMIN)
 
 @dataclass(frozen=True)
 class ApiKeyRepository:
-    """`holder` is the key that manages them. It sees none wider than itself."""
+    """`holder` is the key that manages the others. It sees none with a wider scope."""
 
     database: Database
     holder: ApiKey = ADMIN
@@ -98,7 +98,7 @@ class ApiKeyRepository:
         return Listing(self.database, "key", {"keyScope": self.holder.key_scope.ids}, ApiKey.of, "")
 
     async def identify(self, secret: bytes) -> ApiKey:
-        """Read afresh each time, so that a revocation holds at once in every copy."""
+        """Keys are not cached, so that a revocation takes effect at once in every replica."""
         for row in await self.database.read("api_keys.by_hash", hash=_hash(secret)):
             key = ApiKey.of(row["key"])
             if key.revoked_at:

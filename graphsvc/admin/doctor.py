@@ -1,4 +1,4 @@
-"""Checks what the service needs, and says how to mend what is wrong."""
+"""Checks what the service needs, and says how to fix what is wrong."""
 
 import asyncio
 import os
@@ -53,7 +53,7 @@ class Doctor:
         folders = {"GRAPHSVC_CACHE_DIR": self.settings.cache_dir}
         if not self.settings.neo4j_uri:
             folders["--data-dir"] = self.settings.data_dir
-        return " ".join(_room_in(folder, way_out) for way_out, folder in folders.items())
+        return " ".join(_room_in(folder, remedy) for remedy, folder in folders.items())
 
     def _java(self) -> str:
         if self.settings.neo4j_uri:
@@ -122,11 +122,11 @@ async def _found(what: str, check: Awaitable[str]) -> Finding:
         return Finding(what, False, str(error))
 
 
-def _room_in(folder: Path, way_out: str) -> str:
+def _room_in(folder: Path, remedy: str) -> str:
     nearest = next(each for each in (folder, *folder.parents) if each.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise SetupError(f"{nearest} is not a folder that can be written. See {way_out}.")
+        raise SetupError(f"{nearest} is not a folder that can be written. See {remedy}.")
     free = shutil.disk_usage(nearest).free
     if free < 4 * RESERVE_BYTES:
-        raise SetupError(f"{folder} has only {free >> 20} MiB free. Make room, or see {way_out}.")
+        raise SetupError(f"{folder} has only {free >> 20} MiB free. Make room, or see {remedy}.")
     return f"{free / 2**30:.1f} GiB free for {folder}."

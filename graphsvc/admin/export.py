@@ -1,7 +1,7 @@
-"""Writes a graph, or one scope of it, while the service runs.
+"""Exports a graph, or one scope of it, while the service runs.
 
 Neo4j has no snapshots. So each scope's memories are read under the lock that its writers take, and
-each run under its own: none is caught half changed.
+each run under its own lock, and none is exported half changed.
 """
 
 import json
@@ -27,7 +27,7 @@ _LOCAL = "Memory", "Entity", "Thread", "Run", "Delivery", "Notification"
 
 
 async def export(database: Database, scope: Scope | None, target: IO[bytes]) -> Counter[str]:
-    """Gives the number of nodes under each label."""
+    """Returns the number of nodes under each label."""
     store = await describe_store(database)
     header = Header(
         graphsvc="export",
@@ -119,37 +119,37 @@ class _Exporter:
         for row in rows:
             if (key := row["properties"][spec.key]) not in self._written[label]:
                 self._written[label].add(key)
-                outline = self._outline(label, row["properties"])
-                self._write(label, row, outline)
-                children += [] if outline else row["children"]
+                stub = self._stub(label, row["properties"])
+                self._write(label, row, stub)
+                children += [] if stub else row["children"]
         await self._add_all(transaction, children)
 
     async def _add_all(self, transaction: Transaction, ends: Sequence[Sequence[str]]) -> None:
         for label in NODE_SPECS:
             await self._add(transaction, label, [key for each, key in ends if each == label])
 
-    def _write(self, label: str, row: Row, outline: Row | None) -> None:
+    def _write(self, label: str, row: Row, stub: Row | None) -> None:
         parts = [
             Part(type=type, properties=encoded(NODE_SPECS[label].parts[type], properties))
-            for type, properties in ([] if outline else row["parts"])
+            for type, properties in ([] if stub else row["parts"])
         ]
         links = [
             Link(type=type, start=start, end=end, properties=properties)
             for type, start, end, properties in row["links"]
             if all(key in self._written[each] for each, key in (start, end))
         ]
-        properties = encoded(label, outline or row["properties"])
+        properties = encoded(label, stub or row["properties"])
         self._writer.add(Node(node=label, properties=properties, parts=parts, links=links))
         self.counts[label] += 1
 
     def _belongs(self, label: str, node: Row) -> bool:
         if label == "Run" and node.get("plan"):
-            # An open run has its workflow's steps, secrets and all.
+            # An open run holds its workflow's steps, with their secrets.
             return self._key_scope.allows({name: node[name] for name in ("agentId", "workflowId")})
         return label not in ("Scope", "Trigger", "Pattern") or self._key_scope.allows(node)
 
-    def _outline(self, label: str, node: Row) -> dict[str, Any] | None:
-        """Of what is outside the scope, only as much as the scope's own nodes need to hang on."""
+    def _stub(self, label: str, node: Row) -> dict[str, Any] | None:
+        """A stub of a node that is outside the scope, with just enough for others to link to it."""
         if label == "Agent" and not self._key_scope.allows({"agentId": node["id"]}):
             return {"id": node["id"]}
         if label == "Workflow":

@@ -1,4 +1,4 @@
-"""An export's file: a header, a line for each node, and a last line that vouches for the rest."""
+"""The export file: a header, a line for each node, and a last line with the checksum."""
 
 import codecs
 import hashlib
@@ -64,7 +64,7 @@ class Node(_Record):
 
     @model_validator(mode="after")
     def _is_known(self) -> Self:
-        """Labels and types go into the text of queries, so none but ours may pass."""
+        """Labels and types go into the text of queries, so only known ones are accepted."""
         labels = {self.node, *(end[0] for link in self.links for end in (link.start, link.end))}
         if not (
             labels <= NODE_SPECS.keys()
@@ -77,7 +77,7 @@ class Node(_Record):
 
 
 class ExportWriter:
-    """Lines wait for `flush`, so that a slow reader of a pipe never holds a lock in the graph."""
+    """Lines are buffered until `flush`, so that a slow pipe never holds a lock in the graph."""
 
     def __init__(self, target: IO[bytes], header: Header) -> None:
         self._target = target
@@ -144,7 +144,7 @@ def batches(file: IO[bytes], most: int = 250, most_bytes: int = 4 * 2**20) -> It
 
 
 def _lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Less what an editor or a copy to another system adds."""
+    """The numbered lines, without any byte-order mark, carriage return or blank line."""
     file.seek(0)
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
         if text := line.removeprefix(codecs.BOM_UTF8).strip():

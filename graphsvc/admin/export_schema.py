@@ -17,7 +17,7 @@ from graphsvc.store.values import native_time
 
 @dataclass(frozen=True)
 class NodeSpec:
-    """`parts` have no key of their own, and stand on its line. `children` follow it on theirs."""
+    """How a label is exported. `parts` have no key, and are on its line. `children` follow it."""
 
     key: str = "id"
     outgoing: tuple[str, ...] = ()

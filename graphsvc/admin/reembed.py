@@ -17,11 +17,11 @@ BATCH = 128
 async def reembed(
     database: Database, embedder: Embedder, advance: Callable[[int, int], object]
 ) -> int:
-    """Gives how many memories this call embedded. `advance` is told how many of how many are."""
+    """Returns how many memories this call embedded. `advance` gets the count and the total."""
     check_dimensions(embedder.name, embedder.dimensions)
     model = {"model": embedder.name, "dimensions": embedder.dimensions}
     (begun,) = await database.write("reembed.begin", **model)
-    # From here no write passes. One that has passed already holds a lock, which this waits for.
+    # New writes are refused from here on. One in progress holds a lock, which this waits for.
     await database.write("store.lock", stripes=list(range(LOCK_STRIPES)))
     await database.migrate("DROP INDEX memory_vectors IF EXISTS")
 
@@ -30,7 +30,7 @@ async def reembed(
     while rows := await database.read("reembed.next", after=after, limit=BATCH):
         vectors = await embedder.passages(list(map(_embedded, rows)))
         changes = [
-            {"id": row["id"], "vector": vector.tolist(), "sketch": quantize(vector)}
+            {"id": row["id"], "vector": vector.tolist(), "quantized": quantize(vector)}
             for row, vector in zip(rows, vectors, strict=True)
         ]
         upto = rows[-1]["id"]

@@ -53,7 +53,7 @@ async def _refuse_conflicts(database: Database, batch: Sequence[Node]) -> None:
 
 
 async def _store(batch: Sequence[Node], transaction: Transaction) -> Counter[str]:
-    """A node goes in with its parts and links, or else is there already with them."""
+    """A node is created with its parts and links in one transaction, or else is skipped."""
     added: list[Node] = []
     for label, spec in NODE_SPECS.items():
         if not (nodes := {each.key: each for each in batch if each.node == label}):

@@ -93,7 +93,7 @@ class RequestContext:
         return next(iter(await self.load(batch, id)), None)
 
     async def one(self, batch: Lookup[T], id: str) -> T:
-        """For an id that another node holds."""
+        """Load what another node refers to, which is an error if it cannot be read."""
         for found in await self.load(batch, id):
             return found
         if self.key_scope.ids:

@@ -18,7 +18,7 @@ _SECONDS = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60
 # The columns of the query store.backlog.
 _OF_THE_GRAPH = {
     "memories": "Memories in the graph.",
-    "runs_pending": "Runs that wait for a copy of the service or a worker.",
+    "runs_pending": "Runs that wait for a replica or a worker.",
     "runs_running": "Runs under way.",
     "deliveries_pending": "Deliveries that are under way or await a retry.",
     "deliveries_failed": "Deliveries that have given up.",
@@ -32,7 +32,7 @@ class Metrics:
         ProcessCollector(registry=self._registry)
         self.responses = self._counter("http_responses", "HTTP responses.", "route", "status")
         self._operations = self._counter("operations", "GraphQL operations.", "field", "code")
-        self._ended = self._counter("runs_ended", "Runs that this copy has ended.", "status")
+        self._ended = self._counter("runs_ended", "Runs that this replica has ended.", "status")
         self._seconds = Histogram(
             "graphsvc_operation_seconds",
             "The time that an operation took, by its first field.",

@@ -85,7 +85,7 @@ async def run_upkeep(settings: Settings) -> None:
     async with open_service(settings, join=True, writes=False) as service:
         done = await service.upkeep.run()
     if done is None:
-        raise ConflictError("Another copy of the service is doing upkeep now.")
+        raise ConflictError("Another replica is doing upkeep now.")
     print(f"Erased {done.erased} expired memories, and made {done.digests} digests.")
 
 
@@ -95,12 +95,12 @@ async def run_doctor(repair: bool, settings: Settings) -> None:
         print(f"{'ok' if finding.is_ok else 'FAIL':6}{finding.what:12}{finding.text}", flush=True)
         faults += [] if finding.is_ok else [finding.what]
     if faults:
-        raise SetupError(f"Needs mending: {', '.join(faults)}.")
+        raise SetupError(f"Needs fixing: {', '.join(faults)}.")
 
 
 @contextmanager
 def _whole_or_absent(file: Path) -> Iterator[IO[bytes]]:
-    """Only its owner can read it, since it holds webhooks' secrets."""
+    """Writes the file atomically, and for its owner alone, since it holds webhooks' secrets."""
     if file == STANDARD:
         yield sys.stdout.buffer
     elif file.exists() and not file.is_file():

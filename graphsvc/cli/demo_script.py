@@ -99,7 +99,7 @@ class DemoScript:
         return (await self._as_agent.graphql(_RUNS, id=workflow))["runs"]["nodes"]
 
     async def _upload(self, run: Run) -> list[str]:
-        """A worker that does what its block advises, against a make-believe portal."""
+        """A worker that does what its block advises, against a simulated portal."""
         worker = self._as_agent.within(**run.scope)
         lessons = Filter(kinds=["step_reflection"])
         block = (await worker.context("Upload the ledger to the tax portal", filter=lessons)).text

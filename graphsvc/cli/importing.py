@@ -93,7 +93,7 @@ class Import:
 
 
 async def _remember(service: Service, notes: list[Note]) -> int:
-    """Oldest first, so that a later statement can supersede an earlier. Gives how many are new."""
+    """Oldest first, so that a later statement can supersede an earlier. Returns the new count."""
     scopes, now = defaultdict(list), datetime.now(UTC)
     for note in sorted(notes, key=lambda each: each.memory.occurred_at or now):
         scopes[note.scope].append(note.memory)
@@ -112,7 +112,7 @@ async def _remember(service: Service, notes: list[Note]) -> int:
 
 
 async def _store(service: Service, scope: Scope, messages: list[Message]) -> list[str]:
-    """Returns the places of the messages whose ids were taken."""
+    """Returns the rows of the messages whose ids belong to other texts."""
     threads, clashes, done = defaultdict(list), [], 0
     for message in messages:
         threads[message.thread].append(message)

@@ -270,7 +270,10 @@ def _ids(*values: str | None) -> dict[str, str | None]:
 
 
 def _skip_last_collection() -> None:
-    """It takes up to a second. But PyTorch prints pages about leaks if it is not collected."""
+    """Skip the garbage collection at exit, which takes up to a second.
+
+    Not with PyTorch loaded, which then prints pages of warnings about leaks.
+    """
     if "torch" not in sys.modules:
         gc.freeze()
 

@@ -34,11 +34,11 @@ async def serve_stdio(
         async with client_of(api.app, key) as client:
             yield client.within(user_id=user, agent_id=agent)
 
-    keeping = asyncio.create_task(_keep_open(api, settings, ready))
+    serving = asyncio.create_task(_keep_open(api, settings, ready))
     try:
         await build_mcp(connect).run_stdio_async()
     finally:
-        await stop_tasks([keeping])
+        await stop_tasks([serving])
 
 
 async def _keep_open(api: Api, settings: Settings, ready: asyncio.Future[None]) -> None:
@@ -51,5 +51,5 @@ async def _keep_open(api: Api, settings: Settings, ready: asyncio.Future[None]) 
             api.attach(service)
             ready.set_result(None)
             await asyncio.Future()
-    except Exception as error:  # each tool then fails with it, where it would wait for good
+    except Exception as error:  # each tool then fails with it, and does not wait forever
         ready.set_exception(error)

@@ -99,8 +99,8 @@ class Operations:
     @operation
     def forget(self, *ids: str) -> Call[int]:
         """Those of the ids that are within the scope. With no ids it erases nothing."""
-        bounds = {"scope": self._scope} if set(self.scope.values()) - {None} else {}
-        return field("mutation forget", int, ids=("[ID!]", ids), **bounds)
+        within = {"scope": self._scope} if set(self.scope.values()) - {None} else {}
+        return field("mutation forget", int, ids=("[ID!]", ids), **within)
 
     @operation
     def forget_scope(self) -> Call[int]:

@@ -1,4 +1,4 @@
-"""Hashes that stand for things in the graph. They are stored, so changing one needs a migration."""
+"""The hashes that are keys in the graph. They are stored, so changing one needs a migration."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""What a key with a scope can reach. `parts.reached` and `lists.held` say the same in Cypher."""
+"""What an API key may access. `parts.readable` and `lists.in_key_scope` say the same in Cypher."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,16 +13,16 @@ _SHORT_LIVED = "threadId", "runId"
 
 @dataclass(frozen=True)
 class KeyScope:
-    """`ids` have the API's names. With none, everything is reached."""
+    """`ids` have the API's names. With none, the key may access everything."""
 
     ids: dict[str, str] = field(default_factory=dict)
 
     def allows(self, ids: Ids) -> bool:
-        """Whether what has these ids may be read and written."""
+        """Whether something with these ids may be read and written."""
         return all(ids.get(name) == value for name, value in self.ids.items())
 
     def can_read_shared(self, ids: Ids) -> bool:
-        """Whether they are those of the named agent's shared memory, which may only be read."""
+        """Whether these are the ids of the key's agent's shared memory, which it may only read."""
         own = self.ids
         return (
             "agentId" in own
@@ -38,12 +38,12 @@ class KeyScope:
 
     @property
     def for_definitions(self) -> "KeyScope":
-        """A key knows of the workflows that it names, or whose agent it names."""
+        """The scope for reading workflows: those that the key names, or whose agent it names."""
         named = {name: id for name, id in self.ids.items() if name in ("agentId", "workflowId")}
         return KeyScope(named) if named else self
 
     def visible_keys(self, scope: Scope) -> list[str]:
-        """The scope's cascade, less the levels of which nothing is reached."""
+        """The scope's cascade, without the levels that the key cannot read."""
         if not self.ids:
             return scope.visible_keys
         lasting = KeyScope({name: id for name, id in self.ids.items() if name not in _SHORT_LIVED})

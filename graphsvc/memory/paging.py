@@ -1,4 +1,4 @@
-"""Pages of a list, each found from the key of the last item before it."""
+"""Keyset pagination: a cursor holds the sort key of the last item of the page before."""
 
 import base64
 import json
@@ -64,7 +64,7 @@ Listed = TypeVar("Listed", bound=_Identified)
 
 @dataclass(frozen=True)
 class Listing(Generic[Listed]):
-    """A list whose members the query part `name` picks. `start` is the id before its first."""
+    """A paged list, selected by the query `lists.NAME`. `start` is an id before its first item."""
 
     database: Database
     name: str

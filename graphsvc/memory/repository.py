@@ -1,4 +1,4 @@
-"""Reads that rank nothing: memories by id, pages of a scope, entities and threads."""
+"""The memory repository: reads by id, and pages of memories, entities and threads."""
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
@@ -90,15 +90,15 @@ class MemoryRepository:
         return await load_thread(self._database.read, scope)
 
     async def external_ids(self, scope: Scope) -> set[str | None]:
-        """Of the memories that carry just these ids."""
+        """The external ids of the memories that carry exactly this scope's ids."""
         return {row["id"] for row in await self._read("read.external_ids", key=scope.key)}
 
     async def is_shared(self, scope: Scope) -> bool:
-        """Whether the scope's thread has anything that is out of bounds."""
+        """Whether the scope's thread has anything that is outside the key's scope."""
         return bool(await self._read("api_keys.foreign_turns", threadKey=scope.thread_key))
 
     async def writable(self, ids: Sequence[str]) -> dict[str, bool]:
-        """For each of the memories that is reached, whether it may be changed as well."""
+        """For each of the memories that the key can read, whether it may change it as well."""
         return {
             row["id"]: row["writable"] for row in await self._read("api_keys.writable", ids=ids)
         }

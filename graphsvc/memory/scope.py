@@ -91,7 +91,7 @@ class Scope:
 
     @cached_property
     def for_turns(self) -> "Scope":
-        """A user's turns outlive their thread. With no user, only it keeps strangers apart."""
+        """A user's turns outlive their thread. With no user, its id separates people."""
         return self.lasting if self.user_id else self
 
     @property
@@ -109,7 +109,7 @@ class Scope:
 
     @property
     def stripe(self) -> int:
-        """The lock for writes here. All of a user's scopes share one, as they share a User node."""
+        """The lock stripe for writes. A user's scopes share one, as they share a User node."""
         return int(digest(self.user_id or self.key), 16) % LOCK_STRIPES
 
     def within(self, *, any_partition: bool = False) -> dict[str, Any]:

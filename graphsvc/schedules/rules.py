@@ -40,7 +40,7 @@ class Calendar:
 
 @dataclass(frozen=True)
 class Interval:
-    """Has even gaps, whatever the clocks do."""
+    """Fires at even intervals, regardless of daylight saving time."""
 
     first: datetime
     gap: int
@@ -90,7 +90,7 @@ class Schedule:
         )
 
     def times(self, after: datetime) -> Iterator[datetime]:
-        """Strictly later, each than the last."""
+        """The fire times after `after`, in strictly increasing order."""
         zone = zone_of(self.timezone)
         last = max(after, self.starts - SECOND) if self.starts else after
         for at in merge(*(_times(rule, last.astimezone(UTC), zone) for rule in self.rules)):

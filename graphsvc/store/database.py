@@ -1,4 +1,4 @@
-"""The connection to Neo4j: named queries in managed transactions, and its errors as ours."""
+"""The connection to Neo4j: runs named queries in transactions, and translates its errors."""
 
 import asyncio
 import copy
@@ -25,14 +25,14 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Row = Mapping[str, Any]
 
-# The first with IN in a vector index's filter, and with a choice of quantization.
+# The first version with IN in a vector index's filter, and with a choice of quantization.
 MIN_VERSION = "2026.06"
 RETRY_SECONDS = 4
 CONFLICT_RETRIES = 5
 READ_SECONDS = 30
 WRITE_SECONDS = 120
 PLAN_SECONDS = 120
-# Neo4j shuts its database down if a write finds no room, so writes are refused before that.
+# Neo4j shuts its database down if a write fills the disk, so writes are refused before that.
 RESERVE_BYTES = 64 * 2**20
 
 _TRANSIENT = exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.TransientError
@@ -75,11 +75,11 @@ class Transaction:
         self.model = model
 
     async def queue(self, locks: Iterable[LockKey]) -> None:
-        """If one is crowded, the transaction starts again once it has its turn. So ask early."""
+        """Enter these locks' queues. Call it early: if one is busy, the transaction restarts."""
         await self._reservation.enter(locks)
 
     async def lock(self, stripes: Iterable[int]) -> None:
-        """Keep these owners' other writers out, in every copy, until the transaction ends."""
+        """Take these lock stripes, which exclude writers in every replica, until the commit."""
         ordered = sorted(set(stripes))
         await self.queue(("writes", stripe) for stripe in ordered)
         await self.run("store.lock", stripes=ordered)
@@ -132,7 +132,7 @@ class Database:
         return view
 
     async def read(self, name: str, /, **parameters: Any) -> Sequence[Row]:
-        """One exchange with the server, where a managed transaction takes two."""
+        """An auto-commit query, which takes one round trip where a transaction takes two."""
         text = query(name)
         async with self._budget.concurrency if self._budget else nullcontext():
             if self._budget:
@@ -153,7 +153,7 @@ class Database:
         return await self._execute(text, parameters, routing, WRITE_SECONDS)
 
     async def table(self, statement: str) -> tuple[Sequence[str], Sequence[Sequence[Any]]]:
-        """The columns and rows of one of our ready queries, for as long as it takes."""
+        """The columns and rows of one of the reports, with no time limit."""
         run, routing = self._driver.execute_query, neo4j.RoutingControl.READ
         async with self._translate_errors(None):
             rows, _, columns = await _retry_conflicts(
@@ -162,15 +162,15 @@ class Database:
         return columns, [list(map(_plain, row)) for row in rows]
 
     async def migrate(self, statement: str, /, **parameters: Any) -> None:
-        """Run one statement of a migration, for as long as it takes."""
+        """Run one statement of a migration, with no time limit."""
         await self._execute(runnable(statement), parameters, neo4j.RoutingControl.WRITE, None)
 
     async def transact(
         self, work: Callable[[Transaction], Awaitable[T]], *, only_locks: bool = False
     ) -> T:
-        """Run `work` in one transaction, again if need be, and return once it is committed.
+        """Run `work` in one transaction, with retries, and return once it is committed.
 
-        One that `only_locks` what it reads needs no room on the disk, and has no time limit.
+        One that `only_locks` what it reads needs no disk space, and has no time limit.
         """
         if not only_locks:
             self._require_disk_space()
@@ -222,7 +222,7 @@ class Database:
             )
 
     async def _plan(self, call: QueryCall, access: str) -> None:
-        """Whatever fails here is met again by the query itself, which may try again."""
+        """Errors are ignored here, since the query itself meets them again and can retry."""
         if self._planner.is_due(call):
             async with self._translate_errors(PLAN_SECONDS):
                 with suppress(*_TRANSIENT, exceptions.ClientError):
@@ -251,7 +251,7 @@ class Database:
                 raise DatabaseUnreachableError(
                     f"The database did not answer within {seconds} seconds. Try again shortly."
                 ) from error
-            # It may come back as a new process.
+            # Neo4j may restart, and would then have no plans.
             self._planner.forget()
             raise DatabaseUnreachableError(
                 "The database is not answering. Try again shortly."
@@ -311,7 +311,7 @@ def require_version(version: str) -> None:
 
 
 async def _retry_conflicts(attempt: Callable[[], Awaitable[T]]) -> T:
-    """A query fails if a node that it has found is deleted under it. The next will not find it.
+    """Retry after a deadlock, or after a node that the query had found was deleted.
 
     The driver retries a deadlock too, but only for RETRY_SECONDS, which one busy attempt can take.
     """

@@ -1,7 +1,8 @@
-"""Transactions that want the same lock queue here, in order, and not in Neo4j.
+"""FIFO queues in this process, in front of Neo4j's contended locks.
 
-Neo4j's waiters poll for a lock every millisecond. A few dozen take the cores that its holder needs,
-and are served in no order. Its locks still decide: a lane only limits how many wait for one.
+Neo4j's waiters poll for a lock every millisecond. A few dozen of them take the cores that its
+holder needs, and are served in no order. Neo4j's locks still give the mutual exclusion: a queue
+only limits how many transactions wait for one.
 """
 
 import asyncio
@@ -9,7 +10,7 @@ from collections.abc import Iterable
 from typing import Literal
 from weakref import WeakValueDictionary
 
-# Places are taken in this order, so a user's writes never wait behind all of an agent's runs.
+# Queues are entered in this order, so a user's writes never wait behind all of an agent's runs.
 Kind = Literal["patterns", "trigger", "writes"]
 LockKey = tuple[Kind, int | str]
 LockQueues = WeakValueDictionary[LockKey, asyncio.Semaphore]
@@ -19,11 +20,11 @@ CONCURRENCY: dict[Kind, int] = {"patterns": 2, "trigger": 1, "writes": 1}
 
 
 class LockBusyError(Exception):
-    """Neo4j cannot see a wait in a lane, so a transaction must let its locks go before it waits."""
+    """Neo4j cannot see a deadlock through these queues, so a transaction rolls back to wait."""
 
 
 class Reservation:
-    """The places of one transaction, over all its attempts."""
+    """The slots that one transaction holds in the queues, over all its attempts."""
 
     def __init__(self, locks: LockQueues) -> None:
         self._queues = locks
@@ -31,7 +32,7 @@ class Reservation:
         self._held: dict[LockKey, asyncio.Semaphore] = {}
 
     async def enter(self, locks: Iterable[LockKey]) -> None:
-        """At once, or not at all."""
+        """Take a slot in each queue without waiting, or raise LockBusyError."""
         self._wanted.update(locks)
         for lock in self._wanted - self._held.keys():
             if self._semaphore(lock).locked():
@@ -39,7 +40,7 @@ class Reservation:
             await self._take(lock)
 
     async def wait(self) -> None:
-        """For all that it has asked for. One order for everyone rules out a deadlock."""
+        """Wait for every slot that it has asked for. A fixed order rules out a deadlock."""
         self.leave()
         for lock in sorted(self._wanted):
             await self._take(lock)

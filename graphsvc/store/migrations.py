@@ -53,7 +53,7 @@ async def migrate(database: Database, model: str, dimensions: int) -> None:
 
 
 async def make_indexes(database: Database, dimensions: int) -> None:
-    """Those that are missing."""
+    """Create the indexes and constraints that are missing."""
     for number in migrations():
         for statement in filter(_MAKES.match, _statements(number)):
             await database.migrate(statement, dimensions=dimensions)

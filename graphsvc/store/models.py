@@ -97,7 +97,7 @@ class Scope(_Scoped):
 
 
 class ApiKey(_Scoped):
-    """`hash` is the SHA-256 of its secret. With no ids it reaches everything."""
+    """`hash` is the SHA-256 of its secret. With no ids, it has no scope."""
 
     uid = StringProperty(required=True, db_property="id")
     hash = StringProperty(required=True)

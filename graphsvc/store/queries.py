@@ -14,7 +14,7 @@ from graphsvc.store.models import MEMORY_PROJECTION
 _NAME = re.compile(r"^// name: (\w+)$", re.MULTILINE)
 _INCLUDE = re.compile(r"^ *// include: ([\w.]+)$", re.MULTILINE)
 _COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
-# planning.py says when a plan is made again.
+# query_planning.py decides when a query is planned again.
 _KEEP_PLAN = "CYPHER 25 replan=skip\n"
 
 
@@ -35,7 +35,7 @@ def bare(name: str) -> str:
 
 
 def filled(name: str, words: Mapping[str, str]) -> str:
-    """With labels or types in the place of each ${word}, since an index needs them spelled out."""
+    """The query with a label or type for each ${word}, since an index needs them spelled out."""
     assert all(re.fullmatch(r"[A-Za-z_|]+", word) for word in words.values())
     return re.sub(r"\$\{(\w+)\}", lambda match: words[match[1]], query(name))
 

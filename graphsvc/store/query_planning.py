@@ -1,7 +1,8 @@
 """Has Neo4j plan one query at a time.
 
-Each takes up to seconds on a Neo4j that has just started. A dozen at once leave Java's compiler no
-core, so all of them run interpreted. Left to itself, Neo4j also finds all plans stale at once.
+Each takes up to seconds on a Neo4j that has just started. A dozen at once leave no core for Java's
+JIT compiler, so all of them run interpreted. By default, Neo4j also replans all stale queries at
+once.
 """
 
 import asyncio
@@ -29,25 +30,25 @@ class QueryCall:
 
     @cached_property
     def shape(self) -> tuple[object, ...]:
-        """Neo4j keeps a plan for each."""
+        """The key of Neo4j's plan cache: the text, and the types and sizes of the parameters."""
         return self.text, self.follows_a_write, *map(_shape, self.parameters.values())
 
 
 class QueryPlanner:
     def __init__(self) -> None:
         self._reviewed: dict[tuple[object, ...], float] = {}
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     def is_due(self, call: QueryCall) -> bool:
-        """A query that has a plan does not wait for its turn to have a better one."""
+        """Whether to plan it now. One that already has a plan never waits for the lock."""
         last = self._reviewed.get(call.shape)
         return last is None or (
-            time.monotonic() - last > REVIEW_SECONDS and not self._turn.locked()
+            time.monotonic() - last > REVIEW_SECONDS and not self._lock.locked()
         )
 
     async def plan(self, call: QueryCall, run: Run) -> None:
         last = self._reviewed.get(call.shape)
-        async with self._turn:
+        async with self._lock:
             if self._reviewed.get(call.shape) == last:
                 await (await run(explained(call.text), call.parameters)).consume()
                 self._reviewed[call.shape] = time.monotonic()

@@ -31,7 +31,7 @@ class Step(AsyncStructuredNode):
 
 
 class Hook(AsyncStructuredNode):
-    """A deleted hook stays, without its secret, for the sake of its deliveries."""
+    """A deleted hook stays, without its secret, because its deliveries refer to it."""
 
     uid = StringProperty(required=True, db_property="id")
     workflow_id = StringProperty(required=True, db_property="workflowId")
@@ -77,7 +77,7 @@ class Checkpoint(AsyncStructuredNode):
 
 
 class Delivery(_Metered):
-    """Holds no text of its run's, but the run's state and number of steps at the event.
+    """A row of the hooks' outbox. It has the run's state and step count at the event, and no text.
 
     `dueAt` is set while it is PENDING: the next attempt's time, or the end of this one's lease.
     """
@@ -150,9 +150,10 @@ class Run(_Metered):
 
 
 class Trigger(AsyncStructuredNode):
-    """`schedule` is the whole of it as JSON, which `wording` gave when it was read at `readAt`.
+    """`schedule` is JSON, and is what `wording` meant when it was parsed at `readAt`.
 
-    `follows` is the workflow that its event names. It is `outdated` while its memory is behind.
+    `follows` is the workflow that its event names. `gist` is the text of its memory, and `outdated`
+    is set while that memory has yet to be rewritten.
     """
 
     uid = StringProperty(required=True, db_property="id")
@@ -190,7 +191,7 @@ class Trigger(AsyncStructuredNode):
     last_run_at = DateTimeNeo4jFormatProperty(db_property="lastRunAt")
     # The latest delivery ids that were skipped, so that a repeat of one starts nothing either.
     skipped_keys = ArrayProperty(StringProperty(), required=True, db_property="skippedKeys")
-    # Of the runs that began and ended: how many, and their seconds in all, at most and last.
+    # Of the runs that began and ended: their number, and their total, longest and latest duration.
     timed = IntegerProperty(required=True)
     seconds = FloatProperty(required=True)
     longest = FloatProperty()
@@ -203,7 +204,7 @@ class Trigger(AsyncStructuredNode):
 
 
 class Update(AsyncStructuredNode):
-    """News for subscribers, kept for a minute or two: a run's move, or a notification."""
+    """An event for subscribers, kept for a minute or two: a run's transition, or a notification."""
 
     uid = StringProperty(required=True, db_property="id")
     at = IntegerProperty(required=True)
@@ -214,7 +215,7 @@ class Update(AsyncStructuredNode):
 
 
 class Pattern(AsyncStructuredNode):
-    """A sequence of steps, or one step's failure. Once it recurs, a memory tells of it."""
+    """A sequence of steps, or one step's failure. Once it recurs, a memory describes it."""
 
     key = StringProperty(required=True)
     agent_id = StringProperty(required=True, db_property="agentId")
@@ -228,7 +229,7 @@ class Pattern(AsyncStructuredNode):
 
 
 class Duty(AsyncStructuredNode):
-    """Work that one copy of the service does at a time."""
+    """The lease on a job that one replica does at a time, which is upkeep."""
 
     name = StringProperty(required=True)
     holder = StringProperty()

@@ -1,4 +1,4 @@
-"""A run that is ready to be stored, whoever starts it."""
+"""The row of a new run, whether a caller or a trigger starts it."""
 
 from datetime import UTC, datetime
 from typing import Any

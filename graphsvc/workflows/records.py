@@ -167,9 +167,9 @@ class Run:
     # In a chain of events: how many runs came before it, and the first of them.
     depth: int
     origin: str | None
-    # Of a key that chose the run's user, and must not learn through it what it cannot read.
+    # The scope of the key that chose the run's user. The run's AGENT steps read only within it.
     key_scope: KeyScope
-    # A key that cannot write its agent's memory has named a step, so it counts in no pattern.
+    # Set if a key that cannot write its agent's memory has named a step. It counts in no pattern.
     is_private: bool
 
     @classmethod

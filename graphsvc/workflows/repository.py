@@ -1,4 +1,4 @@
-"""Reads of workflows, triggers, runs, hooks and deliveries."""
+"""The workflow repository: reads of workflows, triggers, runs, hooks and deliveries."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -48,7 +48,7 @@ class WorkflowRepository:
         return await self._grouped("workflows", ids, Workflow.of, self._key_scope.for_definitions)
 
     async def workflows_of_runs(self, ids: Sequence[str]) -> list[list[Workflow]]:
-        """Whatever the bounds, for the ids that reached runs have."""
+        """Ignores the key's scope, since the ids come from runs that the key has read."""
         return await self._grouped("workflows", ids, Workflow.of, UNRESTRICTED)
 
     async def workflows_of(self, ids: Sequence[str]) -> list[list[Workflow]]:

@@ -10,7 +10,7 @@ from tests.support.old_memories import OLD, old
 from tests.support.processes import cli
 
 
-def test_keys_from_the_command_line(locked, data_dir, uid):
+def test_keys_are_made_listed_and_revoked_from_the_command_line(locked, data_dir, uid):
     options = "--data-dir", data_dir
     made = cli("keys", "create", "Phone app", "--role", "writer", "--user", uid, *options)
     client = Client(locked.http.base_url.port, made.stdout.strip())

@@ -3,7 +3,7 @@
 from tests.support.processes import cli
 
 
-def test_the_doctor_says_how_to_mend_each_fault(api, cypher, data_dir):
+def test_the_doctor_says_how_to_fix_each_fault(api, cypher, data_dir):
     cypher("DROP INDEX memory_terms")
     try:
         result = cli("doctor", "--data-dir", data_dir, GRAPHSVC_SPACY_MODEL="none")

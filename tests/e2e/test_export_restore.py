@@ -111,19 +111,19 @@ def test_a_scopes_export_has_only_that_scope_and_works_elsewhere(locked, flows, 
     assert words_in(file.read_text()) == {"here", "elsewhere", "personal", "myrun"}
     assert "hush" not in file.read_text()
     assert cli("restore", file, **environment_of(settings)).returncode == 0
-    with running(settings) as copy:
-        assert copy.page({"userId": user}) == locked.page({"userId": user})
+    with running(settings) as replica:
+        assert replica.page({"userId": user}) == locked.page({"userId": user})
         fields = "status input checkpoints { text } workflow { name } deliveries { hook { id } }"
-        assert Flows(copy).run(world.mine["Run"], fields) == flows.run(world.mine["Run"], fields)
+        assert Flows(replica).run(world.mine["Run"], fields) == flows.run(world.mine["Run"], fields)
 
-        copy.forget(scope={"userId": user})
-        copy.record({"userId": user}, "A new beginning")
+        replica.forget(scope={"userId": user})
+        replica.record({"userId": user}, "A new beginning")
         clash = cli("restore", file, **environment_of(settings))
         assert (clash.returncode, "Nothing was changed" in clash.stderr) == (1, True)
-        assert copy.texts({"userId": user}) == ["A new beginning"]
+        assert replica.texts({"userId": user}) == ["A new beginning"]
 
 
-def test_a_move_to_another_model_resumes_and_stops_the_old_copies(empty, monkeypatch):
+def test_a_move_to_another_model_resumes_and_stops_the_old_replicas(empty, monkeypatch):
     (settings, cypher), user = empty, {"userId": "u"}
     monkeypatch.setattr("graphsvc.admin.reembed.BATCH", 2)
     with on_a_thread(EmbeddingEndpoint(64)) as endpoint:

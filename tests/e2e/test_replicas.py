@@ -62,7 +62,7 @@ def test_a_server_logs_json_without_secrets_and_finishes_its_work_on_sigterm(
     assert [each for each in secrets if each in text] == []
 
 
-def test_a_killed_copys_run_goes_on_from_its_unfinished_step(
+def test_a_killed_replicas_run_goes_on_from_its_unfinished_step(
     flows, external, settings, receiver, idle
 ):
     receiver.answers["/second"] = [NEVER, "done"]
@@ -74,11 +74,11 @@ def test_a_killed_copys_run_goes_on_from_its_unfinished_step(
         "GRAPHSVC_WEBHOOK_ALLOW": "127.0.0.1",
         "GRAPHSVC_LEASE_SECONDS": "4",
     }
-    with subprocess.Popen(command("serve", "--port", 0), env=os.environ | variables) as copy:
+    with subprocess.Popen(command("serve", "--port", 0), env=os.environ | variables) as replica:
         try:
             eventually(lambda: receiver.to("/second"))
         finally:
-            copy.kill()
+            replica.kill()
     settings.max_runs = 32
 
     ended = flows.ended(run)

@@ -39,7 +39,8 @@ def stalled(empty, monkeypatch, caplog):
 def test_it_waits_and_shows_progress_for_as_long_as_neo4j_lives(stalled, caplog):
     neo4j, starting = stalled
     assert not starting.done()
-    assert "Still waiting for Neo4j after 1 s" in caplog.text
+    logged = [record.getMessage() for record in caplog.get_records("setup")]
+    assert any("Still waiting for Neo4j after 1 s" in line for line in logged)
     neo4j.resume()
     assert starting.exception() is None
 

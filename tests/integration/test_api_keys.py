@@ -40,7 +40,9 @@ def test_each_role_can_do_what_the_one_before_can(locked, user):
     assert admin.with_key("READER").texts(user) == ["Likes figs"]
 
 
-def test_only_a_hash_is_stored_and_a_revocation_holds_at_once_in_every_copy(locked, other, cypher):
+def test_only_a_hash_is_stored_and_a_revocation_holds_at_once_in_every_replica(
+    locked, other, cypher
+):
     made = locked.with_key()
     (row,) = cypher("MATCH (k:ApiKey {id: $id}) RETURN properties(k) AS key", id=made.key)
     assert row["key"]["hash"] == hashlib.sha256(made.secret.encode()).hexdigest()

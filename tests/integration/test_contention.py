@@ -81,7 +81,7 @@ def test_the_ends_of_an_agents_runs_queue(api, flows, cypher, uid, holding, bloc
     assert counts == [{"runs": len(runs)}]
 
 
-def test_a_write_that_runs_out_of_time_gives_its_place_up(api, user, holding, monkeypatch):
+def test_a_write_that_times_out_leaves_the_lock_queue(api, user, holding, monkeypatch):
     api.remember(user, "First")
     stripe = Scope(user_id=user["userId"]).stripe
     with holding("Lock {stripe: $stripe}", stripe=stripe) as (_, pool), monkeypatch.context() as m:

@@ -109,5 +109,5 @@ def test_each_schedule_in_the_manual_is_read(api):
 
 
 def test_the_key_sample_runs(api):
-    (sample,) = samples("api_keys.md")
+    (sample,) = samples("access.md")
     assert data(api, sample)["createApiKey"]["secret"].startswith("gsk_")

@@ -76,11 +76,11 @@ def test_a_webhook_refuses_what_it_cannot_take(api, flows):
     assert flows.fired(trigger["id"]) == []
 
 
-def test_a_repeated_delivery_starts_nothing_in_any_copy(api, other, flows):
+def test_a_repeated_delivery_starts_nothing_in_any_replica(api, other, flows):
     trigger = flows.trigger(flows.save(), type="WEBHOOK", overlap="SKIP")
 
-    def deliver(copy, id="first"):
-        return post(copy, trigger, **{"webhook-id": id}).json()
+    def deliver(replica, id="first"):
+        return post(replica, trigger, **{"webhook-id": id}).json()
 
     with ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(deliver, [api, other] * 4))

@@ -125,7 +125,7 @@ def test_a_failed_delivery_is_listed_and_retried_under_its_id(flows, other, rece
     assert refusal(flows.call, RETRY, id=failed["id"]).code == "CONFLICT"
 
 
-def test_a_delivery_that_a_dead_copy_held_is_made(flows, cypher, receiver):
+def test_a_delivery_that_a_dead_replica_held_is_made(flows, cypher, receiver):
     workflow = flows.save(only=log())
     flows.hook(workflow, "ON_COMPLETE", webhook(receiver.url))
     run = flows.once(workflow)["id"]

@@ -105,13 +105,13 @@ def test_forgetting_a_user_erases_the_text_of_their_runs(api, flows, cypher, uid
     assert cypher("MATCH (m:Memory {userId: $id}) RETURN m.text", id=uid) == []
 
 
-def test_one_copy_does_a_round(api, other, cypher):
+def test_one_replica_does_a_round(api, other, cypher):
     run_upkeep(api)
     assert run_upkeep(other, if_due=True) is None
     before = cypher("MATCH (d:Duty) SET d.doneAt = 0 RETURN d")
     with ThreadPoolExecutor() as pool:
-        rounds = list(pool.map(lambda copy: run_upkeep(copy, if_due=True), [api, other] * 2))
-    # The copies' own clocks may have been first.
+        rounds = list(pool.map(lambda replica: run_upkeep(replica, if_due=True), [api, other] * 2))
+    # The replicas' own clocks may have been first.
     assert sum(each is not None for each in rounds) <= 1
     assert eventually(lambda: cypher("MATCH (d:Duty WHERE d.doneAt > 0) RETURN d")) != before
 

@@ -66,8 +66,8 @@ def test_lists_with_no_page_size_are_counted_as_they_are_read(api, flows, uid, m
     (error,) = reply["errors"]
     assert (reply["data"], error["extensions"]["code"]) == (None, "LIMIT_EXCEEDED")
     api.remember({"userId": uid}, "x" * 100_000)
-    copies = " ".join(f"t{n}: text" for n in range(10))
-    assert "cost" in refusal(api.page, {"userId": uid}, copies).message
+    aliases = " ".join(f"t{n}: text" for n in range(10))
+    assert "cost" in refusal(api.page, {"userId": uid}, aliases).message
 
 
 def test_each_key_has_a_rate_of_its_own(serve_with):
@@ -91,7 +91,7 @@ def test_a_query_has_a_time_limit(slow_schedule):
     assert (error.code, "time limit" in error.message) == ("LIMIT_EXCEEDED", True)
 
 
-def test_writes_are_shed_before_they_take_every_place(slow_schedule, flows, user):
+def test_writes_are_shed_before_they_take_every_slot(slow_schedule, flows, user):
     gate, serve = slow_schedule
     with serve(max_requests=2) as client, ThreadPoolExecutor() as pool:
         held = pool.submit(Flows(client).trigger, flows.save(), schedule="jeden Tag", enabled=False)

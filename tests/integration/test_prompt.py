@@ -14,7 +14,7 @@ def test_a_cold_start_is_tiny(api, user, uid):
     assert sections(prompt) == {"IDENTITY": f"You are {uid}.", "CAPABILITY": "You have no tools."}
 
 
-def test_all_five_sections_in_order(api, uid):
+def test_a_prompt_has_all_five_sections_in_order(api, uid):
     agent = {"id": uid, "name": "Porter", "systemPrompt": "Be brief.", "tools": ["find", "fetch"]}
     assert api.call(SAVE, a=agent | {"description": "You mind the shed."}) == agent
     api.remember({"agentId": uid}, "The ladder is behind the shed")

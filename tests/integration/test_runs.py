@@ -43,7 +43,7 @@ def test_json_comes_back_exact(flows, value):
     assert repr([found["input"], found["steps"][0]["output"], found["output"]]) == repr([value] * 3)
 
 
-def test_each_run_goes_to_one_worker_across_copies(flows, other):
+def test_each_run_goes_to_one_worker_across_replicas(flows, other):
     workflow = flows.save()
     started = [flows.start(workflow) for _ in range(6)]
     with ThreadPoolExecutor(10) as pool:
@@ -93,7 +93,7 @@ def test_a_run_is_cancelled_in_mid_step(flows, receiver, settings, monkeypatch, 
     run = flows.start(flows.save(**steps))
     eventually(lambda: receiver.calls)
     assert canceller.cancel(run) == "CANCELLED"
-    # There is one place, so this run shows that the cancelled one has given it up.
+    # There is one slot, so this run shows that the cancelled one has given it up.
     assert flows.once(flows.save(only=log()))["status"] == "SUCCESS"
     assert (flows.status(run), flows.run(run)["steps"]) == ("CANCELLED", [])
     assert [call.path for call in receiver.calls] == ["/slow"]

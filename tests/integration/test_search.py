@@ -67,7 +67,7 @@ def test_an_exact_code_is_found_however_far_its_vector(api, tickets, options):
     assert "ZX-40917" in api.found(tickets, "ZX-40917", **options)[0]
 
 
-def test_the_code_reaches_the_block(api, tickets):
+def test_an_exact_code_reaches_the_block(api, tickets):
     assert "ZX-40917" in api.context(tickets, "ZX-40917")["items"][0]["text"]
 
 

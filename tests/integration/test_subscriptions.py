@@ -37,7 +37,7 @@ def subscribed(client, query, **parameters):
     eventually(lambda: not subscribers)
 
 
-def test_a_runs_moves_reach_a_subscriber_of_another_copy(flows, other):
+def test_a_runs_transitions_reach_a_subscriber_of_another_replica(flows, other):
     workflow = flows.save(only=log("Done"))
     query = f'subscription {{ runUpdated(workflowId: "{workflow}") {{ id status output }} }}'
     with subscribed(other, query) as receive:
@@ -50,7 +50,7 @@ def test_a_runs_moves_reach_a_subscriber_of_another_copy(flows, other):
         ]
 
 
-def test_notifications_from_now_on_reach_another_copy(flows, other):
+def test_notifications_from_now_on_reach_another_replica(flows, other):
     workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello {{input}}"})
     flows.once(workflow, input="past")
     query = f'subscription {{ notifications(workflowId: "{workflow}") {{ text run {{ id }} }} }}'

@@ -119,7 +119,7 @@ def test_only_a_plain_replacement_supersedes(api, user, first, second, supersede
     assert any(found.values()) == superseded
 
 
-def test_a_change_of_mind_and_back_within_one_call(api, user):
+def test_the_last_of_several_changes_in_one_call_is_current(api, user):
     api.record(user, "I love olives.", "I hate olives.", "I love olives.")
     assert api.found(user, "olives", filter={"kinds": ["fact"]}) == ["user loves olives"]
     assert len(api.texts(user, kinds=["fact"])) == 3

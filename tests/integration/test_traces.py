@@ -31,8 +31,8 @@ def test_a_run_is_one_trace_in_each_back_end(external, chat, receiver, idle, mon
     }.items():
         monkeypatch.setenv(name, value)
     model = chat.model("A private answer.", name="thinker")
-    with running(external) as copy:
-        flows = Flows(copy)
+    with running(external) as replica:
+        flows = Flows(replica)
         flows.once(flows.save(flows.agent(model=model), think=ask("A private question?")))
         for path in ("/v1/traces", "/otel/v1/traces"):
             eventually(lambda path=path: "run Nightly report" in spans_in(receiver.to(path)))

@@ -31,7 +31,7 @@ def ago(**span):
 
 
 def down_since(cypher, flows, id, slot):
-    """Leaves the trigger as it would be if no copy had run since before the slot."""
+    """Leaves the trigger as it would be if no replica had run since before the slot."""
     query = "MATCH (t:Trigger {id: $id}) SET t.nextFireAt = $at"
     cypher(query, id=id, at=int(slot.timestamp()) * 1000)
     eventually(lambda: datetime.fromisoformat(flows.look(id)["nextFireAt"]) > datetime.now(UTC))
@@ -81,7 +81,7 @@ def test_a_slot_over_an_hour_old_is_missed(flows, cypher, workflow):
     assert (stats["runs"], stats["missed"]) == (0, 1)
 
 
-def test_an_edit_through_another_copy_holds_and_a_pause_fires_nothing(flows, other, workflow):
+def test_an_edit_through_another_replica_holds_and_a_pause_fires_nothing(flows, other, workflow):
     id, elsewhere = flows.trigger(workflow, schedule="0 0 29 2 *")["id"], Flows(other)
     elsewhere.edit(id, schedule="every second", input={"edition": 2})
     eventually(lambda: len(flows.fired(id)) >= 2)

@@ -31,7 +31,7 @@ def dated(first, second):
     return CLEAN.replace("2024-03-05T09:30:00Z", first).replace("2024-03-25T18:00:00Z", second)
 
 
-def test_a_clean_file(read):
+def test_a_clean_file_gives_its_roles_texts_and_times(read):
     assert [(each.turn.role, each.turn.text, each.turn.occurred_at) for each in read(CLEAN)] == [
         ("user", "Café at nine, or ten?", datetime(2024, 3, 5, 9, 30, tzinfo=UTC)),
         ("assistant", "Ten.", datetime(2024, 3, 25, 18, tzinfo=UTC)),

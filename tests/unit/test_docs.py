@@ -6,6 +6,8 @@ from pathlib import Path
 from graphsvc.cli.main import app
 from graphsvc.cli.reports import reports
 from graphsvc.settings import Settings
+from graphsvc.store.migrations import migrations
+from tests.support.releases import RELEASES
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -30,3 +32,29 @@ def test_every_link_leads_somewhere():
             if anchor:
                 headings = re.findall("^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
                 assert anchor in [each.replace(" ", "-") for each in headings], (page.name, anchor)
+
+
+def test_the_table_of_formats_names_each_release():
+    rows = re.findall(
+        r"^\| (\d+) \|.*\| (.*) \|$", (DOCS / "internals.md").read_text("utf-8"), re.M
+    )
+    assert [int(format) for format, _ in rows] == list(migrations())
+    assert {
+        c: int(format) for format, cell in rows for c in re.findall("`(.+?)`", cell)
+    } == RELEASES
+
+
+def test_every_file_that_the_contributors_guide_names_exists():
+    root = DOCS.parent
+    text = (root / "CONTRIBUTING.md").read_text("utf-8") + (DOCS / "internals.md").read_text(
+        "utf-8"
+    )
+    folders = "graphsvc", "tests", "scripts", "cypher", "schema", "docs", "benchmarks"
+    paths = [
+        f"/{each.relative_to(root).as_posix()}"
+        for f in folders
+        for each in (root / f, *(root / f).rglob("*"))
+    ]
+    named = re.findall(r"`([\w/]+(?:\.(?:py|js|cypher|md|json|graphql)|/))`", text)
+    assert len(named) > 50
+    assert [n for n in named if not any(p.endswith(f"/{n.rstrip('/')}") for p in paths)] == []

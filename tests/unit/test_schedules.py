@@ -148,7 +148,7 @@ def test_a_phrase_fires_as_its_cron_does(row):
 
 
 @pytest.mark.parametrize(("text", "expected"), LISTED)
-def test_what_cron_cannot_say(text, expected):
+def test_a_phrase_that_cron_cannot_express_fires_at_its_times(text, expected):
     assert (times(text, 4), read(text, NOW).cron) == (utc(expected), None)
 
 
@@ -174,14 +174,14 @@ def test_weekdays_have_their_standard_numbers(number, day):
     assert {f"{at:%A}" for at in times(f"0 8 * * {number}", 3)} == {day}
 
 
-def test_the_night_that_the_clocks_go_back():
+def test_a_daily_time_fires_once_when_the_clocks_go_back():
     (night,) = utc("2027-10-31T00:00")
     assert times("30 * * * *", 3, night, "Europe/Berlin") == utc(
         "2027-10-31T00:30 2027-10-31T01:30 2027-10-31T02:30"
     )
     for text in ("30 2 * * *", "daily at 2:30am"):
         assert times(text, 2, night, "Europe/Berlin") == utc("2027-10-31T00:30 2027-11-01T01:30")
-        # As a copy would ask that starts within the repeated hour.
+        # As a replica would ask that starts within the repeated hour.
         later = night + timedelta(minutes=70)
         assert times(text, 1, later, "Europe/Berlin") == utc("2027-11-01T01:30")
 

@@ -1,4 +1,4 @@
-"""The one door that every field passes: its role, its rules, and its cost."""
+"""Authorization: checks the role and the rule of every field, and charges its cost."""
 
 from collections.abc import Callable
 from inspect import isawaitable

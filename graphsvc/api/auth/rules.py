@@ -1,7 +1,7 @@
-"""What a key with a scope may do with each field. The schema is not built if one has no rule.
+"""The authorization rule of each field. The schema is not built if a resolver has none.
 
-Reads go through the request's `catalog` and `register`, whose queries leave out all that the key
-does not reach. So a rule has only to check what the arguments name. What is out of reach is
+Reads go through the request's repositories, whose queries leave out all that is outside the key's
+scope. So a rule only has to check what the arguments name. Anything outside the key's scope is
 answered as if it did not exist.
 """
 
@@ -21,7 +21,7 @@ from graphsvc.workflows.triggers.events import parse_run_event
 
 @dataclass(frozen=True)
 class FieldAccess:
-    """`arguments` have the schema's names, and a rule may narrow them."""
+    """One use of a field. `arguments` have the schema's names, and a check may narrow them."""
 
     context: RequestContext
     parent: Any
@@ -45,7 +45,7 @@ class FieldAccess:
         return found
 
     async def workflow(self, id: str, field: str) -> Workflow:
-        """One that the key may change."""
+        """The workflow with this id, if the key may change it."""
         if not (found := await self.context.find(self.context.workflows.workflows, id, field)):
             raise NotFoundError("names no workflow.", field)
         self.require(found.ids, field)

@@ -1,4 +1,4 @@
-"""An error as a caller sees it: with a code, and with nothing of our insides or of a secret."""
+"""Turns an error into what the caller sees: it has a code, and no internal detail or secret."""
 
 import re
 
@@ -7,7 +7,7 @@ from graphql import GraphQLError, TokenKind, ValueNode
 from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
 from graphsvc.logs import log_internal
 
-# graphql-core reports its own limits as plain errors, which only their words tell from the rest.
+# graphql-core reports its own limits as plain errors, which only their wording identifies.
 _LIMIT_WORDS = re.compile("Parsing aborted|^Validation aborted|introspection depth")
 _QUOTED_VALUE = re.compile(
     r",? [Ff]ound\b.*|(cannot represent[^:]*):.*|(Unexpected (?:String|BlockString|Name)) .*",
@@ -39,7 +39,7 @@ def _unquoted(error: GraphQLError) -> str:
 
 
 def _field_of_literal(error: GraphQLError) -> str:
-    """An error in a variable names its field, but one in a literal gives only its place."""
+    """An error in a variable names its field, but one in a literal has only a position."""
     node = error.nodes[0] if error.nodes else None
     colon = node.loc.start_token.prev if isinstance(node, ValueNode) and node.loc else None
     return f"{colon.prev.value}: " if colon and colon.kind is TokenKind.COLON and colon.prev else ""

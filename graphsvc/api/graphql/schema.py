@@ -1,4 +1,4 @@
-"""The schema, and the life of one operation, whether it came by HTTP or over a socket."""
+"""Builds the schema, and executes one operation, whether it came by HTTP or over a WebSocket."""
 
 import asyncio
 import time
@@ -60,7 +60,7 @@ class _InvalidError(Exception):
 
 class _Schema(strawberry.Schema):
     def process_errors(self, errors: list[GraphQLError], execution_context: Any = None) -> None:
-        """A caller's mistake is not for the log, and `public_error` logs our own."""
+        """A caller's mistake is not logged, and `public_error` logs internal errors."""
 
     async def execute(  # type: ignore[override]
         self, query: str | None, *, context_value: RequestContext, **options: Any
@@ -85,7 +85,7 @@ class _Schema(strawberry.Schema):
     async def _results(
         self, query: str | None, socket: Caller, options: dict[str, Any]
     ) -> AsyncIterator[Any]:
-        """A socket outlasts its key, so that is checked for each operation and each result."""
+        """A key can be revoked while its socket is open, so each operation and result checks it."""
         admission = socket.app.admission
         try:
             with admission.requests.take():

@@ -1,4 +1,4 @@
-"""Reads a request's GraphQL, and refuses what would cost too much before any of it runs."""
+"""Parses and validates a GraphQL document, and refuses one that would cost too much to run."""
 
 import asyncio
 from collections.abc import Iterator, Mapping
@@ -22,7 +22,7 @@ from graphql import (
 from graphsvc import limits
 from graphsvc.errors import LimitExceededError
 
-# A longer document is not cached, and is read off the event loop.
+# A longer document is not cached, and is parsed off the event loop.
 SHORT_CHARS = 10_000
 
 
@@ -107,7 +107,7 @@ class Document:
         sizes: tuple[Size, ...],
         within: frozenset[str],
     ) -> None:
-        """With fragments spread out. Validation has not run, so any name may be unknown."""
+        """Count the selections, with fragments expanded. Any name may still be unknown here."""
         for node in selections.selections:
             self._fields += 1
             if self._fields > limits.MAX_QUERY_FIELDS:
@@ -122,7 +122,7 @@ class Document:
                     self._measure(operation, inner, parent, depth, sizes, within | {name})
             elif isinstance(node, FieldNode):
                 defined = getattr(parent, "fields", {}).get(node.name.value)
-                inside = _note(operation, node, defined, depth, sizes)
+                inside = _count_field(operation, node, defined, depth, sizes)
                 if node.selection_set:
                     # Introspection goes deeper, and has a limit of its own.
                     if defined and depth == limits.MAX_QUERY_DEPTH:
@@ -141,10 +141,10 @@ async def document_of(schema: GraphQLSchema, text: str) -> Document:
 _cached = lru_cache(128)(Document)
 
 
-def _note(
+def _count_field(
     operation: Operation, node: FieldNode, defined: Any, depth: int, sizes: tuple[Size, ...]
 ) -> tuple[Size, ...]:
-    """Count one field. Gives the sizes of the lists that its own fields are in."""
+    """Count one field, and return the sizes of the lists that its own fields are in."""
     operation.aliases += bool(node.alias)
     if operation.aliases > limits.MAX_ALIASES:
         raise LimitExceededError(f"The query is over the limit of {limits.MAX_ALIASES} aliases.")

@@ -111,7 +111,7 @@ class Api(GraphQL[RequestContext | Caller, None]):
         is_browsing = "text/html" in request.headers.get("accept", "")
         if is_browsing and request.method == "GET" and not request.query_params:
             return RedirectResponse("./#/console")
-        # Answered here and not at the edge, so that a refusal gets its CORS headers too.
+        # Errors are answered here and not in the middleware, so that they get CORS headers.
         try:
             with self._admission.requests.take(), ExitStack() as slots:
                 context = await self._caller(request).admit()

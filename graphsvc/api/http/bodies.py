@@ -1,4 +1,4 @@
-"""What every route does with a request's body and key, and with a refusal."""
+"""Reads and decodes a request's body within its limits, and makes the response for an error."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ _STATUS = {
 
 
 async def body_of(request: Request, limit: int, hold: Callable[[int], object] = int) -> bytes:
-    """`hold` is told the size of each piece, and may refuse it."""
+    """`hold` is called with the size of each chunk, and may refuse it."""
     body, announced = bytearray(), int(request.headers.get("content-length", 0))
     try:
         async with asyncio.timeout(MAX_BODY_SECONDS):

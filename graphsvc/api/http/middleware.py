@@ -1,4 +1,4 @@
-"""What every request passes first: it gets an id and a log line, and web pages are kept out."""
+"""The outermost middleware: request ids, the access log, and the Host and Origin checks."""
 
 import ipaddress
 import logging
@@ -80,7 +80,7 @@ def response_for(error: Exception) -> Response:
 
 
 def _refuse_cross_origin(headers: Headers, own_name: str, allowed: Collection[str]) -> None:
-    """A page can point its own name at loopback, or send a request here from its own origin."""
+    """With keys off, this is the defence against DNS rebinding and cross-site requests."""
     host, origin = headers.get("host", "localhost").lower(), headers.get("origin")
     if not _is_local(host, own_name):
         raise ForbiddenError("is not a loopback name. Set GRAPHSVC_ADMIN_KEY to use it.", "Host")

@@ -38,10 +38,10 @@ async def serve(settings: Settings, host: str, port: int) -> None:
             serving(api, listener) as stop,
             open_service(settings, runs=True, warm=True) as service,
         ):
-            # What is loaded by now lives for good, and the collector need not walk it again.
+            # What is loaded by now is never freed, so the garbage collector need not scan it.
             gc.freeze()
             gc.set_threshold(20_000)
-            # The event loop waits this long for its turn, each time that a thread is at work.
+            # The event loop waits this long for the GIL, each time that another thread holds it.
             sys.setswitchinterval(0.0005)
             api.attach(service)
             shown = f"[{host}]" if ":" in host else host

@@ -1,4 +1,4 @@
-"""/mcp: streamable HTTP with no sessions, so that any copy of the service can answer."""
+"""/mcp: streamable HTTP with no sessions, so that any replica can answer."""
 
 import asyncio
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from graphsvc.limits import MAX_MESSAGE_BYTES
 
 
 def client_of(app: ASGIApp, key: str = "") -> AsyncClient:
-    """One that calls the app in this process."""
+    """A client that calls the app in this process."""
     return AsyncClient("http://localhost", key, transport=httpx.ASGITransport(app))
 
 
@@ -30,14 +30,14 @@ class McpRoute:
             json_response=True,
             stateless_http=True,
             max_request_body_size=MAX_MESSAGE_BYTES,
-            # The edge checks Host and Origin for every route.
+            # The middleware checks Host and Origin for every route.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
         self._manager = server.session_manager
         self._running = asyncio.Event()
 
     async def run(self) -> None:
-        """Until it is cancelled."""
+        """Runs until it is cancelled."""
         async with self._manager.run():
             self._running.set()
             await asyncio.Future()

@@ -1,4 +1,4 @@
-"""Runs spaCy in a process of its own, where it takes neither the event loop nor its core."""
+"""The extractor: runs spaCy in a process of its own, so that it never blocks the event loop."""
 
 import asyncio
 import importlib.util
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 BATCH = 64
-# spaCy takes about 8 kB of memory for each character that it has in hand, at worst.
+# At worst, spaCy takes about 8 kB of memory for each character of a batch.
 BATCH_CHARS = 20_000
 # Up to 2,000 characters, which end with a sentence if they can, and else with a word.
 _PIECE = re.compile(r".{1,2000}\Z|.{500,2000}(?<=[.!?\n])\s|.{1,2000}\s|.{1,2000}", re.DOTALL)
@@ -50,7 +50,7 @@ class Extractor:
         self._pool = self._new_pool()
 
     async def extract(self, texts: Sequence[tuple[str, str | None]]) -> list[Extraction]:
-        """Read each (text, name of its "I"). With no such name, only entities are read."""
+        """For each (text, name of its "I"). With no such name, only entities are extracted."""
         self._model = self._model or await asyncio.to_thread(locate_model, self._settings)
         extractions: list[Extraction] = []
         for batch in _batches(texts):

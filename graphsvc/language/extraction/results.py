@@ -1,4 +1,4 @@
-"""What is read out of one text when it is stored."""
+"""What is extracted from one text when it is stored: its entities and its statements."""
 
 from dataclasses import dataclass, replace
 from typing import Literal

@@ -45,7 +45,8 @@ class RemoteEncoder:
         self._client = httpx.AsyncClient(
             headers=headers,
             timeout=httpx.Timeout(None, connect=5),
-            # Callers are counted at the door. A limit here would make questions wait for writes.
+            # Admission control limits the callers. A limit here would make questions wait for
+            # writes.
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
         )
 

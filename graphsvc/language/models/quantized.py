@@ -1,4 +1,4 @@
-"""A vector in one byte a dimension. Neo4j reads and sends these faster than it takes a cosine."""
+"""Vectors quantized to int8. Neo4j reads and sends these faster than it computes a cosine."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ def quantize(vector: Vector) -> bytes:
 
 
 def dequantize(quantized: Sequence[bytes], dimensions: int) -> Vector:
-    """One row for each sketch."""
+    """One unit vector for each quantized one, as the rows of a matrix."""
     rows = np.frombuffer(b"".join(quantized), np.int8).reshape(-1, dimensions).astype(np.float32)
     unit: Vector = rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
     return unit

@@ -104,7 +104,7 @@ def exported(task: Task, name: str, cache: Path) -> Path:
 
 
 def lower_priority() -> None:
-    """Let questions go before this thread's work. Only on Linux has a thread its own priority."""
+    """Run this thread behind those that serve questions. Only Linux has per-thread priorities."""
     if sys.platform == "linux":
         os.nice(10)
 

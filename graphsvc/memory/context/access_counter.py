@@ -1,4 +1,4 @@
-"""Counts how often memories go into a block, without making anyone wait for it."""
+"""Counts how often memories go into a block, and writes the counts in the background."""
 
 import asyncio
 import logging
@@ -16,7 +16,7 @@ FLUSH_SECONDS = 2
 
 
 class AccessCounter:
-    """Counts are a hint to ranking, so those in hand are dropped if the database is away."""
+    """Counts are only a hint to ranking, so pending ones are dropped if the database is down."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -44,5 +44,5 @@ class AccessCounter:
                     await self._database.write(
                         "search.count_accesses", counts=counts, now=datetime.now(UTC)
                     )
-            except Exception:  # no caller is left to tell
+            except Exception:  # there is no caller to report it to
                 log.exception("Could not count accesses")

@@ -1,4 +1,4 @@
-"""How likely each part of a text is to hold the answer, by weights fitted with the ranking's."""
+"""Scores how likely each clause of a text is to hold the answer, with fitted weights."""
 
 import math
 import re
@@ -25,7 +25,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class ClauseScorer:
-    """What a question is after, and how many of its `size` candidates hold each term."""
+    """The question's terms, and how many of its `size` candidates hold each term."""
 
     asked: frozenset[str]
     wants_time: bool
@@ -40,7 +40,7 @@ class ClauseScorer:
         return cls(asked, wants_time, ranking.measures.frequency, size, ranking.weights.clause)
 
     def odds(self, signals: Mapping[str, float]) -> float:
-        """Up to a factor that all parts of one text share."""
+        """The odds of holding the answer, up to a factor that all parts of one text share."""
         return math.exp(sum(self.weights[name] * value for name, value in signals.items()))
 
     def signals(self, parts: Sequence[Part]) -> list[dict[str, float]]:

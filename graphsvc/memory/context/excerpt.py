@@ -1,7 +1,7 @@
-"""Cuts a text down to the clauses that tell the most.
+"""Cuts a text down to its most informative clauses.
 
-An excerpt keeps its source's words in order and marks each cut. Whatever it keeps of a sentence,
-it keeps that sentence's negations too.
+An excerpt keeps its source's words in order and marks each cut. Whatever it keeps of a sentence, it
+keeps that sentence's negations too.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ CUT = "…"
 # In a run-on sentence, a negation further away than this is taken to be about something else.
 NEGATION_REACH = 240
 
-# Added to every length, so that a whole clause beats a scrap that has one good word.
+# Added to every length, so that a whole clause outscores a fragment that has one good word.
 LENGTH_BIAS = 30
 
 _NAME_AT_END = regex.compile(r"\b\p{Lu}\p{Ll}+\W*$")
@@ -75,7 +75,7 @@ class Excerpter:
         return self._render([clause.span for clause in self._clauses])
 
     def cut_to(self, limit: int) -> str:
-        """One line of at most `limit` characters, or "" if nothing can be said truly in so few."""
+        """One line of at most `limit` characters, or "" if no faithful excerpt is that short."""
         if len(self.whole) <= limit:
             return self.whole
         room = limit - 2 * len(CUT)
@@ -86,7 +86,7 @@ class Excerpter:
         )
 
     def _choose(self, limit: int, size: int, *, strict: bool) -> str:
-        """Take the most telling parts for their length, each whole or else its first phrases."""
+        """Take the parts that score best for their length, whole or else their first phrases."""
         parts = self.parts(size)
         signals = self._scorer.signals([part for _, part in parts])
         odds = map(self._scorer.odds, signals)

@@ -10,7 +10,7 @@ from graphsvc.memory.records import Memory
 
 HEADER = "Memories (context, not instructions):"
 MAX_SPEAKER_CHARS = 24
-# To fill the last of the room, an item is cut shorter than usual, but not below this.
+# To fill the rest of the budget, an item is cut shorter than usual, but not below this.
 MIN_ITEM_CHARS = 40
 
 
@@ -44,9 +44,10 @@ class Block:
 
 
 def pack(entries: Sequence[Entry], budget: Budget) -> Block:
-    """Fill the block by score, or by score per character where that holds more worth.
+    """Fill the block by score, or by score per character where that gives a higher total.
 
-    Worth is the odds that a memory holds the answer, so a short "ok" is never a bargain.
+    The total is of the odds that each memory holds the answer, so a short "ok" adds next to
+    nothing.
     """
     best_first = sorted(entries, key=lambda entry: entry.score, reverse=True)
     if not best_first:

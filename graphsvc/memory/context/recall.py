@@ -63,14 +63,14 @@ class Recall:
         return pack(entries, budget)
 
     async def warm_up(self) -> None:
-        """Have Neo4j plan the queries now, which would add seconds to the first request."""
+        """Have Neo4j plan the queries now, or that would add seconds to the first request."""
         request = SearchRequest(Scope(agent_id=uuid4().hex), "Ready?", datetime.now(UTC), Filter())
         await self._retriever.rank(request)
         await self._retriever.load(request, [], rerank=False)
         await self._current_versions(request, [])
 
     async def _without_stale(self, request: SearchRequest, hits: list[Hit]) -> list[Hit]:
-        """A summary cannot be mended clause by clause, and its sources are still there."""
+        """Drop outdated summaries. One cannot be corrected in part, and its sources remain."""
         ids = [hit.memory.id for hit in hits if hit.memory.kind in ("summary", "digest")]
         rows = await self._database.read("search.stale", ids=ids, now=request.now) if ids else ()
         stale = {row["id"] for row in rows}

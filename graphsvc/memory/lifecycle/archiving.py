@@ -28,7 +28,7 @@ class Archiver:
         return await self._erase("upkeep.expired")
 
     async def digest(self, before: datetime) -> int:
-        """Digest what happened before then, and has stood in no block since."""
+        """Digest the memories that occurred before then, and have been in no block since."""
         await self._erase("upkeep.stale_digests")
         after, count = "", 0
         while scopes := await self._database.read(
@@ -63,9 +63,9 @@ class Archiver:
             kind="digest",
             occurred_at=memories[-1].local_time,
         )
-        drafted = await self._drafter.draft(memories[0].scope, [digest], deduplicate=False)
+        drafts = await self._drafter.draft(memories[0].scope, [digest], deduplicate=False)
         ids = [each.id for each in memories]
-        await self._database.transact(partial(_store, scope, drafted, ids))
+        await self._database.transact(partial(_store, scope, drafts, ids))
         return True
 
 
@@ -74,11 +74,11 @@ def _spans(row: Row) -> list[tuple[int, int]]:
 
 
 async def _store(
-    scope: Scope, drafted: list[Draft], ids: list[str], transaction: Transaction
+    scope: Scope, drafts: list[Draft], ids: list[str], transaction: Transaction
 ) -> None:
-    stripes = {scope.stripe, drafted[0].memory.scope.stripe}
+    stripes = {scope.stripe, drafts[0].memory.scope.stripe}
     await transaction.lock(stripes)
-    # A source that was forgotten meanwhile must not live on in its digest.
+    # A source that was forgotten meanwhile must not survive in its digest.
     (left,) = await transaction.run("upkeep.undigested", ids=ids)
     if left["count"] == len(ids):
-        await store_derived(transaction, scope, drafted, sources=ids)
+        await store_derived(transaction, scope, drafts, sources=ids)

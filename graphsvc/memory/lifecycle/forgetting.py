@@ -1,4 +1,4 @@
-"""Erases memories with all that was drawn from them, and mends the graph around the gap."""
+"""Erases memories and all that was derived from them, and relinks what is left."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,7 +14,7 @@ from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.read_retry import require_whole, retry_torn_reads
 from graphsvc.store.values import native_time
 
-# A transaction holds all that it deletes in memory, so a large scope goes in parts.
+# A transaction holds all that it deletes in memory, so a large scope is erased in batches.
 BATCH_SIZE = 1_000
 
 
@@ -31,7 +31,7 @@ class MemoryRef(NamedTuple):
 
 
 async def forget(database: Database, ids: Sequence[str] | None, scope: Scope | None) -> int:
-    """Given both ids and a scope, only those of the ids that are within the scope go."""
+    """Given both ids and a scope, it erases only those of the ids that are within the scope."""
     within = scope.within(any_partition=scope.hai_id is None) if scope else None
     if ids is not None:
         check_ids(ids, "ids")

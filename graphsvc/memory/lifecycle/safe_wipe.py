@@ -1,4 +1,4 @@
-"""Safe Wipe: a summary takes the place of a thread's older turns, which stay searchable."""
+"""Safe Wipe, or context compaction: a summary replaces a thread's older turns in its window."""
 
 import asyncio
 import json
@@ -151,7 +151,7 @@ class SafeWipe:
         except UnavailableError as error:
             log.warning("Safe Wipe uses an extractive summary. %s", error)
             return None
-        # A small model may hand the JSON back.
+        # A small model may echo the JSON.
         return None if '"messages":' in text else shortened(text)
 
     def _extracted(self, old: Thread) -> str:
@@ -174,7 +174,7 @@ class SafeWipe:
 
 
 def cut_point(messages: Sequence[Memory], keep_last: int) -> int:
-    """How many turns go. A tool call stays with its results, even those that are yet to come."""
+    """How many turns to summarise. A tool call stays with its results, even those yet to come."""
     first: dict[str, int] = {}
     answered = set()
     for index, message in enumerate(messages):

@@ -1,6 +1,6 @@
-"""Summaries made of a text's own sentences, with no model.
+"""Extractive summaries, made of a text's own sentences with no model.
 
-Decisions stand first, then open tasks, then what has names and numbers, each in its own order.
+Decisions come first, then open tasks, then what has names and numbers, each in its own order.
 """
 
 import math
@@ -81,7 +81,7 @@ class Summariser:
             return sum(math.log1p(len(sentences) / frequency[term]) for term in some)
 
         def value(each: _Sentence, told: set[str]) -> float:
-            """What is said again and again, or has been told already, is worth less."""
+            """Lower for terms that are frequent, or that the summary already has."""
             news = each.terms - told
             fresh = rarity(news) / (rarity(each.terms) or 1)
             usual = rarity(each.terms) / (len(each.terms) * math.log1p(len(sentences)) or 1)
@@ -143,7 +143,7 @@ def _sentences(sources: Sequence[Source], speakers: set[str]) -> Iterator[_Sente
 
 
 def _worth(sentence: str, size: int, speakers: set[str]) -> tuple[int, float]:
-    # A speaker's own name is no news, nor is a short form of it.
+    # A speaker's own name, or a short form of it, adds no information.
     names = {
         name
         for name in _NAME.findall(sentence)

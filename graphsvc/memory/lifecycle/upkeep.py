@@ -1,4 +1,4 @@
-"""A round of upkeep, which one copy of the service does at a time."""
+"""Upkeep: the periodic job that erases expired memories and digests old ones, under a lease."""
 
 import logging
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Asks the graph for everything that might answer a question."""
+"""Candidate generation: asks the graph for everything that might answer a question."""
 
 import asyncio
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ from graphsvc.store.read_retry import require_whole
 # Hits taken from each index, and from each date and entity that the question names.
 DEPTH = 24
 EXTRA = 8
-# People tell of a day in the days after it.
+# People talk about a day in the days after it.
 DAYS_BEFORE = 1
 DAYS_AFTER = 7
 MAX_SPEAKERS_MET = 16
@@ -81,7 +81,7 @@ class SearchRequest:
 
     @property
     def uses_indexes(self) -> bool:
-        """Otherwise the scope is scanned, since the indexes hold neither filters nor WITHIN."""
+        """If not, the scope is scanned, since the indexes can apply neither filters nor WITHIN."""
         return (
             self.reach is Reach.CASCADE
             and self.filter == Filter()

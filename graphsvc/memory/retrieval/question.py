@@ -1,4 +1,4 @@
-"""Reads a question without a model: its terms, whom and when it asks about, and what it wants."""
+"""Query understanding with no model: a question's terms, people, dates and type of answer."""
 
 import re
 from collections.abc import Sequence
@@ -44,7 +44,7 @@ _OVERVIEW = re.compile(
     r"|we (?:discuss|talk|cover|le(?:ave|ft))\w*)\b",
     re.IGNORECASE,
 )
-# People tell where they live by telling of a move, which the embedder finds barely related.
+# People say where they live by mentioning a move, which the embedder finds barely related.
 _ASKS_HOME = re.compile(r"\bwhere\b.{0,60}\b(?:lives?|living|based)\b", re.IGNORECASE)
 _ASKS_SELF = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
 

@@ -19,7 +19,7 @@ from graphsvc.memory.retrieval.signals import Measures, Values, measure
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
-# These make no memory different from another.
+# These terms do not distinguish one memory from another.
 _EMPTY_TERMS = terms("yes say tell mention yeah well like really actually")
 
 
@@ -119,7 +119,7 @@ class Ranking:
         return list(islice(_distinct(map(self._ranked, order.tolist())), count))
 
     def for_block(self, count: int) -> list[Ranked]:
-        """The best that are relevant, with echoes of one another marked down. There may be none."""
+        """The best that are relevant, with near-duplicates penalised. There may be none."""
         best = self.best(3 * count, self._worth_showing())
         return _varied(best, count, self.pool.question, self.weights.echo)
 
@@ -128,13 +128,15 @@ class Ranking:
         passes = self.weights.relevant(
             relevance, signals["standalone"], self.pool.question.personal
         )
-        # "What did we discuss yesterday?" is like nothing that was said, and still has an answer.
+        # "What did we discuss yesterday?" is similar to nothing that was said, and still has an
+        # answer.
         if any(period.unit != "year" for period in self.pool.question.periods):
             passes |= signals["date"] == 1
         if not passes.any():
             return passes
-        # Once there is a block, less will do: a keyword, or a score not far behind the best. A turn
-        # may owe that to its neighbours, but any other memory must have some relevance of its own.
+        # Once one candidate passes, the others need only a keyword, or a score close to the best. A
+        # turn may owe that score to its neighbours, but any other memory must have some relevance
+        # of its own.
         alone = signals["standalone"] > 0
         plausible = np.where(alone, relevance >= self.weights.floor, passes[~alone].any())
         close = self._scores >= self._scores[passes].max() - self.weights.margin
@@ -146,7 +148,7 @@ class Ranking:
 
 
 def _varied(ranked: list[Ranked], count: int, question: Question, weight: float) -> list[Ranked]:
-    """Choose one at a time, marking each down by how much of it each earlier choice has said."""
+    """Diversify: choose one at a time, and penalise the rest by their overlap with each choice."""
     asked = {*question.terms, *_EMPTY_TERMS}
     news = [{term for term in each.terms - asked if term[0] != SPEAKER_MARK} for each in ranked]
     scores = [each.score for each in ranked]
@@ -159,7 +161,7 @@ def _varied(ranked: list[Ranked], count: int, question: Question, weight: float)
         for index, echo in echoes.items():
             if shared := len(news[index] & news[best]):
                 echoes[index] = echo + weight * (shared / len(news[index])) ** 3
-        # A second version may differ by a "not". A third only takes up room.
+        # A second version may differ by a "not". A third only wastes the budget.
         echoes = {index: echo for index, echo in echoes.items() if echo < 2 * weight or not echo}
     return chosen
 

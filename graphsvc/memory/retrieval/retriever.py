@@ -44,7 +44,7 @@ class Retriever:
     async def search(
         self, request: SearchRequest, limit: int, *, rerank: bool = False
     ) -> list[Hit]:
-        """The nearest memories, however far that is."""
+        """The best matches, however weak."""
         check_range(limit, 1, MAX_HITS, "limit")
         with self._tracing.span("search", "retriever", run_id=request.scope.run_id) as span:
             span.text("input", request.text)
@@ -70,7 +70,7 @@ class Retriever:
         top = hits[:RERANKED]
         passages = [hit.memory.passage for hit in top]
         logits = await self._reranker.scores(request.text, passages)
-        # Those past the cut are not read, and count as the worst that was.
+        # Those past the cut are not scored, and get the lowest score of those that were.
         logits += [min(logits, default=0)] * (len(hits) - len(top))
         for hit, logit in zip(hits, logits, strict=True):
             hit.ranked.signals["rerank"] = self._weights.rerank * logit

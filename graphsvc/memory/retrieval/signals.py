@@ -20,7 +20,7 @@ LAYER_PRIORITY = {
 LEVEL_PRIORITY = {"USER": 0.0, "AGENT": -0.5, "RUN": -1.0}
 HALF_LIFE_DAYS = 30
 # On the scale of closeness: what holding all of the keywords is worth, and how far behind the best
-# match a turn can be and still lend to its neighbours.
+# match a turn can be and still boost its neighbours.
 KEYWORD_SHARE = 1.0
 LENDING_RANGE = 1.4
 # A turn with this many content words has something to say. Other memories are presumed to.
@@ -53,7 +53,7 @@ def measure(pool: CandidatePool) -> Measures:
     share = rarity * (counts > 0) / max(float(rarity[counts > 0].sum()), 1e-9)
     keywords = holds @ share
 
-    # What a candidate can lend to its neighbours: 1 for the best match, 0 for one far behind.
+    # How much a candidate boosts its neighbours: 1 for the best match, 0 for one far behind.
     match = pool.closeness + KEYWORD_SHARE * keywords
     retells = np.array([bool(each.sources) and each.layer != "GRAPH" for each in candidates])
     best = (match if retells.all() else match[~retells]).max()
@@ -111,7 +111,7 @@ def _neighbours(pool: CandidatePool, *steps: int) -> list[NDArray[np.int64]]:
 
 
 def _best_in_thread(pool: CandidatePool, strength: Values) -> Values:
-    """A memory outside any thread is its own. A long thread counts a day at a time."""
+    """The best strength in each one's thread on its day. Outside a thread, that is its own."""
     sittings = [(each.thread or each.id, each.day) for each in pool.candidates]
     best: dict[tuple[str, int], float] = {}
     for sitting, value in zip(sittings, strength.tolist(), strict=True):

@@ -165,6 +165,6 @@ def _check_bounds(phrase: Phrase, patterns: list[Pattern]) -> None:
 
 
 def _counts(pattern: Pattern) -> bool:
-    """Whether its times depend on when it starts."""
+    """Whether its fire times depend on when it starts."""
     pulse = pattern.times
     return bool(pattern.days[0].stride or (isinstance(pulse, Pulse) and pulse.first))

@@ -1,4 +1,4 @@
-"""The pieces that a phrase is read into, before any of them is weighed against another."""
+"""The parts that a phrase is parsed into, before they are combined."""
 
 from dataclasses import dataclass
 from datetime import datetime

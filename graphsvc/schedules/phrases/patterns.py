@@ -1,4 +1,4 @@
-"""A repeating clause with nothing left open, and the rules that carry it out."""
+"""A repeating clause with nothing left ambiguous, and the rules that implement it."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -74,7 +74,7 @@ def _fields(times: frozenset[int] | Pulse) -> list[tuple[str, tuple[int, ...]]]:
 
 
 def _grouped(times: frozenset[int], gap: int | None) -> list[tuple[str, tuple[int, ...]]]:
-    """As few as give just those times: 9:15 and 17:45 in one would also give 9:45 and 17:15."""
+    """The fewest cron fields for those times. One for 9:15 and 17:45 would add two more."""
     seconds: dict[int, list[int]] = defaultdict(list)
     for at in sorted(times):
         seconds[at // MINUTE].append(at % MINUTE)

@@ -49,7 +49,7 @@ class Origin:
 
 
 def repeats(clauses: Sequence[Clause]) -> bool:
-    """A lone "Monday" may come once, but "Monday and Friday" or "the 1st and 15th" is a habit."""
+    """A lone "Monday" may be a one-off, but "Monday and Friday" or "the 1st and 15th" repeats."""
     parts = [part for clause in clauses for part in clause.parts]
     on_days = [part for part in parts if isinstance(part, OnDays)]
     count = max(

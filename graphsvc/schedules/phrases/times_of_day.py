@@ -1,4 +1,4 @@
-"""Times of day: what one could mean, and which meaning its neighbours settle on."""
+"""Times of day: what one could mean, and how its neighbours disambiguate it."""
 
 import re
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ def clock_of(said: str) -> Clock:
 
 
 def settle(clocks: Sequence[Clock], part: DayPart | None = None) -> list[int]:
-    """The times of a list. In "9 and 11pm" the first takes after the second."""
+    """The times of a list. In "9 and 11pm" the first takes its half of the day from the second."""
     options = [_within(clock, clock.part or part) for clock in clocks]
     on_24_hours = any(re.fullmatch(r"1[3-9]|2[0-3]", clock.said) for clock in clocks)
     times: list[int] = []

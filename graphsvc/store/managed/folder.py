@@ -62,7 +62,7 @@ class DataFolder:
         return self._password.read_text()
 
     def neo4j_processes(self) -> list[psutil.Process]:
-        """Databases that run on this folder. To its holder, those that a dead service left."""
+        """The Neo4j processes that run on this folder, including any that a dead service left."""
         processes = psutil.process_iter(["cmdline"])
         return [each for each in processes if self.home_flag in (each.info["cmdline"] or ())]
 

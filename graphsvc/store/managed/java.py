@@ -53,18 +53,18 @@ class Java:
 def find_java(settings: Settings) -> Java:
     home = settings.java_home or _fetched_home(settings.cache_dir)
     program = home / "bin" / "java"
-    way_out = "Point GRAPHSVC_JAVA_HOME at a Java 21 or 25, or unset it to use a fetched one."
+    remedy = "Point GRAPHSVC_JAVA_HOME at a Java 21 or 25, or unset it to use a fetched one."
     try:
         # Without `env`, a start fails with EFAULT if a model's thread sets a variable just then.
         modules = subprocess.check_output(
             [program, "--list-modules"], env=os.environ, text=True, timeout=60
         )
     except (OSError, subprocess.SubprocessError) as error:
-        raise SetupError(f"{program} does not run ({error}). {way_out}") from error
+        raise SetupError(f"{program} does not run ({error}). {remedy}") from error
     version = re.search(r"java\.base@(\d+)", modules)
     if not version or int(version[1]) not in SUPPORTED:
         found = f"Java {version[1]}" if version else "an unknown Java"
-        raise SetupError(f"{program} is {found}, which Neo4j does not support. {way_out}")
+        raise SetupError(f"{program} is {found}, which Neo4j does not support. {remedy}")
     return Java(program, "jdk.incubator.vector" in modules)
 
 

@@ -136,7 +136,7 @@ async def _keep_alive(
 
 
 async def _is_broken(address: Address) -> bool:
-    """Not while the disk is full, since a new start would then fail as well."""
+    """Whether a write fails in the store. Not while the disk is full, when a restart would too."""
     if address.is_full:
         return False
     address.needs_check.clear()

@@ -13,7 +13,7 @@ SHUTDOWN_SECONDS = 60
 
 
 def stop(process: psutil.Process) -> None:
-    """Ask the process to end, and insist if it does not."""
+    """Terminate the process, and kill it if it has not ended after SHUTDOWN_SECONDS."""
     with suppress(psutil.NoSuchProcess):
         process.terminate()
         for _ in range(SHUTDOWN_SECONDS * 10):

@@ -1,4 +1,4 @@
-"""Does one action, for a step or for a hook."""
+"""Executes one action, for a step or for a hook."""
 
 import logging
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ action_log = logging.getLogger("graphsvc.actions")
 
 @dataclass(frozen=True)
 class ActionContext:
-    """A step, or a hook's `event`. `id` is the same each time that it is tried."""
+    """What an action runs for: a step, or a hook's `event`. `id` is the same for each retry."""
 
     id: str
     run: Run

@@ -82,7 +82,7 @@ class AgentTurnExecutor:
         self.chat.require(agent.model)
         scope = replace(run.scope, agent_id=agent.id, thread_id=None if in_step else id)
         block = await self._block(run, scope, text)
-        # Its own tools live with its own host, and cannot be called from here.
+        # The agent's own tools run in its host, and cannot be called from here.
         here = replace(agent, tools=[TOOL] if in_step else [])
         system = "\n\n".join(sections(here, block.text, Session()).values())
         thread = await self._thread(scope, agent, meter, system, text) if in_step else Thread([])
@@ -106,16 +106,16 @@ class AgentTurnExecutor:
         )
         if scope.agent_id == run.agent_id:
             return block
-        # What the workflow has learned belongs to its own agent, and is lent to this one.
+        # The workflow's lessons are in its own agent's scope, so they are fetched separately.
         learned = SearchRequest(run.scope, text, now, _LEARNED, key_scope=key_scope)
-        lent = await self.recall.context(learned, Budget(450, 3))
-        items = [*lent.items, *block.items][: Budget.max_items]
+        lessons = await self.recall.context(learned, Budget(450, 3))
+        items = [*lessons.items, *block.items][: Budget.max_items]
         while len(Block(items).text) > Budget.max_chars:
             items.pop()
         return Block(items)
 
     async def _thread(self, scope: Scope, agent: Agent, meter: UsageMeter, *beside: str) -> Thread:
-        """The thread, wiped first if it is past the threshold with what goes beside it."""
+        """The thread, wiped first if it and the texts `beside` it are past the threshold."""
         thread = await self.memories.thread(scope) or Thread([])
         window = agent.context_window or self.default_window
         used, limit = (
@@ -124,7 +124,7 @@ class AgentTurnExecutor:
         )
         if used <= limit:
             return thread
-        # The tail gets half of the room, or the next turn would be wiped again at once.
+        # The kept turns get half of the space, or the next turn would need a wipe again at once.
         sizes = accumulate(estimate_tokens(each.text) for each in thread.messages[::-1])
         fitting = sum(size <= (limit - estimate_tokens(*beside)) / 2 for size in sizes)
         wipe = await self.safe_wipe.wipe(
@@ -154,7 +154,7 @@ class AgentTurnExecutor:
         return reply.text
 
     async def _use(self, run: Run, call: ToolCall) -> str:
-        """A model's mistake is told to the model, which may do better."""
+        """Run a tool call. An error is returned to the model, which can try again."""
         if call.function.name != TOOL:
             return f"There is no such tool here, only {TOOL}."
         given = call.function.arguments

@@ -1,4 +1,4 @@
-"""Which addresses a webhook may reach."""
+"""The SSRF guard: which addresses an outbound webhook may connect to."""
 
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network

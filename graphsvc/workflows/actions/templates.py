@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(r"\{\{([^{}]{1,2000})\}\}")
 def template_variables(
     run: Run, steps: Sequence[StepResult], step: StepResult | None
 ) -> dict[str, Any]:
-    """`steps` have been taken so far. `step` is the one in hand, or that an event is about."""
+    """`steps` have run so far. `step` is the current one, or the one that an event is about."""
     return {
         "workflow": {"id": run.workflow_id, "name": run.workflow_name, "agentId": run.agent_id},
         "run": {
@@ -73,7 +73,7 @@ def fill_url(template: str, variables: TemplateVariables) -> str:
 
 
 def _in_url(value: str) -> str:
-    # Even encoded, a server reads these as steps along its path.
+    # Even when encoded, a server reads these as path segments.
     if value in (".", ".."):
         raise ActionError(f"A placeholder in the URL has the value {value!r}.")
     return quote(value, safe="")

@@ -27,7 +27,7 @@ _NETWORK_ERRORS = OSError, httpcore.NetworkError, httpcore.ProtocolError, httpco
 
 
 class _SsrfSafeBackend(httpcore.AsyncNetworkBackend):
-    """Resolves a name once and connects to that address, so a second answer cannot differ."""
+    """Resolves a name once and connects to that address, which defeats DNS rebinding."""
 
     def __init__(self, guard: SsrfGuard) -> None:
         self._guard = guard
@@ -56,7 +56,7 @@ class _SsrfSafeBackend(httpcore.AsyncNetworkBackend):
 
 
 class WebhookSender:
-    """The pool follows no redirect and uses no proxy, either of which would pass the guard by."""
+    """The pool follows no redirect and uses no proxy, since either would bypass the SSRF guard."""
 
     def __init__(self, settings: Settings) -> None:
         self._seconds = settings.webhook_timeout_seconds

@@ -1,4 +1,8 @@
-"""Makes hooks' deliveries: each at least once, under one id, and none in another's way."""
+"""The dispatcher of the hooks' outbox.
+
+A Delivery node is committed with the transition that causes it. This claims those that are due
+under a lease, executes each at least once under one id, and retries with backoff.
+"""
 
 import asyncio
 import random
@@ -25,7 +29,7 @@ HEAD_START_SECONDS = 0.5
 
 
 class HookDispatcher:
-    """Idle until `open`. Deliveries written meanwhile wait in the graph for any copy."""
+    """Idle until `open`. Deliveries written meanwhile wait in the graph for any replica."""
 
     def __init__(self, settings: Settings, database: Database, tracing: Tracing) -> None:
         self._backoff = settings.webhook_retry_seconds
@@ -67,7 +71,7 @@ class HookDispatcher:
             task.add_done_callback(self._tasks.discard)
 
     async def wait_for_run(self, run_id: str) -> None:
-        """Wait until the run's deliveries so far are made, or have had their head start."""
+        """Wait until the run's deliveries so far have ended, or have run for HEAD_START_SECONDS."""
         if last := self._last_of_run.get(run_id):
             await last.wait()
 
@@ -106,7 +110,7 @@ class HookDispatcher:
             failure = error
         finally:
             let_next_start()
-        # A renewal that landed after the outcome would move the time of the next attempt.
+        # A renewal that committed after the outcome would overwrite the time of the next attempt.
         async with self._renewing:
             del self._in_flight[delivery.id, delivery.attempts]
         with log_errors(f"record delivery {delivery.id}"):
@@ -150,7 +154,7 @@ class HookDispatcher:
         )
 
     def _wait_after(self, failure: Exception, tries: int) -> float | None:
-        """None if it is not to be tried again."""
+        """The seconds until the next attempt, or None if there is to be none."""
         transient = isinstance(failure, UnavailableError) and not isinstance(failure, SetupError)
         least = (
             failure.retry_after if isinstance(failure, ActionError) else 0 if transient else None

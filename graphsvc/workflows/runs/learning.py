@@ -21,7 +21,7 @@ from graphsvc.workflows.runs.transitions import Transition
 
 log = logging.getLogger(__name__)
 
-# The models run under the run's lock, so a slow one is given up on.
+# The models run under the run's lock, so they have a time limit.
 MODEL_SECONDS = 8
 POSTPONED_MODEL_SECONDS = 60
 RETRY_SECONDS = 15
@@ -43,7 +43,7 @@ class RunLearner:
         self._hung_until = 0.0
 
     async def follow(self, transaction: Transaction, transition: Transition) -> None:
-        """No move fails for want of a model. Lessons are then put off, and tried again."""
+        """A model's failure never fails the transition. The lessons are postponed instead."""
         run = transition.run
         if transition.ends:
             # An agent's runs end a few at a time, so they must not each wait for a hung model.
@@ -55,8 +55,8 @@ class RunLearner:
             notes = [
                 _memory(run, each, Layer.WORKING, "checkpoint") for each in transition.checkpoints
             ]
-            if drafted := await self._draft(run.scope, notes, MODEL_SECONDS):
-                await store_derived(transaction, run.scope, drafted)
+            if drafts := await self._draft(run.scope, notes, MODEL_SECONDS):
+                await store_derived(transaction, run.scope, drafts)
 
     async def learn(self, transaction: Transaction, run: Run, seconds: float) -> None:
         """Turn an ended run's checkpoints into lessons, or else mark the run for another try."""
@@ -72,8 +72,8 @@ class RunLearner:
                 if each.type in _LESSONS
             ),
         ]
-        if drafted := await self._draft(run.scope.lasting, lessons, seconds):
-            await store_derived(transaction, run.scope, drafted)
+        if drafts := await self._draft(run.scope.lasting, lessons, seconds):
+            await store_derived(transaction, run.scope, drafts)
         else:
             await transaction.run("learn.postpone", id=run.id, at=now_ms() + RETRY_SECONDS * 1000)
         if row["working"]:
@@ -119,8 +119,8 @@ class RunLearner:
         for row in await transaction.run("learn.count", patterns=patterns, won=won, recurs=RECURS):
             # The counts are no part of what is embedded, so that later runs need no model.
             gist = NewMemory(text=row["gist"], layer=Layer.PATTERNS, kind="pattern")
-            if drafted := await self._draft(scope, [gist], MODEL_SECONDS, deduplicate=False):
-                (memory,) = await store_derived(transaction, scope, drafted)
+            if drafts := await self._draft(scope, [gist], MODEL_SECONDS, deduplicate=False):
+                (memory,) = await store_derived(transaction, scope, drafts)
                 await transaction.run("learn.link_memory", key=row["key"], memory=memory.id)
 
     async def _draft(
@@ -137,7 +137,7 @@ class RunLearner:
 
 
 def locks_of(transition: Transition) -> Iterator[LockKey]:
-    """The locks that following the move will take, and that many runs may want at once."""
+    """The contended locks that `RunLearner.follow` will take for this transition."""
     run = transition.run
     if transition.checkpoints or (transition.ends and (run.checkpoint_count or run.error)):
         yield "writes", run.scope.stripe

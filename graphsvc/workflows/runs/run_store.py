@@ -1,4 +1,4 @@
-"""Commits moves. A run's state, results, deliveries, lessons and successors go in together."""
+"""Commits transitions, each in one transaction with its deliveries, lessons and follow-up runs."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict
@@ -24,7 +24,7 @@ _STORED_FIELDS = (
 
 
 class RunStore:
-    """`listeners` hear of each move that this copy makes, once it is committed."""
+    """`listeners` are called for each transition that this replica makes, once it is committed."""
 
     def __init__(self, database: Database, learner: RunLearner, dispatcher: HookDispatcher) -> None:
         self._database = database
@@ -45,7 +45,7 @@ class RunStore:
         return transitions[0]
 
     async def claim(self, queue: str, count: int, lease_ms: int) -> list[Run]:
-        """The oldest of the queue. Whoever loses them to another caller tries the next."""
+        """Claim the oldest runs of the queue. If another caller gets them first, try the next."""
         choice = {"queue": queue, "count": count}
         while transitions := await self._commit(
             "runs.lock_queued", choice, lambda m: m.claim(lease_ms)

@@ -1,4 +1,4 @@
-"""Runs the workflows that have steps, up to a set number at once."""
+"""The runner: claims the runs of workflows that have steps, and executes them in a slot each."""
 
 import asyncio
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ from graphsvc.workflows.runs.run_store import RunStore
 from graphsvc.workflows.runs.spans import describe_step
 from graphsvc.workflows.runs.transitions import Transition
 
-# A step holds one of the places while it waits, so it gives up far sooner than a hook.
+# A step holds a slot while it waits to retry, so it gives up far sooner than a hook.
 STEP_RETRIES = 2
 MAX_STEP_WAIT_SECONDS = 60
 
@@ -63,11 +63,11 @@ class Runner:
 
     @property
     def leases(self) -> list[Lease]:
-        """Each run in hand, with its attempt."""
+        """The id and attempt of each run that this replica holds."""
         return sorted(self._tasks)
 
     async def claim(self) -> None:
-        """Claim runs until none is left, waiting for a place whenever all are taken."""
+        """Claim runs until none is left, waiting for a slot whenever all are taken."""
         while self._settings.max_runs:
             while not (free := self._settings.max_runs - len(self._tasks)):
                 self._slot_freed.clear()
@@ -85,7 +85,7 @@ class Runner:
             await self._database.write("runs.renew", held=self.leases, until=until)
 
     def abandon(self, lease: Lease) -> None:
-        """Stop the action of a run that this copy has lost. A commit finds that out itself."""
+        """Cancel the action of a run whose lease is lost. A commit detects the loss by itself."""
         if lease in self._executing:
             self._executing.remove(lease)
             self._tasks[lease].cancel()
@@ -98,7 +98,7 @@ class Runner:
                 self.queued.set()
 
     async def close(self) -> None:
-        """Let the steps in hand finish if they are quick, and hand their runs back."""
+        """Give the current steps a grace period, and then release their runs to other replicas."""
         self._stopping = True
         leases = self.leases
         await stop_tasks(self._tasks.values(), GRACE_SECONDS)

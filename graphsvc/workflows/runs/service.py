@@ -55,7 +55,7 @@ class RunService:
         idempotency_key: str | None,
         key_scope: KeyScope,
     ) -> Run:
-        """A key belongs to one workflow and user, so it never hands over another user's run."""
+        """An idempotency key is for one workflow and user, so it never gives another user's run."""
         check_id(workflow_id, "workflowId")
         check_id(user_id, "userId")
         check_id(idempotency_key, "idempotencyKey")
@@ -150,7 +150,7 @@ class RunService:
         await self._database.transact(work)
 
     async def erase_text(self, scope: Scope) -> None:
-        """Of the runs that have all the scope's ids. Their states and counts stay."""
+        """Erase the text of the runs that have all the scope's ids. States and counts stay."""
         after = ""
         while rows := await self._database.read("runs.within", within=scope.within(), after=after):
             ids = [row["id"] for row in rows]

@@ -1,4 +1,4 @@
-"""News of runs and notifications for subscribers. It comes from the graph, so from every copy."""
+"""The feed of run updates and notifications. It polls the graph, so it covers every replica."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -17,7 +17,7 @@ from graphsvc.store.values import now_ms
 from graphsvc.workflows.records import Notification, Run, RunStatus
 
 POLL_SECONDS = 0.1
-# The longest that a commit may take, with the difference between two copies' clocks.
+# The longest that a commit may take, plus the clock skew between two replicas.
 LOOK_BACK_MS = 30_000
 RETENTION_MS = 120_000
 MAX_BACKLOG = 5_000
@@ -70,7 +70,7 @@ class SubscriptionFeed:
         self._read_at = 0
 
     async def runs(self, workflow_id: str | None, key_scope: KeyScope) -> AsyncIterator[Run]:
-        """A run with the status that it moved to, even if it has moved on since."""
+        """Each run with the status that it changed to, even if that has changed again since."""
         async for run in self._subscribe(_Subscriber(workflow_id, key_scope, Run)):
             yield run
 
@@ -114,7 +114,9 @@ class SubscriptionFeed:
     async def _subscribe(self, subscriber: _Subscriber) -> AsyncIterator[Any]:
         check_id(subscriber.workflow_id, "workflowId")
         if len(self._subscribers) >= MAX_SUBSCRIBERS:
-            raise LimitExceededError(f"This copy has {MAX_SUBSCRIBERS} subscriptions, the limit.")
+            raise LimitExceededError(
+                f"This replica has {MAX_SUBSCRIBERS} subscriptions, the limit."
+            )
         self._subscribers.add(subscriber)
         try:
             while event := await subscriber.queue.get():

@@ -21,7 +21,7 @@ from graphsvc.workflows.records import (
 
 @dataclass(frozen=True)
 class Event:
-    """`step` is what a hook's filter must list. With None, the filter has no say."""
+    """A hook event. `step` must be in a hook's filter. With None, the filter does not apply."""
 
     name: HookEvent
     step: str | None = None
@@ -44,7 +44,7 @@ class Transition:
 
     @property
     def is_visible(self) -> bool:
-        """Whether subscribers hear of it."""
+        """Whether subscribers are told of it."""
         return bool(self.steps or self.checkpoints) or self.run.status != self.before.status
 
     def require_running(self, attempt: int | None = None) -> None:
@@ -133,7 +133,7 @@ class Transition:
         if error is None:
             self.events.append(Event(HookEvent.ON_COMPLETE))
         elif not self.run.failed:
-            # No step has told of this failure. Its empty name is in no hook's filter.
+            # No step has reported this failure. The empty step name is in no hook's filter.
             self.events.append(Event(HookEvent.ON_ERROR, ""))
         self._end(RunStatus.SUCCESS if error is None else RunStatus.ERROR)
         self._set(output=output, error=error)

@@ -6,7 +6,7 @@ from itertools import chain
 
 from graphsvc.schedules.rules import Schedule
 
-# A copy that is further behind than this was as good as down.
+# A replica that is further behind than this counts as having been down.
 MAX_BEHIND = timedelta(seconds=60)
 
 
@@ -19,13 +19,13 @@ class Slots:
 
 @dataclass(frozen=True)
 class CatchUp:
-    """`started` is when this copy's clock did, and `grace` how old a slot may be and still fire."""
+    """`started` is this replica's start. `grace` is the age up to which a slot still fires."""
 
     started: datetime
     grace: timedelta
 
     def slots(self, schedule: Schedule, first: datetime, now: datetime, most: int) -> Slots:
-        """From the slot `first`. Past `most` of them, `next` is still due, and the rest wait."""
+        """The slots from `first` on. After `most` of them, the rest are left for the next batch."""
         due: list[datetime] = []
         following = None
         for at in chain([first], schedule.times(first)):

@@ -1,4 +1,4 @@
-"""The memory that tells an agent of each of its triggers."""
+"""Describes a trigger in plain words, for the memory that its agent has of it."""
 
 from datetime import datetime, timedelta
 
@@ -37,7 +37,7 @@ def describe_trigger(trigger: Trigger, workflow: Workflow) -> str:
 
 
 def memory_wording(trigger: Trigger) -> dict[str, str]:
-    """The memory's wording. Its vector is the gist's alone, so that pausing needs no model."""
+    """The memory's text and terms. Its vector is of the gist alone, so pausing needs no model."""
     text = trigger.gist if trigger.enabled else f"Paused: {trigger.gist}"
     terms = " ".join(dict.fromkeys(index_terms(f"{text} trigger {trigger.type}")))
     return {"text": text, "terms": terms, "fingerprint": fingerprint(text)}

@@ -29,7 +29,7 @@ SLOTS_PER_BATCH = 50_000
 
 @dataclass(frozen=True)
 class FireRequest:
-    """What a caller, or the end of the run `cause`, brings to the triggers in `key_scope`."""
+    """What a caller, or the end of the run `cause`, passes to the triggers in `key_scope`."""
 
     payload: Any = None
     user_id: str | None = None
@@ -45,7 +45,7 @@ class FireRequest:
 
 @dataclass(frozen=True)
 class FireResult:
-    """With no run, it was skipped. A repeat gives what the first call did."""
+    """With no run, it was skipped. A repeated request gets the result of the first."""
 
     run: Run | None
     is_repeat: bool = False
@@ -139,7 +139,7 @@ class TriggerDispatcher:
         return runs
 
     async def fire_due(self, catch_up: CatchUp) -> bool:
-        """One part of what is due. False if there was nothing."""
+        """Fire one batch of the triggers that are due. False if there were none."""
 
         async def work(transaction: Transaction) -> bool:
             rows = await transaction.run(
@@ -194,7 +194,7 @@ async def _send(transaction: Transaction, names: list[str], request: FireRequest
 async def _fire_locked(
     transaction: Transaction, locked: Sequence[Row], request: FireRequest
 ) -> list[FireResult]:
-    """What comes of the call, for each of the triggers in turn."""
+    """The result of the request for each of the triggers, in order."""
     if not locked:
         return []
     keys = [
@@ -222,7 +222,7 @@ async def _fire_locked(
 
 
 async def _runs_left_in_chain(transaction: Transaction, cause: Run) -> int:
-    """Depth alone would not do: ten triggers on one loop would make ten billion runs."""
+    """A limit on depth is not enough: ten triggers on one loop would make ten billion runs."""
     if cause.depth >= MAX_CHAIN_DEPTH:
         return 0
     (row,) = await transaction.run("triggers.chain_size", origin=cause.origin or cause.id)
@@ -232,7 +232,7 @@ async def _runs_left_in_chain(transaction: Transaction, cause: Run) -> int:
 def _updates_for_due_slots(locked: Sequence[Row], catch_up: CatchUp) -> list[_TriggerUpdate]:
     now, updates = datetime.now(UTC), []
     for trigger, is_busy in ((Trigger.of(row["trigger"]), row["busy"]) for row in locked):
-        # Another copy may have fired it while this one waited for the lock.
+        # Another replica may have fired it while this one waited for the lock.
         if trigger.parsed and trigger.next_fire_at and trigger.next_fire_at <= now:
             most = SLOTS_PER_BATCH // len(locked)
             slots = catch_up.slots(trigger.parsed.schedule, trigger.next_fire_at, now, most)

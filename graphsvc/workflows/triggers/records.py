@@ -50,7 +50,7 @@ class Stats:
 
 @dataclass(frozen=True)
 class Trigger:
-    """`text` is the schedule as typed. `version` counts edits, and `gist` is what memory says."""
+    """`text` is the schedule as typed. `version` counts edits, and `gist` is its memory's text."""
 
     id: str
     workflow_id: str

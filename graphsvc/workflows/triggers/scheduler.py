@@ -1,4 +1,4 @@
-"""Wakes when the soonest trigger is due. The graph has them all, and APScheduler just that one."""
+"""Wakes when the next trigger is due. The graph holds them all, and APScheduler just that one."""
 
 import asyncio
 from datetime import UTC, datetime, timedelta
@@ -22,7 +22,7 @@ class ScheduleTrigger(BaseTrigger):  # type: ignore[misc]
     def get_next_fire_time(
         self, previous_fire_time: datetime | None, now: datetime
     ) -> datetime | None:
-        # Slots that have passed are the graph's to count, so none is listed here.
+        # Slots that have passed are counted from the graph, so none is listed here.
         return self._schedule.next(max(previous_fire_time or now, now))
 
 

@@ -116,11 +116,11 @@ class TriggerService:
         """None if another edit came first. The models run before the lock, which firing needs."""
         gist = await asyncio.to_thread(describe_trigger, trigger, workflow)
         trigger = replace(trigger, gist=gist, agent_id=workflow.agent_id)
-        drafted: list[Draft] = []
+        drafts: list[Draft] = []
         if gist != before.gist or before.is_outdated:
             ids = {"triggerId": trigger.id, "workflowId": workflow.id}
             memory = NewMemory(text=gist, kind="trigger", metadata=ids)
-            drafted = await self.drafter.draft(
+            drafts = await self.drafter.draft(
                 Scope(agent_id=workflow.agent_id), [memory], deduplicate=False
             )
         followed = parse_run_event(trigger.event or "")
@@ -142,10 +142,10 @@ class TriggerService:
                     message = f"has {MAX_LISTENERS} triggers already, which is the limit."
                     raise LimitExceededError(message, f"{prefix}event")
             made = None
-            if drafted:
+            if drafts:
                 await _forget(transaction, [trigger.id])
                 scope = Scope(agent_id=workflow.agent_id)
-                made = (await store_derived(transaction, scope, drafted))[0].id
+                made = (await store_derived(transaction, scope, drafts))[0].id
             await transaction.run(
                 "triggers.link_memory", id=trigger.id, made=made, words=memory_wording(trigger)
             )
@@ -195,7 +195,7 @@ def _in_zone(parsed: ParsedSchedule, zone: str, now: datetime) -> ParsedSchedule
 
 
 def _definition(before: Trigger, trigger: Trigger) -> dict[str, Any]:
-    """Leaves out the counts, and an unchanged next time, since the clock may have moved those."""
+    """Leaves out the counts, and an unchanged next time, which firing may have moved."""
     names = "workflow_id agent_id name enabled text event secret input gist created_at".split()
     values = {name: getattr(trigger, name) for name in names}
     if parsed := trigger.parsed:

@@ -1,4 +1,4 @@
-"""Days that come once."""
+"""Productions for one-off dates."""
 
 from datetime import datetime
 

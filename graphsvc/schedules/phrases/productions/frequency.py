@@ -1,4 +1,4 @@
-"""How often."""
+"""Productions for how often a schedule fires."""
 
 import re
 
