@@ -1,140 +1,233 @@
-"""Labelled questions with the signals of their candidates, taken from a loaded database."""
+"""Labelled messages with their candidates, gathered from a real store and kept in a cache.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+The store, the vectors and the candidates are made again only when the code that makes them has
+changed. A change to the signals, the network or the packing needs none of that.
+"""
+
+import asyncio
+import pickle
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 
-import numpy as np
-
-from benchmarks import stores
-from benchmarks.locomo import Answer, Conversation, Question, answer_words_in_block
-from graphsvc.bootstrap import open_service
-from graphsvc.language.models.reranker import Reranker
-from graphsvc.memory.context.clause_scoring import ClauseScorer
-from graphsvc.memory.context.excerpt import Excerpter
+import graphsvc
+from benchmarks import cases, datasets, harness, records
+from benchmarks.cases import Case, Store
+from benchmarks.chats import Conversation, Question
+from benchmarks.vector_cache import with_cache
+from graphsvc.admin.reembed import reembed
+from graphsvc.bootstrap import Application, open_service
+from graphsvc.language.extraction.extractor import Extractor
+from graphsvc.language.models.embedder import Embedder
+from graphsvc.memory.context.block import Block
+from graphsvc.memory.context.profile import categories_asked_for
+from graphsvc.memory.context.recall import SPARE
+from graphsvc.memory.context.selection import Selection, Shortlist, wants_history
+from graphsvc.memory.hashes import digest
 from graphsvc.memory.inputs import Budget, Filter
-from graphsvc.memory.records import Memory, NewMemory
-from graphsvc.memory.retrieval.candidates import SearchRequest
+from graphsvc.memory.records import NewMemory, NewTurn
+from graphsvc.memory.retrieval.candidates import Candidate, CandidateFinder, CandidatePool
 from graphsvc.memory.retrieval.ranking import Ranking
-from graphsvc.memory.retrieval.retriever import RERANKED
-from graphsvc.memory.retrieval.signals import Values
+from graphsvc.memory.retrieval.request import SearchRequest
+from graphsvc.memory.retrieval.retriever import Loaded
+from graphsvc.memory.retrieval.weights import Weights
 from graphsvc.memory.scope import Scope
-from graphsvc.service import Service
+from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.settings import Settings
 
-FOLDS = 2
-# Reading two dozen candidates with the cross-encoder is slow, and one weight needs few examples.
-RERANK_EVERY = 3
+FOLDS = 4
+# The fold of the stores that no ranker is ever fitted on.
+NEVER_FITTED = -1
+OFF_TOPIC_PER_STORE = 20
+
+_ROOT = Path(graphsvc.__file__).parent
+_MAKES_STATEMENTS = "language/statements/*.*", "memory/indexing.py", "memory/statement_table.py"
+_MAKES_CANDIDATES = (
+    *(f"memory/retrieval/{name}.py" for name in ("candidates", "question", "follow_ups")),
+    "../cypher/search.cypher",
+)
 
 
 @dataclass(frozen=True)
 class Example:
-    """`labels` gives each candidate's share of the question's evidence.
+    """`source` names its data set. `loaded` has every candidate of its store.
 
-    `setting` is "chat", "store" (short memories alone) or "mixed" (the same beside a chat).
-    `clauses` has, for each evidence turn, its clauses' signals and their shares of the answer.
+    A message that asks for the profile is not ranked, and has its `profile` block here.
     """
 
+    source: str
     fold: int
-    setting: str
-    on_topic: bool
-    personal: bool
-    signals: dict[str, Values]
-    relevance: Values
-    labels: Values
-    logits: Values | None = None
-    clauses: Sequence[tuple[list[dict[str, float]], Values]] = ()
+    label: Question | Case
+    pool: CandidatePool
+    loaded: dict[str, Loaded]
+    profile: Block | None = None
+
+    def block(self, weights: Weights) -> Block:
+        """What `Recall` gives, with the database's part taken from the cache."""
+        if self.profile or not self.pool.candidates:
+            return self.profile or Block()
+        ranking = Ranking(self.pool, weights)
+        shortlist = Shortlist.of(ranking, Budget.max_items + SPARE, Budget())
+        return Selection(shortlist, self.loaded, Budget(), wants_history(ranking)).block()
 
 
-def fold_of(index: int) -> int:
-    return index % FOLDS
+@dataclass(frozen=True)
+class _Subject:
+    source: str
+    fold: int
+    content: Conversation | Store
+    off_topic: Sequence[Case]
+
+    @property
+    def name(self) -> str:
+        """A store that has been edited is stored afresh, as another user's."""
+        if isinstance(self.content, Conversation):
+            return self.content.user
+        return (
+            f"{self.content.name}-{digest(self.content.model_dump_json(exclude={'queries'}))[:8]}"
+        )
+
+    @property
+    def key(self) -> str:
+        """A question's evidence is a set, whose text differs from one run to the next."""
+        labels = (repr(each) if isinstance(each, Case) else each.text for each in self.labels)
+        return digest(self.name, self.fold, *labels)
+
+    @property
+    def labels(self) -> list[Question | Case]:
+        own = self.content.queries if isinstance(self.content, Store) else self.content.questions
+        return [*own, *self.off_topic]
 
 
-async def collect(settings: Settings, conversations: Sequence[Conversation]) -> list[Example]:
-    """The conversations must be loaded. The stores are added here, and forgotten again."""
-    others = stores.read()
-    examples = []
-    evidence: dict[Question, set[str]] = {}
-    reranker = Reranker(settings)
-    async with open_service(settings, join=True) as service:
-        for index, conversation in enumerate(conversations):
-            fold, scope = fold_of(index), Scope(conversation.user)
-            page = await service.memories.memories(scope, Filter(kinds=["turn"]), 1000, None)
-            turns = {memory.id: memory for memory in page.nodes}
-            for number, question in enumerate(conversation.questions):
-                ranking = await _rank(service, scope, question.text)
-                wanted = {id for id, turn in turns.items() if turn.external_id in question.evidence}
-                evidence[question] = wanted
-                logits = None if number % RERANK_EVERY else await _logits(reranker, ranking, turns)
-                clauses = [_clauses(question, turns[id], ranking) for id in sorted(wanted)]
-                example = _example(fold, "chat", ranking, wanted)
-                examples.append(replace(example, logits=logits, clauses=clauses))
-            for text in others.off_topic[fold::FOLDS]:
-                examples.append(_example(fold, "chat", await _rank(service, scope, text), set()))
-
-        for index, (name, pairs) in enumerate(others.stores.items()):
-            fold = fold_of(index)
-            # Under an agent id, a store stands beside its host's chat without joining it.
-            host = conversations[index % len(conversations)]
-            for setting, user in (("store", "no-chat"), ("mixed", host.user)):
-                scope = Scope(user, f"store-{name}")
-                stored = await service.writer.remember(scope, [NewMemory(text=t) for t, _ in pairs])
-                asked = [
-                    (text, {memory.id}) for memory, (_, text) in zip(stored, pairs, strict=True)
-                ]
-                if setting == "store":
-                    asked += [(text, set()) for text in others.off_topic[fold::FOLDS]]
-                else:
-                    # As many about the chat, or the fit would learn that a note always wins.
-                    asked += [(q.text, evidence[q]) for q in host.questions[: len(pairs)]]
-                for text, wanted in asked:
-                    examples.append(
-                        _example(fold, setting, await _rank(service, scope, text), wanted)
-                    )
-            await service.erasure.forget(None, Scope(agent_id=f"store-{name}"))
-    reranker.close()
-    return examples
+def collect(data: Path, cache: Path, further_cases: Path | None = None) -> list[Example]:
+    """`further_cases` is a file of stores that are only scored."""
+    splitting = _stamp(_MAKES_STATEMENTS)
+    stamp = digest(splitting, _stamp(_MAKES_CANDIDATES))
+    subjects = _subjects(data, further_cases)
+    files = [cache / "examples" / digest(stamp, each.key) for each in subjects]
+    (cache / "examples").mkdir(parents=True, exist_ok=True)
+    for outdated in set((cache / "examples").iterdir()) - set(files):
+        outdated.unlink()
+    if missing := {file: s for file, s in zip(files, subjects, strict=True) if not file.exists()}:
+        with harness.database(cache / "store") as settings:
+            asyncio.run(_gather(settings, cache, splitting, missing))
+    return [example for file in files for example in pickle.loads(file.read_bytes())]
 
 
-async def _rank(service: Service, scope: Scope, text: str) -> Ranking:
-    ranking = await service.retriever.rank(SearchRequest(scope, text, datetime.now(UTC), Filter()))
-    if ranking is None:
-        raise RuntimeError(f"{scope} holds no memories.")
-    return ranking
-
-
-async def _logits(reranker: Reranker, ranking: Ranking, turns: dict[str, Memory]) -> Values:
-    """The cross-encoder's score for the best candidates, and NaN for the rest."""
-    best = [each.candidate.id for each in ranking.best(RERANKED) if each.candidate.id in turns]
-    scores = await reranker.scores(ranking.pool.question.text, [turns[id].passage for id in best])
-    by_id = dict(zip(best, scores, strict=True))
-    return np.array([by_id.get(each.id, np.nan) for each in ranking.pool.candidates])
-
-
-def _clauses(
-    question: Question, turn: Memory, ranking: Ranking
-) -> tuple[list[dict[str, float]], Values]:
-    scorer = ClauseScorer.of(ranking)
-    excerpter = Excerpter(turn.text, scorer, turn.local_time.date(), chat=True)
-    parts = excerpter.parts(Budget.max_item_chars)
-    # The label's date is shown whichever clause is.
-    label = turn.local_time.date().isoformat()
-    texts = ["", *(excerpter.with_notes(*span) for span, _ in parts)]
-    shares = [
-        answer_words_in_block(question, Answer(f"{label} {text}", [], 0)) or 0 for text in texts
+def _subjects(data: Path, further_cases: Path | None) -> list[_Subject]:
+    fitted: dict[str, Sequence[Conversation | Store]] = {
+        **datasets.read_all(data),
+        "Our stores": cases.read_voices("fitted"),
+        "Short notes": list(cases.read_notes()),
+        "Records": list(records.generate_stores()),
+    }
+    scored = {
+        "Our stores, never fitted": cases.read_voices("held_out"),
+        "Further cases": cases.read_json(further_cases) if further_cases else [],
+    }
+    # Each question is asked in one fold only, so that no ranker has seen those it is scored on.
+    unrelated = [Case(kind="off-topic", text=text, empty=True) for text in cases.read_off_topic()]
+    found = []
+    for source, some in fitted.items():
+        for at, each in enumerate(some):
+            own = 2 * unrelated[at % FOLDS :: FOLDS]
+            start = at // FOLDS * OFF_TOPIC_PER_STORE % (len(own) // 2)
+            found.append(
+                _Subject(source, at % FOLDS, each, own[start : start + OFF_TOPIC_PER_STORE])
+            )
+    return found + [
+        _Subject(s, NEVER_FITTED, each, []) for s, some in scored.items() for each in some
     ]
-    return scorer.signals([part for _, part in parts]), np.array(shares[1:]) - shares[0]
 
 
-def _example(fold: int, setting: str, ranking: Ranking, wanted: set[str]) -> Example:
-    found = np.array([each.id in wanted for each in ranking.pool.candidates])
-    measures, labels = ranking.measures, found / max(len(wanted), 1)
-    return Example(
-        fold,
-        setting,
-        bool(wanted),
-        ranking.pool.question.personal,
-        measures.signals,
-        measures.relevance,
-        labels,
-    )
+def _stamp(patterns: Iterable[str]) -> str:
+    files = sorted(file for pattern in patterns for file in _ROOT.glob(pattern))
+    return digest(*(file.read_bytes().hex() for file in files))
+
+
+async def _gather(
+    settings: Settings, cache: Path, splitting: str, wanted: dict[Path, _Subject]
+) -> None:
+    async with open_service(settings, writes=False) as service:
+        embedder = with_cache(service.embedder, cache)
+        if not (mark := cache / "store" / "split-by").exists() or mark.read_text() != splitting:
+            await reembed(service.database, embedder, lambda *_: None)
+            mark.write_text(splitting)
+        with closing(Extractor(settings)) as extractor:
+            writer, two = MemoryWriter(service.database, embedder, extractor), asyncio.Semaphore(2)
+
+            async def gather(file: Path, subject: _Subject) -> None:
+                async with two:
+                    examples = await _Gatherer(service, embedder, writer, subject).examples()
+                    await asyncio.to_thread(file.write_bytes, pickle.dumps(examples))
+                    print(f"Gathered the candidates of {subject.name}", flush=True)
+
+            await asyncio.gather(*(gather(*each) for each in wanted.items()))
+
+
+@dataclass(frozen=True)
+class _Gatherer:
+    service: Application
+    embedder: Embedder
+    writer: MemoryWriter
+    subject: _Subject
+    known: dict[str, Candidate] = field(default_factory=dict)
+    loaded: dict[str, Loaded] = field(default_factory=dict)
+
+    async def examples(self) -> list[Example]:
+        await self._store()
+        finder = CandidateFinder(self.service.database, self.embedder)
+        return [await self._example(finder, label) for label in self.subject.labels]
+
+    def _scope(self, thread: str) -> Scope:
+        agent = self.subject.name if isinstance(self.subject.content, Store) else None
+        return Scope(self.subject.name, agent, thread_id=thread)
+
+    async def _store(self) -> None:
+        """Every turn has an id of its own, so storing it again changes nothing."""
+        content = self.subject.content
+        if isinstance(content, Conversation):
+            threads = {
+                name: [
+                    NewTurn(
+                        text=t.text,
+                        role=t.role,
+                        speaker=t.speaker,
+                        occurred_at=t.at,
+                        external_id=t.id,
+                    )
+                    for t in turns
+                ]
+                for name, turns in content.threads.items()
+            }
+        else:
+            notes = [NewMemory(text=text) for text in content.notes]
+            await self.writer.remember(Scope(agent_id=self.subject.name), notes)
+            threads = {
+                str(number): [
+                    NewTurn(text=t.text, role=t.role, occurred_at=sitting.date, external_id=str(at))
+                    for at, t in enumerate(sitting.turns)
+                ]
+                for number, sitting in enumerate(content.sessions)
+            }
+        for name, turns in threads.items():
+            await self.writer.record_turns(self._scope(name), turns)
+
+    async def _example(self, finder: CandidateFinder, label: Question | Case) -> Example:
+        request = SearchRequest(self._scope("asking"), label.text, datetime.now(UTC), Filter())
+        earlier = label.thread_tail if isinstance(label, Case) else []
+        turns = [NewTurn(text=each.text, role=each.role) for each in earlier]
+        tail = await self.writer.record_turns(request.scope, turns)
+        pool = await finder.gather(request, Budget.max_items + SPARE)
+        if new := [each.id for each in pool.candidates if each.id not in self.loaded]:
+            self.loaded.update(await self.service.retriever.load(request, new))
+        profile = None
+        if categories_asked_for(label.text):
+            profile = await self.service.recall.context(request, Budget(), counts=False)
+        if tail:
+            await self.service.erasure.forget([each.id for each in tail], None)
+        # One object for each candidate keeps the cache small.
+        pool = replace(pool, candidates=[self.known.setdefault(c.id, c) for c in pool.candidates])
+        return Example(self.subject.source, self.subject.fold, label, pool, self.loaded, profile)

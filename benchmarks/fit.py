@@ -1,166 +1,255 @@
-"""Fits the ranking weights, and rewrites the file that ships.
+"""Fits the classifiers and the ranking network, and rewrites the files that ship.
 
-uv run --group bench python -m benchmarks.fit PATH/TO/locomo10.json
+uv run --group bench python -m benchmarks.fit PATH/TO/DATA
 """
 
 import asyncio
-import tempfile
+from collections import Counter
 from collections.abc import Sequence
-from itertools import product
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+import torch
 import typer
-from scipy.optimize import minimize
-from scipy.special import expit
+from numpy.typing import NDArray
 
-from benchmarks import harness, locomo
-from benchmarks.examples import FOLDS, Example, collect
-from graphsvc.memory.retrieval.ranking import WEIGHTS_FILE, Weights
-from graphsvc.memory.retrieval.signals import Values
+from benchmarks import datasets
+from benchmarks.cases import Case, plain
+from benchmarks.chats import Answer, answer_words_in_block
+from benchmarks.examples import FOLDS, NEVER_FITTED, Example, collect
+from benchmarks.fit_standing import fit_standing
+from benchmarks.fit_topics import fit_topics
+from benchmarks.vector_cache import with_cache
+from graphsvc.language.models.embedder import Embedder
+from graphsvc.memory.context.relevance import showable
+from graphsvc.memory.inputs import Budget
+from graphsvc.memory.retrieval.network import MIN_GATE, Matrix, Network
+from graphsvc.memory.retrieval.question import Intent
+from graphsvc.memory.retrieval.ranking import settings_floor
+from graphsvc.memory.retrieval.signals import Measures, measure
+from graphsvc.memory.retrieval.weights import Weights
+from graphsvc.settings import Settings
 
-TOP = 6
-# How many needless blocks it is worth to save one good one, as rates.
-LOSS_COST = {"chat": 15, "store": 3, "mixed": 2}
-# The share of the evidence that the margin behind the best hit may cost.
-MARGIN_LOSS = 0.001
+MEMBERS = 3
+HIDDEN = 32
+EPOCHS = 14
+BATCH = 32
+LEARNING_RATE = 0.006
+WEIGHT_DECAY = 0.3
+DROPOUT = 0.2
+# Of a message's statements, the fit sees the likeliest, and a sample that stands for the rest.
+LIKELIEST = 128
+SAMPLED = 48
+MAX_TARGETS = 8
+# What a statement of an evidence turn counts if it has none of the answer's words.
+WITHOUT_ANSWER_WORDS = 0.03
+# So that the largest set does not decide all. Our stores have the only code and follow-ups.
+SOURCE_WEIGHTS = {
+    "BEAM": 5.0,
+    "PrefEval": 1.5,
+    "LoCoMo": 1.0,
+    "Our stores": 3.0,
+    "Short notes": 2.0,
+    "Records": 1.0,
+}
+OFF_TOPIC_WEIGHT = 0.65
+# No signal can find some of the evidence, and this bounds the pull of those examples.
+NOISE = 0.005
+# The gate of a network that has learned nothing is 1.
+_NEUTRAL_GATE = float(np.log(np.expm1(1 - MIN_GATE)))
+_ROOM = Budget.max_items * Budget.max_item_chars
+
+DataFolder = Annotated[
+    Path,
+    typer.Argument(exists=True, file_okay=False, help="With LoCoMo, BEAM and PrefEval in it."),
+]
+OutFolder = Annotated[Path, typer.Option(help="For the cache and the report.")]
+OUT = Path("benchmarks/out")
 
 
-def fit(examples: Sequence[Example], without: str | None = None) -> Weights:
-    """Maximise the likelihood of the evidence under a softmax over each question's candidates."""
-    usual = Weights.load()
-    names = [name for name in examples[0].signals if name not in usual.priors and name != without]
-    answered = [each for each in examples if each.labels.any()]
-    features = [np.array([each.signals[name] for name in names]).T for each in answered]
-    offsets = [_sum(each, usual.priors) for each in answered]
-    fitted = _softmax_fit(features, offsets, [each.labels for each in answered])
-    weights = usual.model_copy(update={"fitted": dict(zip(names, fitted, strict=True))})
-    if without is None:
-        weights.floor, weights.floor_impersonal, turns, standalone = _floor(
-            # A block that would have missed its evidence is no loss.
-            [each for each in examples if not each.on_topic or evidence_in_top(each, weights)]
-        )
-        weights.floor_growth = {"turns": turns, "standalone": standalone}
-        weights.margin = _margin(answered, weights)
-        weights.clause = _clause_weights(examples)
-        weights.rerank = _rerank_weight(answered, weights)
-    return weights
+@dataclass(frozen=True)
+class TrainingSet:
+    """By message, and then by statement, with padding.
+
+    `targets` has a row for each piece of evidence, with how well each statement shows it. Its last
+    column is for "nothing bears on the message".
+    """
+
+    input_names: list[str]
+    folds: NDArray[np.int64]
+    inputs: Matrix
+    signals: Matrix
+    offsets: Matrix
+    message: Matrix
+    floor: Matrix
+    targets: Matrix
+    target_weights: Matrix
+
+    @classmethod
+    def of(cls, examples: Sequence[Example], weights: Weights) -> "TrainingSet":
+        rows, names, random = [], [], np.random.default_rng(0)
+        for each in examples:
+            is_ranked = Intent.SMALL_TALK not in each.pool.question.intent and not each.profile
+            if each.fold != NEVER_FITTED and is_ranked and each.pool.candidates:
+                measures = measure(each.pool)
+                names = measures.input_names
+                rows += _row(each, measures, weights, random)
+        return cls(names, *(np.array(column) for column in zip(*rows, strict=True)))
 
 
-def held_out(examples: Sequence[Example], without: str | None = None) -> list[Weights]:
-    """For each fold, weights fitted on the others."""
-    return [fit([e for e in examples if e.fold != fold], without) for fold in range(FOLDS)]
-
-
-def scores(example: Example, weights: Weights) -> Values:
-    return _sum(example, weights.fitted | weights.priors)
-
-
-def gets_block(example: Example, weights: Weights) -> bool:
-    return bool(
-        weights.relevant(example.relevance, example.signals["standalone"], example.personal).any()
+def fit(training: TrainingSet, weights: Weights, without_fold: int | None = None) -> Network:
+    """The mean of several networks, as one wide one. It varies less with the seed."""
+    hidden, output, floor = zip(
+        *(_fit_one(training, without_fold, seed) for seed in range(MEMBERS)), strict=True
     )
+    bias = np.sum([each[-1] for each in output], axis=0)
+    mean_output = np.vstack([*(each[:-1] for each in output), bias]) / MEMBERS
+    names = np.array(training.input_names), np.array(_gated(weights))
+    return Network(*names, np.hstack(hidden), mean_output, np.mean(floor, axis=0))
 
 
-def evidence_in_top(example: Example, weights: Weights, top: int = TOP) -> float:
-    return float(example.labels[np.argsort(-scores(example, weights))[:top]].sum())
+def _fit_one(
+    training: TrainingSet, without_fold: int | None, seed: int
+) -> tuple[Matrix, Matrix, Matrix]:
+    """Maximises the likelihood of the evidence, under a softmax over statements and the floor."""
+    torch.manual_seed(seed)
+    kept = torch.tensor(np.flatnonzero(training.folds != without_fold))
+    arrays = list(vars(training).values())[2:]
+    inputs, signals, offsets, message, floor, targets, importance = map(torch.from_numpy, arrays)
+    hidden = torch.nn.Linear(inputs.shape[2], HIDDEN)
+    output = torch.nn.Linear(HIDDEN, signals.shape[2] + 1)
+    nothing = torch.nn.Linear(message.shape[1], 1)
+    for layer in (output, nothing):
+        torch.nn.init.zeros_(layer.weight)
+    torch.nn.init.constant_(output.bias, _NEUTRAL_GATE)
+    torch.nn.init.constant_(nothing.bias, 6)
+    groups = [
+        {"params": [hidden.weight, output.weight], "weight_decay": WEIGHT_DECAY},
+        {"params": [hidden.bias, output.bias, *nothing.parameters()], "weight_decay": 0},
+    ]
+    optimiser = torch.optim.AdamW(groups)
+    steps = EPOCHS * -(-len(kept) // BATCH)
+    rates = [LEARNING_RATE, 4 * LEARNING_RATE]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rates, total_steps=steps)
+    for _ in range(EPOCHS):
+        for batch in kept[torch.randperm(len(kept))].split(BATCH):
+            # All statements of a message lose the same units, so that their scores still compare.
+            mask = (torch.rand(len(batch), 1, HIDDEN) > DROPOUT) / (1 - DROPOUT)
+            found = output(hidden(inputs[batch]).relu() * mask)
+            gated = (MIN_GATE + torch.nn.functional.softplus(found[..., :-1])) * signals[batch]
+            scores = gated.sum(2) + found[..., -1] + offsets[batch]
+            chances = torch.cat([scores, nothing(message[batch]) + floor[batch]], 1).softmax(1)
+            shown = (targets[batch] @ chances[..., None])[..., 0]
+            loss = -(importance[batch] * (shown + NOISE).log()).sum() / BATCH
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            schedule.step()
+
+    def matrix(layer: torch.nn.Linear) -> Matrix:
+        return np.vstack([layer.weight.detach().numpy().T, layer.bias.detach().numpy()])
+
+    return matrix(hidden), matrix(output), matrix(nothing)[:, 0]
 
 
-def _sum(example: Example, weights: dict[str, float]) -> Values:
-    return np.asarray(sum(weight * example.signals[name] for name, weight in weights.items()))
+def held_out(examples: Sequence[Example], out: Path) -> dict[int, Weights]:
+    """For each fold, weights whose network was fitted on the others. Each is also a file."""
+    usual = Weights.load()
+    training = TrainingSet.of(examples, usual)
+    found = {NEVER_FITTED: usual}
+    for fold in range(FOLDS):
+        fit(training, usual, fold).save(file := (out / f"network-{fold}.npz").resolve())
+        found[fold] = Weights(**usual.model_dump() | {"network_file": file})
+        (out / f"weights-{fold}.json").write_text(found[fold].model_dump_json(indent=2))
+    return found
 
 
-def _softmax_fit(
-    features: list[Values], offsets: list[Values], labels: list[Values]
-) -> list[float]:
-    sizes = [len(each) for each in labels]
-    starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
-    x, offset, y = np.vstack(features), np.concatenate(offsets), np.concatenate(labels)
-    mass = np.add.reduceat(y, starts)[owner]
-
-    def loss(weights: Values) -> tuple[float, Values]:
-        score = x @ weights + offset
-        score -= np.maximum.reduceat(score, starts)[owner]
-        log_chance = score - np.log(np.add.reduceat(np.exp(score), starts))[owner]
-        penalty = 0.25 * weights
-        return float(penalty @ weights - y @ log_chance), 2 * penalty + (
-            mass * np.exp(log_chance) - y
-        ) @ x
-
-    # Every signal is made so that more is better, and a negative weight would only fit noise.
-    count = x.shape[1]
-    found = minimize(loss, np.ones(count), jac=True, method="L-BFGS-B", bounds=[(0, None)] * count)
-    return [round(float(weight), 2) for weight in found.x]
+def _gated(weights: Weights) -> list[str]:
+    return [name for name in weights.fitted if name != "wording"]
 
 
-def _floor(examples: Sequence[Example]) -> tuple[float, ...]:
-    """The floor, its rise for an impersonal question, and its growth among each sort of memory."""
-    groups = []
-    for setting, on_topic in {(each.setting, each.on_topic) for each in examples}:
-        group = [each for each in examples if (each.setting, each.on_topic) == (setting, on_topic)]
-        best, size = np.array([_best_of_each_sort(each) for each in group]).transpose(2, 0, 1)
-        impersonal = np.array([not each.personal for each in group])
-        groups.append((setting, on_topic, best, np.log(np.maximum(size, 1)), impersonal))
+def _row(
+    example: Example, measures: Measures, weights: Weights, random: np.random.Generator
+) -> list[tuple[object, ...]]:
+    """One row of the training set, or none if no evidence is among the candidates."""
+    targets = _targets(example, measures)
+    is_empty = isinstance(example.label, Case) and example.label.empty
+    if not (targets or is_empty):
+        return []
+    signals = np.array([weights.fitted[n] * measures.signals[n] for n in _gated(weights)]).T
+    priors = (w * measures.signals[n] for n, w in weights.priors.items() if n in measures.signals)
+    offsets = np.sum(list(priors), axis=0)
 
-    def cost(line: tuple[float, ...]) -> float:
-        total = 0.0
-        for setting, on_topic, best, size, impersonal in groups:
-            above = (best - line[2:] * size).max(axis=1) - line[0] - line[1] * impersonal
-            # A soft step, so that the line does not hug single examples.
-            shown = np.mean(expit(above / 0.08))
-            total += LOSS_COST[setting] * (1 - shown) if on_topic else shown
-        return total
+    promise = signals.sum(axis=1) + offsets + 100 * np.any([*targets, 0 * offsets], axis=0)
+    order = np.argsort(-promise)
+    order = order[showable(measures.match.statements.rows, _ROOM)[order]]
+    rest = random.permutation(order[LIKELIEST:])
+    offsets[rest] += np.log(max(len(rest) / SAMPLED, 1))
+    chosen = np.concatenate([order[:LIKELIEST], rest[:SAMPLED]])
 
-    levels, growths = [step / 20 for step in range(14)], [step / 100 for step in range(0, 22, 3)]
-    return min(product(levels, levels, growths, growths), key=cost)
+    def padded(values: NDArray[np.floating], fill: float = 0) -> Matrix:
+        whole = np.full((LIKELIEST + SAMPLED, *values.shape[1:]), fill, np.float32)
+        whole[: len(chosen)] = values[chosen]
+        return whole
 
-
-def _best_of_each_sort(example: Example) -> list[tuple[float, int]]:
-    """The highest relevance, and the count, of its turns and of its standalone memories."""
-    sorts = (example.relevance[example.signals["standalone"] == flag] for flag in (0, 1))
-    return [(each.max(initial=-100), len(each)) for each in sorts]
-
-
-def _margin(examples: Sequence[Example], weights: Weights) -> float:
-    gaps, shares = [], []
-    for example in examples:
-        score = scores(example, weights)
-        top = np.argsort(-score)[:TOP]
-        gaps.append(score.max() - score[top])
-        shares.append(example.labels[top])
-    gap, share = np.concatenate(gaps), np.concatenate(shares)
-    allowed = MARGIN_LOSS * len(examples)
-    return next(step / 2 for step in range(2, 200) if share[gap > step / 2].sum() <= allowed)
+    wanted = np.zeros((MAX_TARGETS, LIKELIEST + SAMPLED + 1), np.float32)
+    importance = np.zeros(MAX_TARGETS, np.float32)
+    for at, target in enumerate(targets := targets[:MAX_TARGETS]):
+        wanted[at, :-1], importance[at] = padded(target), 1 / len(targets)
+    if is_empty:
+        wanted[0, -1], importance[0] = 1, 1
+    is_off_topic = isinstance(example.label, Case) and example.label.kind == "off-topic"
+    importance *= OFF_TOPIC_WEIGHT if is_off_topic else SOURCE_WEIGHTS[example.source]
+    floor = np.array([settings_floor(example.pool, weights)], np.float32)
+    by_statement = padded(measures.inputs), padded(signals), padded(offsets, -1e4)
+    return [(example.fold, *by_statement, measures.message, floor, wanted, importance)]
 
 
-def _clause_weights(examples: Sequence[Example]) -> dict[str, float]:
-    turns = [turn for each in examples for turn in each.clauses if turn[1].any()]
-    features = [np.array([list(clause.values()) for clause in signals]) for signals, _ in turns]
-    labels = [shares for _, shares in turns]
-    fitted = _softmax_fit(features, [np.zeros(len(each)) for each in labels], labels)
-    return dict(zip(turns[0][0][0], fitted, strict=True))
+def _targets(example: Example, measures: Measures) -> list[NDArray[np.float64]]:
+    """For each piece of evidence among the candidates, how well each statement shows it."""
+    label, statements = example.label, measures.match.statements
+    memories = [example.loaded[each.id].memory for each in example.pool.candidates]
+    can_be_shown = showable(statements.rows, _ROOM)
+
+    def text(at: int, part: str) -> str:
+        start, end = statements.rows[part][at].tolist()
+        return str(memories[statements.owner[at]].text[start:end])
+
+    found = []
+    if isinstance(label, Case):
+        units = [plain(text(at, "unit")) for at in range(len(can_be_shown))] if label.must else []
+        # Rule: the user's word outranks the assistant's echo of it.
+        is_reply = example.pool.is_reply[statements.owner]
+        for choices in label.wanted:
+            has = can_be_shown & [any(words in unit for words in choices) for unit in units]
+            own = has & (is_reply == (label.kind == "assistant-said"))
+            found.append(1.0 * (own if own.any() else has))
+    else:
+        for owner in (at for at, m in enumerate(memories) if m.external_id in label.evidence):
+            shares = np.zeros(len(can_be_shown))
+            for at in np.flatnonzero(can_be_shown & (statements.owner == owner)).tolist():
+                share = answer_words_in_block(label, Answer(text(at, "span"), [], 0)) or 0
+                shares[at] = WITHOUT_ANSWER_WORDS + share
+            found.append(shares / max(shares.max(), 1e-9))
+    return [each for each in found if each.any()]
 
 
-def _rerank_weight(examples: Sequence[Example], weights: Weights) -> float:
-    """The cross-encoder's weight beside the score, when both are free to scale."""
-    features, labels = [], []
-    for example in examples:
-        if example.logits is not None:
-            read = ~np.isnan(example.logits)
-            features.append(np.array([scores(example, weights), example.logits]).T[read])
-            labels.append(example.labels[read])
-    own, added = _softmax_fit(features, [np.zeros(len(each)) for each in labels], labels)
-    return round(added / own, 2)
+async def fit_classifiers(data: Path, cache: Path) -> str:
+    embedder = with_cache(await Embedder.load(Settings()), cache)
+    try:
+        chats = [each for some in datasets.read_all(data).values() for each in some]
+        return f"{await fit_standing(embedder, chats)}\n{await fit_topics(embedder)}"
+    finally:
+        await embedder.close()
 
 
-def main(data: Path) -> None:
-    conversations = locomo.read(data)
-    with tempfile.TemporaryDirectory() as folder, harness.database(Path(folder)) as settings:
-        with harness.service(settings) as client:
-            client.load(conversations)
-        weights = fit(asyncio.run(collect(settings, conversations)))
-    WEIGHTS_FILE.write_text(weights.model_dump_json(indent=2) + "\n")
-    print(WEIGHTS_FILE.read_text())
+def main(data: DataFolder, out: OutFolder = OUT) -> None:
+    print(asyncio.run(fit_classifiers(data, out / "cache")))
+    examples, weights = collect(data, out / "cache"), Weights.load()
+    fit(TrainingSet.of(examples, weights), weights).save(weights.network_file)
+    print(f"Fitted {weights.network_file} on {dict(Counter(each.source for each in examples))}")
 
 
 if __name__ == "__main__":

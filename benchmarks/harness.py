@@ -17,7 +17,7 @@ import httpx
 import neo4j
 import psutil
 
-from benchmarks.locomo import Answer, Conversation, Turn
+from benchmarks.chats import Answer, Conversation, Turn
 from graphsvc.settings import Settings
 from graphsvc.store.managed.server import free_port, managed_server
 
@@ -75,7 +75,13 @@ class Client:
 
     def record(self, user: str, thread: str, turns: Sequence[Turn]) -> None:
         rows = [
-            {"text": t.text, "speaker": t.speaker, "externalId": t.id, "occurredAt": str(t.at)}
+            {
+                "text": t.text,
+                "role": t.role,
+                "speaker": t.speaker,
+                "externalId": t.id,
+                "occurredAt": str(t.at),
+            }
             for t in turns
         ]
         self.call(RECORD, s={"userId": user, "threadId": thread}, t=rows)
@@ -89,8 +95,8 @@ class Client:
         return sum(len(each.turns) for each in conversations) / (time.perf_counter() - start)
 
     def ask(self, user: str, question: str, *, rerank: bool = False) -> Answer:
-        start = time.perf_counter()
-        context = self.call(CONTEXT, s={"userId": user}, q=question, r=rerank)["context"]
+        scope, start = {"userId": user, "threadId": "asking"}, time.perf_counter()
+        context = self.call(CONTEXT, s=scope, q=question, r=rerank)["context"]
         seconds = time.perf_counter() - start
         memories = [item["memory"] for item in context["items"]]
         # A fact stands for its turn. A summary stands for none of its many.

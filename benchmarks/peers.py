@@ -2,12 +2,15 @@
 
 import os
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.locomo import Answer, Conversation, Turn
+from pydantic import TypeAdapter
+
+from benchmarks.chats import Answer, Conversation, Turn
 from graphsvc.language.extraction.extractor import locate_model
 from graphsvc.language.models.runtime import silence_dependencies
 from graphsvc.settings import Settings
@@ -54,6 +57,19 @@ class Mem0:
         return _answer([self._turns[result["id"]] for result in results], start)
 
 
+def mem0_answers(conversation: Conversation, cache: Path) -> list[Answer]:
+    """Its answer to each question. They do not change with graphsvc, so they are kept in a file."""
+    file, answers = cache / "mem0" / f"{conversation.user}.json", TypeAdapter(list[Answer])
+    if not file.exists():
+        with tempfile.TemporaryDirectory() as folder:
+            peer = Mem0(Path(folder), [conversation.user])
+            peer.load([conversation])
+            found = [peer.ask(each.user, each.text) for each in conversation.questions]
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(answers.dump_json(found))
+    return answers.validate_json(file.read_bytes())
+
+
 class Bm25:
     """An index for each user, with English stems and stop words."""
 
@@ -82,6 +98,7 @@ def _mem0_store(folder: Path, bm25_encoder: Any) -> Any:
     store = Memory.from_config(
         {
             "vector_store": {"provider": "qdrant", "config": qdrant},
+            "history_db_path": ":memory:",
             "embedder": {
                 "provider": "huggingface",
                 "config": {"model": Settings().embedding_model},
@@ -118,10 +135,13 @@ def _tokens(texts: list[str]) -> Any:
 
 
 def _line(turn: Turn) -> str:
-    return f"{turn.speaker}: {turn.text}"
+    return f"{turn.speaker or turn.role}: {turn.text}"
 
 
 def _answer(turns: list[Turn], start: float) -> Answer:
     seconds = time.perf_counter() - start
-    lines = [f"{turn.at.date()} {turn.speaker}: {turn.text[:ITEM_CHARS]}" for turn in turns[:ITEMS]]
+    lines = [
+        f"{turn.at.date()} {turn.speaker or turn.role}: {turn.text[:ITEM_CHARS]}"
+        for turn in turns[:ITEMS]
+    ]
     return Answer("\n".join(lines), [turn.id for turn in turns[:ITEMS]], seconds)

@@ -1,13 +1,19 @@
-"""Latency and memory with ten times the users, and with one user ten times as long."""
+"""Latency and memory with ten times the users, and with one user ten times as long.
+
+uv run python -m benchmarks.scale PATH/TO/locomo10.json
+"""
 
 import asyncio
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import typer
 
-from benchmarks import harness
-from benchmarks.locomo import Conversation
+from benchmarks import datasets, harness
+from benchmarks.chats import Conversation
 from benchmarks.results import milliseconds, table
 from graphsvc.bootstrap import open_service
 from graphsvc.language.extraction.extractor import Extractor
@@ -59,6 +65,12 @@ class _RepeatingExtractor(Extractor):
         return [self._known[text] for text in texts]
 
 
+def main(data: Path) -> None:
+    conversations = datasets.read_locomo(data)
+    with tempfile.TemporaryDirectory() as name, harness.database(Path(name)) as settings:
+        print(measure_scale(settings, conversations))
+
+
 def measure_scale(settings: Settings, conversations: Sequence[Conversation]) -> str:
     questions = [question for each in conversations for question in each.questions][::3]
     with harness.service(settings) as client:
@@ -66,6 +78,8 @@ def measure_scale(settings: Settings, conversations: Sequence[Conversation]) -> 
         def median(user: str | None = None) -> float:
             return milliseconds(client.ask(user or each.user, each.text) for each in questions)
 
+        client.load(conversations)
+        median()
         usual = median()
         asyncio.run(_multiply(settings, conversations))
         # Lucene merges its segments for a while after so many writes.
@@ -110,3 +124,7 @@ async def _multiply(settings: Settings, conversations: Sequence[Conversation]) -
             await store(each, LONG_USER)
             await asyncio.gather(*(store(each, f"{each.user}-{copy}") for copy in range(COPIES)))
     extractor.close()
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -12,7 +12,8 @@ from pathlib import Path
 import typer
 
 from benchmarks import harness
-from benchmarks.locomo import Conversation, read
+from benchmarks.chats import Conversation
+from benchmarks.datasets import read_locomo
 from benchmarks.results import table
 from graphsvc.settings import Settings
 
@@ -23,7 +24,7 @@ _BLOCK = """query($u: String!, $q: String!) {
 
 
 def main(data: Path) -> None:
-    conversations = read(data)
+    conversations = read_locomo(data)
     with tempfile.TemporaryDirectory() as name:
         first, second, file = (Path(name, each) for each in ("first", "second", "export.jsonl"))
         first.mkdir()

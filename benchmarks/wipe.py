@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import harness, locomo
+from benchmarks import datasets, harness
 from benchmarks.results import MEASURES, Result, table
 
 _WIPE = """mutation($s: ScopeInput!) {
@@ -18,7 +18,7 @@ _WIPE = """mutation($s: ScopeInput!) {
 
 
 def main(data: Annotated[Path, typer.Argument(exists=True)]) -> None:
-    conversations = locomo.read(data)
+    conversations = datasets.read_locomo(data)
     questions = [question for each in conversations for question in each.questions]
     with (
         tempfile.TemporaryDirectory() as name,
@@ -27,7 +27,7 @@ def main(data: Annotated[Path, typer.Argument(exists=True)]) -> None:
     ):
 
         def asked(name: str) -> Result:
-            return Result(name, 0, [(each, client.ask(each.user, each.text)) for each in questions])
+            return Result(name, [(each, client.ask(each.user, each.text)) for each in questions])
 
         client.load(conversations)
         before = asked("Before")

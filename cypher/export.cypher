@@ -72,7 +72,10 @@ RETURN row.key AS key
 UNWIND $parts AS part
 MATCH (n:${label} {${key}: part[0]})
 CREATE (n)-[:${type}]->(made:${part})
-SET made = part[1]
+SET made = part[1].properties
+WITH made, part[1].vector AS vector
+FILTER vector IS NOT NULL
+CALL db.create.setNodeVectorProperty(made, 'embedding', vector)
 
 // name: link
 UNWIND $links AS link

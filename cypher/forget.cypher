@@ -54,6 +54,7 @@ WITH m, id,
   [(m)-[:MENTIONS|SAID_BY|IN_THREAD|RECORDED_IN]->(n) | elementId(n)] AS holders,
   [(m)<-[:DERIVED_FROM]-(fact:!Erasing) | fact.id] AS facts
 CALL (id) { MATCH ()-[r:RELATES {memoryId: id}]->() DELETE r }
+CALL (m) { MATCH (m)-[:HAS_STATEMENT]->(statement) DETACH DELETE statement }
 DETACH DELETE m
 RETURN holders, facts
 

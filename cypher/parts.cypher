@@ -62,11 +62,13 @@ AND ($filter.heldAt IS NULL OR m.supersededAt IS NULL OR m.supersededAt > $filte
 // What ranking needs of m, as a list: a map would send every key with every candidate.
 // `sketch` is the quantized vector.
 [
-  m.id, m.sketch, m.terms, m.fingerprint,
-  m.threadKey, m.position, m.live, m.layer, m.level, m.role, m.speaker, m.day, m.traits,
-  m.confidence, m.accessCount,
+  m.id, m.sketch, m.fingerprint, m.threadKey, m.position, m.live, m.layer, m.level, m.role,
+  m.speaker, m.day, m.occurredAt.epochSeconds, m.utcOffset, m.traits, m.confidence, m.accessCount,
+  m.pinned,
   CASE WHEN NOT m.derived THEN null
     // A summary may have thousands of sources, and ranking asks only whether it has any.
     WHEN m.standalone THEN COLLECT { MATCH (m)-[:DERIVED_FROM]->(source) RETURN source.id LIMIT 1 }
-    ELSE [(m)-[:DERIVED_FROM]->(source) | source.id] END
+    ELSE [(m)-[:DERIVED_FROM]->(source) | source.id] END,
+  CASE WHEN m.statementRows IS NULL THEN [m.text, m.terms, m.derived] END,
+  m.statementRows, m.statementTerms, m.statementVectors
 ]

@@ -15,7 +15,7 @@ RETURN count(m) AS count
 // name: next
 MATCH (m:Memory WHERE m.id > $after)
 WITH m ORDER BY m.id LIMIT $limit
-RETURN m.id AS id, m.text AS text, m.speaker AS speaker,
+RETURN m.id AS id, m.text AS text, m.speaker AS speaker, m.role AS role,
   [(source)-[:TOLD_BY]->(m) | source {.gist, .kind, .names}][0] AS source
 ORDER BY id
 
@@ -33,12 +33,15 @@ CALL () {
   UNWIND $changes AS change
   MATCH (m:Memory {id: change.id})
   SET m.sketch = change.quantized
+  // The backfill makes the statements again.
+  REMOVE m.statementRows, m.statementTerms, m.statementVectors
   WITH m, change
+  CALL (m) { MATCH (m)-[:HAS_STATEMENT]->(statement) DETACH DELETE statement }
   CALL db.create.setNodeVectorProperty(m, 'embedding', change.vector)
 }
 RETURN true AS stored
 
 // name: finish
 // include: reembed.lock_if_current
-SET s.embeddingModel = $model, s.dimensions = $dimensions
+SET s.embeddingModel = $model, s.dimensions = $dimensions, s.backfilledUpTo = ''
 REMOVE s.nextModel, s.nextDimensions, s.movedUpTo

@@ -31,79 +31,118 @@ RETURN candidates, [e IN named WHERE e.speaks OR size(e.tied) > 0 |
 // include: search.named
 CALL (named) {
   CALL (named) {
-    UNWIND $lucene AS text
-    CALL db.index.fulltext.queryNodes('memory_terms', text) YIELD node AS hit, score
-    WHERE hit.validUntil > $nowMs
-    WITH hit, score LIMIT 2 * $depth
-    RETURN hit ORDER BY score DESC, hit.id DESC LIMIT $depth
-    UNION
-    UNWIND (reduce(tied = [], e IN named | tied + e.tied) + [e IN named
-      WHERE NOT e.speaks AND e.node.type <> 'THING' AND $folded CONTAINS e.node.folded | e.node
-    ])[..8] AS entity
-    CALL (entity) {
-      MATCH (entity)<-[:MENTIONS]-(hit WHERE hit.validUntil > $nowMs)
-      WITH hit LIMIT 200
-      RETURN hit ORDER BY hit.id DESC LIMIT $extra
+    CALL (named) {
+      UNWIND $lucene AS text
+      CALL db.index.fulltext.queryNodes('memory_terms', text) YIELD node AS hit, score
+      WHERE hit.validUntil > $nowMs
+      WITH hit, score LIMIT 2 * $depth
+      WITH hit ORDER BY score DESC, hit.id DESC LIMIT $depth
+      // include: search.leading
+      UNION
+      UNWIND (reduce(tied = [], e IN named | tied + e.tied) + [e IN named
+        WHERE NOT e.speaks AND e.node.type <> 'THING' AND $folded CONTAINS e.node.folded | e.node
+      ])[..8] AS entity
+      CALL (entity) {
+        MATCH (entity)<-[:MENTIONS]-(hit WHERE hit.validUntil > $nowMs)
+        WITH hit LIMIT 200
+        RETURN hit ORDER BY hit.id DESC LIMIT $extra
+      }
+      RETURN hit, true AS leads
     }
-    RETURN hit
+    // include: search.neighbours
+    RETURN m
+    UNION
+    // What is in every block.
+    UNWIND ['HARD_LIMIT', 'GENERAL_INSTRUCTION'] AS class
+    CALL (class) {
+      MATCH (s:Statement) USING INDEX s:Statement(scopeKey, standing)
+      WHERE s.scopeKey IN $keys AND s.standing = class
+      MATCH (s)<-[:HAS_STATEMENT]-(m WHERE m.validUntil > $nowMs)
+      RETURN DISTINCT m ORDER BY m.occurredAt DESC, m.id DESC LIMIT $depth
+    }
+    RETURN m
+    UNION
+    MATCH (m:Memory) USING INDEX m:Memory(scopeKey, pinned)
+    WHERE m.scopeKey IN $keys AND m.pinned = true AND m.validUntil > $nowMs
+    RETURN m ORDER BY m.occurredAt DESC, m.id DESC LIMIT $depth
   }
-  // include: search.neighbours
   // include: search.candidates
 }
 // include: search.answer
 
 // name: by_meaning
 // The rest of the candidates. $known has the ids that search.by_words gave.
-// The index's scores, and what it misses, depend on how it was built. So it looks for four times
-// as many, and the true cosine, which must read each vector, makes the cut among the better half.
+// The index's scores, and what it misses, depend on how it was built. So it looks for three or
+// four times as many, and the true cosine, which must read each vector, makes the cut.
 CALL () {
-  MATCH (hit:Memory)
-  SEARCH hit IN (
-    VECTOR INDEX memory_vectors FOR $vector
-    WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs
-    LIMIT 4 * $depth
-  ) SCORE AS rough
-  WITH hit, rough ORDER BY rough DESC LIMIT 2 * $depth
-  RETURN hit
-  ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $depth
-  UNION
-  // Notes, lessons and summaries have a quota of their own, since turns far outnumber them.
-  MATCH (hit:Memory)
-  SEARCH hit IN (
-    VECTOR INDEX memory_vectors FOR $vector
-    WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs AND hit.standalone = true
-    LIMIT 4 * $extra
-  ) SCORE AS rough
-  WITH hit, rough ORDER BY rough DESC LIMIT 2 * $extra
-  RETURN hit
-  ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $extra
-  UNION
-  UNWIND $days AS days
-  CALL (days) {
+  CALL () {
     MATCH (hit:Memory)
     SEARCH hit IN (
       VECTOR INDEX memory_vectors FOR $vector
       WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs
-        AND hit.day >= days[0] AND hit.day <= days[1]
+      LIMIT 3 * $depth
+    ) SCORE AS rough
+    WITH hit, rough ORDER BY rough DESC LIMIT $depth + $extra
+    WITH hit
+    ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $depth
+    // include: search.leading
+    UNION
+    // Notes, lessons and summaries have a quota of their own, since turns far outnumber them.
+    MATCH (hit:Memory)
+    SEARCH hit IN (
+      VECTOR INDEX memory_vectors FOR $vector
+      WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs AND hit.standalone = true
       LIMIT 4 * $extra
     ) SCORE AS rough
     WITH hit, rough ORDER BY rough DESC LIMIT 2 * $extra
-    RETURN hit
+    RETURN hit, false AS leads
     ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $extra
+    UNION
+    UNWIND $days AS days
+    CALL (days) {
+      MATCH (hit:Memory)
+      SEARCH hit IN (
+        VECTOR INDEX memory_vectors FOR $vector
+        WHERE hit.scopeKey IN $keys AND hit.validUntil > $nowMs
+          AND hit.day >= days[0] AND hit.day <= days[1]
+        LIMIT 4 * $extra
+      ) SCORE AS rough
+      WITH hit, rough ORDER BY rough DESC LIMIT 2 * $extra
+      RETURN hit
+      ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $extra
+    }
+    RETURN hit, true AS leads
   }
-  RETURN hit
+  // include: search.neighbours
+  RETURN m
+  UNION
+  // What stands is often said in passing, and a long text has more to say than one vector holds.
+  MATCH (s:Statement)
+  SEARCH s IN (
+    VECTOR INDEX statement_vectors FOR $vector WHERE s.scopeKey IN $keys LIMIT 4 * $extra
+  ) SCORE AS rough
+  WITH s ORDER BY vector.similarity.cosine(s.embedding, $vector) DESC, s.text LIMIT 3 * $extra
+  MATCH (s)<-[:HAS_STATEMENT]-(m)
+  RETURN m
 }
-// include: search.neighbours
 FILTER NOT m.id IN $known
 // include: search.candidates
 
+// name: leading
+// Only the best hits bring their neighbours, which would otherwise be most of the candidates.
+WITH collect(hit) AS hits
+UNWIND hits AS hit
+RETURN hit, hit IN hits[..$leading] AS leads
+
 // name: neighbours
 // A thread's turns and their facts all have one scope, so a hit's neighbours are in the cascade.
-CALL (hit) {
+CALL (hit, leads) {
   RETURN hit AS m
   UNION ALL
+  FILTER leads
   MATCH (hit WHERE NOT hit.standalone)-[:NEXT|DERIVED_FROM*1..2]->(m) RETURN m
   UNION ALL
+  FILTER leads
   MATCH (hit)<-[:NEXT]-(m) RETURN m
 }
 WITH DISTINCT m
@@ -115,13 +154,19 @@ RETURN collect(
 ) AS candidates
 
 // name: shortlist
-// Of the memories bound to m: the nearest, and for each term the nearest that hold it.
+// Of the memories bound to m: the nearest, those that are in every block, and for each term the
+// nearest that hold it. A memory is as near as its nearest statement.
 WITH DISTINCT m
-WHERE
+WHERE m.validUntil <> 0 AND
   // include: parts.filter
-WITH m ORDER BY vector.similarity.cosine(m.embedding, $vector) DESC
-WITH collect([m, ' ' + m.terms + ' ']) AS rows
-UNWIND rows[..$depth * 2] + reduce(found = [], term IN $terms |
+LET parts = [(m)-[:HAS_STATEMENT]->(part) | part]
+WITH m, parts ORDER BY
+  coll.max([each IN [m] + parts | vector.similarity.cosine(each.embedding, $vector)]) DESC
+WITH collect([
+  m, ' ' + m.terms + ' ',
+  m.pinned OR any(each IN parts WHERE each.standing IN ['HARD_LIMIT', 'GENERAL_INSTRUCTION'])
+]) AS rows
+UNWIND rows[..$depth * 2] + [row IN rows WHERE row[2]][..$depth] + reduce(found = [], term IN $terms |
   found + [row IN rows WHERE row[1] CONTAINS ' ' + term + ' '][..$depth]) AS row
 WITH DISTINCT row[0] AS m
 RETURN collect(
@@ -147,39 +192,90 @@ CALL () {
 }
 // include: search.answer
 
-// name: load
-// The whole of the few candidates that rank best, in the order given.
-UNWIND $ids AS id
-MATCH (m:Memory {id: id})
-RETURN collect([
-  // include: models.memory
-  ,
-  // include: parts.outdated
-]) AS found
-
-// name: stale
-UNWIND $ids AS id
-MATCH (m:Memory {id: id})
-WHERE
-  // include: parts.stale
-RETURN id
-
-// name: current_versions
-// What stands now in place of each fact: the turn that said so, or else the memory itself.
-UNWIND $ids AS id
-MATCH (:Memory {id: id})<-[:SUPERSEDES*]-(latest)
-WHERE latest.occurredAt <= $heldAt
-  AND (latest.supersededAt IS NULL OR latest.supersededAt > $heldAt)
-OPTIONAL MATCH (latest WHERE NOT latest.standalone)-[:DERIVED_FROM]->(source)
-WITH id, coalesce(source, latest) AS m ORDER BY m.occurredAt
+// name: tail
+// The last turns of the asking thread, the latest first.
+MATCH (m:Memory) USING INDEX m:Memory(threadKey, position)
+WHERE m.threadKey = $threadKey AND m.position >= 0
+WITH m ORDER BY m.threadKey DESC, m.position DESC LIMIT $limit
 WHERE
   // include: parts.filter
-WITH id, collect(m)[0] AS m
-RETURN id,
+RETURN m.id AS id, m.text AS text, m.role AS role ORDER BY m.position DESC
+
+// name: load
+// The whole of the few candidates that rank best. Each outdated clause comes with what stands now
+// in its place: the turn that said so and the span there, or else the later memory itself.
+UNWIND $ids AS id
+MATCH (hit:Memory {id: id})
+CALL (hit) {
+  MATCH (hit)<-[d:DERIVED_FROM]-(fact WHERE fact.supersededAt <= $heldAt AND NOT fact.standalone)
+  RETURN collect([d.start, d.end, COLLECT {
+    MATCH (fact)<-[:SUPERSEDES*]-(latest)
+    WHERE latest.occurredAt <= $heldAt
+      AND (latest.supersededAt IS NULL OR latest.supersededAt > $heldAt)
+    OPTIONAL MATCH (latest WHERE NOT latest.standalone)-[stated:DERIVED_FROM]->(source)
+    WITH coalesce(source, latest) AS m, stated
+    WHERE
+      // include: parts.filter
+    RETURN [
+      // include: models.memory
+      , stated.start, stated.end
+    ] ORDER BY m.occurredAt LIMIT 1
+  }[0]]) AS outdated
+}
+CALL (hit) {
+  MATCH (hit)<-[:NEXT]-(m WHERE m.validUntil > 0 AND m.supersededAt IS NULL)
+  WHERE coalesce(m.speaker, m.role) <> coalesce(hit.speaker, hit.role) AND
+    // include: parts.visible
+  RETURN collect(right(m.text, 200))[0] AS preceding
+}
+CALL (hit) {
+  MATCH (hit WHERE hit.role = 'user' AND hit.speaker IS NULL)<-[:NEXT*1..4]-(m WHERE m.role = 'user')
+  WITH m ORDER BY m.position DESC LIMIT 1
+  WHERE size(m.text) <= 400 AND m.validUntil > 0 AND m.supersededAt IS NULL AND
+    // include: parts.visible
+  RETURN collect(m.text)[0] AS earlier
+}
+WITH hit AS m, outdated, preceding, earlier
+RETURN collect({
+  memory:
+    // include: models.memory
+  ,
+  stale: m.kind IN ['summary', 'digest'] AND
+    // include: parts.stale
+  ,
+  outdated: outdated,
+  preceding: preceding,
+  earlier: earlier
+}) AS found
+
+// name: profile
+// The memories that are pinned, or have a statement of one of the classes.
+CALL () {
+  UNWIND $classes AS class
+  CALL (class) {
+    MATCH (s:Statement) USING INDEX s:Statement(scopeKey, standing)
+    WHERE s.scopeKey IN $keys AND s.standing = class
+    MATCH (s)<-[:HAS_STATEMENT]-(m)
+    // include: search.newest_visible
+  }
+  RETURN m
+  UNION
+  MATCH (m:Memory) USING INDEX m:Memory(scopeKey, pinned)
+  WHERE m.scopeKey IN $keys AND m.pinned = true
+  // include: search.newest_visible
+}
+RETURN
   // include: models.memory
-  AS memory,
+  AS memory, m.statementRows AS statements,
   // include: parts.outdated
   AS outdated
+ORDER BY m.occurredAt DESC, m.id DESC
+
+// name: newest_visible
+WITH DISTINCT m
+WHERE
+  // include: parts.filter
+RETURN m ORDER BY m.occurredAt DESC, m.id DESC LIMIT $limit
 
 // name: count_accesses
 // In id order, so that two replicas lock the same nodes in the same order.

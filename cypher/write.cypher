@@ -52,6 +52,16 @@ CREATE (m:Memory)-[:RECORDED_IN]->(s)
 SET m = row.properties
 WITH m, row
 CALL db.create.setNodeVectorProperty(m, 'embedding', row.vector)
+// include: write.statements
+
+// name: statements
+CALL (m, row) {
+  UNWIND row.statements AS statement
+  CREATE (m)-[:HAS_STATEMENT]->(made:Statement)
+  SET made = statement.properties
+  WITH made, statement
+  CALL db.create.setNodeVectorProperty(made, 'embedding', statement.vector)
+}
 
 // name: chain_turns
 // The turn before the first new one is the last that was not forgotten.

@@ -6,6 +6,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 from functools import partial
 
+from threadpoolctl import threadpool_limits
+
 from graphsvc.admin.api_keys import ApiKeyRepository
 from graphsvc.admin.erasure import ErasureService
 from graphsvc.admin.health import HealthCheck
@@ -17,15 +19,17 @@ from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.reranker import Reranker
 from graphsvc.memory.agents import AgentRepository
 from graphsvc.memory.context.access_counter import AccessCounter
+from graphsvc.memory.context.profile import ProfileReader
 from graphsvc.memory.context.prompt import PromptBuilder
 from graphsvc.memory.context.recall import Recall
 from graphsvc.memory.lifecycle.archiving import Archiver
+from graphsvc.memory.lifecycle.backfill import Backfill
 from graphsvc.memory.lifecycle.safe_wipe import SafeWipe
 from graphsvc.memory.lifecycle.summaries import Summariser
 from graphsvc.memory.lifecycle.upkeep import Upkeep
 from graphsvc.memory.repository import MemoryRepository
-from graphsvc.memory.retrieval.ranking import Weights
 from graphsvc.memory.retrieval.retriever import Retriever
+from graphsvc.memory.retrieval.weights import Weights
 from graphsvc.memory.write.derived import DerivedDrafter
 from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.service import Service
@@ -80,6 +84,8 @@ async def open_service(
     of a block before it is returned.
     """
     weights = Weights.load(settings.ranking_weights)
+    # Ranking multiplies small matrices, and idle BLAS threads spin on the cores that Neo4j needs.
+    threadpool_limits(1, "blas")
     async with AsyncExitStack() as stack:
         tracing = Tracing(with_text=settings.trace_text)
         stack.push_async_callback(tracing.close)
@@ -161,7 +167,8 @@ def _wire(
     agents, memories = AgentRepository(database), MemoryRepository(database)
     writer = MemoryWriter(database, embedder, extractor)
     retriever = Retriever(database, embedder, reranker, weights, tracing)
-    recall = Recall(database, retriever, accesses, tracing)
+    profiles = ProfileReader(database)
+    recall = Recall(retriever, profiles, accesses, tracing)
     drafter, summariser = DerivedDrafter(embedder, extractor), Summariser(weights.clause)
     upkeep = Upkeep(settings, database, Archiver(database, drafter, summariser), scheduler)
 
@@ -200,6 +207,7 @@ def _wire(
         writer=writer,
         retriever=retriever,
         recall=recall,
+        profiles=profiles,
         prompts=PromptBuilder(recall, agents),
         safe_wipe=safe_wipe,
         upkeep=upkeep,
@@ -225,5 +233,6 @@ def _wire(
             trigger_scheduler,
             feed,
             upkeep,
+            Backfill(database, embedder),
         ),
     )

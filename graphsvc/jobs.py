@@ -14,7 +14,7 @@ from graphsvc.errors import UnavailableError
 
 log = logging.getLogger(__name__)
 
-Work = Callable[[], Awaitable[None]]
+Work = Callable[[], Awaitable[object]]
 
 # How long steps and deliveries in progress get to finish when the service stops.
 GRACE_SECONDS = 10

@@ -6,6 +6,7 @@ from graphsvc.admin.api_keys import ApiKeyRepository
 from graphsvc.admin.erasure import ErasureService
 from graphsvc.admin.health import HealthCheck
 from graphsvc.memory.agents import AgentRepository
+from graphsvc.memory.context.profile import ProfileReader
 from graphsvc.memory.context.prompt import PromptBuilder
 from graphsvc.memory.context.recall import Recall
 from graphsvc.memory.lifecycle.safe_wipe import SafeWipe
@@ -31,6 +32,7 @@ class Service:
     writer: MemoryWriter
     retriever: Retriever
     recall: Recall
+    profiles: ProfileReader
     prompts: PromptBuilder
     safe_wipe: SafeWipe
     upkeep: Upkeep

@@ -8,6 +8,7 @@ from functools import partial
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from graphsvc.jobs import on_event, periodic
+from graphsvc.memory.lifecycle.backfill import Backfill
 from graphsvc.memory.lifecycle.upkeep import Upkeep
 from graphsvc.settings import Settings
 from graphsvc.workflows.actions.action_executor import ActionExecutor
@@ -18,6 +19,8 @@ from graphsvc.workflows.runs.runner import Runner
 from graphsvc.workflows.triggers.scheduler import TriggerScheduler
 
 HOUSEKEEPING_SECONDS = 30
+# How often to look whether an upgrade or a restore has left memories to split.
+BACKFILL_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Supervisor:
     trigger_scheduler: TriggerScheduler
     feed: subscriptions.SubscriptionFeed
     upkeep: Upkeep
+    backfill: Backfill
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -58,5 +62,6 @@ class Supervisor:
             )
             await start(every(POLL_SECONDS, "look for work", self.poller.poll))
             await start(every(upkeep_seconds, "do upkeep", self.upkeep.run_if_due))
+            await start(every(BACKFILL_SECONDS, "split older memories", self.backfill.run))
             await start(every(HOUSEKEEPING_SECONDS, "prune updates", self.feed.prune))
             yield

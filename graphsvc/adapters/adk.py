@@ -72,7 +72,7 @@ class GraphsvcMemoryService(BaseMemoryService):
             return SearchMemoryResponse()
         block = await asyncio.to_thread(self._of(app_name, user_id).context, query[:MAX_TEXT_CHARS])
         entries = []
-        for item in block.items:
+        for item in block.joined():
             metadata = dict(item.memory.metadata or {})
             role = "model" if item.memory.role == "assistant" else "user"
             entry = MemoryEntry(

@@ -13,7 +13,7 @@ from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.models.chat import ChatModel
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.usage import UsageMeter
-from graphsvc.memory.retrieval.ranking import Weights
+from graphsvc.memory.retrieval.weights import Weights
 from graphsvc.settings import Settings
 from graphsvc.store.connection import connect
 from graphsvc.store.database import RESERVE_BYTES, Database

@@ -123,6 +123,8 @@ def verified(file: IO[bytes]) -> Header:
         try:
             node = Node.model_validate_json(line)
             decoded(node.node, node.properties)
+            for part in node.parts:
+                decoded(NODE_SPECS[node.node].parts[part.type], part.properties)
         except (ValueError, TypeError):
             raise InvalidInputError(f"is cut off or damaged at line {number}.") from None
         hash.update(line + b"\n")

@@ -58,6 +58,7 @@ NODE_SPECS = {
             *_BETWEEN_MEMORIES,
         ),
         incoming=("TOLD_BY", *_BETWEEN_MEMORIES),
+        parts={"HAS_STATEMENT": "Statement"},
     ),
 }
 RELATIONS = {"RELATES"}.union(*(spec.outgoing + spec.incoming for spec in NODE_SPECS.values()))

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from graphsvc.errors import ConflictError
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.quantized import quantize
-from graphsvc.memory.records import passage
+from graphsvc.memory.indexing import Source
+from graphsvc.memory.lifecycle.backfill import Backfill
 from graphsvc.memory.scope import LOCK_STRIPES
 from graphsvc.store.database import Database, Row
 from graphsvc.store.migrations import check_dimensions, make_indexes
@@ -24,6 +25,7 @@ async def reembed(
     # New writes are refused from here on. One in progress holds a lock, which this waits for.
     await database.write("store.lock", stripes=list(range(LOCK_STRIPES)))
     await database.migrate("DROP INDEX memory_vectors IF EXISTS")
+    await database.migrate("DROP INDEX statement_vectors IF EXISTS")
 
     after, count = begun["after"], 0
     (left,) = await database.read("reembed.left", after=after)
@@ -40,6 +42,7 @@ async def reembed(
         advance(count, left["count"])
     await make_indexes(database, embedder.dimensions)
     await database.write("reembed.finish", **model)
+    await Backfill(database, embedder).run()
     return count
 
 
@@ -47,4 +50,4 @@ def _embedded(row: Row) -> str:
     """What the memory's vector was made from, which for a trigger or pattern is not its text."""
     if source := row["source"]:
         return str(source.get("gist") or describe_pattern(source["kind"], source["names"]))
-    return passage(row["speaker"], row["text"])
+    return Source(row["text"], row["role"], row["speaker"]).passage

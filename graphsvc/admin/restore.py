@@ -59,18 +59,21 @@ async def _store(batch: Sequence[Node], transaction: Transaction) -> Counter[str
         if not (nodes := {each.key: each for each in batch if each.node == label}):
             continue
         words = {"label": label, "key": spec.key}
-        rows = [_row(each) for each in nodes.values()]
+        rows = [{"key": key, **_row(label, each.properties)} for key, each in nodes.items()]
         made = await transaction.fill("export.create", words, rows=rows)
         added += (new := [nodes[row["key"]] for row in made])
         for type, part_label in spec.parts.items():
             parts = [
-                [each.key, decoded(part_label, part.properties)]
+                [each.key, _row(part_label, part.properties)]
                 for each in new
                 for part in each.parts
                 if part.type == type
             ]
             more = {"type": type, "part": part_label}
             await transaction.fill("export.create_parts", words | more, parts=parts)
+
+    if any(n.node == "Memory" and "statementRows" not in n.properties for n in added):
+        await transaction.run("backfill.restart")
 
     links = defaultdict(list)
     for link in (link for each in added for link in each.links):
@@ -83,6 +86,6 @@ async def _store(batch: Sequence[Node], transaction: Transaction) -> Counter[str
     return Counter(each.node for each in added)
 
 
-def _row(node: Node) -> dict[str, Any]:
-    properties = decoded(node.node, node.properties)
-    return {"key": node.key, "vector": properties.pop("embedding", None), "properties": properties}
+def _row(label: str, encoded: dict[str, Any]) -> dict[str, Any]:
+    properties = decoded(label, encoded)
+    return {"vector": properties.pop("embedding", None), "properties": properties}

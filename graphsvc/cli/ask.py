@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from graphsvc.bootstrap import open_service
 from graphsvc.limits import check_text
 from graphsvc.memory.inputs import Budget, Filter
-from graphsvc.memory.retrieval.candidates import SearchRequest
+from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.scope import Scope
 from graphsvc.settings import Settings
 

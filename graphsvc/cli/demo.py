@@ -11,7 +11,7 @@ from uuid import uuid4
 from graphsvc.api.http.app import Api
 from graphsvc.api.http.server import listen, serving
 from graphsvc.bootstrap import open_service
-from graphsvc.cli.demo_script import QUESTIONS, DemoScript
+from graphsvc.cli.demo_script import MESSAGES, DemoScript
 from graphsvc.client import AsyncClient
 from graphsvc.settings import Settings
 
@@ -48,7 +48,7 @@ class Demo:
             await script.converse()
             await script.work(with_steps=is_own)
             if self.port is not None:
-                question = urlencode({"userId": script.user, "query": QUESTIONS[0]})
+                question = urlencode({"userId": script.user, "query": MESSAGES[0]})
                 if is_own:
                     print(
                         f"\nMeanwhile, try: graphsvc report chains --data-dir {settings.data_dir}"

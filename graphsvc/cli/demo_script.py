@@ -15,13 +15,13 @@ from graphsvc.chatlog.turns import read_messages
 from graphsvc.client import Action, AsyncClient, Filter, Run, Turn
 from graphsvc.memory.inputs import Budget
 
-QUESTIONS = [
-    "Where do I live?",
-    "When did I run the half marathon?",
-    "Is there any food that I must avoid?",
+MESSAGES = [
+    "order me a pad thai",
+    "plan a workout for tomorrow",
+    "back up the photos",
     "What is my dog's name?",
-    "Any news on HT-20931?",
-    "What is the capital of Mongolia?",
+    "Where do I live?",
+    "thanks!",
 ]
 SCHEDULE = "every weekday at 9am Berlin time"
 
@@ -49,13 +49,13 @@ class DemoScript:
         print(f"Stored a conversation of {len(messages)} turns.")
 
         # Neo4j plans each query the first time that it sees it, which takes a second or two.
-        await self._as_user.context(QUESTIONS[0])
-        for question in QUESTIONS:
+        await self._as_user.context(MESSAGES[0])
+        for text in MESSAGES:
             start = time.perf_counter()
-            block = (await self._as_user.context(question)).text
+            block = (await self._as_user.context(text)).text
             elapsed = (time.perf_counter() - start) * 1000
             size = f"{len(block)} of {Budget.max_chars} characters, {elapsed:.0f} ms"
-            _show(question, size, block or "(empty: nothing relevant is known)")
+            _show(text, size, block or "(empty: nothing relevant is known)")
 
     async def work(self, *, with_steps: bool) -> None:
         """`with_steps` adds what only a service that takes runs can do: a hook and a chain."""

@@ -7,6 +7,7 @@ from graphsvc.client.replies import (
     Hit,
     Memory,
     Page,
+    ProfileEntry,
     Prompt,
     Run,
     Schedule,
@@ -31,7 +32,7 @@ from graphsvc.errors import (
 __all__ = [
     "Action", "AmbiguousScheduleError", "AsyncClient", "Client", "ConflictError", "Context",
     "Filter", "ForbiddenError", "GraphsvcError", "Hit", "InvalidInputError", "InvalidScheduleError",
-    "LimitExceededError", "Memory", "NewMemory", "NotFoundError", "Page", "Prompt", "Run",
-    "Schedule", "Scope", "Thread", "Trigger", "Turn", "UnauthenticatedError", "UnavailableError",
-    "Usage", "Wipe", "Workflow",
+    "LimitExceededError", "Memory", "NewMemory", "NotFoundError", "Page", "ProfileEntry", "Prompt",
+    "Run", "Schedule", "Scope", "Thread", "Trigger", "Turn", "UnauthenticatedError",
+    "UnavailableError", "Usage", "Wipe", "Workflow",
 ]  # fmt: skip

@@ -46,6 +46,7 @@ class NewMemory:
     expires_at: date | None = None
     external_id: str | None = None
     supersedes: str | None = None
+    pinned: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,6 +33,7 @@ class Operations:
         max_item_chars: int = 120,
         filter: Filter | None = None,
         rerank: bool = False,
+        timezone: str | None = None,
     ) -> Call[replies.Context]:
         """What the agent should know for this turn."""
         budget = {"maxChars": max_chars, "maxItems": max_items, "maxItemChars": max_item_chars}
@@ -43,13 +44,25 @@ class Operations:
             query=("String!", query),
             budget=("BudgetInput", budget),
             filter=("MemoryFilter", filter),
+            timezone=("String", timezone),
             **({"rerank": ("Boolean!", True)} if rerank else {}),
         )
 
     @operation
-    def prompt(self, query: str) -> Call[replies.Prompt]:
+    def prompt(self, query: str, *, timezone: str | None = None) -> Call[replies.Prompt]:
         """The whole system block of the scope's agent, with its memory block in it."""
-        return field("query prompt", replies.Prompt, scope=self._scope, query=("String!", query))
+        return field(
+            "query prompt",
+            replies.Prompt,
+            scope=self._scope,
+            query=("String!", query),
+            timezone=("String", timezone),
+        )
+
+    @operation
+    def profile(self) -> Call[list[replies.ProfileEntry]]:
+        """The instructions, limits, tastes and attributes that stand now."""
+        return field("query profile", list[replies.ProfileEntry], scope=self._scope)
 
     @operation
     def search(
@@ -59,6 +72,7 @@ class Operations:
         limit: int = 12,
         reach: Literal["CASCADE", "WITHIN"] = "CASCADE",
         filter: Filter | None = None,
+        timezone: str | None = None,
     ) -> Call[list[replies.Hit]]:
         """The best matches, however weak."""
         return field(
@@ -68,6 +82,7 @@ class Operations:
             query=("String!", query),
             limit=("Int!", limit),
             reach=("Reach!", reach),
+            timezone=("String", timezone),
             filter=("MemoryFilter", filter),
         )
 

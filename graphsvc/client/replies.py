@@ -28,6 +28,7 @@ class Memory(Reply):
     occurred_at: datetime
     superseded_at: datetime | None
     external_id: str | None
+    pinned: bool = False
 
 
 class Hit(Reply):
@@ -37,7 +38,11 @@ class Hit(Reply):
 
 
 class ContextItem(Hit):
+    """One that is `continued` carries on the one before it, with nothing between."""
+
     text: str
+    reason: Literal["STANDING", "MATCH", "REPLACEMENT"] = "MATCH"
+    continued: bool = False
 
 
 class Context(Reply):
@@ -51,6 +56,22 @@ class Context(Reply):
 
     def __bool__(self) -> bool:
         return bool(self.text)
+
+    def joined(self) -> list[ContextItem]:
+        """The items, with each long command or rule whole in one."""
+        whole: list[ContextItem] = []
+        for item in self.items:
+            if item.continued:
+                whole[-1] = whole[-1].model_copy(update={"text": whole[-1].text + item.text})
+            else:
+                whole.append(item)
+        return whole
+
+
+class ProfileEntry(Reply):
+    text: str
+    category: Literal["INSTRUCTION", "CONSTRAINT", "PREFERENCE", "ATTRIBUTE"]
+    source: Memory
 
 
 class Section(Reply):

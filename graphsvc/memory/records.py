@@ -17,6 +17,8 @@ from graphsvc.store.database import Row
 from graphsvc.store.mapping import complete_row
 from graphsvc.store.read_retry import TornRowError
 
+USER_ROLES = "user", "human"
+
 
 class Layer(Enum):
     WORKING = "WORKING"
@@ -48,6 +50,7 @@ class NewMemory(_New):
     confidence: float = 1.0
     expires_at: datetime | None = None
     supersedes: str | None = None
+    pinned: bool = False
 
     def check(self, field: str) -> None:
         super().check(field)
@@ -102,6 +105,7 @@ class Memory:
     superseded_at: datetime | None = None
     access_count: int = 0
     derived: bool = False
+    pinned: bool = False
     identity: str | None = None
 
     role: str | None = None

@@ -52,6 +52,8 @@ class Store(AsyncStructuredNode):
     next_model = StringProperty(db_property="nextModel")
     next_dimensions = IntegerProperty(db_property="nextDimensions")
     moved_up_to = StringProperty(db_property="movedUpTo")
+    # While memories after this id may have no statements yet.
+    backfilled_up_to = StringProperty(db_property="backfilledUpTo")
 
 
 class Lock(AsyncStructuredNode):
@@ -128,12 +130,29 @@ class Entity(AsyncStructuredNode):
     relates = AsyncRelationshipTo("Entity", "RELATES", model=Relates)
 
 
+class Statement(AsyncStructuredNode):
+    """A part of a memory's text that is found on its own: one that stands, or one of a long text.
+
+    `position` is its row in the memory's packed statements, and `start` and `end` its place in the
+    text. `standing` names its class, or is NONE.
+    """
+
+    position = IntegerProperty(required=True)
+    text = StringProperty(required=True)
+    start = IntegerProperty(required=True)
+    end = IntegerProperty(required=True)
+    standing = StringProperty(required=True)
+    scope_key = StringProperty(required=True, db_property="scopeKey")
+    embedding = ArrayProperty(FloatProperty())
+
+
 class _QueryOnly(AsyncStructuredNode):
     """The properties of a memory that only indexes, queries and ranking read.
 
     The vector index can filter only on values that are set, so `validUntil`, in milliseconds, is
-    far in the future where there is no end. A `standalone` memory is neither a turn nor a fact
-    that was extracted from one.
+    far in the future where there is no end, and 0 for a turn that is all boilerplate. A
+    `standalone` memory is neither a turn nor a fact that was extracted from one. The three
+    `statement` properties are a `memory.statement_table.StatementTable`.
     """
 
     __abstract_node__ = True
@@ -144,6 +163,9 @@ class _QueryOnly(AsyncStructuredNode):
     embedding = ArrayProperty(FloatProperty())
     quantized = BytesProperty(required=True, db_property="sketch")
     terms = StringProperty(required=True)
+    statement_rows = BytesProperty(db_property="statementRows")
+    statement_terms = BytesProperty(db_property="statementTerms")
+    statement_vectors = BytesProperty(db_property="statementVectors")
     tags = ArrayProperty(StringProperty())
     standalone = BooleanProperty(required=True)
     traits = IntegerProperty(required=True)
@@ -164,6 +186,7 @@ class Memory(_Scoped, _QueryOnly):
     kind = StringProperty(required=True)
     layer = StringProperty(required=True)
     derived = BooleanProperty(default=False)
+    pinned = BooleanProperty(default=False)
     metadata = JSONProperty(ensure_ascii=False)
     confidence = FloatProperty(required=True)
     external_id = StringProperty(db_property="externalId")
@@ -199,6 +222,7 @@ class Memory(_Scoped, _QueryOnly):
     said_by = AsyncRelationshipTo(Entity, "SAID_BY")
     derived_from = AsyncRelationshipTo("Memory", "DERIVED_FROM", model=DerivedFrom)
     supersedes = AsyncRelationshipTo("Memory", "SUPERSEDES")
+    statements = AsyncRelationshipTo(Statement, "HAS_STATEMENT")
 
 
 MEMORY_PROJECTION = Projection(Memory, without=_QueryOnly)

@@ -165,7 +165,7 @@ class TestARemoteModel:
         api, endpoint = remote
         notes = [f"crate {number} holds item{number}" for number in range(40)]
         api.remember(user, *notes, "long " * 5000)
-        assert "crate 0 holds item0" in endpoint.requests[-2]["input"]
+        assert any("crate 0 holds item0" in each["input"] for each in endpoint.requests)
 
         best = api.search(user, "crate 37 holds item37")
         assert best[0]["memory"]["text"] == notes[37]

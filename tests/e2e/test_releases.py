@@ -17,6 +17,7 @@ from tests.support.flows import Flows
 from tests.support.processes import cli, environment_of, serving
 from tests.support.releases import RELEASES, Release
 
+ALLERGY = "I am allergic to sesame."
 TOOLS = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
 
@@ -71,7 +72,7 @@ def tools_of(api):
 def wait_for_access_counts(api, uid):
     """They are written in order, so once this memory's is there, the earlier ones are."""
     (marker,) = api.remember({"userId": uid}, "The marker is blue.")
-    api.block({"userId": uid}, "What colour is the marker?")
+    api.call(f'{{ context(scope: {{userId: "{uid}"}}, query: "The marker?") {{ text }} }}')
     eventually(lambda: api.memory(marker["id"], "accessCount")["accessCount"])
 
 
@@ -81,6 +82,8 @@ def made(request, tmp_path_factory):
     data_dir, export = tmp_path_factory.mktemp("released data"), release.folder / "export.jsonl"
     with serving(data_dir, **release.environment) as (_, api):
         printed = release.run("program.py", api.url, "old")
+        turns = f'turns: [{{text: "{ALLERGY}"}}, {{text: "{ALLERGY} Be brief.", role: "system"}}]'
+        api.call(f'mutation {{ recordTurns(scope: {{userId: "marker"}}, {turns}) {{ id }} }}')
         wait_for_access_counts(api, "marker")
         queries = queries_for_everything(release, printed["ids"])
         answers, tools = list(map(api.call, queries)), tools_of(api)
@@ -99,6 +102,12 @@ def made(request, tmp_path_factory):
 def assert_whole_and_usable(api, made):
     for query, answer in zip(made.queries, made.answers, strict=True):
         assert api.call(query) == answer
+
+    # The backfill has given the old memories their statements once these stand.
+    old = {"userId": "marker"}
+    eventually(lambda: api.context(old, "thanks")["items"])
+    assert [each["text"] for each in api.context(old, "order a curry")["items"]] == [ALLERGY]
+    assert api.call('{ profile(scope: {userId: "marker"}) { text } }') == [{"text": ALLERGY}]
 
     ids, flows = made.ids, Flows(api)
     scope = {name: ids[name] for name in ("userId", "agentId")}

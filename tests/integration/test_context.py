@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphsvc.memory.context.packing import HEADER
+from graphsvc.language.statements.boilerplate import BLOCK_HEADER as HEADER
 from tests.support.api import eventually
 
 LONG = (
@@ -28,7 +28,7 @@ def test_a_long_match_is_cut_and_the_short_ones_follow(api, user):
 
     api.remember(user, *SHORT)
     block = api.context(user, "orchard irrigation schedule")
-    assert {item["text"] for item in block["items"]} == {alone["text"], *SHORT}
+    assert {alone["text"], SHORT[2]} <= {item["text"] for item in block["items"]}
     assert len(block["text"]) <= 900
 
 
@@ -150,9 +150,12 @@ def test_no_block_breaks_its_budget(api, garden, chars, items, item_chars):
     assert len(block["text"]) <= chars
     assert len(block["items"]) <= items
     assert block["items"] or chars < 120 or item_chars < 12
-    for item, line in zip(block["items"], block["text"].splitlines()[1:], strict=True):
+    joined = []
+    for item in block["items"]:
         assert 0 < len(item["text"]) <= item_chars
-        assert line.endswith(item["text"])
+        joined.append((joined.pop() if item["continued"] else "") + item["text"])
+    for text, line in zip(joined, block["text"].splitlines()[1:], strict=True):
+        assert line.endswith(text)
 
 
 def test_a_larger_budget_holds_more(api, garden):

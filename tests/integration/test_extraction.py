@@ -16,7 +16,7 @@ def extractor():
 
 def facts(extractor, text, speaker="Ada"):
     (extraction,) = asyncio.run(extractor.extract([(text, speaker)]))
-    return [statement.text for statement in extraction.statements]
+    return [claim.text for claim in extraction.claims]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_questions_wishes_denials_and_hearsay_give_none(extractor, text):
 
 def test_with_no_first_person_only_entities_are_read(extractor):
     (extraction,) = asyncio.run(extractor.extract([("I live in Boston since May 2020.", None)]))
-    assert ([name.text for name in extraction.names], extraction.statements) == (["Boston"], [])
+    assert ([name.text for name in extraction.names], extraction.claims) == (["Boston"], [])
 
 
 def test_a_killed_worker_is_replaced(extractor):
@@ -100,5 +100,5 @@ def test_a_missing_model_names_its_setting():
 def test_a_fact_keeps_its_place_when_other_sentences_are_skipped(extractor):
     text = "That is so good to hear! How was it? I live in Boston. It rains. I love figs."
     (extraction,) = asyncio.run(extractor.extract([(text, "Ada")]))
-    spans = [text[each.start : each.end] for each in extraction.statements]
+    spans = [text[each.start : each.end] for each in extraction.claims]
     assert spans == ["I live in Boston.", "I love figs."]

@@ -2,7 +2,7 @@ from uuid import uuid4
 
 import pytest
 
-from graphsvc.memory.retrieval.ranking import Weights
+from graphsvc.memory.retrieval.weights import Weights
 
 
 @pytest.fixture(scope="module")

@@ -31,11 +31,17 @@ class ApiError(Exception):
         self.field = error["extensions"].get("field")
 
 
+# Tests make many clients and close none, so those share their connections.
+_POOL = httpx.HTTPTransport(limits=httpx.Limits(max_connections=None))
+
+
 class Client:
     def __init__(self, port, key=None):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self.url = f"http://127.0.0.1:{port}"
-        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=300, trust_env=False)
+        self.http = httpx.Client(
+            base_url=self.url, headers=headers, timeout=300, trust_env=False, transport=_POOL
+        )
 
     def with_key(self, role="WRITER", expires=None, **scope):
         """A client that has a new key."""
@@ -84,9 +90,10 @@ class Client:
 
     def context(self, scope, text, **options):
         query = f"""query($s: ScopeInput!, $q: String!, $budget: BudgetInput, $filter: MemoryFilter,
-                          $rerank: Boolean! = false) {{
-          context(scope: $s, query: $q, budget: $budget, filter: $filter, rerank: $rerank) {{
-            text items {{ text score memory {{ {MEMORY} }} }} }} }}"""
+                          $rerank: Boolean! = false, $timezone: String) {{
+          context(scope: $s, query: $q, budget: $budget, filter: $filter, rerank: $rerank,
+                  timezone: $timezone) {{
+            text items {{ text score reason continued memory {{ {MEMORY} }} }} }} }}"""
         return self.call(query, s=scope, q=text, **options)
 
     def block(self, scope, text, **options):

@@ -6,7 +6,7 @@ from itertools import permutations
 import pytest
 
 from graphsvc.errors import ConflictError, NotFoundError
-from graphsvc.language.extraction.results import Name, Statement
+from graphsvc.language.extraction.results import Claim, Name
 from graphsvc.memory.write.changeset import ChangeSet
 from graphsvc.memory.write.rows import Related
 from tests.support.drafts import NOW, SCOPE, note, turn
@@ -19,7 +19,7 @@ def over(*memories, successor=None):
 
 def move(year, town):
     ada, place = Name("Ada", "PERSON"), Name(town, "GPE")
-    stated = Statement(ada, "moved to", place, 0, 1, "home", replaces=True)
+    stated = Claim(ada, "moved to", place, 0, 1, "home", replaces=True)
     return turn(f"I moved to {town}.", NOW.replace(year=year), stated)
 
 

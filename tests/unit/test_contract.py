@@ -5,16 +5,20 @@ import sys
 
 from graphsvc import client
 from graphsvc.api.graphql.schema import build_schema
+from graphsvc.language.statements.standing import Standing
+from graphsvc.language.statements.statement import Cue
 from graphsvc.language.text.terms import index_terms
 from graphsvc.memory.hashes import fingerprint, speaker_term
+from graphsvc.memory.indexing import Source, table_without_vectors
 from graphsvc.memory.metadata import tags
 from graphsvc.memory.scope import Scope
+from graphsvc.memory.statement_table import rows_of
 from graphsvc.store.queries import bundled
 
 
 def test_the_client_keeps_its_names():
     methods = """add_checkpoint claim_run close context create_trigger current_key emit_event
-        finish_run fire_trigger forget forget_scope graphql memories parse_schedule prompt
+        finish_run fire_trigger forget forget_scope graphql memories parse_schedule profile prompt
         record_turns remember report_step run safe_wipe save_workflow search start_run thread
         within workflows"""
     for each in (client.Client, client.AsyncClient):
@@ -60,3 +64,11 @@ def test_importing_the_client_loads_no_model_library_or_driver():
     heavy = "torch onnxruntime spacy transformers tokenizers numpy neo4j strawberry".split()
     assert "graphsvc.client" in loaded
     assert loaded.isdisjoint(heavy)
+
+
+def test_the_layout_of_stored_statements_does_not_change_without_a_migration():
+    rows, terms, _ = table_without_vectors(Source("- Bring `tea`.", "assistant"), ())
+    (row,) = rows_of(rows)
+    assert (len(rows), row["span"].tolist(), int(row["cues"])) == (58, [2, 14], 2)
+    assert terms.hex() == "5af9488bb2d7868e57ee7192"
+    assert (len(Cue), Cue.TASTE.value, Standing.ATTRIBUTE.value) == (25, 2**24, 6)

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphsvc.language.text.terms import terms
-from graphsvc.memory.context.clause_scoring import ClauseScorer
-from graphsvc.memory.context.excerpt import Excerpter
-from graphsvc.memory.retrieval.ranking import Weights
+from graphsvc.memory.lifecycle.clause_scoring import ClauseScorer
+from graphsvc.memory.lifecycle.excerpt import Excerpter
+from graphsvc.memory.retrieval.weights import Weights
 
 MONDAY = date(2023, 5, 8)
 

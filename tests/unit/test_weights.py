@@ -5,7 +5,7 @@ import json
 import pytest
 
 from graphsvc.errors import SetupError
-from graphsvc.memory.retrieval.ranking import WEIGHTS_FILE, Weights
+from graphsvc.memory.retrieval.weights import WEIGHTS_FILE, Weights
 
 SHIPPED = json.loads(WEIGHTS_FILE.read_text("utf-8"))
 
@@ -23,6 +23,7 @@ def load(tmp_path, **changes):
         ({"floor_growth": SHIPPED["floor_growth"] | {"notes": 1}}, "floor_growth.notes"),
         ({"fitted": {"semantic": float("nan")}}, "fitted.semantic"),
         ({"fitted": {"luck": 1}}, "signals that do not exist: luck"),
+        ({"network_file": "weights.json"}, "does not hold a ranking network"),
         ({"clause": {"match": 1}}, "must weigh these under clause"),
     ],
 )
@@ -32,4 +33,11 @@ def test_a_file_that_would_fail_a_request_is_refused_by_name(tmp_path, changes, 
 
 
 def test_a_file_may_leave_signals_out(tmp_path):
-    assert load(tmp_path, fitted={"semantic": 2}).fitted == {"semantic": 2}
+    fitted = load(tmp_path, fitted={"semantic": 2}).fitted
+    assert (fitted["semantic"], "keywords" in fitted) == (2, False)
+
+
+def test_a_file_of_the_last_release_keeps_the_signals_that_came_later(tmp_path):
+    weights = load(tmp_path, fitted={"semantic": 2}, priors={"layer": 1})
+    assert weights.fitted["statement"] == SHIPPED["fitted"]["statement"]
+    assert weights.priors["breadth"] == SHIPPED["priors"]["breadth"]

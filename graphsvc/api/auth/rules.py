@@ -205,7 +205,7 @@ def _each(names: str, *checks: Check) -> dict[str, Rule]:
 
 RULES: dict[str, dict[str, Rule]] = {
     "Query": {
-        **_each("context prompt search memories entities", _scope),
+        **_each("context prompt search profile memories entities", _scope),
         "thread": Rule([_scope, _thread]),
         "apiKeys": Rule(role=Role.ADMIN),
         **_each("memory agent workflow workflows run runs deliveries trigger triggers"),

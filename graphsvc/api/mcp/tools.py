@@ -10,7 +10,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from graphsvc.client import AsyncClient, ForbiddenError, GraphsvcError
-from graphsvc.client.inputs import CheckpointType
+from graphsvc.client.inputs import CheckpointType, NewMemory
 
 # Takes the request's Authorization header, which is empty over stdio.
 Connect = Callable[[str], AbstractAsyncContextManager[AsyncClient]]
@@ -55,10 +55,12 @@ def build_mcp(connect: Connect) -> MCPServer:
         query: Annotated[str, Field(description="The user's message, or the task in hand.")],
         user_id: User = None,
         agent_id: Agent = None,
+        timezone: Annotated[str | None, Field(description="The user's, as an IANA name.")] = None,
     ) -> str:
         """What is known that bears on a message, as dated lines, 900 characters at most."""
         async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
-            return (await client.context(query)).text or "Nothing relevant is known."
+            block = await client.context(query, timezone=timezone)
+        return block.text or "Nothing relevant is known."
 
     @server.tool(annotations=_READS)
     async def search(
@@ -76,10 +78,13 @@ def build_mcp(connect: Connect) -> MCPServer:
         text: Annotated[str, Field(description="One fact or preference that stands alone.")],
         user_id: User = None,
         agent_id: Agent = None,
+        pinned: Annotated[
+            bool, Field(description="Show it whatever is asked. Use rarely.")
+        ] = False,
     ) -> dict[str, str]:
         """Store something for later conversations. With an agent and no user, all users see it."""
         async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
-            return {"id": (await client.remember(text))[0].id}
+            return {"id": (await client.remember(NewMemory(text, pinned=pinned)))[0].id}
 
     @server.tool(annotations=_ERASES)
     async def forget(

@@ -18,7 +18,7 @@ const BUDGET = {
 };
 const HIT = "score signals memory { id text kind layer occurredAt }";
 const BLOCK = `query($scope: ScopeInput!, $query: String!, $budget: BudgetInput) {
-  context(scope: $scope, query: $query, budget: $budget, countAccess: false) { text items { text line ${HIT} } }
+  context(scope: $scope, query: $query, budget: $budget, countAccess: false) { text items { text line reason continued ${HIT} } }
   search(scope: $scope, query: $query) { ${HIT} } }`;
 const LEFT_OUT =
   "They were too weak, did not fit, or have since changed and given their place to what is true now.";
@@ -32,11 +32,25 @@ const SIGNALS = {
   date: "The date asked about",
   saysWhen: "Says when",
   saysName: "Gives a name",
+  saysCode: "Has a command",
   substance: "Its length",
-  asks: "Ends in a question",
+  asks: "Is a question",
+  statement: "The statement is near in meaning",
+  statementKeywords: "The statement has the words",
+  section: "Its section matches",
+  novelty: "Repeated in other sections",
+  identifier: "Lacks the code asked about",
+  standing: "A taste, limit or instruction",
+  topic: "Stands, on the same topic",
+  assistant: "User's or assistant's word",
+  corrects: "Corrects a match",
+  newer: "Later than other matches",
+  wording: "Its form and wording",
+  breadth: "More of it matches",
   layer: "Its layer",
   level: "Its level",
   standalone: "Stored on purpose",
+  exact: "Has every word",
   retells: "Retells others",
   confidence: "Its confidence",
   recency: "How recent it is",
@@ -102,7 +116,10 @@ async function answer(given) {
       "This scope has no memories",
       "Ids match exactly. A memory is seen only with every id that it has.",
     );
-  const items = context.items.toSorted((a, b) => b.score - a.score);
+  const items = [];
+  for (const item of context.items)
+    if (item.continued) items.at(-1).text += item.text;
+    else items.push({ ...item });
   const others = search
     .filter((hit) => !items.some((item) => item.memory.id === hit.memory.id))
     .slice(0, 4);
@@ -136,7 +153,7 @@ function spending({ text, items }, { maxChars, maxItems }) {
   const total = (texts) => [...texts.join("")].length;
   const [used, lines, excerpts] = [
     [text],
-    items.map((item) => `\n${item.line}`),
+    items.map((item) => (item.continued ? item.line : `\n${item.line}`)),
     items.map((item) => item.text),
   ].map(total);
   const parts = [
@@ -165,7 +182,7 @@ function spending({ text, items }, { maxChars, maxItems }) {
   ];
 }
 
-function explained({ text, score, signals, memory }, widest) {
+function explained({ text, reason, score, signals, memory }, widest) {
   const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
   const weighty = Object.entries(signals)
     .filter(([, value]) => Math.abs(value) >= 0.05)
@@ -195,6 +212,7 @@ function explained({ text, score, signals, memory }, widest) {
         "p",
         null,
         h("strong", null, `Score ${score.toFixed(2)}`),
+        reason && muted(` · ${words(reason)}`),
         muted(` · ${memory.kind} · ${words(memory.layer)} · `, time(memory.occurredAt)),
       ),
       text &&

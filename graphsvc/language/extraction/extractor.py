@@ -20,7 +20,7 @@ from more_itertools import constrained_batches
 
 from graphsvc.downloads import CondaPin, cached_folder, unpack_conda
 from graphsvc.errors import SetupError, UnavailableError
-from graphsvc.language.extraction.results import Extraction, Name, Statement
+from graphsvc.language.extraction.results import Claim, Extraction, Name
 from graphsvc.language.models.runtime import lower_priority
 from graphsvc.settings import Settings
 
@@ -123,9 +123,9 @@ def _pipeline(model: str) -> "Language":
 
 
 def _extract(model: str, texts: Sequence[tuple[str, str | None]]) -> list[Extraction]:
+    from graphsvc.language.extraction.claims import MAX_CLAIMS, claims_in
     from graphsvc.language.extraction.entities import MAX_NAMES, names_in
     from graphsvc.language.extraction.prefilter import spans_to_parse
-    from graphsvc.language.extraction.statements import MAX_STATEMENTS, statements_in
 
     nlp = _pipeline(model)
     parts = [
@@ -135,15 +135,15 @@ def _extract(model: str, texts: Sequence[tuple[str, str | None]]) -> list[Extrac
         for piece in _PIECE.finditer(text[start:end])
     ]
     names: list[dict[str, Name]] = [{} for _ in texts]
-    stated: list[list[Statement]] = [[] for _ in texts]
+    stated: list[list[Claim]] = [[] for _ in texts]
     # Outside a memory zone, every new word would stay in the vocabulary for good.
     with nlp.memory_zone():
         parsed = (nlp.pipe(batch, as_tuples=True) for batch in _batches(parts))
         for doc, (index, start) in chain.from_iterable(parsed):
             names[index] |= {name.text.casefold(): name for name in names_in(doc)}
             if speaker := texts[index][1]:
-                stated[index] += [each.shifted(start) for each in statements_in(doc, speaker)]
+                stated[index] += [each.shifted(start) for each in claims_in(doc, speaker)]
     return [
-        Extraction(list(named.values())[:MAX_NAMES], facts[:MAX_STATEMENTS])
+        Extraction(list(named.values())[:MAX_NAMES], facts[:MAX_CLAIMS])
         for named, facts in zip(names, stated, strict=True)
     ]

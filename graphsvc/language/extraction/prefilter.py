@@ -1,13 +1,13 @@
 """Finds the parts of an English text that are worth a parse, which costs more than all else here.
 
-Most sentences of a chat have neither a name nor a word that a rule of `statements` acts on.
+Most sentences of a chat have neither a name nor a word that a rule of `claims` acts on.
 """
 
 import re
 
 import regex
 
-from graphsvc.language.extraction.statements import CUES
+from graphsvc.language.extraction.claims import CUES
 from graphsvc.language.text import segments
 from graphsvc.language.text.lexicon import FILLER, STOP_WORDS
 from graphsvc.language.text.segments import Span

@@ -1,4 +1,4 @@
-"""What is extracted from one text when it is stored: its entities and its statements."""
+"""What is extracted from one text when it is stored: its entities and its claims."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -15,10 +15,10 @@ class Name:
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class Claim:
     """A fact that a text states, and the span of the clause that states it.
 
-    Only a statement with a topic can be superseded. `holds` is false where it says that the
+    Only a claim with a topic can be superseded. `holds` is false where it says that the
     subject has left, quit or dislikes the object. `replaces` is true where it says that the
     object has taken another's place.
     """
@@ -36,11 +36,11 @@ class Statement:
     def text(self) -> str:
         return f"{self.subject.text} {self.predicate} {self.object.text}"
 
-    def shifted(self, by: int) -> "Statement":
+    def shifted(self, by: int) -> "Claim":
         return replace(self, start=self.start + by, end=self.end + by)
 
 
 @dataclass(frozen=True, slots=True)
 class Extraction:
     names: list[Name]
-    statements: list[Statement]
+    claims: list[Claim]

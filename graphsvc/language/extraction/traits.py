@@ -8,7 +8,7 @@ import regex
 from graphsvc.language.extraction.results import Name
 from graphsvc.language.text.dates import MONTHS
 
-_WHEN = regex.compile(
+SAYS_WHEN = regex.compile(
     r"\b(?:ago|recently|since|last|yesterday|tomorrow|today|tonight|weekend|(?:year|month|week)s?"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|(?:19|20)\d\d|\d\d?(?::\d\d|\ ?[ap]m)|(?-i:"
     + "|".join(MONTHS)
@@ -37,7 +37,7 @@ def traits_of(text: str, names: Sequence[Name]) -> Trait:
     found = {
         Trait.ASKS: any(mark in text for mark in "?？؟"),
         Trait.ENDS_ASKING: _CLOSING_QUESTION.search(text[-400:]),
-        Trait.SAYS_WHEN: _WHEN.search(text),
+        Trait.SAYS_WHEN: SAYS_WHEN.search(text),
         Trait.SAYS_NAME: any(name.text not in addressed for name in names),
         Trait.ADDRESSES: any(name.text in addressed for name in names),
     }

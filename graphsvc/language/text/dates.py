@@ -83,6 +83,10 @@ class Mention:
     exact: bool = True
 
 
+def has_relative_date(text: str) -> bool:
+    return bool(_RELATIVE_HINT.search(text.lower()) and _RELATIVE.search(text))
+
+
 def relative_dates(text: str, today: date) -> Iterator[Mention]:
     """Phrases such as "yesterday" and "last week", read as if they were said on `today`."""
     if not _RELATIVE_HINT.search(text.lower()):

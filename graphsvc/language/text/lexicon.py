@@ -57,6 +57,18 @@ FILLER = frozenset(
     """.split()
 )
 
+# With those, the words of greetings, thanks and acknowledgements.
+ACKNOWLEDGEMENTS = frozenset(
+    """
+    afternoon ahead alright appreciate appreciated brilliant certainly choice day done enjoy evening
+    excellent fine get go goodbye goodnight got happy hiya help helpful helps hope idea ideas im
+    k kk know later let lets luck maybe means morning nah news night nope noted np perfect
+    pleasure pls plz problem question sense makes sorry soon suggestion suggestions super sweet ta
+    talk take care thats thx tips today ty u understood updated welcome whats worked works worries
+    ya yes aight bet brb gotta kind mate pal recorded remember saved splendid record
+    """.split()
+)
+
 # What someone can be to a speaker. "My sister Robin" ties the word to the name.
 ROLES = frozenset(
     """
@@ -67,3 +79,18 @@ ROLES = frozenset(
     therapist turtle uncle wife
     """.split()
 )
+
+# Words that people use for one thing. The embedder often misses these in a short text.
+SYNONYMS = [
+    group.split()
+    for group in """
+    boss manager supervisor, mum mom mother mam, dad father, kid child son daughter,
+    grandchild grandchildren grandson granddaughter grandkid, boyfriend girlfriend partner bf gf,
+    wife husband spouse, roommate flatmate housemate, colleague coworker, doctor gp dr physician,
+    job profession occupation career employer, salary wage earn income, address street postcode,
+    apartment apt flat, birthday bday, phone mobile cell, car vehicle, holiday vacation trip,
+    movie film, present gift, medication medicine meds tablet pill prescription,
+    allergy allergic, price cost, appointment appt, laptop computer, database db,
+    password passcode pin, undo revert rollback, bug error, deadline due, xmas christmas
+    """.split(",")
+]

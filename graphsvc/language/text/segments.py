@@ -4,7 +4,8 @@ These go by punctuation and conjunctions. A parse would cost more than the rest 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
@@ -44,7 +45,7 @@ def split(text: str, span: Span, breaks: "regex.Pattern[str]") -> list[Span]:
         *(at for match in breaks.finditer(text, *span) for at in match.span()),
         span[1],
     ]
-    parts = (_trimmed(text, start, end) for start, end in zip(edges[::2], edges[1::2], strict=True))
+    parts = (trimmed(text, start, end) for start, end in zip(edges[::2], edges[1::2], strict=True))
     return [(start, end) for start, end in parts if start < end]
 
 
@@ -90,6 +91,16 @@ def outside(span: Span, holes: Sequence[Span]) -> Iterator[Span]:
     yield start, end
 
 
-def _trimmed(text: str, start: int, end: int) -> Span:
+def overlaps(span: Span, others: Iterable[Span]) -> bool:
+    return any(start < span[1] and span[0] < end for start, end in others)
+
+
+def is_inside(at: int, spans: Sequence[Span]) -> bool:
+    """Whether a cut here would split one of the spans, which are in order and do not overlap."""
+    before = bisect_left(spans, (at, 0))
+    return before > 0 and at < spans[before - 1][1]
+
+
+def trimmed(text: str, start: int, end: int) -> Span:
     part = text[start:end]
     return end - len(part.lstrip()), start + len(part.rstrip())

@@ -7,10 +7,10 @@ from enum import Enum
 
 from graphsvc.limits import check_ids, check_text
 from graphsvc.memory.agents import Agent, AgentRepository
-from graphsvc.memory.context.packing import Block
+from graphsvc.memory.context.block import Block
 from graphsvc.memory.context.recall import Recall
 from graphsvc.memory.inputs import Budget
-from graphsvc.memory.retrieval.candidates import SearchRequest
+from graphsvc.memory.retrieval.request import SearchRequest
 
 
 class SectionName(Enum):

@@ -15,8 +15,8 @@ from graphsvc.language.text import segments
 from graphsvc.language.text.lexicon import FILLER
 from graphsvc.language.text.segments import Span
 from graphsvc.language.text.terms import fold, terms, words
-from graphsvc.memory.context.clause_scoring import ClauseScorer
-from graphsvc.memory.context.excerpt import CUT, Excerpter
+from graphsvc.memory.lifecycle.clause_scoring import ClauseScorer
+from graphsvc.memory.lifecycle.excerpt import CUT, Excerpter
 
 MAX_WORDS = 200
 # For scripts that put no space between words.

@@ -1,169 +1,136 @@
-"""Turns signals into an order, and decides what is relevant enough to show."""
+"""Scores statements, and orders their memories."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from heapq import nlargest
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, FiniteFloat, ValidationError, with_config
-from typing_extensions import TypedDict
 
-from graphsvc.errors import SetupError
-from graphsvc.language.text.terms import terms
-from graphsvc.memory.hashes import SPEAKER_MARK
+from graphsvc.language.statements.standing import Standing
+from graphsvc.language.statements.statement import Cue, Statement
 from graphsvc.memory.retrieval.candidates import Candidate, CandidatePool
-from graphsvc.memory.retrieval.question import Question
-from graphsvc.memory.retrieval.signals import Measures, Values, measure
+from graphsvc.memory.retrieval.matching import Values
+from graphsvc.memory.retrieval.question import Intent
+from graphsvc.memory.retrieval.signals import measure
+from graphsvc.memory.retrieval.weights import Weights
+from graphsvc.memory.statement_table import statement_of
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-
-# These terms do not distinguish one memory from another.
-_EMPTY_TERMS = terms("yes say tell mention yeah well like really actually")
-
-
-@with_config(extra="forbid")
-class FloorGrowth(TypedDict):
-    turns: FiniteFloat
-    standalone: FiniteFloat
+# Among what stands, these weigh a score above the floor, and a limit of the user's own rather than
+# their dog's, against the classifier's probability.
+RELEVANCE_PER_CERTAINTY = 8.0
+OWN_LIMIT = 0.3
 
 
-class Weights(BaseModel):
-    """A score is the log of the odds that a memory holds the answer, less a constant.
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """A candidate with some of its statements, the best first, as `indexes` into the ranking.
 
-    benchmarks/fit.py writes all but `priors` and `echo`, which its data cannot teach. The priors
-    are small enough to decide only close cases.
+    `adjustments` are the signals that are added after scoring, such as `echo`.
     """
 
-    fitted: dict[str, FiniteFloat]
-    priors: dict[str, FiniteFloat]
-    clause: dict[str, FiniteFloat]
-    echo: FiniteFloat
-    rerank: FiniteFloat
-    floor: float
-    floor_growth: FloorGrowth
-    floor_impersonal: float
-    margin: float
-
-    @classmethod
-    def load(cls, path: Path | None = None) -> "Weights":
-        """The weights that ship, or those of a file with the same names."""
-        usual = cls.model_validate_json(WEIGHTS_FILE.read_bytes())
-        if path is None:
-            return usual
-        try:
-            weights = cls.model_validate_json(path.read_bytes())
-        except ValidationError as error:
-            faults = (
-                f"{'.'.join(map(str, e['loc'])) or 'file'}: {e['msg']}" for e in error.errors()
-            )
-            raise SetupError(
-                f"{path} does not hold ranking weights. {'; '.join(faults)}."
-            ) from None
-        if (
-            unknown := (weights.fitted | weights.priors).keys()
-            - usual.fitted.keys()
-            - usual.priors.keys()
-        ):
-            raise SetupError(
-                f"{path} weighs signals that do not exist: {', '.join(sorted(unknown))}."
-            )
-        if weights.clause.keys() != usual.clause.keys():
-            raise SetupError(f"{path} must weigh these under clause: {', '.join(usual.clause)}.")
-        # A file from before there were summaries does not weigh them.
-        weights.priors.setdefault("retells", usual.priors["retells"])
-        return weights
-
-    def relevant(self, relevance: Values, standalone: Values, personal: bool) -> NDArray[np.bool_]:
-        """Which candidates pass the floor.
-
-        The best of many unrelated memories looks better than the best of three, so the floor rises
-        with their number. Turns and standalone memories are counted apart. It is also higher
-        for a question that is about no one, as questions of general knowledge are.
-        """
-        growth, alone = self.floor_growth, standalone.sum()
-        rise = np.where(
-            standalone,
-            growth["standalone"] * np.log(max(alone, 1)),
-            growth["turns"] * np.log(max(len(standalone) - alone, 1)),
-        )
-        return np.asarray(relevance >= self.floor + rise + self.floor_impersonal * (not personal))
-
-
-@dataclass(frozen=True)
-class Ranked:
+    ranking: "Ranking"
     candidate: Candidate
-    signals: dict[str, float]
-    terms: set[str]
+    indexes: Sequence[int]
+    adjustments: Mapping[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return [statement_of(self.ranking.rows[at]) for at in self.indexes]
+
+    @cached_property
+    def scores(self) -> list[float]:
+        return list(self.ranking.scores[list(self.indexes)].tolist())
+
+    @cached_property
+    def score(self) -> float:
+        return self.scores[0] + self._breadth + sum(self.adjustments.values())
 
     @property
-    def score(self) -> float:
-        return sum(self.signals.values())
+    def signals(self) -> dict[str, float]:
+        """Those of the best statement. They add up to the score."""
+        shares = self.ranking.shares_of(self.indexes[0])
+        return {**shares, "breadth": self._breadth, **self.adjustments}
+
+    @property
+    def _breadth(self) -> float:
+        """What its further statements add to the odds."""
+        further = float(np.logaddexp.reduce(self.scores)) - self.scores[0]
+        return self.ranking.weights.priors["breadth"] * further
+
+    def adjusted(self, name: str, by: float) -> "Ranked":
+        total = self.adjustments.get(name, 0) + by
+        return replace(self, adjustments={**self.adjustments, name: total})
+
+    def only(self, kept: Iterable[bool]) -> "Ranked | None":
+        indexes = [at for at, is_kept in zip(self.indexes, kept, strict=True) if is_kept]
+        return replace(self, indexes=indexes) if indexes else None
 
 
 class Ranking:
+    """`scores` are by statement. `floor` is the score of "nothing here bears on the message"."""
+
     def __init__(self, pool: CandidatePool, weights: Weights) -> None:
         self.pool = pool
-        self.measures: Measures = measure(pool)
         self.weights = weights
-        by_name = weights.fitted | weights.priors
-        self._names = list(by_name)
-        self._parts = np.array([by_name[name] * self.measures.signals[name] for name in by_name]).T
-        self._scores = self._parts.sum(axis=1)
+        self.measures = measures = measure(pool)
+        self.rows = measures.match.statements.rows
+        self.owner = measures.match.statements.owner
+
+        network, by_name = weights.network, weights.fitted | weights.priors
+        gates, wording = network.gates(measures.inputs)
+        gate = dict(zip(network.signals.tolist(), gates.T, strict=True))
+        values = measures.signals | {"wording": wording}
+        self._names = [name for name in by_name if name in values]
+        shares = [by_name[name] * gate.get(name, 1) * values[name] for name in self._names]
+        self._shares = np.array(shares, np.float64).T
+        self.scores: Values = self._shares.sum(axis=1)
+        self.floor = network.floor_for(measures.message) + settings_floor(pool, weights)
+
+    def shares_of(self, index: int) -> dict[str, float]:
+        return dict(zip(self._names, (self._shares[index] + 0.0).tolist(), strict=True))
 
     def best(self, count: int, among: NDArray[np.bool_] | None = None) -> list[Ranked]:
-        """The highest scores, each text once. Of equals, the one stored last comes first."""
-        order = np.lexsort(([each.id for each in self.pool.candidates], self._scores))[::-1]
-        order = order if among is None else order[among[order]]
-        return list(islice(_distinct(map(self._ranked, order.tolist())), count))
+        """The memories with the highest scores, each text once. `among` is by statement."""
+        return list(islice(_distinct(self._in_order(among)), count))
 
-    def for_block(self, count: int) -> list[Ranked]:
-        """The best that are relevant, with near-duplicates penalised. There may be none."""
-        best = self.best(3 * count, self._worth_showing())
-        return _varied(best, count, self.pool.question, self.weights.echo)
+    def standing(self, kind: Standing, count: int) -> list[Ranked]:
+        """Those that bear on the message come first, then the surest and the user's own."""
 
-    def _worth_showing(self) -> NDArray[np.bool_]:
-        signals, relevance = self.measures.signals, self.measures.relevance
-        passes = self.weights.relevant(
-            relevance, signals["standalone"], self.pool.question.personal
-        )
-        # "What did we discuss yesterday?" is similar to nothing that was said, and still has an
-        # answer.
-        if any(period.unit != "year" for period in self.pool.question.periods):
-            passes |= signals["date"] == 1
-        if not passes.any():
-            return passes
-        # Once one candidate passes, the others need only a keyword, or a score close to the best. A
-        # turn may owe that score to its neighbours, but any other memory must have some relevance
-        # of its own.
-        alone = signals["standalone"] > 0
-        plausible = np.where(alone, relevance >= self.weights.floor, passes[~alone].any())
-        close = self._scores >= self._scores[passes].max() - self.weights.margin
-        return np.asarray(passes | (signals["keywords"] > 0) | (plausible & close))
+        def claim(ranked: Ranked) -> float:
+            row = self.rows[ranked.indexes[0]]
+            is_own = kind is Standing.HARD_LIMIT and row["cues"] & Cue.ABOUT_SELF.value > 0
+            relevance = max(ranked.score - self.floor, 0) / RELEVANCE_PER_CERTAINTY
+            return float(relevance + row["chances"][kind] / 255 + OWN_LIMIT * is_own)
 
-    def _ranked(self, index: int) -> Ranked:
-        signals = dict(zip(self._names, (self._parts[index] + 0.0).tolist(), strict=True))
-        return Ranked(self.pool.candidates[index], signals, self.measures.terms[index])
+        return nlargest(count, _distinct(self._in_order(self.rows["standing"] == kind)), claim)
+
+    def pinned(self, count: int) -> list[Ranked]:
+        is_pinned = np.array([bool(each.pinned) for each in self.pool.candidates])
+        return self.best(count, is_pinned[self.owner])
+
+    def _in_order(self, among: NDArray[np.bool_] | None) -> Iterator[Ranked]:
+        """Of equals, the one that was stored last comes first."""
+        indexes = np.arange(len(self.scores)) if among is None else np.flatnonzero(among)
+        if not len(indexes):
+            return
+        indexes = indexes[np.lexsort((-self.scores[indexes], self.owner[indexes]))]
+        scores, owners = self.scores[indexes], self.owner[indexes]
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        further = np.logaddexp.reduceat(scores, starts) - scores[starts]
+        totals = scores[starts] + self.weights.priors["breadth"] * further
+        candidates = [self.pool.candidates[at] for at in owners[starts].tolist()]
+        edges = [*starts.tolist(), len(indexes)]
+        for at in np.lexsort(([each.id for each in candidates], totals))[::-1].tolist():
+            yield Ranked(self, candidates[at], indexes[edges[at] : edges[at + 1]].tolist())
 
 
-def _varied(ranked: list[Ranked], count: int, question: Question, weight: float) -> list[Ranked]:
-    """Diversify: choose one at a time, and penalise the rest by their overlap with each choice."""
-    asked = {*question.terms, *_EMPTY_TERMS}
-    news = [{term for term in each.terms - asked if term[0] != SPEAKER_MARK} for each in ranked]
-    scores = [each.score for each in ranked]
-    echoes = dict.fromkeys(range(len(ranked)), 0.0)
-    chosen: list[Ranked] = []
-    while echoes and len(chosen) < count:
-        best = max(echoes, key=lambda index: scores[index] - echoes[index])
-        ranked[best].signals["echo"] = -echoes.pop(best)
-        chosen.append(ranked[best])
-        for index, echo in echoes.items():
-            if shared := len(news[index] & news[best]):
-                echoes[index] = echo + weight * (shared / len(news[index])) ** 3
-        # A second version may differ by a "not". A third only wastes the budget.
-        echoes = {index: echo for index, echo in echoes.items() if echo < 2 * weight or not echo}
-    return chosen
+def settings_floor(pool: CandidatePool, weights: Weights) -> float:
+    turns = sum(each.thread is not None for each in pool.candidates)
+    is_personal = Intent.PERSONAL in pool.question.intent
+    return weights.floor_for(turns, len(pool.candidates) - turns, is_personal)
 
 
 def _distinct(ranked: Iterable[Ranked]) -> Iterator[Ranked]:

@@ -1,29 +1,74 @@
 """The retriever: finds candidates for a question, ranks them, and loads the best in full."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.reranker import Reranker
+from graphsvc.language.text.segments import Span
 from graphsvc.limits import MAX_HITS, check_range, check_text
-from graphsvc.memory.records import Memory
-from graphsvc.memory.retrieval.candidates import CandidateFinder, SearchRequest
-from graphsvc.memory.retrieval.ranking import Ranked, Ranking, Weights
-from graphsvc.store.database import Database
-from graphsvc.store.read_retry import retry_torn_reads, whole
+from graphsvc.memory.records import Memory, passage
+from graphsvc.memory.retrieval.candidates import CandidateFinder
+from graphsvc.memory.retrieval.ranking import Ranked, Ranking
+from graphsvc.memory.retrieval.request import SearchRequest
+from graphsvc.memory.retrieval.weights import Weights
+from graphsvc.store.database import Database, Row
+from graphsvc.store.read_retry import require_whole, retry_torn_reads
 from graphsvc.tracing import Tracing
 
 RETRIEVED = 12
 RERANKED = 24
+# Past this many bytes of statements, ranking them would hold up other requests.
+INLINE_BYTES = 1_000_000
+
+
+class Outdated(NamedTuple):
+    """A clause whose fact has been superseded, and where what is true now was said, if visible."""
+
+    span: Span
+    successor: Memory | None
+    successor_span: Span | None
+
+
+class Surroundings(NamedTuple):
+    """The end of the turn before, if another party took that, and the user's own last turn."""
+
+    preceding: str | None = None
+    earlier: str | None = None
+
+
+NO_SURROUNDINGS = Surroundings()
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A whole memory, with the turns that it may need beside it."""
+
+    memory: Memory
+    outdated: Sequence[Outdated] = ()
+    surroundings: Surroundings = NO_SURROUNDINGS
+    is_stale: bool = False
+
+    @classmethod
+    def of(cls, row: Row, asking_thread: str) -> "Loaded":
+        outdated = []
+        for start, end, current in row["outdated"]:
+            require_whole(start, end)
+            memory, first, last = current or (None, None, None)
+            span = None if first is None or last is None else (first, last)
+            outdated.append(
+                Outdated((start, end), memory and Memory.of(memory, asking_thread), span)
+            )
+        memory = Memory.of(row["memory"], asking_thread)
+        return cls(memory, outdated, Surroundings(row["preceding"], row["earlier"]), row["stale"])
 
 
 @dataclass(frozen=True)
 class Hit:
-    """`outdated` has (start, end, fact id) for each clause whose fact has been superseded."""
-
     memory: Memory
     ranked: Ranked
-    outdated: Sequence[tuple[int, int, str]] = ()
 
 
 class Retriever:
@@ -36,10 +81,10 @@ class Retriever:
         tracing: Tracing,
     ) -> None:
         self._database = database
-        self._finder = CandidateFinder(database, embedder)
         self._reranker = reranker
         self._weights = weights
         self._tracing = tracing
+        self.finder = CandidateFinder(database, embedder)
 
     async def search(
         self, request: SearchRequest, limit: int, *, rerank: bool = False
@@ -54,31 +99,48 @@ class Retriever:
 
     async def rank(self, request: SearchRequest, limit: int = RETRIEVED) -> Ranking | None:
         check_text(request.text, "query")
-        pool = await self._finder.gather(request, limit)
+        pool = await self.finder.gather(request, limit)
+        if sum(len(each.terms) + len(each.vectors) for each in pool.candidates) > INLINE_BYTES:
+            return await asyncio.to_thread(Ranking, pool, self._weights)
         return Ranking(pool, self._weights) if pool.candidates else None
 
-    async def load(self, request: SearchRequest, best: list[Ranked], rerank: bool) -> list[Hit]:
-        """The whole memories, in their order or else in the cross-encoder's."""
-        ranked = {each.candidate.id: each for each in best}
-        (row,) = await self._database.read("search.load", ids=list(ranked), heldAt=request.held_at)
-        hits = [
-            Hit(Memory.of(memory, request.scope.thread_key), ranked[memory["id"]], whole(outdated))
-            for memory, outdated in row["found"]
-        ]
-        if not rerank:
-            return hits
-        top = hits[:RERANKED]
-        passages = [hit.memory.passage for hit in top]
-        logits = await self._reranker.scores(request.text, passages)
+    async def load(self, request: SearchRequest, ids: Iterable[str]) -> dict[str, Loaded]:
+        """One that has been erased meanwhile is left out."""
+        (row,) = await self._database.read(
+            "search.load",
+            ids=list(dict.fromkeys(ids)),
+            heldAt=request.held_at,
+            **request.visibility,
+        )
+        found = (Loaded.of(each, request.scope.thread_key) for each in row["found"])
+        return {each.memory.id: each for each in found}
+
+    async def reranked(
+        self, text: str, best: Sequence[Ranked], loaded: Mapping[str, Loaded]
+    ) -> list[Ranked]:
+        """In the order that they have with the cross-encoder's score added."""
+        best = [each for each in best if each.candidate.id in loaded]
+        passages = [_passage(each, loaded[each.candidate.id].memory) for each in best[:RERANKED]]
+        logits = await self._reranker.scores(text, passages)
         # Those past the cut are not scored, and get the lowest score of those that were.
-        logits += [min(logits, default=0)] * (len(hits) - len(top))
-        for hit, logit in zip(hits, logits, strict=True):
-            hit.ranked.signals["rerank"] = self._weights.rerank * logit
-        return sorted(hits, key=lambda hit: hit.ranked.score, reverse=True)
+        logits += [min(logits, default=0)] * (len(best) - len(passages))
+        scored = (
+            each.adjusted("rerank", self._weights.rerank * logit)
+            for each, logit in zip(best, logits, strict=True)
+        )
+        return sorted(scored, key=lambda each: each.score, reverse=True)
 
     @retry_torn_reads
     async def _nearest(self, request: SearchRequest, limit: int, rerank: bool) -> list[Hit]:
         if not (ranking := await self.rank(request, limit)):
             return []
         best = ranking.best(max(limit, RERANKED) if rerank else limit)
-        return (await self.load(request, best, rerank))[:limit]
+        loaded = await self.load(request, (each.candidate.id for each in best))
+        best = await self.reranked(request.text, best, loaded) if rerank else best
+        found = ((loaded.get(each.candidate.id), each) for each in best[:limit])
+        return [Hit(whole.memory, each) for whole, each in found if whole]
+
+
+def _passage(ranked: Ranked, memory: Memory) -> str:
+    """The cross-encoder reads only so far, so a long text starts shortly before its best part."""
+    return passage(memory.speaker, memory.text[max(0, ranked.statements[0].unit[0] - 300) :])

@@ -1,17 +1,17 @@
-"""Measures each candidate against the question. docs/ranking.md explains every signal."""
+"""Measures each statement against the question. docs/ranking.md explains every signal."""
 
-from collections import Counter
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphsvc.language.extraction.traits import Trait
-from graphsvc.language.text.terms import fold, index_terms
+from graphsvc.language.statements.standing import Standing
+from graphsvc.language.statements.statement import Cue
+from graphsvc.language.text.terms import fold, terms
 from graphsvc.memory.retrieval.candidates import CandidatePool
-
-Values = NDArray[np.float64]
+from graphsvc.memory.retrieval.matching import Indexes, Match, MemoryMatch, Values, match
+from graphsvc.memory.retrieval.network import Matrix, weighted_sum
+from graphsvc.memory.retrieval.question import Intent
 
 LAYER_PRIORITY = {
     "WORKING": 1.15, "PATTERNS": 1.12, "GRAPH": 1.08, "VECTORS": 1.02,
@@ -19,73 +19,205 @@ LAYER_PRIORITY = {
 }  # fmt: skip
 LEVEL_PRIORITY = {"USER": 0.0, "AGENT": -0.5, "RUN": -1.0}
 HALF_LIFE_DAYS = 30
-# On the scale of closeness: what holding all of the keywords is worth, and how far behind the best
-# match a turn can be and still boost its neighbours.
-KEYWORD_SHARE = 1.0
+# How far behind the best match, in closeness, a turn can be and still boost its neighbours.
 LENDING_RANGE = 1.4
-# A turn with this many content words has something to say. Other memories are presumed to.
-FULL_TURN_TERMS = 24
+# In pseudo-relevance feedback, how fast a match's weight falls with its distance from the best.
+FEEDBACK_SHARPNESS = 2.5
+# A statement with this many content words has something to say.
+FULL_TERMS = 10
+EXACT_REPLY_TERMS = 50
+
+# These terms do not distinguish one memory from another.
+EMPTY_TERMS = terms(
+    "yes say tell mention yeah well like really actually whats whos hows wheres whens im pls please"
+)
+
+# The network does not see these, so that they always count the same way.
+_NOT_INPUTS = "exact", "newer", "layer", "level", "confidence", "recency", "accessCount"
+_CUES = np.array([cue.value for cue in Cue], np.uint32)
 
 
 @dataclass(frozen=True)
 class Measures:
-    """`relevance` alone is absolute: it compares across questions, and decides the floor."""
+    """Each signal has a value for each statement, and `inputs` a row. `message` is one row."""
 
+    match: Match
     signals: dict[str, Values]
-    relevance: Values
-    terms: list[set[str]]
-    frequency: Counter[str]
+    inputs: Matrix
+    input_names: list[str]
+    message: Matrix
 
 
 def measure(pool: CandidatePool) -> Measures:
-    question, candidates = pool.question, pool.candidates
-    terms = [set(each.terms.split()) for each in candidates]
-    frequency = Counter(chain.from_iterable(terms))
-    is_turn = np.array([each.thread is not None for each in candidates])
-    traits = np.array([each.traits for each in candidates])
-    wanted = traits & int(question.wants)
-    days = np.array([each.day for each in candidates])
+    matched, intent = match(pool), pool.question.intent
+    memories, statements = matched.memories, matched.statements
+    rows, owner = statements.rows, statements.owner
+    of_memory, around = _memory_signals(pool, memories)
 
-    # Rarity is taken from the candidates, so that no other user's words can shift it.
-    holds = np.array([[term in each for term in question.terms] for each in terms], dtype=float)
-    counts = holds.sum(axis=0)
-    rarity = np.log((len(candidates) + 100) / (np.maximum(counts, 1) + 0.5))
-    share = rarity * (counts > 0) / max(float(rarity[counts > 0].sum()), 1e-9)
-    keywords = holds @ share
+    def has(cue: Cue) -> Values:
+        return np.asarray((rows["cues"] & cue.value) > 0, np.float32)
+
+    chances = rows["chances"] / np.float32(255)
+    stands = 1 - chances[:, Standing.NONE]
+    is_turn = 1 - of_memory["standalone"][owner]
+    signals = {name: values[owner] for name, values in of_memory.items()} | {
+        "statement": statements.closeness,
+        "statementKeywords": statements.keywords,
+        "section": statements.section_keywords + statements.section_closeness,
+        "standing": stands,
+        "topic": stands * np.sqrt(statements.same_topic),
+        "corrects": has(Cue.CORRECTS) * np.maximum(around["before"], around["twoBefore"])[owner],
+        "saysWhen": has(Cue.SAYS_WHEN) * (Intent.WANTS_TIME in intent),
+        "saysName": has(Cue.SAYS_NAME) * (Intent.WANTS_NAME in intent),
+        "saysCode": has(Cue.CODE | Cue.COMMAND) * (Intent.WANTS_CODE in intent),
+        "exact": _has_every_term(pool, matched),
+        "substance": np.log((1 + np.minimum(rows["terms"], FULL_TERMS)) / (1 + FULL_TERMS)),
+        "novelty": np.log(np.clip(rows["novelty"] / 128, 0.1, 1)),
+        "asks": -is_turn * has(Cue.ASKS),
+    }
+    columns = {name: values for name, values in signals.items() if name not in _NOT_INPUTS}
+    columns |= {name: values[owner] for name, values in around.items()}
+    columns |= {
+        "sameTopic": np.sqrt(statements.same_topic),
+        "ownKeywords": statements.own_keywords,
+        "behindBest": statements.closeness - statements.closeness.max(),
+        "behindBestInMemory": statements.closeness - _best(statements.closeness, owner),
+        "keywordsBehindInMemory": statements.keywords - _best(statements.keywords, owner),
+        "hasVector": (rows["has_vector"] > 0) | (memories.statement_count[owner] == 1),
+        "isFirst": statements.place == 0,
+        "isLast": statements.place == memories.statement_count[owner] - 1,
+        "unitLength": np.log((rows["unit"][:, 1] - rows["unit"][:, 0] + 20) / 100),
+    }
+    message = _message_inputs(pool, matched)
+    values = np.array(list(message.values()), np.float32)
+    blocks = [
+        np.array(list(columns.values()), np.float32).T,
+        (rows["cues"][:, None] & _CUES) > 0,
+        chances[:, 1:],
+        np.broadcast_to(values, (len(rows), len(values))),
+    ]
+    names = [*columns, *Cue.__members__, *list(Standing.__members__)[1:], *message]
+    return Measures(matched, signals, np.hstack(blocks, dtype=np.float32), names, values)
+
+
+def _has_every_term(pool: CandidatePool, matched: Match) -> Values:
+    """1 for the statements of a memory that has all of the message's own terms."""
+    asked = [at for at, term in enumerate(pool.question.terms) if term not in EMPTY_TERMS]
+    # An assistant's long turn has most words.
+    counts = ~pool.is_reply | (matched.memories.term_count <= EXACT_REPLY_TERMS)
+    has_all = matched.memories.holds[:, asked].all(axis=1) & counts & bool(asked)
+    return np.asarray(has_all[matched.statements.owner], np.float32)
+
+
+def _message_inputs(pool: CandidatePool, matched: Match) -> dict[str, float]:
+    question, memories = pool.question, matched.memories
+    return {
+        **{f"message.{name}": each in question.intent for name, each in Intent.__members__.items()},
+        "message.general": matched.topics.general,
+        "message.chat": matched.topics.chat,
+        "message.terms": np.log1p(len(question.terms)) - 1.5,
+        "message.namesSpeaker": bool(question.speakers),
+        "message.namesDate": bool(question.periods),
+        "message.candidates": np.log(len(pool.candidates) / 50) / 2,
+        "message.bestCloseness": max(memories.closeness.max(), matched.statements.closeness.max()),
+        "message.usualCloseness": float(np.median(memories.closeness)),
+        "message.bestCover": memories.covered.max(),
+    }
+
+
+def _memory_signals(
+    pool: CandidatePool, matched: MemoryMatch
+) -> tuple[dict[str, Values], dict[str, Values]]:
+    """The signals that all statements of a memory share, and further inputs of that kind."""
+    candidates, intent = pool.candidates, pool.question.intent
+    traits = np.array([each.traits for each in candidates])
+    days, is_reply = np.array([each.day for each in candidates]), pool.is_reply
+    retells = np.array([bool(each.sources) and each.layer != "GRAPH" for each in candidates])
+    keywords = weighted_sum(matched.holds, matched.share)
 
     # How much a candidate boosts its neighbours: 1 for the best match, 0 for one far behind.
-    match = pool.closeness + KEYWORD_SHARE * keywords
-    retells = np.array([bool(each.sources) and each.layer != "GRAPH" for each in candidates])
-    best = (match if retells.all() else match[~retells]).max()
-    strength = np.clip(1 + (match - best) / LENDING_RANGE, 0, 1)
+    fit = matched.closeness + keywords
+    best = (fit if retells.all() else fit[~retells]).max()
+    strength = np.clip(1 + (fit - best) / LENDING_RANGE, 0, 1)
 
-    before, two_before, after = _neighbours(pool, -1, -2, 1)
-    padded = np.vstack([holds, np.zeros(len(question.terms))])
-    nearby = np.maximum.reduce([holds, padded[before], padded[two_before], padded[after]])
-    asked = np.append(strength * ((traits & int(Trait.ASKS)) > 0), 0)
-    sizes = np.minimum([len(each) for each in terms], FULL_TURN_TERMS)
-
+    before, two_before, after, two_after = _neighbours(pool, -1, -2, 1, 2)
+    holds = np.vstack([matched.holds, np.zeros(len(matched.share))])
+    nearby = np.maximum.reduce([matched.holds, holds[before], holds[two_before], holds[after]])
+    lent = np.append(strength, 0)
+    asked = lent * np.append((traits & int(Trait.ASKS)) > 0, False)
+    others = _among_the_others(pool, matched, fit)
+    # A command is as good from the assistant as from a note.
+    is_party_known = Intent.WANTS_CODE not in intent
     signals = {
-        "semantic": pool.closeness,
+        "semantic": matched.closeness,
         "keywords": keywords,
-        "nearby": nearby @ share,
+        "identifier": -1.0 * matched.lacks_identifier,
+        "nearby": weighted_sum(nearby, matched.share),
         "reply": asked[before],
         "thread": _best_in_thread(pool, strength),
-        "speaker": _speaker(pool, terms),
+        "speaker": _speaker(pool, matched),
+        "assistant": -1.0 * (is_reply != (Intent.ASKS_ASSISTANT in intent)) * is_party_known,
         "date": _date(pool, days),
-        "saysWhen": (wanted == int(Trait.SAYS_WHEN)) * 1.0,
-        "saysName": (wanted == int(Trait.SAYS_NAME)) * 1.0,
-        "substance": is_turn * np.log((1 + sizes) / (1 + FULL_TURN_TERMS)),
-        "asks": is_turn * (traits & int(Trait.ENDS_ASKING) > 0) * -1.0,
-        "standalone": ~is_turn * 1.0,
-        "retells": retells * (-1.0 * (not question.wants_overview)),
+        "newer": (others["lateness"] + 0.5) * strength,
+        "standalone": np.array([each.thread is None for each in candidates], float),
+        "retells": retells * (-1.0 * (Intent.WANTS_OVERVIEW not in intent)),
         **_priors(pool, days),
     }
-    covered = holds @ rarity / max(float(rarity.sum()), 1e-9)
-    return Measures(signals, pool.closeness + KEYWORD_SHARE * covered, terms, frequency)
+    return signals, {
+        **others,
+        "strength": strength,
+        "before": lent[before],
+        "twoBefore": lent[two_before],
+        "after": lent[after],
+        "twoAfter": lent[two_after],
+        "covered": matched.covered,
+        "memoryBehindBest": matched.closeness - matched.closeness.max(),
+        "memoryRank": np.log1p(np.argsort(np.argsort(-fit, kind="stable"))) / 2 - 1,
+        "isReply": 1.0 * is_reply,
+        "isTool": np.array([each.role == "tool" for each in candidates], float),
+        "statementCount": np.log(matched.statement_count) / 2,
+        "termCount": np.log1p(matched.term_count) / 2 - 1,
+        "memorySaysWhen": 1.0 * ((traits & int(Trait.SAYS_WHEN)) > 0),
+        "memorySaysName": 1.0 * ((traits & int(Trait.SAYS_NAME)) > 0),
+        "memoryEndsAsking": 1.0 * ((traits & int(Trait.ENDS_ASKING)) > 0),
+        "opensThread": np.array([1 / (1 + (each.position or 0)) for each in candidates]),
+    }
 
 
-def _priors(pool: CandidatePool, days: NDArray[np.int64]) -> dict[str, Values]:
+def _among_the_others(pool: CandidatePool, matched: MemoryMatch, fit: Values) -> dict[str, Values]:
+    """Whether it is like the best matches, and whether the same party said it before or after."""
+    is_reply = pool.is_reply
+    centred = matched.vectors - matched.vectors.mean(axis=0)
+    alike = centred @ centred.T
+    lengths = np.sqrt(alike.diagonal()) + 1e-6
+    alike /= np.outer(lengths, lengths)
+    np.fill_diagonal(alike, 0)
+    times = np.array([each.seconds + (each.position or 0) / 1e4 for each in pool.candidates])
+    of_party = alike * (is_reply[:, None] == is_reply)
+    is_earlier = times < times[:, None]
+    odds = np.exp(FEEDBACK_SHARPNESS * (fit - fit.max()))
+    # An assistant's long turns hold most words, which makes every word look common.
+    holders = matched.holds[~is_reply].sum(axis=0)
+    rarity = np.log((np.sum(~is_reply) + 5) / (holders + 0.5)) * (holders > 0)
+    best_of_party = np.where(is_reply, *(fit[k].max(initial=0) for k in (is_reply, ~is_reply)))
+    return {
+        "likeTheBest": 3 * weighted_sum(alike, odds / odds.sum()),
+        "likeAnEarlier": 2 * (of_party * is_earlier).max(axis=1),
+        "likeALater": 2 * (of_party * ~is_earlier).max(axis=1),
+        "lateness": is_earlier.mean(axis=1) - 0.5,
+        "behindOwnParty": fit - best_of_party,
+        "usersKeywords": weighted_sum(matched.holds, rarity / max(rarity.sum(), 1e-6)),
+    }
+
+
+def _best(values: Values, owner: Indexes) -> Values:
+    """For each statement, the highest value among those of its memory."""
+    return np.asarray(
+        np.maximum.reduceat(values, np.flatnonzero(np.diff(owner, prepend=-1)))[owner]
+    )
+
+
+def _priors(pool: CandidatePool, days: Indexes) -> dict[str, Values]:
     candidates = pool.candidates
     layers = [
         "WORKING" if each.live and each.thread == pool.asking_thread else each.layer
@@ -101,13 +233,20 @@ def _priors(pool: CandidatePool, days: NDArray[np.int64]) -> dict[str, Values]:
     }
 
 
-def _neighbours(pool: CandidatePool, *steps: int) -> list[NDArray[np.int64]]:
+def _neighbours(pool: CandidatePool, *steps: int) -> list[Indexes]:
     """For each step along the thread, the index of that neighbour, or -1 if it is not here."""
-    places = [(each.thread, each.position or 0) for each in pool.candidates]
-    index = {place: at for at, place in enumerate(places) if place[0]}
-    return [
-        np.array([index.get((thread, at + step), -1) for thread, at in places]) for step in steps
-    ]
+    # Threads are numbered far apart, and a memory outside any is a thread of its own.
+    threads: dict[str, int] = {}
+    places = np.array(
+        [
+            (threads.setdefault(each.thread or each.id, len(threads)) << 32) + (each.position or 0)
+            for each in pool.candidates
+        ]
+    )
+    order = np.argsort(places)
+    wanted = places + np.array(steps)[:, None]
+    found = order[np.searchsorted(places, wanted, sorter=order) % len(places)]
+    return list(np.where(places[found] == wanted, found, -1))
 
 
 def _best_in_thread(pool: CandidatePool, strength: Values) -> Values:
@@ -119,27 +258,25 @@ def _best_in_thread(pool: CandidatePool, strength: Values) -> Values:
     return np.array([best[sitting] for sitting in sittings])
 
 
-def _speaker(pool: CandidatePool, terms: list[set[str]]) -> Values:
+def _speaker(pool: CandidatePool, matched: MemoryMatch) -> Values:
     """0 for what the person asked about said, or what is said of them; -1 for the rest."""
     question = pool.question
     if not question.speakers:
-        known = ("user", "assistant") if question.role else ()
-        return np.array(
-            [-0.5 * (c.role in known and c.role != question.role) for c in pool.candidates]
-        )
+        return np.zeros(len(pool.candidates))
     # The first named is usually the subject: "What did Ann give Bo?"
     standing = {fold(name): -0.4 if at else 0.0 for at, name in enumerate(question.speakers)}
-    names = {term for name in question.speakers for term in index_terms(name)[:1]}
+    speakers = {each.speaker for each in pool.candidates}
+    by_speaker = {name: standing.get(fold(name or ""), -1.0) for name in speakers}
     values = []
-    for each, own in zip(pool.candidates, terms, strict=True):
-        value = standing.get(fold(each.speaker or ""), -1.0)
-        if not names.isdisjoint(own) and not each.traits & int(Trait.ADDRESSES):
+    for each, names_one in zip(pool.candidates, matched.names_speaker.tolist(), strict=True):
+        value = by_speaker[each.speaker]
+        if names_one and not each.traits & int(Trait.ADDRESSES):
             value = max(value, -0.4 if each.speaker else 0.0)
         values.append(value)
     return np.array(values)
 
 
-def _date(pool: CandidatePool, days: NDArray[np.int64]) -> Values:
+def _date(pool: CandidatePool, days: Indexes) -> Values:
     """1 within a period that the question names, fading over the days after and, faster, before."""
     nearness = np.zeros(len(days))
     for period in pool.question.periods:

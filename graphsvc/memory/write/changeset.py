@@ -78,8 +78,8 @@ class ChangeSet:
             self.links.speakers.append(EntityLink(memory=turn.id, entity=speaker))
         for each in draft.facts:
             fact = self[self._duplicate_of(each) or self._create(each)]
-            (statement,) = each.extraction.statements
-            span = to_row(models.DerivedFrom, start=statement.start, end=statement.end)
+            (claim,) = each.extraction.claims
+            span = to_row(models.DerivedFrom, start=claim.start, end=claim.end)
             self.links.sources.append(SourceLink(fact=fact.id, turn=turn.id, properties=span))
             if turn.occurred_at < fact.occurred_at:
                 fact = replace(fact, occurred_at=turn.occurred_at, utc_offset=turn.utc_offset)
@@ -117,16 +117,16 @@ class ChangeSet:
         return memory.expires_at is not None and memory.expires_at <= self._now
 
     def _create(self, draft: Draft) -> str:
-        id, statements = draft.memory.id, draft.extraction.statements
+        id, claims = draft.memory.id, draft.extraction.claims
         self._drafts[id] = draft
         self._track(draft.memory, draft.memory.occurred_at)
         names = list(draft.extraction.names)
-        for stated in statements:
+        for stated in claims:
             names += [stated.subject, stated.object]
             relation = to_row(models.Relates, predicate=stated.predicate, memory_id=id)
             subject, target = self._entity(stated.subject), self._entity(stated.object)
             link = RelationLink(subject=subject, object=target, properties=relation)
-            if link not in self.links.relations[-len(statements) :]:
+            if link not in self.links.relations[-len(claims) :]:
                 self.links.relations.append(link)
         keys = dict.fromkeys(map(self._entity, names))
         self.links.mentions.extend(EntityLink(memory=id, entity=key) for key in keys)
@@ -141,6 +141,8 @@ class ChangeSet:
         if duplicate.metadata is not None:
             memory = replace(memory, metadata={**(memory.metadata or {}), **duplicate.metadata})
             check_metadata(memory.metadata, f"{field}.metadata")
+        if duplicate.pinned:
+            memory = replace(memory, pinned=True)
         if duplicate.expires_at:
             memory = replace(memory, expires_at=duplicate.expires_at)
         if duplicate.external_id and not memory.external_id:

@@ -2,16 +2,21 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.models.embedder import Embedder
+from graphsvc.memory.indexing import Source, index_texts
 from graphsvc.memory.records import Memory, NewMemory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.changeset import ChangeSet
 from graphsvc.memory.write.drafts import Draft, draft_derived
 from graphsvc.memory.write.writer import apply_changes, related_to
 from graphsvc.store.database import Transaction
+
+# Their texts change in place, so they are split whenever they are read.
+REWORDED_KINDS = "trigger", "pattern"
 
 
 class DerivedDrafter:
@@ -32,12 +37,16 @@ class DerivedDrafter:
         A memory that belongs to something else, such as its sources or a trigger, must not merge,
         since it is erased with that. Relations are extracted only if `me` says who "I" is.
         """
-        extractions, vectors = await asyncio.gather(
+        extractions, indexed = await asyncio.gather(
             self._extractor.extract([(memory.text, me) for memory in memories]),
-            self._embedder.passages([memory.text for memory in memories]),
+            index_texts(self._embedder, [Source(memory.text, derived=True) for memory in memories]),
         )
         now = datetime.now(UTC)
-        parts = zip(memories, extractions, vectors, strict=True)
+        indexed = [
+            replace(each, table=None) if memory.kind in REWORDED_KINDS else each
+            for memory, each in zip(memories, indexed, strict=True)
+        ]
+        parts = zip(memories, extractions, indexed, strict=True)
         return [draft_derived(scope, *each, now, deduplicate=deduplicate) for each in parts]
 
 

@@ -8,6 +8,7 @@ from graphsvc.language.extraction.results import Name
 from graphsvc.language.models.quantized import quantize
 from graphsvc.language.text.terms import fold, index_terms
 from graphsvc.memory.hashes import digest
+from graphsvc.memory.indexing import Indexed
 from graphsvc.memory.metadata import tags
 from graphsvc.memory.records import Memory
 from graphsvc.memory.write.drafts import Draft
@@ -41,9 +42,13 @@ class Related:
         return cls(memory, stated_at, frozenset(row["sources"]), row["successor"])
 
 
-class MemoryRow(TypedDict):
+class StatementRow(TypedDict):
     properties: Properties
     vector: list[float]
+
+
+class MemoryRow(StatementRow):
+    statements: list[StatementRow]
 
 
 class EntityLink(TypedDict):
@@ -88,13 +93,49 @@ def memory_row(draft: Draft) -> MemoryRow:
         models.Memory,
         **_values(draft.memory),
         created_at=draft.created_at,
-        quantized=quantize(search.vector),
+        quantized=quantize(search.indexed.vector),
         terms=search.terms,
         traits=int(search.traits),
         fingerprint=search.fingerprint,
         standalone=search.standalone,
     )
-    return {"properties": properties, "vector": search.vector.tolist()}
+    return {
+        "properties": properties | table_changes(search.indexed),
+        "vector": search.indexed.vector.tolist(),
+        "statements": statement_rows(search.indexed, draft.memory.scope.key),
+    }
+
+
+def table_changes(indexed: Indexed) -> Properties:
+    """The properties that hold the statements. With none, the indexes no longer find the memory."""
+    if indexed.table is None:
+        return {}
+    rows, terms, vectors = indexed.table
+    return to_changes(
+        models.Memory,
+        statement_rows=rows,
+        statement_terms=terms,
+        statement_vectors=vectors,
+        **({} if rows else {"valid_until": 0}),
+    )
+
+
+def statement_rows(indexed: Indexed, scope_key: str) -> list[StatementRow]:
+    return [
+        {
+            "properties": to_row(
+                models.Statement,
+                position=each.position,
+                text=each.text,
+                start=each.statement.span[0],
+                end=each.statement.span[1],
+                standing=each.standing.name,
+                scope_key=scope_key,
+            ),
+            "vector": each.vector.tolist(),
+        }
+        for each in indexed.statements
+    ]
 
 
 def update_row(before: Memory, after: Memory) -> Properties:

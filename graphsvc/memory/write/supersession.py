@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from graphsvc.language.extraction.results import Statement
+from graphsvc.language.extraction.results import Claim
 from graphsvc.language.text.terms import fold, index_terms
 from graphsvc.memory.hashes import digest, fingerprint
 from graphsvc.memory.records import Memory
@@ -15,8 +15,8 @@ def identity_of(scope: Scope, kind: str, text: str, *, derived: bool) -> str:
     return digest("derived" if derived else "stored", scope.key, kind, fingerprint(text))
 
 
-def with_slot(memory: Memory, stated: Statement) -> Memory:
-    """Statements that could replace each other share a slot, such as one subject's home."""
+def with_slot(memory: Memory, stated: Claim) -> Memory:
+    """Claims that could replace each other share a slot, such as one subject's home."""
     if stated.topic is None:
         return memory
     value = " ".join(index_terms(stated.object.text))

@@ -6,12 +6,14 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import TypeVar
 
-from more_itertools import chunked
+from more_itertools import constrained_batches
 
 from graphsvc.errors import ModelChangedError
 from graphsvc.language.extraction.extractor import Extractor
+from graphsvc.language.extraction.results import Extraction
 from graphsvc.language.models.embedder import Embedder
-from graphsvc.memory.records import Memory, NewMemory, NewTurn, check_batch, passage
+from graphsvc.memory.indexing import Indexed, Source, index_texts
+from graphsvc.memory.records import Memory, NewMemory, NewTurn, check_batch
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.changeset import ChangeSet
 from graphsvc.memory.write.drafts import (
@@ -29,8 +31,8 @@ from graphsvc.store.read_retry import retry_torn_reads
 
 T = TypeVar("T")
 
-# Rows in one query. The driver serialises them on the event loop, which blocks other requests.
-ROWS_PER_QUERY = 100
+# The driver serialises a query's rows on the event loop, which blocks other requests.
+VECTORS_PER_QUERY = 100
 
 
 class MemoryWriter:
@@ -44,12 +46,10 @@ class MemoryWriter:
         if not memories:
             return []
         me = "user" if scope.user_id else "agent"
-        extractions, vectors = await asyncio.gather(
-            self._extractor.extract([(memory.text, me) for memory in memories]),
-            self._embedder.passages([memory.text for memory in memories]),
-        )
+        sources = [Source(memory.text) for memory in memories]
+        extractions, indexed = await self._analyse(sources, [me] * len(sources))
         now = datetime.now(UTC)
-        parts = zip(memories, extractions, vectors, strict=True)
+        parts = zip(memories, extractions, indexed, strict=True)
         drafts = await asyncio.to_thread(
             lambda: [draft_memory(scope, *each, now) for each in parts]
         )
@@ -86,16 +86,23 @@ class MemoryWriter:
         return stored if len(stored) == len(turns) else None
 
     async def _draft_turns(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Draft]:
-        extractions, vectors = await asyncio.gather(
-            self._extractor.extract([(turn.text, first_person(turn)) for turn in turns]),
-            self._embedder.passages([passage(turn.speaker, turn.text) for turn in turns]),
-        )
-        texts = list({stated.text for each in extractions for stated in each.statements})
+        sources = [Source(turn.text, turn.role, turn.speaker) for turn in turns]
+        extractions, indexed = await self._analyse(sources, list(map(first_person, turns)))
+        texts = list({stated.text for each in extractions for stated in each.claims})
         fact_vectors = dict(zip(texts, await self._embedder.passages(texts), strict=True))
         now = datetime.now(UTC)
-        parts = zip(turns, extractions, vectors, strict=True)
+        parts = zip(turns, extractions, indexed, strict=True)
         return await asyncio.to_thread(
             lambda: [draft_turn(scope, *each, fact_vectors, now) for each in parts]
+        )
+
+    async def _analyse(
+        self, sources: Sequence[Source], first_persons: Sequence[str | None]
+    ) -> tuple[list[Extraction], list[Indexed]]:
+        said = await asyncio.to_thread(lambda: [source.said for source in sources])
+        return await asyncio.gather(
+            self._extractor.extract(list(zip(said, first_persons, strict=True))),
+            index_texts(self._embedder, sources),
         )
 
 
@@ -125,7 +132,9 @@ async def apply_changes(
         (store,) = await transaction.run("write.open_scope", scope=node, model=transaction.model)
         if not store["current"]:
             raise ModelChangedError
-        for batch in chunked(created, ROWS_PER_QUERY):
+        for batch in constrained_batches(
+            created, VECTORS_PER_QUERY, get_len=_vectors, strict=False
+        ):
             rows = [memory_row(draft) async for draft in _yielding(batch)]
             await transaction.run("write.create", scopeKey=scope.key, rows=rows)
     if any((links := vars(changes.links)).values()):
@@ -147,6 +156,10 @@ async def _store_turns(scope: Scope, drafts: list[Draft], transaction: Transacti
             "write.chain_turns", threadKey=scope.thread_key, start=opened["start"], ids=added
         )
     return [changes[id].seen_from(scope.thread_key) for id in ids]
+
+
+def _vectors(draft: Draft) -> int:
+    return 1 + len(draft.search.indexed.statements)
 
 
 async def _yielding(items: Iterable[T]) -> AsyncIterator[T]:

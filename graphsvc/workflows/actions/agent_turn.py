@@ -12,7 +12,7 @@ from graphsvc.errors import ActionError, InvalidInputError, LimitExceededError
 from graphsvc.language.models.chat import ChatModel, Message, ToolCall
 from graphsvc.language.models.usage import UsageMeter, estimate_tokens
 from graphsvc.memory.agents import Agent, AgentRepository
-from graphsvc.memory.context.packing import Block
+from graphsvc.memory.context.block import Block, Reason
 from graphsvc.memory.context.prompt import Session, sections
 from graphsvc.memory.context.recall import Recall
 from graphsvc.memory.inputs import Budget, Filter
@@ -20,7 +20,7 @@ from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST, MARKER, SafeWipe
 from graphsvc.memory.records import NewTurn, Thread
 from graphsvc.memory.repository import MemoryRepository
-from graphsvc.memory.retrieval.candidates import SearchRequest
+from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.workflows.records import CheckpointType, Run
@@ -109,10 +109,11 @@ class AgentTurnExecutor:
         # The workflow's lessons are in its own agent's scope, so they are fetched separately.
         learned = SearchRequest(run.scope, text, now, _LEARNED, key_scope=key_scope)
         lessons = await self.recall.context(learned, Budget(450, 3))
-        items = [*lessons.items, *block.items][: Budget.max_items]
-        while len(Block(items).text) > Budget.max_chars:
-            items.pop()
-        return Block(items)
+        # What stands comes first, so that it is the last to be dropped.
+        items = [*lessons.items, *block.items]
+        return Block(sorted(items, key=lambda each: each.reason is not Reason.STANDING)).within(
+            Budget()
+        )
 
     async def _thread(self, scope: Scope, agent: Agent, meter: UsageMeter, *beside: str) -> Thread:
         """The thread, wiped first if it and the texts `beside` it are past the threshold."""

@@ -1,6 +1,7 @@
 """The queries and mutations of memories, threads, context blocks and agents' prompts."""
 
-from datetime import UTC, datetime
+import asyncio
+from datetime import UTC, datetime, tzinfo
 from functools import partial
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from graphsvc.api.graphql.types.context import (
     BudgetInput,
     Context,
     Hit,
+    ProfileEntry,
     Prompt,
     SessionInput,
     budget_of,
@@ -31,8 +33,16 @@ from graphsvc.api.graphql.types.scopes import Reach, ScopeInput
 from graphsvc.api.graphql.types.threads import Thread, Wipe
 from graphsvc.api.graphql.types.workflow_inputs import AgentInput
 from graphsvc.api.graphql.types.workflows import Agent
+from graphsvc.errors import AmbiguousScheduleError, InvalidInputError, InvalidScheduleError
+from graphsvc.limits import check_id
 from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST
-from graphsvc.memory.retrieval.candidates import SearchRequest
+from graphsvc.memory.retrieval.request import SearchRequest
+from graphsvc.schedules.zones import zone_named, zone_of
+
+Timezone = Annotated[
+    str | None,
+    strawberry.argument('The asker\'s zone, such as Europe/Berlin, for words such as "yesterday".'),
+]
 
 
 @strawberry.type
@@ -49,8 +59,9 @@ class MemoryQueries:
         count_access: Annotated[
             bool, strawberry.argument("False looks without making its items rank higher.")
         ] = True,
+        timezone: Timezone = UNSET,
     ) -> Context:
-        request = _request(info, scope, query, filter)
+        request = await _request(info, scope, query, timezone, filter)
         block = await info.context.service.recall.context(
             request, budget_of(budget), rerank=rerank, counts=count_access
         )
@@ -64,8 +75,12 @@ class MemoryQueries:
         query: str,
         session: SessionInput | None = UNSET,
         budget: BudgetInput | None = UNSET,
+        timezone: Timezone = UNSET,
     ) -> Prompt:
-        request, prompts = _request(info, scope, query), info.context.service.prompts
+        request, prompts = (
+            await _request(info, scope, query, timezone),
+            info.context.service.prompts,
+        )
         return Prompt.of(await prompts.build(request, budget_of(budget), session_of(session)))
 
     @strawberry.field(description="The best matches by meaning and by keyword, however weak.")
@@ -78,10 +93,16 @@ class MemoryQueries:
         reach: Reach = Reach.CASCADE,
         filter: MemoryFilter | None = UNSET,
         rerank: bool = False,
+        timezone: Timezone = UNSET,
     ) -> list[Hit]:
-        request = _request(info, scope, query, filter, reach)
+        request = await _request(info, scope, query, timezone, filter, reach)
         hits = await info.context.service.retriever.search(request, limit, rerank=rerank)
         return list(map(Hit.of, hits))
+
+    @strawberry.field(description="What stands now about this scope, with hard limits first.")
+    async def profile(self, info: Info, scope: ScopeInput) -> list[ProfileEntry]:
+        request = await _request(info, scope, "", None)
+        return list(map(ProfileEntry.of, await info.context.service.profiles.entries(request)))
 
     @strawberry.field(description="Null if there is no such memory, or it has expired.")
     async def memory(self, info: Info, id: strawberry.ID) -> Memory | None:
@@ -184,12 +205,23 @@ class MemoryMutations:
         return Agent.of(await info.context.service.agents.save(agent.value()))
 
 
-def _request(
+async def _request(
     info: Info,
     scope: ScopeInput,
     query: str,
+    timezone: str | None,
     filter: MemoryFilter | None = None,
     reach: Reach = Reach.CASCADE,
 ) -> SearchRequest:
     now, key_scope = datetime.now(UTC), info.context.key_scope
-    return SearchRequest(scope.value(), query, now, filter_of(filter), reach, key_scope)
+    zone = await asyncio.to_thread(_zone, timezone) if timezone else None
+    return SearchRequest(scope.value(), query, now, filter_of(filter), reach, key_scope, zone)
+
+
+def _zone(name: str) -> tzinfo:
+    """The first use of a town's name loads a gazetteer, which is slow."""
+    check_id(name, "timezone")
+    try:
+        return zone_of(zone_named(name))
+    except (InvalidScheduleError, AmbiguousScheduleError) as error:
+        raise InvalidInputError(error.reason, "timezone") from None

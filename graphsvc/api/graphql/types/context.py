@@ -7,11 +7,20 @@ from strawberry.scalars import JSON
 from graphsvc.api.graphql.fields import about, given_fields
 from graphsvc.api.graphql.types.memory import Memory
 from graphsvc.memory import inputs, records
-from graphsvc.memory.context import packing, prompt
+from graphsvc.memory.context import block, profile, prompt
 from graphsvc.memory.retrieval import retriever
 
 SectionName = prompt.SectionName
 strawberry.enum(SectionName, description="The parts of a prompt, in their order.")
+ItemReason = block.Reason
+strawberry.enum(
+    ItemReason,
+    name="ItemReason",
+    description="STANDING is pinned, an instruction or a hard limit, and there whatever was asked. "
+    "MATCH bears on the message. REPLACEMENT is what is true now, for a match that is out of date.",
+)
+ProfileCategory = profile.Category
+strawberry.enum(ProfileCategory, name="ProfileCategory", description="What sort of thing stands.")
 
 
 @strawberry.input(description="How large a block may be.")
@@ -48,6 +57,11 @@ class ContextItem:
     line: str = about("As it stands in the block, with its date and speaker.")
     score: float = about("Higher is better. It compares only within one question.")
     signals: JSON = about("Each signal's share of the score, by name.")
+    reason: ItemReason = about("Why it is in the block.")
+    continued: bool = about(
+        "It carries on the item before it, with nothing between: a command or a rule that is too "
+        "long for one item."
+    )
     record: strawberry.Private[records.Memory]
 
     @strawberry.field(description="The memory that it was cut from.")
@@ -61,14 +75,31 @@ class Context:
     items: list[ContextItem] = about("Its lines, each with its memory.")
 
     @classmethod
-    def of(cls, block: packing.Block) -> "Context":
+    def of(cls, record: block.Block) -> "Context":
         items = [
             ContextItem(
-                text=i.text, line=i.line, score=i.score, signals=JSON(i.signals), record=i.memory
+                text=i.text,
+                line=i.line,
+                score=i.score,
+                signals=JSON(i.signals),
+                reason=i.reason,
+                continued=i.continued,
+                record=i.memory,
             )
-            for i in block.items
+            for i in record.items
         ]
-        return cls(text=block.text, items=items)
+        return cls(text=record.text, items=items)
+
+
+@strawberry.type(description="Something that stands about a scope.")
+class ProfileEntry:
+    text: str = about("The statement, in its source's words.")
+    category: ProfileCategory = about("What sort of thing it is.")
+    source: Memory = about("The memory that states it.")
+
+    @classmethod
+    def of(cls, entry: profile.ProfileEntry) -> "ProfileEntry":
+        return cls(text=entry.text, category=entry.category, source=Memory.of(entry.memory))
 
 
 @strawberry.type(description="One part of a prompt.")

@@ -30,6 +30,7 @@ class MemoryInput:
     supersedes: strawberry.ID | None = about(
         "The id of a memory in this scope that it replaces.", UNSET
     )
+    pinned: bool = about("Keeps it in every block of its scope, whatever is asked.", False)
 
     def value(self) -> records.NewMemory:
         return records.NewMemory(**given_fields(self))
@@ -81,6 +82,7 @@ class Memory:
     external_id: str | None = about("Your own id for it.")
     access_count: int = about("How many blocks it has stood in.")
     derived: bool = about("Made by the service, from its sources.")
+    pinned: bool = about("It is in every block of its scope, whatever is asked.")
     record: strawberry.Private[records.Memory]
 
     @classmethod

@@ -17,10 +17,10 @@ from graphsvc.language.extraction.clauses import (
     whole_name_at,
 )
 from graphsvc.language.extraction.entities import is_place
-from graphsvc.language.extraction.results import Name, Statement, Topic
+from graphsvc.language.extraction.results import Claim, Name, Topic
 from graphsvc.language.text.lexicon import NEGATIONS, ROLES
 
-MAX_STATEMENTS = 50
+MAX_CLAIMS = 50
 
 _NOW = {"now", "nowadays", "currently", "new", "instead"}
 _ENDED = {"anymore", "longer"}
@@ -59,16 +59,16 @@ CUES = [
 ]  # fmt: skip
 
 
-def statements_in(doc: Doc, speaker: str) -> list[Statement]:
+def claims_in(doc: Doc, speaker: str) -> list[Claim]:
     if doc.lang_ != "en" or not doc.has_annotation("DEP"):
         return []
     me = Name(speaker, "PERSON")
-    found: list[Statement] = []
+    found: list[Claim] = []
     for sentence in asserted_sentences(doc):
         found += _ties(sentence, me)
         for clause in clauses_in(sentence, me):
             found += next(filter(None, (list(rule(clause)) for rule in _RULES)), [])
-    return [each for each in found if each.subject.text != each.object.text][:MAX_STATEMENTS]
+    return [each for each in found if each.subject.text != each.object.text][:MAX_CLAIMS]
 
 
 def _state(
@@ -79,13 +79,13 @@ def _state(
     *,
     holds: bool = True,
     changed: bool = False,
-) -> Statement:
+) -> Claim:
     replaces = changed and not _NOT_A_REPLACEMENT.search(clause.verb.sent.text)
     span = clause.span.start_char, clause.span.end_char
-    return Statement(clause.subject, predicate, thing, *span, topic, holds, replaces)
+    return Claim(clause.subject, predicate, thing, *span, topic, holds, replaces)
 
 
-def _home(clause: Clause) -> Iterator[Statement]:
+def _home(clause: Clause) -> Iterator[Claim]:
     lemma = clause.verb.lemma_
     if lemma in ("live", "reside", "base"):
         if place := whole_name_at(object_of(clause.verb, "in")):
@@ -102,7 +102,7 @@ def _home(clause: Clause) -> Iterator[Statement]:
             yield _state(clause, "moved to", place)
 
 
-def _work(clause: Clause) -> Iterator[Statement]:
+def _work(clause: Clause) -> Iterator[Claim]:
     verb, lemma = clause.verb, clause.verb.lemma_
     target = clause.child("dobj", "xcomp")
     if lemma == "work":
@@ -143,7 +143,7 @@ def _work(clause: Clause) -> Iterator[Statement]:
 
 def _standing(
     clause: Clause, present: str, past: str, thing: Name, topic: Topic
-) -> Iterator[Statement]:
+) -> Iterator[Claim]:
     """A state that holds, that held once, or that is said to have ended."""
     if clause.negated:
         if clause.words & _ENDED:
@@ -155,7 +155,7 @@ def _standing(
         yield _state(clause, present, thing, topic, changed=changed)
 
 
-def _liking(clause: Clause) -> Iterator[Statement]:
+def _liking(clause: Clause) -> Iterator[Claim]:
     lemma = clause.verb.lemma_
     idiom = lemma == "stand" and clause.negated
     if not (lemma in _LIKING or idiom) or _is_past(clause.verb):
@@ -187,7 +187,7 @@ def _liking(clause: Clause) -> Iterator[Statement]:
         yield _state(clause, predicate, thing, "liking", holds=likes)
 
 
-def _being(clause: Clause) -> Iterator[Statement]:
+def _being(clause: Clause) -> Iterator[Claim]:
     if clause.verb.lemma_ != "be" or clause.negated or _is_past(clause.verb):
         return
     if origin := whole_name_at(object_of(clause.verb, "from")):
@@ -205,14 +205,14 @@ def _being(clause: Clause) -> Iterator[Statement]:
         yield _state(clause, f"is {article.lower_}", sort)
 
 
-def _having(clause: Clause) -> Iterator[Statement]:
+def _having(clause: Clause) -> Iterator[Claim]:
     if clause.verb.lemma_ == "have" and not (clause.negated or _is_past(clause.verb)):
         kept = clause.child("dobj")
         if kept is not None and kept.lemma_ in ROLES and (thing := _unqualified(kept)):
             yield _state(clause, "has", thing)
 
 
-def _doing(clause: Clause) -> Iterator[Statement]:
+def _doing(clause: Clause) -> Iterator[Claim]:
     verb, lemma = clause.verb, clause.verb.lemma_
     # The progressive is as often a plan as a report, and the passive swaps the roles.
     planned = verb.tag_ == "VBG" and lemma not in ("study", "work")
@@ -232,7 +232,7 @@ def _doing(clause: Clause) -> Iterator[Statement]:
                     yield _state(clause, predicate, thing)
 
 
-def _ties(sentence: Span, speaker: Name) -> Iterator[Statement]:
+def _ties(sentence: Span, speaker: Name) -> Iterator[Claim]:
     """ "My sister Robin", "my dog is called Rex", "Robin is my sister", "my favourite tea is"."""
     if any(token.norm_ in NEGATIONS for token in sentence):
         return
@@ -251,14 +251,14 @@ def _ties(sentence: Span, speaker: Name) -> Iterator[Statement]:
             # In "my wife, Ada and I" the name may be a third person.
             listed = given is not None and bool(given.conjuncts or noun.conjuncts)
             if owned and name and name.type != "NORP" and not listed:
-                yield Statement(speaker, f"has {noun.lower_}", name, *span)
+                yield Claim(speaker, f"has {noun.lower_}", name, *span)
         elif equal is not None and noun.pos_ == "NOUN" and is_mine(noun):
             favourite = any(each.lower_ in ("favorite", "favourite") for each in noun.lefts)
             if favourite and (kind := thing_at(noun)) and (thing := thing_at(equal)):
-                yield Statement(speaker, f"has {kind.text.lower()}", thing, *span)
+                yield Claim(speaker, f"has {kind.text.lower()}", thing, *span)
 
 
-_RULES: list[Callable[[Clause], Iterator[Statement]]] = [
+_RULES: list[Callable[[Clause], Iterator[Claim]]] = [
     _home,
     _work,
     _liking,

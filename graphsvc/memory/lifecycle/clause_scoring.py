@@ -7,10 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from graphsvc.language.extraction.traits import Trait
 from graphsvc.language.text.lexicon import FILLER
 from graphsvc.language.text.terms import terms_of_words, words
-from graphsvc.memory.retrieval.ranking import Ranking
 
 _NAMES_AND_NUMBERS = re.compile(r"(?<=[a-z,] )[\"“]?[A-ZÀ-Þ]\w+|\d+")
 _FIRST_PERSON = frozenset(("i", "me", "my", "we", "our"))
@@ -32,12 +30,6 @@ class ClauseScorer:
     frequency: Counter[str]
     size: int
     weights: Mapping[str, float]
-
-    @classmethod
-    def of(cls, ranking: Ranking) -> "ClauseScorer":
-        question, size = ranking.pool.question, len(ranking.pool.candidates)
-        asked, wants_time = frozenset(question.terms), question.wants == Trait.SAYS_WHEN
-        return cls(asked, wants_time, ranking.measures.frequency, size, ranking.weights.clause)
 
     def odds(self, signals: Mapping[str, float]) -> float:
         """The odds of holding the answer, up to a factor that all parts of one text share."""

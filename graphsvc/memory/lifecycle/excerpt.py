@@ -16,7 +16,7 @@ from graphsvc.language.text.dates import relative_dates
 from graphsvc.language.text.lexicon import FILLER, STOP_WORDS
 from graphsvc.language.text.segments import Span
 from graphsvc.language.text.terms import terms, words
-from graphsvc.memory.context.clause_scoring import ClauseScorer, Part
+from graphsvc.memory.lifecycle.clause_scoring import ClauseScorer, Part
 
 CUT = "…"
 # In a run-on sentence, a negation further away than this is taken to be about something else.

@@ -1,0 +1,65 @@
+"""A statement, and the cues that are read from its form and wording."""
+
+from dataclasses import dataclass
+from enum import IntFlag, auto
+
+from graphsvc.language.text.segments import Span
+
+NO_SPAN = 0, 0
+
+
+class Cue(IntFlag):
+    """They are stored as bits, so a new one goes last."""
+
+    # Its form.
+    CODE = auto()
+    ENTRY = auto()
+    ROW = auto()
+    VALUE = auto()
+    QUOTED = auto()
+    LEAD_IN = auto()
+    STARTS_MID_SENTENCE = auto()
+    ENDS_MID_SENTENCE = auto()
+    # Cut short, or without its label, it could mean something else.
+    INDIVISIBLE = auto()
+    NEEDS_LABEL = auto()
+    # Its wording.
+    SMALL_TALK = auto()
+    BARE_QUESTION = auto()
+    ASKS = auto()
+    REQUESTS = auto()
+    ABOUT_SELF = auto()
+    ABOUT_LISTENER = auto()
+    NEGATES = auto()
+    NUMBER = auto()
+    SAYS_WHEN = auto()
+    SAYS_NAME = auto()
+    CHANGE = auto()
+    CORRECTS = auto()
+    PAST = auto()
+    COMMAND = auto()
+    TASTE = auto()
+
+
+NEVER_A_LINE = Cue.SMALL_TALK | Cue.BARE_QUESTION | Cue.LEAD_IN
+NO_CUES = Cue(0)
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """All spans are of the text that it was split from.
+
+    `span` is what is ranked. `unit` contains it, and is the least that can be shown: a rule with
+    its conditions, or a command with the words that introduce it. `group` is a short list or
+    paragraph that is better shown entire. `label` is what it stands under: a heading, a list's
+    lead-in, a table's header row, or the name of a JSON object. `ordinal` is an entry's place in
+    its list, from 1.
+    """
+
+    span: Span
+    unit: Span
+    cues: Cue = NO_CUES
+    label: Span = NO_SPAN
+    section: int = 0
+    ordinal: int = 0
+    group: Span = NO_SPAN

@@ -1,0 +1,46 @@
+"""A block and its items."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from graphsvc.language.statements.boilerplate import BLOCK_HEADER
+from graphsvc.memory.inputs import Budget
+from graphsvc.memory.records import Memory
+
+
+class Reason(Enum):
+    STANDING = "STANDING"
+    MATCH = "MATCH"
+    REPLACEMENT = "REPLACEMENT"
+
+
+@dataclass(frozen=True)
+class Item:
+    """One that is `continued` has no label, and follows the one before it with nothing between."""
+
+    text: str
+    score: float
+    memory: Memory
+    line: str
+    signals: Mapping[str, float]
+    reason: Reason
+    continued: bool = False
+
+
+@dataclass(frozen=True)
+class Block:
+    items: Sequence[Item] = ()
+
+    @property
+    def text(self) -> str:
+        lines = "".join("\n" * (not item.continued) + item.line for item in self.items)
+        return BLOCK_HEADER + lines if self.items else ""
+
+    def within(self, budget: Budget) -> "Block":
+        """Less its last lines, each with all of its items, until it fits."""
+        block = self
+        while len(block.items) > budget.max_items or len(block.text) > budget.max_chars:
+            starts = [at for at, item in enumerate(block.items) if not item.continued]
+            block = replace(block, items=block.items[: starts[-1]])
+        return block

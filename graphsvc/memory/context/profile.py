@@ -1,0 +1,151 @@
+"""The profile: what stands now about a scope, whatever the message."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from itertools import groupby, zip_longest
+
+from graphsvc.language.statements.standing import IN_EVERY_BLOCK, Standing
+from graphsvc.language.statements.statement import Statement
+from graphsvc.language.text.segments import Span, overlaps
+from graphsvc.memory.context.block import Block, Reason
+from graphsvc.memory.context.excerpts import CUT, Excerpter
+from graphsvc.memory.context.packing import Entry, Packer
+from graphsvc.memory.context.references import opens_with_pronoun
+from graphsvc.memory.hashes import fingerprint
+from graphsvc.memory.indexing import Source, table_without_vectors
+from graphsvc.memory.inputs import Budget
+from graphsvc.memory.records import Memory
+from graphsvc.memory.retrieval.request import SearchRequest
+from graphsvc.memory.statement_table import rows_of, statement_of
+from graphsvc.store.database import Database, Row
+from graphsvc.store.read_retry import retry_torn_reads, whole
+
+# Of each class, and of pinned memories, only the newest are read.
+MEMORIES_PER_CLASS = 50
+
+
+class Category(Enum):
+    INSTRUCTION = "INSTRUCTION"
+    CONSTRAINT = "CONSTRAINT"
+    PREFERENCE = "PREFERENCE"
+    ATTRIBUTE = "ATTRIBUTE"
+
+
+# In the order of the profile. A pinned memory that has no class is an attribute.
+_CATEGORIES = {
+    Standing.HARD_LIMIT: Category.CONSTRAINT,
+    Standing.LIMIT: Category.CONSTRAINT,
+    Standing.GENERAL_INSTRUCTION: Category.INSTRUCTION,
+    Standing.TOPIC_INSTRUCTION: Category.INSTRUCTION,
+    Standing.NONE: Category.ATTRIBUTE,
+    Standing.ATTRIBUTE: Category.ATTRIBUTE,
+    Standing.PREFERENCE: Category.PREFERENCE,
+}
+_BASICS = [
+    re.compile(rf"\b(?:{words})\b", re.IGNORECASE)
+    for words in ("work(?:s|ing)?|job|career|retired", "liv(?:e|es|ing)|moved|address|based")
+]
+_ASKS_FOR = {
+    re.compile(pattern, re.IGNORECASE): categories
+    for pattern, categories in {
+        r"\b(?:what|everything|all|anything|much)\b.{0,30}"
+        r"\b(?:know|remember|learn(?:ed|t)|stored|have)\b.{0,12}\b(?:about|of|on) me"
+        r"\W*(?:so far\W*)?$"
+        r"|^\W*(?:who am i|tell me about myself|describe me|(?:show|what['’]?s|what is)"
+        r"(?: me)? my profile)\W*$": tuple(Category),
+        r"\b(?:what|which|list|show)\b.{0,24}\b(?:instructions|rules)\b.{0,12}"
+        r"\b(?:i (?:have |'ve )?(?:given|gave|give|set)|did i (?:give|set))(?: for)?(?: you)?\W*$"
+        r"|\b(?:what are|list|show)\b.{0,10} my (?:standing )?(?:instructions|rules)\W*$": (
+            Category.INSTRUCTION,
+        ),
+        r"\b(?:what are|list|show)\b.{0,10} my (?:preferences|likes|tastes)\W*$": (
+            Category.PREFERENCE,
+        ),
+    }.items()
+}
+
+
+@dataclass(frozen=True)
+class ProfileEntry:
+    standing: Standing
+    statement: Statement
+    memory: Memory
+
+    @property
+    def category(self) -> Category:
+        return _CATEGORIES[self.standing]
+
+    @property
+    def is_someone_elses(self) -> bool:
+        return opens_with_pronoun(self.memory.text[slice(*self.statement.span)])
+
+    @property
+    def text(self) -> str:
+        line = Excerpter(self.memory).line([self.statement], [self.statement.unit], labels=False)
+        return line.strip(CUT)
+
+
+@dataclass(frozen=True)
+class ProfileReader:
+    database: Database
+
+    @retry_torn_reads
+    async def entries(self, request: SearchRequest) -> list[ProfileEntry]:
+        """By class, with the user's own and then the newest first. A repeat is left out."""
+        rows = await self.database.read(
+            "search.profile",
+            keys=request.key_scope.visible_keys(request.scope),
+            classes=[each.name for each in Standing if each],
+            limit=MEMORIES_PER_CLASS,
+            heldAt=request.held_at,
+            **request.visibility,
+        )
+        order = list(_CATEGORIES)
+        found = [entry for row in rows for entry in _entries(row, request.scope.thread_key)]
+        distinct: dict[tuple[str | None, str], ProfileEntry] = {}
+        for entry in sorted(found, key=lambda e: (order.index(e.standing), e.is_someone_elses)):
+            distinct.setdefault((entry.memory.speaker, fingerprint(entry.text)), entry)
+        return list(distinct.values())
+
+
+def categories_asked_for(message: str) -> Sequence[Category]:
+    """Those that a message such as "What do you know about me?" asks for, if it is one."""
+    short = message.strip() if len(message) < 200 else ""
+    return next((some for asks, some in _ASKS_FOR.items() if asks.search(short)), ())
+
+
+def profile_block(entries: Sequence[ProfileEntry], budget: Budget) -> Block:
+    """The categories take turns, and a line holds what fits of one memory's entries."""
+    by_memory = defaultdict(list)
+    for each in entries:
+        by_memory[each.memory.id].append(each.statement)
+    groups = [list(group) for _, group in groupby(entries, lambda each: each.category)]
+    attributes = [each for each in entries if each.category is Category.ATTRIBUTE]
+    # The latest word on where the user lives, and on their work, each comes before the rest.
+    for basic in _BASICS:
+        groups.insert(2, [each for each in attributes if basic.search(each.text)][:1])
+    packer, items = Packer(budget), []
+    for each in (each for turn in zip_longest(*groups) for each in turn if each):
+        others = [other for other in by_memory[each.memory.id] if other is not each.statement]
+        is_standing = each.memory.pinned or each.standing in IN_EVERY_BLOCK
+        reason = Reason.STANDING if is_standing else Reason.MATCH
+        items += packer.add(
+            Entry(Excerpter(each.memory), [each.statement, *others], 0, {}, reason), 2
+        )
+    return Block(items)
+
+
+def _entries(row: Row, asking_thread: str) -> list[ProfileEntry]:
+    memory = Memory.of(row["memory"], asking_thread)
+    outdated: list[Span] = [(start, end) for start, end, _ in whole(row["outdated"])]
+    source = Source(memory.text, memory.role, memory.speaker, memory.derived)
+    rows = rows_of(row["statements"] or table_without_vectors(source, ()).rows)
+    stands = rows["standing"] > 0
+    chosen = rows[:MEMORIES_PER_CLASS] if memory.pinned else rows[stands]
+    entries = (
+        ProfileEntry(Standing(each["standing"]), statement_of(each), memory) for each in chosen
+    )
+    return [each for each in entries if not overlaps(each.statement.span, outdated)]

@@ -1,0 +1,157 @@
+"""Prepares texts for retrieval: splits them into statements, and embeds and classifies those."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from heapq import nlargest
+
+from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.models.runtime import Vector
+from graphsvc.language.statements.boilerplate import without_boilerplate
+from graphsvc.language.statements.cues import COMMAND
+from graphsvc.language.statements.markdown import split_statements
+from graphsvc.language.statements.standing import Reading, Standing, StandingClassifier
+from graphsvc.language.statements.statement import NEVER_A_LINE, Cue, Statement
+from graphsvc.memory.records import USER_ROLES, passage
+from graphsvc.memory.statement_table import StatementTable, pack_statements
+
+# Only this much of an assistant's or a tool's turn is embedded. Keywords find the rest.
+EMBEDDED_REPLY_CHARS = 400
+EMBEDDED_STATEMENT_CHARS = 400
+# One vector stands poorly for a longer text, so each of its statements goes into the index.
+LONG_TEXT_CHARS = 600
+# A longer note is a document, whose sentences are no instructions and describe no user.
+DOCUMENT_CHARS = 2_000
+# Bounds the model's work on a text of very short sentences.
+MIN_CHARS_PER_VECTOR = 30
+
+_NO_VECTOR = NEVER_A_LINE | Cue.VALUE
+_NEVER_STANDS = NEVER_A_LINE | Cue.CODE | Cue.ROW | Cue.VALUE | Cue.QUOTED
+
+
+@dataclass(frozen=True)
+class Source:
+    """A text to index. A note has no role, and is `derived` if the service wrote it."""
+
+    text: str
+    role: str | None = None
+    speaker: str | None = None
+    derived: bool = False
+
+    @cached_property
+    def said(self) -> str:
+        return without_boilerplate(self.text, self.role)
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return split_statements(self.said, is_note=self.role is None)
+
+    @property
+    def is_reply(self) -> bool:
+        return self.role is not None and self.role.lower() not in USER_ROLES
+
+    @property
+    def passage(self) -> str:
+        """What the memory's own vector is made from."""
+        text = self.said.strip() or self.text[:EMBEDDED_REPLY_CHARS]
+        return passage(self.speaker, text[:EMBEDDED_REPLY_CHARS] if self.is_reply else text)
+
+
+@dataclass(frozen=True)
+class IndexedStatement:
+    """One that must be found on its own, and so is a node: it stands, or its text is long."""
+
+    position: int
+    text: str
+    statement: Statement
+    standing: Standing
+    vector: Vector
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """`said` is the text less its boilerplate. With no `table`, it is split whenever it is read."""
+
+    said: str
+    vector: Vector
+    table: StatementTable | None = None
+    statements: Sequence[IndexedStatement] = ()
+
+
+async def index_texts(
+    embedder: Embedder, sources: Sequence[Source], vectors: Sequence[Vector] | None = None
+) -> list[Indexed]:
+    """`vectors` are those of the whole texts, where they are known."""
+    splitting = asyncio.to_thread(lambda: list(map(_passages, sources)))
+    if vectors is None:
+        wanted, vectors = await asyncio.gather(
+            splitting, embedder.passages([each.passage for each in sources])
+        )
+    else:
+        wanted = await splitting
+    texts = list(dict.fromkeys(text for each in wanted for text in each.values()))
+    by_text = dict(zip(texts, await embedder.passages(texts), strict=True))
+
+    def finish() -> list[Indexed]:
+        return [
+            _indexed(source, vector, {at: by_text[t] for at, t in some.items()}, embedder.name)
+            for source, vector, some in zip(sources, vectors, wanted, strict=True)
+        ]
+
+    return await asyncio.to_thread(finish)
+
+
+def table_without_vectors(source: Source, keywords: Sequence[str]) -> StatementTable:
+    return pack_statements(
+        source.said, source.statements, {}, _readings(source, {}, None), keywords
+    )
+
+
+def _passages(source: Source) -> dict[int, str]:
+    """The statements that get a vector of their own, by position. A lone one has its memory's."""
+    if len(source.statements) < 2 or source.is_reply or source.derived:
+        return {}
+    found = {}
+    for at, each in enumerate(source.statements):
+        if not each.cues & _NO_VECTOR:
+            start, end = each.unit if each.cues & Cue.CODE else each.span
+            parts = source.said[slice(*each.label)].rstrip(":"), source.said[start:end]
+            text = ": ".join(filter(None, parts))[:EMBEDDED_STATEMENT_CHARS]
+            found[at] = passage(source.speaker, text)
+    most = 8 + len(source.said) // MIN_CHARS_PER_VECTOR
+    return dict(nlargest(most, found.items(), key=lambda each: len(each[1])))
+
+
+def _indexed(source: Source, vector: Vector, own: Mapping[int, Vector], model: str) -> Indexed:
+    said, statements = source.said, source.statements
+    vectors = {0: vector} if len(statements) == 1 else own
+    readings = _readings(source, vectors, model)
+    nodes = []
+    for at in sorted(vectors):
+        each, standing = statements[at], readings[at].standing if at in readings else Standing.NONE
+        if standing or (at in own and len(said) > LONG_TEXT_CHARS):
+            nodes.append(IndexedStatement(at, said[slice(*each.span)], each, standing, vectors[at]))
+    return Indexed(said, vector, pack_statements(said, statements, own, readings), nodes)
+
+
+def _readings(
+    source: Source, vectors: Mapping[int, Vector], model: str | None
+) -> dict[int, Reading]:
+    """Only the user's own words can stand, so that a tool's output cannot give instructions."""
+    is_document = source.role is None and len(source.said) > DOCUMENT_CHARS
+    if source.is_reply or source.derived or is_document:
+        return {}
+    classifier = StandingClassifier.load()
+    return {
+        at: classifier.read(source.said[slice(*each.span)], vectors.get(at), model)
+        for at, each in enumerate(source.statements)
+        if not each.cues & _NEVER_STANDS and _may_stand(source.said, each)
+    }
+
+
+def _may_stand(text: str, statement: Statement) -> bool:
+    """A lone word is no statement, and nor is the middle of a command."""
+    is_command = COMMAND.search(text[slice(*statement.unit)][:EMBEDDED_STATEMENT_CHARS])
+    is_part = statement.cues & (Cue.STARTS_MID_SENTENCE | Cue.ENDS_MID_SENTENCE)
+    return " " in text[slice(*statement.span)] and not (is_command and is_part)
