@@ -207,7 +207,7 @@ def _row(
     return [(example.fold, *by_statement, measures.message, floor, wanted, importance)]
 
 
-def _targets(example: Example, measures: Measures) -> list[NDArray[np.float64]]:
+def _targets(example: Example, measures: Measures) -> list[NDArray[np.floating]]:
     """For each piece of evidence among the candidates, how well each statement shows it."""
     label, statements = example.label, measures.match.statements
     memories = [example.loaded[each.id].memory for each in example.pool.candidates]

@@ -155,7 +155,7 @@ def test_a_move_to_another_model_resumes_and_stops_the_old_replicas(empty, monke
         ]
         with running(new) as api:
             assert api.page(user) == before
-            assert api.found(user, "kiln")[0] == "kiln"
+            assert api.found(user, "the kiln")[0] == "kiln"
     query = "MATCH (m:Memory) RETURN DISTINCT size(m.embedding) AS length, m.sketch AS sketch"
     assert {(row["length"], len(row["sketch"])) for row in cypher(query)} == {(64, 64)}
 

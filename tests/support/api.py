@@ -191,3 +191,4 @@ def run_upkeep(client, **options):
 def clear(cypher):
     cypher("MATCH (n) DETACH DELETE n")
     cypher("DROP INDEX memory_vectors IF EXISTS")
+    cypher("DROP INDEX statement_vectors IF EXISTS")
