@@ -3,6 +3,7 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -45,11 +46,15 @@ def test_it_waits_and_shows_progress_for_as_long_as_neo4j_lives(stalled, caplog)
     assert starting.exception() is None
 
 
-def test_it_quotes_the_log_if_neo4j_dies_meanwhile(stalled, second_server):
+def test_it_quotes_the_log_if_neo4j_dies_meanwhile(stalled, second_server, monkeypatch):
     neo4j, starting = stalled
-    neo4j.kill()
-    with pytest.raises(SetupError, match=r"stopped before it answered.*neo4j\.log") as failure:
-        starting.result()
+    monkeypatch.setattr(server, "RESTART_SECONDS", 0)
+    with monkeypatch.context() as patch:
+        # Otherwise its owner may start another before the waiting start-up sees that it has gone.
+        patch.setattr(server, "_launch", Mock(side_effect=OSError("Not yet")))
+        neo4j.kill()
+        with pytest.raises(SetupError, match=r"stopped before it answered.*neo4j\.log") as failure:
+            starting.result()
     assert "GRAPHSVC_NEO4J_URI" not in str(failure.value)
     # The spare server's owner starts it again, and the next test needs it.
     eventually(lambda: answers(second_server[1]))
