@@ -6,8 +6,8 @@ changed. A change to the signals, the network or the packing needs none of that.
 
 import asyncio
 import pickle
+import shutil
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,9 +17,7 @@ from benchmarks import cases, datasets, harness, records
 from benchmarks.cases import Case, Store
 from benchmarks.chats import Conversation, Question
 from benchmarks.vector_cache import with_cache
-from graphsvc.admin.reembed import reembed
 from graphsvc.bootstrap import Application, open_service
-from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.memory.context.block import Block
 from graphsvc.memory.context.profile import categories_asked_for
@@ -29,9 +27,9 @@ from graphsvc.memory.hashes import digest
 from graphsvc.memory.inputs import Budget, Filter
 from graphsvc.memory.records import NewMemory, NewTurn
 from graphsvc.memory.retrieval.candidates import Candidate, CandidateFinder, CandidatePool
+from graphsvc.memory.retrieval.loaded import Loaded
 from graphsvc.memory.retrieval.ranking import Ranking
 from graphsvc.memory.retrieval.request import SearchRequest
-from graphsvc.memory.retrieval.retriever import Loaded
 from graphsvc.memory.retrieval.weights import Weights
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.writer import MemoryWriter
@@ -43,9 +41,12 @@ NEVER_FITTED = -1
 OFF_TOPIC_PER_STORE = 20
 
 _ROOT = Path(graphsvc.__file__).parent
-_MAKES_STATEMENTS = "language/statements/*.*", "memory/indexing.py", "memory/statement_table.py"
+_MAKES_STORE = (
+    *(f"language/{name}/*.*" for name in ("statements", "changes", "extraction")),
+    *(f"memory/{name}.py" for name in ("indexing", "statement_table", "write/*")),
+)
 _MAKES_CANDIDATES = (
-    *(f"memory/retrieval/{name}.py" for name in ("candidates", "question", "follow_ups")),
+    *(f"memory/retrieval/{name}.py" for name in ("candidates", "question", "follow_ups", "loaded")),
     "../cypher/search.cypher",
 )
 
@@ -103,16 +104,18 @@ class _Subject:
 
 def collect(data: Path, cache: Path, further_cases: Path | None = None) -> list[Example]:
     """`further_cases` is a file of stores that are only scored."""
-    splitting = _stamp(_MAKES_STATEMENTS)
-    stamp = digest(splitting, _stamp(_MAKES_CANDIDATES))
+    storing = _stamp(_MAKES_STORE)
+    stamp = digest(storing, _stamp(_MAKES_CANDIDATES))
     subjects = _subjects(data, further_cases)
     files = [cache / "examples" / digest(stamp, each.key) for each in subjects]
     (cache / "examples").mkdir(parents=True, exist_ok=True)
     for outdated in set((cache / "examples").iterdir()) - set(files):
         outdated.unlink()
     if missing := {file: s for file, s in zip(files, subjects, strict=True) if not file.exists()}:
-        with harness.database(cache / "store") as settings:
-            asyncio.run(_gather(settings, cache, splitting, missing))
+        for outdated in set(cache.glob("store-*")) - {store := cache / f"store-{storing[:8]}"}:
+            shutil.rmtree(outdated)
+        with harness.database(store) as settings:
+            asyncio.run(_gather(settings, cache, missing))
     return [example for file in files for example in pickle.loads(file.read_bytes())]
 
 
@@ -147,24 +150,19 @@ def _stamp(patterns: Iterable[str]) -> str:
     return digest(*(file.read_bytes().hex() for file in files))
 
 
-async def _gather(
-    settings: Settings, cache: Path, splitting: str, wanted: dict[Path, _Subject]
-) -> None:
+async def _gather(settings: Settings, cache: Path, wanted: dict[Path, _Subject]) -> None:
     async with open_service(settings, writes=False) as service:
         embedder = with_cache(service.embedder, cache)
-        if not (mark := cache / "store" / "split-by").exists() or mark.read_text() != splitting:
-            await reembed(service.database, embedder, lambda *_: None)
-            mark.write_text(splitting)
-        with closing(Extractor(settings)) as extractor:
-            writer, two = MemoryWriter(service.database, embedder, extractor), asyncio.Semaphore(2)
+        writer = MemoryWriter(service.database, replace(service.drafter, embedder=embedder))
+        two = asyncio.Semaphore(2)
 
-            async def gather(file: Path, subject: _Subject) -> None:
-                async with two:
-                    examples = await _Gatherer(service, embedder, writer, subject).examples()
-                    await asyncio.to_thread(file.write_bytes, pickle.dumps(examples))
-                    print(f"Gathered the candidates of {subject.name}", flush=True)
+        async def gather(file: Path, subject: _Subject) -> None:
+            async with two:
+                examples = await _Gatherer(service, embedder, writer, subject).examples()
+                await asyncio.to_thread(file.write_bytes, pickle.dumps(examples))
+                print(f"Gathered the candidates of {subject.name}", flush=True)
 
-            await asyncio.gather(*(gather(*each) for each in wanted.items()))
+        await asyncio.gather(*(gather(*each) for each in wanted.items()))
 
 
 @dataclass(frozen=True)
@@ -216,7 +214,9 @@ class _Gatherer:
             await self.writer.record_turns(self._scope(name), turns)
 
     async def _example(self, finder: CandidateFinder, label: Question | Case) -> Example:
-        request = SearchRequest(self._scope("asking"), label.text, datetime.now(UTC), Filter())
+        request = SearchRequest(
+            self._scope("asking"), label.text, datetime.now(UTC), Filter(), finds_replaced=True
+        )
         earlier = label.thread_tail if isinstance(label, Case) else []
         turns = [NewTurn(text=each.text, role=each.role) for each in earlier]
         tail = await self.writer.record_turns(request.scope, turns)

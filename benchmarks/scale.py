@@ -22,6 +22,7 @@ from graphsvc.language.models.encoders import Encoder
 from graphsvc.language.models.runtime import Vector
 from graphsvc.memory.records import NewTurn
 from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.drafts import Drafter
 from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
@@ -111,7 +112,7 @@ async def _multiply(settings: Settings, conversations: Sequence[Conversation]) -
     extractor = _RepeatingExtractor(settings)
     async with open_service(settings, writes=False) as service:
         embedder = replace(service.embedder, encoder=_RepeatingEncoder(service.embedder.encoder))
-        writer = MemoryWriter(service.database, embedder, extractor)
+        writer = MemoryWriter(service.database, Drafter(embedder, extractor))
 
         async def store(conversation: Conversation, user: str) -> None:
             for name, thread in conversation.threads.items():

@@ -18,7 +18,8 @@ RETURN n.id AS id
 // name: writable
 // For each memory that the key can read, whether it is the key's own or only shared with it.
 UNWIND $ids AS id
-MATCH (m:Memory {id: id})
+// A version's id is its memory's, a dot and a number.
+MATCH (m:Memory {id: split(id, '.')[0]})
 WHERE
   // include: parts.readable
 RETURN id,

@@ -1,4 +1,4 @@
-// The steps of forgetting. All but the first two run after store.lock, in one transaction.
+// The steps of forgetting. From `mark` to `delete_orphans`, they run after store.lock, in one transaction.
 
 // name: within
 // All that is under the scope, less the facts read from turns, which follow their sources.
@@ -12,8 +12,98 @@ MATCH (m:Memory {id: id})-[:RECORDED_IN]->(s)
 WHERE $within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids[key])
 RETURN DISTINCT m.id AS id, s.stripe AS stripe
 
+// name: fact_sources
+// The turns that state these facts and are not being erased too, with their other facts' spans.
+UNWIND $ids AS id
+MATCH (fact:Memory {id: id} WHERE NOT fact.standalone)-[d:DERIVED_FROM]->(m)-[:RECORDED_IN]->(s)
+WHERE NOT m.id IN $ids AND
+  ($within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids[key])) AND
+  // include: parts.in_key_scope
+RETURN id AS fact, [d.start, d.end] AS span, properties(s) AS scope,
+  [(m)<-[other:DERIVED_FROM]-(kept WHERE NOT kept.standalone AND NOT kept.id IN $ids)
+    | [other.start, other.end]] AS others,
+  // include: models.memory
+  AS memory
+
+// name: versions
+UNWIND $versions AS version
+MATCH (m:Memory {id: version[0]})-[:HAD_VERSION]->(old {position: version[1]})
+WHERE EXISTS {
+  (m)-[:RECORDED_IN]->(s)
+  WHERE $within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids[key])
+}
+DETACH DELETE old
+RETURN count(old) AS count
+
+// name: entity
+// `linked` are the key's own memories that are tied to it. A fact stands for its turns.
+MATCH (e:Entity {id: $id})
+WHERE EXISTS {
+  MATCH (e)<-[:MENTIONS|SAID_BY]-(m) WHERE
+    // include: parts.readable
+}
+RETURN e.scopeKey AS scopeKey,
+  // include: parts.entity
+  AS entity,
+  COLLECT {
+    MATCH (e)<-[:MENTIONS|SAID_BY]-(near)-[:DERIVED_FROM*0..1]->(m)
+    WHERE (m = near OR NOT near.standalone) AND
+      // include: parts.in_key_scope
+    RETURN DISTINCT m.id
+  } AS linked
+
+// name: naming
+// The memories that have the words of one of its names, and are not tied to a namesake by them.
+RETURN COLLECT {
+  UNWIND $memoryQueries AS text
+  CALL db.index.fulltext.queryNodes('memory_terms', text) YIELD node AS m
+  WHERE NOT EXISTS {
+    (m)-[r:MENTIONS]->(other)
+    WHERE other.key = $key OR any(name IN r.names WHERE toLower(name) IN $names)
+  } AND NOT m.kind IN ['trigger', 'pattern'] AND
+    // include: parts.in_key_scope
+  RETURN DISTINCT [m.id, m.text]
+} AS memories, COLLECT {
+  UNWIND $entityQueries AS text
+  CALL db.index.fulltext.queryNodes('entity_terms', text) YIELD node AS e
+  RETURN DISTINCT
+    // include: parts.entity
+} AS entities
+
+// name: following
+// The next turns after one that names this person alone, up to any that names another.
+UNWIND $ids AS id
+MATCH (named:Memory {id: id})
+WHERE NOT EXISTS { (named)-[:MENTIONS]->(other {type: 'PERSON'} WHERE other.key <> $key) }
+  AND NOT EXISTS { (named)-[:SAID_BY]->({key: $key}) }
+MATCH (named) (()-[:NEXT]->(step WHERE step.day = named.day
+  AND NOT EXISTS { (step)-[:MENTIONS]->(other {type: 'PERSON'} WHERE other.key <> $key) })){1,3} (m)
+WHERE
+  // include: parts.in_key_scope
+RETURN DISTINCT m.id AS id, m.text AS text
+
+// name: with_derived
+// The memories, and those that forget.mark would erase with them.
+UNWIND $ids AS id
+MATCH (:Memory {id: id})<-[:DERIVED_FROM*0..]-(m)
+WITH DISTINCT m
+WHERE (m.id IN $ids OR m.kind <> 'fact' OR m.standing IS NOT NULL
+  OR NOT EXISTS { (m)-[:DERIVED_FROM]->(source WHERE NOT source.id IN $ids) }) AND
+  // include: parts.in_key_scope
+RETURN m.id AS id, [(m)-[:RECORDED_IN]->(s) | s.stripe][0] AS stripe,
+  // include: models.memory
+  AS memory
+ORDER BY m.occurredAt, m.id
+
+// name: versions_naming
+MATCH (e:Entity {id: $id})
+MATCH (m:Memory {scopeKey: e.scopeKey})-[:HAD_VERSION]->(old WHERE old.text =~ $pattern)
+WHERE
+  // include: parts.in_key_scope
+DETACH DELETE old
+
 // name: mark
-// A fact is erased with its last source, and any other derived memory with any of its sources. The
+// A fact that the rules read is erased with its last source, and all else with any source. The
 // nodes get a label that the next steps can test cheaply, and that is never committed.
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
@@ -23,7 +113,8 @@ CALL (given) {
   UNWIND given AS m
   MATCH (m)<-[:DERIVED_FROM*]-(drawn)
   WITH DISTINCT drawn
-  WHERE drawn.kind <> 'fact' OR NOT EXISTS { (drawn)-[:DERIVED_FROM]->(:!Erasing) }
+  WHERE drawn.kind <> 'fact' OR drawn.standing IS NOT NULL
+    OR NOT EXISTS { (drawn)-[:DERIVED_FROM]->(:!Erasing) }
   SET drawn:Erasing
   RETURN collect(drawn.id) AS derived
 }
@@ -35,6 +126,17 @@ UNWIND $ids AS id
 MATCH (before:!Erasing)-[:NEXT]->(first:Memory {id: id})
 MATCH (first) (()-[:NEXT]->(:Erasing))* ()-[:NEXT]->(after:!Erasing)
 CREATE (before)-[:NEXT]->(after)
+
+// name: relink_revisions
+// What these memories retired stays retired by the next change in its chain that is not among them.
+UNWIND $ids AS id
+MATCH (gone:Memory {id: id})-[first:REVISES {retires: true}]->(older WHERE NOT older.id IN $ids)
+MATCH (gone) ((passed WHERE passed.id IN $ids)<-[later:REVISES {retires: true}]-())+ (next)
+WHERE NOT next.id IN $ids AND
+  // include: parts.same_chain
+WITH first, older, next, later[-1] AS last
+CREATE (next)-[r:REVISES]->(older)
+SET r = properties(first), r += last {.newerStart, .newerEnd}, r.partial = first.partial OR last.partial
 
 // name: relink_supersessions
 // What a marked memory superseded passes to the next survivor, or else becomes current again.
@@ -54,7 +156,7 @@ WITH m, id,
   [(m)-[:MENTIONS|SAID_BY|IN_THREAD|RECORDED_IN]->(n) | elementId(n)] AS holders,
   [(m)<-[:DERIVED_FROM]-(fact:!Erasing) | fact.id] AS facts
 CALL (id) { MATCH ()-[r:RELATES {memoryId: id}]->() DELETE r }
-CALL (m) { MATCH (m)-[:HAS_STATEMENT]->(statement) DETACH DELETE statement }
+CALL (m) { MATCH (m)-[:HAS_STATEMENT|HAD_VERSION]->(part) DETACH DELETE part }
 DETACH DELETE m
 RETURN holders, facts
 
@@ -72,16 +174,25 @@ WHERE NOT EXISTS { (fact)-[:DERIVED_FROM]->()-[:RECORDED_IN]->(s) }
 DELETE r
 
 // name: delete_orphans
-// Entities, threads, scopes and users go when nothing is left that refers to them.
+// Entities, threads, scopes and users go when nothing is left that refers to them. Returns the
+// entities that stay and have aliases, with the names that are still in use.
+CALL () {
+  UNWIND $holders AS id
+  MATCH (n) WHERE elementId(n) = id
+  FILTER NOT EXISTS { (n)<-[:MENTIONS|SAID_BY|IN_THREAD|RECORDED_IN]-() }
+  OPTIONAL MATCH (n)-[:OF_USER]->(user)
+  DETACH DELETE n
+  WITH collect(DISTINCT user) AS users
+  UNWIND users AS user
+  FILTER NOT EXISTS { (user)--() }
+  DELETE user
+}
 UNWIND $holders AS id
-MATCH (n) WHERE elementId(n) = id
-FILTER NOT EXISTS { (n)<-[:MENTIONS|SAID_BY|IN_THREAD|RECORDED_IN]-() }
-OPTIONAL MATCH (n)-[:OF_USER]->(user)
-DETACH DELETE n
-WITH collect(DISTINCT user) AS users
-UNWIND users AS user
-FILTER NOT EXISTS { (user)--() }
-DELETE user
+MATCH (e) WHERE elementId(e) = id AND size(e.aliases) > 0
+RETURN
+  // include: parts.entity
+  AS entity,
+  COLLECT { MATCH (e)<-[r:MENTIONS]-() UNWIND r.names AS name RETURN DISTINCT name } AS names
 
 // name: agent
 // An agent that has no memory or workflow left, and its patterns.

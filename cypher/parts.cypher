@@ -44,15 +44,37 @@ AND ($filter.until IS NULL OR m.occurredAt <= $filter.until)
 AND ($filter.heldAt IS NULL OR m.supersededAt IS NULL OR m.supersededAt > $filter.heldAt)
 
 // name: outdated
-// The spans of m's text that state a fact since superseded, each with that fact's id.
-[(m)<-[d:DERIVED_FROM]-(fact WHERE fact.supersededAt <= $heldAt AND NOT fact.standalone)
-  | [d.start, d.end, fact.id]]
+// The spans of m's text that no longer hold, and whether each still says something that the later
+// statement does not. A revision knows the span better than a fact that was superseded with it.
+[(m)<-[r:REVISES {retires: true}]-(newer WHERE newer.occurredAt <= $heldAt)
+  | [r.start, r.end, r.partial]]
++ [(m)<-[d:DERIVED_FROM]-(fact WHERE
+  // include: parts.superseded_fact
+) | [d.start, d.end, false]]
+
+// name: superseded_fact
+// `fact`, which d read from m, has been superseded, and not by a revision of m itself.
+fact.supersededAt <= $heldAt AND NOT fact.standalone AND NOT EXISTS {
+  (m)<-[own:REVISES {retires: true} WHERE own.start < d.end AND d.start < own.end]-()
+}
+
+// name: same_chain
+// Each of the `later` revisions retires the assertion that the one before, from `first`, made.
+// Neo4j 2026.08 fails on allReduce in a subquery expression within an aggregation, so use CALL.
+allReduce(
+  at = first.newerStart,
+  step IN later | CASE WHEN step.olderAt = at THEN step.newerStart ELSE -1 END,
+  at >= 0
+)
 
 // name: stale
-// m is a summary or digest of something that has expired, or been superseded since m was made.
+// m is a summary or digest of something that has expired, or been changed since m was made.
 (m.derived AND m.standalone AND EXISTS {
   MATCH (m)-[:DERIVED_FROM]->+(source WHERE NOT source.derived)
-  WHERE source.supersededAt IS NOT NULL OR source.expiresAt <= $now OR EXISTS {
+  WHERE source.supersededAt IS NOT NULL OR source.expiresAt <= $now
+    OR source.editedAt > m.createdAt
+    OR EXISTS { (source)<-[:REVISES {retires: true}]-(newer WHERE newer.createdAt > m.createdAt) }
+    OR EXISTS {
     (source)<-[:DERIVED_FROM]-(fact WHERE NOT fact.standalone)<-[:SUPERSEDES]-(successor)
     WHERE successor.createdAt > m.createdAt
   }
@@ -65,10 +87,15 @@ AND ($filter.heldAt IS NULL OR m.supersededAt IS NULL OR m.supersededAt > $filte
   m.id, m.sketch, m.fingerprint, m.threadKey, m.position, m.live, m.layer, m.level, m.role,
   m.speaker, m.day, m.occurredAt.epochSeconds, m.utcOffset, m.traits, m.confidence, m.accessCount,
   m.pinned,
-  CASE WHEN NOT m.derived THEN null
+  // A fact that the chat model wrote stands apart from its turns.
+  CASE WHEN NOT m.derived OR m.standing IS NOT NULL THEN null
     // A summary may have thousands of sources, and ranking asks only whether it has any.
     WHEN m.standalone THEN COLLECT { MATCH (m)-[:DERIVED_FROM]->(source) RETURN source.id LIMIT 1 }
     ELSE [(m)-[:DERIVED_FROM]->(source) | source.id] END,
   CASE WHEN m.statementRows IS NULL THEN [m.text, m.terms, m.derived] END,
   m.statementRows, m.statementTerms, m.statementVectors
 ]
+
+// name: entity
+// What entity resolution needs of e.
+e {.key, .name, .aliases, .type, speaks: COUNT { (e)<-[:SAID_BY]-() } > 0}

@@ -28,6 +28,47 @@ RETURN id,
   // include: models.memory
   AS memory
 
+// name: with_sources
+// Expired or not. `sources` are the turns that stand for it in a block, if it is the rules' fact.
+MATCH (m:Memory {id: $id})
+WHERE
+  // include: parts.readable
+RETURN
+  // include: models.memory
+  AS memory,
+  [(m WHERE NOT m.standalone AND m.standing IS NULL)-[:DERIVED_FROM]->(turn) | turn.id] AS sources
+
+// name: history
+// Its versions, and what it superseded. A turn supersedes through its revisions.
+UNWIND $ids AS id
+MATCH (head:Memory {id: id})
+CALL (head) {
+  CALL (head) {
+    MATCH (head)-[:SUPERSEDES]->*(m) RETURN m
+    UNION
+    MATCH (head)-[:REVISES {retires: true}]->+(m) RETURN DISTINCT m
+  }
+  FILTER
+    // include: parts.visible
+  UNWIND [null] + [(m)-[:HAD_VERSION]->(version) | version] AS version
+  FILTER (m <> head OR version IS NOT NULL) AND (m.derived = head.derived OR m.standalone)
+  RETURN m, version
+  ORDER BY m = head DESC, m.occurredAt DESC, m.id DESC, version.position DESC LIMIT $limit
+}
+RETURN id, properties(version) AS version,
+  // include: models.memory
+  AS memory
+
+// name: revisions
+UNWIND $ids AS id
+MATCH (:Memory {id: id})-[r:REVISES]->(m)
+WHERE
+  // include: parts.visible
+RETURN id, r.kind AS kind, r.certain AS certain, r.start AS start, r.end AS end,
+  // include: models.memory
+  AS memory
+ORDER BY m.occurredAt DESC, m.id DESC
+
 // name: mentioned
 UNWIND $ids AS id
 MATCH (:Memory {id: id})-[:MENTIONS]->(e)
@@ -40,20 +81,23 @@ MATCH (e:Entity {id: id})
 CALL (e) {
   MATCH (e)-[r:RELATES]-()
   MATCH (m:Memory {id: r.memoryId})
-  WHERE ($history OR (m.supersededAt IS NULL AND NOT
+  WITH r, m, m.supersededAt IS NULL AND NOT EXISTS {
+    (m)<-[change:REVISES {retires: true} WHERE change.start <= r.at < change.end]-()
+  } AS current
+  WHERE ($history OR (current AND NOT
     // include: parts.stale
   )) AND
     // include: parts.visible
-  RETURN r, m AS fact ORDER BY m.occurredAt DESC, m.id DESC LIMIT $first
+  RETURN r, current, m AS fact ORDER BY m.occurredAt DESC, m.id DESC LIMIT $first
 }
-WITH id, r, fact, coalesce(COLLECT {
+WITH id, r, current, coalesce(COLLECT {
   MATCH (fact WHERE NOT fact.standalone)-[:DERIVED_FROM]->(m)
   WHERE
     // include: parts.readable
   RETURN m ORDER BY m.occurredAt, m.id LIMIT 1
 }[0], fact) AS m
 RETURN id, startNode(r) AS subject, r.predicate AS predicate, endNode(r) AS object,
-  fact.supersededAt IS NULL AS current,
+  current,
   // include: models.memory
   AS memory
 
@@ -102,7 +146,8 @@ RETURN id, COUNT {
 // Through the memories, so that an entity of expired memories alone is not shown.
 // include: parts.scopes_within
 MATCH (s)<-[:RECORDED_IN]-(m)-[:MENTIONS|SAID_BY]->(e)
-WHERE ($name IS NULL OR e.folded = $name) AND ($part IS NULL OR e.folded CONTAINS $part) AND
+WHERE any(name IN [e.folded] + coalesce(e.foldedAliases, [])
+    WHERE ($name IS NULL OR name = $name) AND ($part IS NULL OR name CONTAINS $part)) AND
   // include: parts.visible
 WITH DISTINCT e
 
@@ -114,6 +159,48 @@ RETURN e AS entity ORDER BY e.folded, e.id LIMIT $limit
 // name: entity_count
 // include: read.entities_within
 RETURN count(e) AS count
+
+// name: users
+// A key sees the users that have a scope within its own.
+MATCH (u:User WHERE u.id > $after AND u.id = coalesce($keyScope.userId, u.id))
+LET scopes = COLLECT {
+  MATCH (u)<-[:OF_USER]-(n) WHERE
+    // include: lists.in_key_scope
+  RETURN n
+}
+FILTER size(scopes) > 0
+
+// name: user_page
+// include: read.users
+WITH u, scopes ORDER BY u.id LIMIT $limit
+CALL (scopes) {
+  UNWIND scopes AS s
+  MATCH (s)<-[:RECORDED_IN]-(m WHERE m.expiresAt IS NULL OR m.expiresAt > $now)
+  RETURN count(DISTINCT m) AS memories, max(CASE WHEN NOT m.derived THEN m.occurredAt END) AS lastAt
+}
+RETURN u.id AS id, memories, lastAt ORDER BY id
+
+// name: user_count
+// include: read.users
+RETURN count(u) AS count
+
+// name: threads
+// include: parts.scopes_within
+MATCH (s)<-[:RECORDED_IN]-(m)-[:IN_THREAD]->(t)
+WHERE
+  // include: parts.in_key_scope
+WITH t, count(m) AS turns, max(m.occurredAt) AS lastAt, min(s.key) AS first
+
+// name: thread_page
+// include: read.threads
+FILTER $after IS NULL OR lastAt < $after[0] OR (lastAt = $after[0] AND t.key < $after[1])
+WITH t, turns, lastAt, first ORDER BY lastAt DESC, t.key DESC LIMIT $limit
+MATCH (s:Scope {key: first})
+RETURN t.key AS key, turns, lastAt, properties(s) AS scope ORDER BY lastAt DESC, key DESC
+
+// name: thread_count
+// include: read.threads
+RETURN count(t) AS count
 
 // name: external_ids
 MATCH (m:Memory {scopeKey: $key, standalone: true})

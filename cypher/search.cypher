@@ -1,28 +1,32 @@
 // From a question to candidates, and from the best candidates to whole memories.
 
 // name: named
-// The entities whose name begins with a word of the question.
+// The entities that have a word of the question in a name of theirs.
 FILTER
   // include: store.is_current
 LET named = COLLECT {
-  MATCH (e:Entity) USING INDEX SEEK e:Entity(scopeKey, firstWord)
-  WHERE e.scopeKey IN $keys AND e.firstWord IN $words
+  UNWIND $entityQueries AS text
+  CALL db.index.fulltext.queryNodes('entity_terms', text) YIELD node AS e
   WITH e ORDER BY e.key LIMIT 200
   RETURN {
     node: e,
     speaks: COUNT { (e)<-[:SAID_BY]-() } > 0,
+    isNamed: e.type <> 'THING'
+      AND any(name IN [e.folded] + coalesce(e.foldedAliases, []) WHERE $folded CONTAINS name),
     // Those whom the question names by what they are to this one: "my sister".
     tied: CASE WHEN size($roles) = 0 THEN []
       ELSE COLLECT {
         MATCH (e)-[r:RELATES WHERE r.predicate IN $roles]->(other)
+        WHERE EXISTS { (fact:Memory {id: r.memoryId} WHERE fact.supersededAt IS NULL) }
         RETURN other ORDER BY r.memoryId DESC, other.key LIMIT 3
       } END
   }
 }
 
 // name: answer
-RETURN candidates, [e IN named WHERE e.speaks OR size(e.tied) > 0 |
-  [e.node.name, e.speaks, [other IN e.tied | other.name]]] AS people
+RETURN candidates, [e IN named WHERE e.speaks OR size(e.tied) > 0
+    OR (e.isNamed AND size(e.node.aliases) > 0) |
+  [e.node.name, e.speaks, [other IN e.tied | other.name], coalesce(e.node.aliases, [])]] AS people
 
 // name: by_words
 // The candidates that need no vector, so that this runs while the question is being embedded.
@@ -34,13 +38,14 @@ CALL (named) {
     CALL (named) {
       UNWIND $lucene AS text
       CALL db.index.fulltext.queryNodes('memory_terms', text) YIELD node AS hit, score
-      WHERE hit.validUntil > $nowMs
+      WHERE hit.validUntil > $nowMs OR
+        // include: search.leads_to_replacement
       WITH hit, score LIMIT 2 * $depth
       WITH hit ORDER BY score DESC, hit.id DESC LIMIT $depth
       // include: search.leading
       UNION
       UNWIND (reduce(tied = [], e IN named | tied + e.tied) + [e IN named
-        WHERE NOT e.speaks AND e.node.type <> 'THING' AND $folded CONTAINS e.node.folded | e.node
+        WHERE NOT e.speaks AND e.isNamed | e.node
       ])[..8] AS entity
       CALL (entity) {
         MATCH (entity)<-[:MENTIONS]-(hit WHERE hit.validUntil > $nowMs)
@@ -128,6 +133,11 @@ CALL () {
 FILTER NOT m.id IN $known
 // include: search.candidates
 
+// name: leads_to_replacement
+// A note that a change has superseded is still found by its words, for a block to show that change.
+($replaced AND hit.supersededAt IS NOT NULL AND hit.expiresAt IS NULL
+  AND COUNT { (hit)<-[:REVISES]-() } > 0)
+
 // name: leading
 // Only the best hits bring their neighbours, which would otherwise be most of the candidates.
 WITH collect(hit) AS hits
@@ -148,7 +158,9 @@ CALL (hit, leads) {
 WITH DISTINCT m
 
 // name: candidates
-FILTER m.validUntil > $nowMs
+FILTER m.validUntil > $nowMs OR any(hit IN [m] WHERE
+  // include: search.leads_to_replacement
+)
 RETURN collect(
   // include: parts.candidate
 ) AS candidates
@@ -202,25 +214,57 @@ WHERE
 RETURN m.id AS id, m.text AS text, m.role AS role ORDER BY m.position DESC
 
 // name: load
-// The whole of the few candidates that rank best. Each outdated clause comes with what stands now
-// in its place: the turn that said so and the span there, or else the later memory itself.
+// The whole of the few candidates that rank best. Each span that has changed, or may have, comes
+// with what stands now: the turn that said so and the span there, or else the later memory itself.
 UNWIND $ids AS id
 MATCH (hit:Memory {id: id})
 CALL (hit) {
-  MATCH (hit)<-[d:DERIVED_FROM]-(fact WHERE fact.supersededAt <= $heldAt AND NOT fact.standalone)
-  RETURN collect([d.start, d.end, COLLECT {
-    MATCH (fact)<-[:SUPERSEDES*]-(latest)
+  WITH hit AS m
+  MATCH (m)<-[d:DERIVED_FROM]-(fact WHERE
+    // include: parts.superseded_fact
+  )
+  WITH d AS read, fact AS old
+  RETURN collect([read.start, read.end, true, false, COLLECT {
+    MATCH (old)<-[:SUPERSEDES*]-(latest)
     WHERE latest.occurredAt <= $heldAt
       AND (latest.supersededAt IS NULL OR latest.supersededAt > $heldAt)
-    OPTIONAL MATCH (latest WHERE NOT latest.standalone)-[stated:DERIVED_FROM]->(source)
-    WITH coalesce(source, latest) AS m, stated
+    OPTIONAL MATCH (latest WHERE NOT latest.standalone AND latest.standing IS NULL)
+      -[stated:DERIVED_FROM]->(source)
+    WITH coalesce(source, latest) AS successor, stated, old
+    OPTIONAL MATCH (successor WHERE stated IS NULL)-[said:REVISES]->()<-[:DERIVED_FROM]-(old)
+    CALL (successor, stated, said) {
+      WITH successor AS m
+      WHERE
+        // include: parts.filter
+      RETURN [
+        // include: models.memory
+        , coalesce(stated.start, said.newerStart), coalesce(stated.end, said.newerEnd),
+        // include: parts.outdated
+        , false
+      ] AS found
+    }
+    RETURN found ORDER BY successor.occurredAt LIMIT 1
+  }[0]]) AS superseded
+}
+CALL (hit) {
+  MATCH (hit)<-[first:REVISES WHERE first.kind <> 'ADDS']-(newer WHERE newer.occurredAt <= $heldAt)
+  WITH first, newer AS next
+  OPTIONAL CALL (first, next) {
+    MATCH (next) (()<-[later:REVISES {retires: true}]-(n WHERE n.occurredAt <= $heldAt))* (m)
     WHERE
+      // include: parts.same_chain
+      AND
       // include: parts.filter
+    WITH m, coalesce(later[-1], first) AS last, size(later) AS steps ORDER BY steps DESC LIMIT 1
     RETURN [
       // include: models.memory
-      , stated.start, stated.end
-    ] ORDER BY m.occurredAt LIMIT 1
-  }[0]]) AS outdated
+      , last.newerStart, last.newerEnd,
+      // include: parts.outdated
+      , last.partial
+    ] AS found
+  }
+  WITH first, found ORDER BY next.occurredAt DESC, next.id DESC
+  RETURN collect([first.start, first.end, first.certain, first.partial, found]) AS revised
 }
 CALL (hit) {
   MATCH (hit)<-[:NEXT]-(m WHERE m.validUntil > 0 AND m.supersededAt IS NULL)
@@ -235,7 +279,7 @@ CALL (hit) {
     // include: parts.visible
   RETURN collect(m.text)[0] AS earlier
 }
-WITH hit AS m, outdated, preceding, earlier
+WITH hit AS m, revised + superseded AS changes, preceding, earlier
 RETURN collect({
   memory:
     // include: models.memory
@@ -243,7 +287,9 @@ RETURN collect({
   stale: m.kind IN ['summary', 'digest'] AND
     // include: parts.stale
   ,
-  outdated: outdated,
+  changes: changes,
+  origins: CASE WHEN m.standing IS NULL THEN []
+    ELSE [(m)-[d:DERIVED_FROM]->(turn) | [turn.id, d.start, d.end]] END,
   preceding: preceding,
   earlier: earlier
 }) AS found

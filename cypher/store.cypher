@@ -52,7 +52,8 @@ LET runs = [status IN statuses | COUNT {
 }]
 WITH runs, deliveries,
   // include: triggers.soonest
-RETURN COUNT { (:Memory) } AS memories, runs[0] AS runs_pending, runs[1] AS runs_running,
+RETURN COUNT { (:Memory) } AS memories,
+  COUNT { (m:Memory WHERE m.consolidateAt IS NOT NULL) } AS consolidation_pending, runs[0] AS runs_pending, runs[1] AS runs_running,
   deliveries[0] AS deliveries_pending, deliveries[2] AS deliveries_failed,
   CASE WHEN soonest.at < $now THEN ($now - soonest.at) / 1000.0 ELSE 0 END
     AS trigger_lateness_seconds

@@ -17,20 +17,72 @@ RETURN identity,
   // include: models.memory
   AS memory
 
+// name: earlier
+// The entities that a write may name, and the memories that it may revise: for each new one, those
+// with most subjects in common, the latest with any, and the nearest. Then the thread's last turns.
+// Only a few properties of each hit are read, so a long history of one thing costs little.
+CALL () {
+  UNWIND $entityQueries AS text
+  CALL db.index.fulltext.queryNodes('entity_terms', text, {limit: 2000}) YIELD node AS e
+  WITH DISTINCT e ORDER BY e.id
+  RETURN collect(
+    // include: parts.entity
+  ) AS entities
+}
+CALL () {
+  CALL () {
+    UNWIND $subjectQueries AS text
+    CALL (text) {
+      CALL db.index.fulltext.queryNodes('memory_subjects', text, {limit: 2000}) YIELD node AS m, score
+      WHERE m.validUntil > $nowMs
+      WITH m, score ORDER BY score DESC, m.id DESC
+      WITH collect(m) AS hits
+      UNWIND hits[..8] + COLLECT { UNWIND hits AS m RETURN m ORDER BY m.id DESC LIMIT 3 } AS m
+      RETURN m
+    }
+    RETURN m
+    UNION
+    UNWIND $vectors AS vector
+    CALL (vector) {
+      MATCH (m:Memory)
+      SEARCH m IN (
+        VECTOR INDEX memory_vectors FOR vector
+        WHERE m.scopeKey = $scopeKey AND m.validUntil > $nowMs LIMIT 24
+      ) SCORE AS rough
+      WITH m WHERE m.subjects IS NOT NULL
+      RETURN m ORDER BY vector.similarity.cosine(m.embedding, vector) DESC, m.id DESC LIMIT 4
+    }
+    RETURN m
+    UNION
+    MATCH (m:Memory) USING INDEX m:Memory(threadKey, position)
+    WHERE m.threadKey = $threadKey AND m.position < $position
+    WITH m ORDER BY m.threadKey DESC, m.position DESC LIMIT 4
+    WHERE m.role IN ['user', 'human'] OR m.speaker IS NOT NULL
+    RETURN m
+  }
+  FILTER m.scopeKey = $scopeKey AND NOT m.id IN $skipped
+  RETURN collect(m {
+    .id, .sketch, rows: m.statementRows, vectors: m.statementVectors,
+    mentions: [(m)-[r:MENTIONS]->(e) | [e.key, e.type, coalesce(r.names, [e.name])]],
+    revisions: [(m)<-[r:REVISES {retires: true}]-(n) | [properties(r), n.id, n.occurredAt]]
+  }) AS earlier
+}
+RETURN entities, earlier
+
 // name: related
 // What a write may merge with or supersede. A fact was last stated when its latest source was.
 CALL () {
   UNWIND $identities AS identity MATCH (m:Memory {identity: identity}) RETURN m
   UNION
-  UNWIND $slots AS slot MATCH (m:Memory {slot: slot}) RETURN m
-  UNION
-  UNWIND $ids AS id MATCH (:Memory {id: id})<-[:DERIVED_FROM*0..1]-(m) RETURN m
+  UNWIND $ids AS id MATCH (:Memory {id: id})<-[:DERIVED_FROM*0..1]-(m)
+  WHERE m.id = id OR NOT m.standalone
+  RETURN m
 }
 RETURN
   // include: models.memory
   AS memory,
   COLLECT { MATCH (m)-[:DERIVED_FROM]->(t) RETURN max(t.occurredAt) }[0] AS restatedAt,
-  [(m)-[:DERIVED_FROM]->(t) | t.id] AS sources,
+  [(m)-[d:DERIVED_FROM]->(t) | [t.id, d.start, d.end]] AS sources,
   [(m)<-[:SUPERSEDES]-(next) | next.id][0] AS successor
 
 // name: open_thread
@@ -50,6 +102,15 @@ MATCH (s:Scope {key: $scopeKey})
 UNWIND $rows AS row
 CREATE (m:Memory)-[:RECORDED_IN]->(s)
 SET m = row.properties
+WITH m, row
+CALL db.create.setNodeVectorProperty(m, 'embedding', row.vector)
+// include: write.statements
+
+// name: replace
+// After rewrite.detach.
+UNWIND $rows AS row
+MATCH (m:Memory {id: row.properties.id})
+SET m += row.properties
 WITH m, row
 CALL db.create.setNodeVectorProperty(m, 'embedding', row.vector)
 // include: write.statements
@@ -81,21 +142,19 @@ CREATE (earlier)-[:NEXT]->(later)
 // Links find their entity by key, so they join the node that exists and not the one proposed.
 CALL () {
   UNWIND $entities AS entity
-  MERGE (e:Entity {key: entity.key})
-  ON CREATE SET e = entity
-  ON MATCH SET e.type = CASE WHEN e.type IN ['NAME', 'THING'] AND entity.type <> 'THING'
-    THEN entity.type ELSE e.type END
+  MERGE (e:Entity {key: entity.changes.key})
+  ON CREATE SET e += entity.new
+  SET e += entity.changes
 }
 CALL () {
   UNWIND $mentions AS link
   MATCH (m:Memory {id: link.memory}), (e:Entity {key: link.entity})
-  CREATE (m)-[:MENTIONS]->(e)
+  CREATE (m)-[:MENTIONS {names: link.names}]->(e)
 }
 CALL () {
   UNWIND $speakers AS link
   MATCH (m:Memory {id: link.memory}), (e:Entity {key: link.entity})
   CREATE (m)-[:SAID_BY]->(e)
-  SET e.type = 'PERSON'
 }
 CALL () {
   UNWIND $relations AS link
@@ -115,6 +174,34 @@ CALL () {
   MATCH (newer:Memory {id: link.newer}), (older:Memory {id: link.older})
   CREATE (newer)-[:SUPERSEDES]->(older)
 }
+CALL () {
+  UNWIND $revisions AS link
+  MATCH (newer:Memory {id: link.newer}), (older:Memory {id: link.older})
+  CREATE (newer)-[r:REVISES]->(older)
+  SET r = link.properties
+}
+
+// name: merge_entities
+// Someone who was known only by their role turns out to be a named entity.
+UNWIND $merges AS merge
+MATCH (gone:Entity {key: merge[0]}), (kept:Entity {key: merge[1]})
+CALL (gone, kept) {
+  MATCH (m)-[old:MENTIONS]->(gone)
+  MERGE (m)-[r:MENTIONS]->(kept)
+  SET r.names = coalesce(r.names, []) + old.names
+}
+CALL (gone, kept) {
+  MATCH (gone)-[old:RELATES]->(other) CREATE (kept)-[r:RELATES]->(other) SET r = properties(old)
+}
+CALL (gone, kept) {
+  MATCH (other)-[old:RELATES]->(gone) CREATE (other)-[r:RELATES]->(kept) SET r = properties(old)
+}
+DETACH DELETE gone
+
+// name: rename_entities
+UNWIND $changes AS change
+MATCH (e:Entity {key: change.key})
+SET e += change
 
 // name: derive
 // A lesson that several runs have learned is recorded in each of them.

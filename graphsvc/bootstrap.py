@@ -18,12 +18,16 @@ from graphsvc.language.models.chat import ChatModel
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.reranker import Reranker
 from graphsvc.memory.agents import AgentRepository
+from graphsvc.memory.consolidation.worker import Consolidator
 from graphsvc.memory.context.access_counter import AccessCounter
+from graphsvc.memory.context.explanation import Explainer
 from graphsvc.memory.context.profile import ProfileReader
 from graphsvc.memory.context.prompt import PromptBuilder
 from graphsvc.memory.context.recall import Recall
 from graphsvc.memory.lifecycle.archiving import Archiver
 from graphsvc.memory.lifecycle.backfill import Backfill
+from graphsvc.memory.lifecycle.editing import MemoryEditor
+from graphsvc.memory.lifecycle.entity_erasure import EntityEraser
 from graphsvc.memory.lifecycle.safe_wipe import SafeWipe
 from graphsvc.memory.lifecycle.summaries import Summariser
 from graphsvc.memory.lifecycle.upkeep import Upkeep
@@ -31,6 +35,7 @@ from graphsvc.memory.repository import MemoryRepository
 from graphsvc.memory.retrieval.retriever import Retriever
 from graphsvc.memory.retrieval.weights import Weights
 from graphsvc.memory.write.derived import DerivedDrafter
+from graphsvc.memory.write.drafts import Drafter
 from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.service import Service
 from graphsvc.settings import Settings
@@ -65,6 +70,7 @@ class Application(Service):
 
     database: Database
     embedder: Embedder
+    drafter: Drafter
     supervisor: Supervisor
 
 
@@ -165,11 +171,14 @@ def _wire(
 
     # Memory
     agents, memories = AgentRepository(database), MemoryRepository(database)
-    writer = MemoryWriter(database, embedder, extractor)
+    drafts, masks = Drafter(embedder, extractor), settings.mask_secrets
+    writer = MemoryWriter(database, drafts, settings.consolidate)
+    editor = MemoryEditor(database, drafts, settings.consolidate)
+    consolidator = Consolidator(settings, database, embedder, chat, tracing)
     retriever = Retriever(database, embedder, reranker, weights, tracing)
-    profiles = ProfileReader(database)
-    recall = Recall(retriever, profiles, accesses, tracing)
-    drafter, summariser = DerivedDrafter(embedder, extractor), Summariser(weights.clause)
+    profiles = ProfileReader(database, masks)
+    recall = Recall(retriever, profiles, accesses, tracing, masks)
+    drafter, summariser = DerivedDrafter(drafts, masks), Summariser(weights.clause, masks)
     upkeep = Upkeep(settings, database, Archiver(database, drafter, summariser), scheduler)
 
     # Runs, and their actions
@@ -205,6 +214,10 @@ def _wire(
         agents=agents,
         memories=memories,
         writer=writer,
+        editor=editor,
+        entities=EntityEraser(database),
+        consolidator=consolidator,
+        explainer=Explainer(database, recall),
         retriever=retriever,
         recall=recall,
         profiles=profiles,
@@ -219,10 +232,11 @@ def _wire(
         firing=firing,
         feed=feed,
         api_keys=ApiKeyRepository(database),
-        erasure=ErasureService(database, runs),
+        erasure=ErasureService(database, runs, editor),
         health=HealthCheck(database, embedder),
         database=database,
         embedder=embedder,
+        drafter=drafts,
         supervisor=Supervisor(
             settings,
             scheduler,
@@ -233,6 +247,7 @@ def _wire(
             trigger_scheduler,
             feed,
             upkeep,
-            Backfill(database, embedder),
+            Backfill(database, drafts),
+            consolidator,
         ),
     )

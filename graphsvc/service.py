@@ -6,9 +6,13 @@ from graphsvc.admin.api_keys import ApiKeyRepository
 from graphsvc.admin.erasure import ErasureService
 from graphsvc.admin.health import HealthCheck
 from graphsvc.memory.agents import AgentRepository
+from graphsvc.memory.consolidation.worker import Consolidator
+from graphsvc.memory.context.explanation import Explainer
 from graphsvc.memory.context.profile import ProfileReader
 from graphsvc.memory.context.prompt import PromptBuilder
 from graphsvc.memory.context.recall import Recall
+from graphsvc.memory.lifecycle.editing import MemoryEditor
+from graphsvc.memory.lifecycle.entity_erasure import EntityEraser
 from graphsvc.memory.lifecycle.safe_wipe import SafeWipe
 from graphsvc.memory.lifecycle.upkeep import Upkeep
 from graphsvc.memory.repository import MemoryRepository
@@ -30,6 +34,10 @@ class Service:
     agents: AgentRepository
     memories: MemoryRepository
     writer: MemoryWriter
+    editor: MemoryEditor
+    entities: EntityEraser
+    consolidator: Consolidator
+    explainer: Explainer
     retriever: Retriever
     recall: Recall
     profiles: ProfileReader

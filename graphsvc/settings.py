@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import Field, FilePath, HttpUrl, NonNegativeFloat, SecretStr, field_validator
+from pydantic import (
+    Field,
+    FilePath,
+    HttpUrl,
+    NonNegativeFloat,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
@@ -40,6 +48,10 @@ class Settings(BaseSettings):
     llm_model: str | None = None
     llm_key: SecretStr | None = None
     llm_timeout_seconds: float = Field(300, gt=0)
+    consolidate: bool = False
+    consolidate_seconds: float = Field(10, gt=0)
+    consolidate_daily_tokens: int = Field(1_000_000, ge=0)
+    mask_secrets: bool = True
 
     wipe_base: float = Field(0.55, gt=0, le=1)
     wipe_slope: float = Field(0.005, ge=0, le=1)
@@ -67,6 +79,13 @@ class Settings(BaseSettings):
 
     log_format: Literal["json", "text"] | None = None
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+    @field_validator("consolidate")
+    @classmethod
+    def _has_model(cls, is_on: bool, info: ValidationInfo) -> bool:
+        if is_on and not (info.data.get("llm_url") and info.data.get("llm_model")):
+            raise ValueError("it needs GRAPHSVC_LLM_URL and GRAPHSVC_LLM_MODEL")
+        return is_on
 
     @field_validator("allowed_origins")
     @classmethod

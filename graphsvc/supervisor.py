@@ -8,6 +8,7 @@ from functools import partial
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from graphsvc.jobs import on_event, periodic
+from graphsvc.memory.consolidation.worker import Consolidator
 from graphsvc.memory.lifecycle.backfill import Backfill
 from graphsvc.memory.lifecycle.upkeep import Upkeep
 from graphsvc.settings import Settings
@@ -19,7 +20,7 @@ from graphsvc.workflows.runs.runner import Runner
 from graphsvc.workflows.triggers.scheduler import TriggerScheduler
 
 HOUSEKEEPING_SECONDS = 30
-# How often to look whether an upgrade or a restore has left memories to split.
+# How often to look whether an upgrade or a restore has left memories to read again.
 BACKFILL_SECONDS = 3
 
 
@@ -35,6 +36,7 @@ class Supervisor:
     feed: subscriptions.SubscriptionFeed
     upkeep: Upkeep
     backfill: Backfill
+    consolidator: Consolidator
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -62,6 +64,9 @@ class Supervisor:
             )
             await start(every(POLL_SECONDS, "look for work", self.poller.poll))
             await start(every(upkeep_seconds, "do upkeep", self.upkeep.run_if_due))
-            await start(every(BACKFILL_SECONDS, "split older memories", self.backfill.run))
+            await start(every(BACKFILL_SECONDS, "read older memories", self.backfill.run))
             await start(every(HOUSEKEEPING_SECONDS, "prune updates", self.feed.prune))
+            if self.settings.consolidate:
+                seconds = self.settings.consolidate_seconds
+                await start(every(seconds, "consolidate turns", self.consolidator.run))
             yield

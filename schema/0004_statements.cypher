@@ -1,4 +1,5 @@
-// Format 4: statements and pinned memories. The service splits older memories in the background.
+// Format 4: statements, pinned memories, revisions, aliases and the queue for the chat model.
+// The service reads older memories again in the background.
 
 CREATE INDEX memory_pinned IF NOT EXISTS FOR (m:Memory) ON (m.scopeKey, m.pinned);
 CREATE INDEX statement_standing IF NOT EXISTS FOR (s:Statement) ON (s.scopeKey, s.standing);
@@ -10,6 +11,20 @@ OPTIONS {indexConfig: {
   `vector.similarity_function`: 'cosine',
   `vector.quantization.type`: 'scalar'
 }};
+
+CREATE INDEX memory_consolidation IF NOT EXISTS FOR (m:Memory) ON (m.consolidateAt);
+
+CREATE FULLTEXT INDEX memory_subjects IF NOT EXISTS
+FOR (m:Memory) ON EACH [m.subjects]
+OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}};
+
+// Until the backfill gives an entity its terms, it is found by its first word.
+CREATE FULLTEXT INDEX entity_terms IF NOT EXISTS
+FOR (e:Entity) ON EACH [e.terms, e.firstWord, e.scopeKey]
+OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}};
+
+DROP INDEX memory_slot IF EXISTS;
+DROP INDEX entity_first_word IF EXISTS;
 
 MATCH (s:Store {name: 'graphsvc'}) WHERE EXISTS { (:Memory) }
 SET s.backfilledUpTo = '';

@@ -44,7 +44,7 @@ class Link(_Record):
     type: str
     start: End
     end: End
-    properties: dict[str, str | int] = {}
+    properties: dict[str, str | bool | int | list[str]] = {}
 
 
 class Part(_Record):

@@ -27,7 +27,7 @@ class NodeSpec:
 
 
 # Between two memories, a relation is on the line of the later.
-_BETWEEN_MEMORIES = "NEXT", "DERIVED_FROM", "SUPERSEDES"
+_BETWEEN_MEMORIES = "NEXT", "DERIVED_FROM", "SUPERSEDES", "REVISES"
 
 NODE_SPECS = {
     "ApiKey": NodeSpec(),
@@ -58,7 +58,7 @@ NODE_SPECS = {
             *_BETWEEN_MEMORIES,
         ),
         incoming=("TOLD_BY", *_BETWEEN_MEMORIES),
-        parts={"HAS_STATEMENT": "Statement"},
+        parts={"HAS_STATEMENT": "Statement", "HAD_VERSION": "Version"},
     ),
 }
 RELATIONS = {"RELATES"}.union(*(spec.outgoing + spec.incoming for spec in NODE_SPECS.values()))

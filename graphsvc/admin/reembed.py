@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from graphsvc.errors import ConflictError
-from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.quantized import quantize
 from graphsvc.memory.indexing import Source
 from graphsvc.memory.lifecycle.backfill import Backfill
 from graphsvc.memory.scope import LOCK_STRIPES
+from graphsvc.memory.write.drafts import Drafter
 from graphsvc.store.database import Database, Row
 from graphsvc.store.migrations import check_dimensions, make_indexes
 from graphsvc.workflows.runs.learning import describe_pattern
@@ -16,9 +16,10 @@ BATCH = 128
 
 
 async def reembed(
-    database: Database, embedder: Embedder, advance: Callable[[int, int], object]
+    database: Database, drafter: Drafter, advance: Callable[[int, int], object]
 ) -> int:
     """Returns how many memories this call embedded. `advance` gets the count and the total."""
+    embedder = drafter.embedder
     check_dimensions(embedder.name, embedder.dimensions)
     model = {"model": embedder.name, "dimensions": embedder.dimensions}
     (begun,) = await database.write("reembed.begin", **model)
@@ -42,7 +43,7 @@ async def reembed(
         advance(count, left["count"])
     await make_indexes(database, embedder.dimensions)
     await database.write("reembed.finish", **model)
-    await Backfill(database, embedder).run()
+    await Backfill(database, drafter).run()
     return count
 
 

@@ -72,7 +72,7 @@ async def _store(batch: Sequence[Node], transaction: Transaction) -> Counter[str
             more = {"type": type, "part": part_label}
             await transaction.fill("export.create_parts", words | more, parts=parts)
 
-    if any(n.node == "Memory" and "statementRows" not in n.properties for n in added):
+    if any(n.node == "Memory" and "analysed" not in n.properties for n in added):
         await transaction.run("backfill.restart")
 
     links = defaultdict(list)

@@ -36,6 +36,7 @@ class AppState:
     def attach(self, service: Service) -> None:
         self._service = service
         service.runs.listen(self.metrics.record_transition)
+        service.consolidator.listen(self.metrics.record_consolidation)
 
     @property
     def has_started(self) -> bool:

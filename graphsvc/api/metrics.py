@@ -12,12 +12,14 @@ from prometheus_client import (
 )
 
 from graphsvc.logs import add_fields
+from graphsvc.memory.consolidation.worker import CallReport
 from graphsvc.workflows.runs.transitions import Transition
 
 _SECONDS = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60
 # The columns of the query store.backlog.
 _OF_THE_GRAPH = {
     "memories": "Memories in the graph.",
+    "consolidation_pending": "Turns that wait for the chat model.",
     "runs_pending": "Runs that wait for a replica or a worker.",
     "runs_running": "Runs under way.",
     "deliveries_pending": "Deliveries that are under way or await a retry.",
@@ -33,6 +35,9 @@ class Metrics:
         self.responses = self._counter("http_responses", "HTTP responses.", "route", "status")
         self._operations = self._counter("operations", "GraphQL operations.", "field", "code")
         self._ended = self._counter("runs_ended", "Runs that this replica has ended.", "status")
+        self._calls = self._counter("consolidation_calls", "Calls to consolidate turns.", "outcome")
+        self._tokens = self._counter("consolidation_tokens", "The tokens of those calls.", "kind")
+        self._facts = self._counter("consolidation_facts", "The facts that they gave.", "outcome")
         self._seconds = Histogram(
             "graphsvc_operation_seconds",
             "The time that an operation took, by its first field.",
@@ -54,6 +59,13 @@ class Metrics:
     def record_transition(self, transition: Transition) -> None:
         if transition.ends:
             self._ended.labels(transition.run.status.value).inc()
+
+    def record_consolidation(self, report: CallReport) -> None:
+        self._calls.labels(report.outcome).inc()
+        self._tokens.labels("input").inc(report.usage.input_tokens)
+        self._tokens.labels("output").inc(report.usage.output_tokens)
+        self._facts.labels("kept").inc(report.kept)
+        self._facts.labels("dropped").inc(report.dropped)
 
     def text(self, backlog: Mapping[str, float] | None) -> bytes:
         """`backlog` is None while the database does not answer."""

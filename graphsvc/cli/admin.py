@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -19,8 +19,10 @@ from graphsvc.admin.restore import restore
 from graphsvc.bootstrap import open_service, open_store
 from graphsvc.cli.runner import progress_bar
 from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError, SetupError
+from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.drafts import Drafter
 from graphsvc.settings import Settings
 from graphsvc.store.connection import connect, startup_step
 from graphsvc.store.migrations import migrate
@@ -74,8 +76,8 @@ async def reembed_with(model: str | None, force: bool, settings: Settings) -> No
             return
         embedder = await Embedder.load(settings.model_copy(update={"embedding_model": name}))
         try:
-            with progress_bar("Embedding") as show:
-                count = await reembed(database, embedder, show)
+            with progress_bar("Embedding") as show, closing(Extractor(settings)) as extractor:
+                count = await reembed(database, Drafter(embedder, extractor), show)
         finally:
             await embedder.close()
     print(f"Embedded {count} memories. Start the service with GRAPHSVC_EMBEDDING_MODEL={name}")

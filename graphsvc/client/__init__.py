@@ -4,6 +4,8 @@ from graphsvc.client.clients import AsyncClient, Client
 from graphsvc.client.inputs import Action, Filter, NewMemory, Scope, Turn, Usage
 from graphsvc.client.replies import (
     Context,
+    Entity,
+    Explanation,
     Hit,
     Memory,
     Page,
@@ -12,7 +14,9 @@ from graphsvc.client.replies import (
     Run,
     Schedule,
     Thread,
+    ThreadInfo,
     Trigger,
+    User,
     Wipe,
     Workflow,
 )
@@ -31,8 +35,9 @@ from graphsvc.errors import (
 
 __all__ = [
     "Action", "AmbiguousScheduleError", "AsyncClient", "Client", "ConflictError", "Context",
-    "Filter", "ForbiddenError", "GraphsvcError", "Hit", "InvalidInputError", "InvalidScheduleError",
-    "LimitExceededError", "Memory", "NewMemory", "NotFoundError", "Page", "ProfileEntry", "Prompt",
-    "Run", "Schedule", "Scope", "Thread", "Trigger", "Turn", "UnauthenticatedError",
-    "UnavailableError", "Usage", "Wipe", "Workflow",
+    "Entity", "Explanation", "Filter", "ForbiddenError", "GraphsvcError", "Hit",
+    "InvalidInputError", "InvalidScheduleError", "LimitExceededError", "Memory", "NewMemory",
+    "NotFoundError", "Page", "ProfileEntry", "Prompt", "Run", "Schedule", "Scope", "Thread",
+    "ThreadInfo", "Trigger", "Turn", "UnauthenticatedError", "UnavailableError", "Usage", "User",
+    "Wipe", "Workflow",
 ]  # fmt: skip

@@ -1,7 +1,7 @@
 """What the client sends. The service checks the values, so that its errors name the limits."""
 
 from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
-from datetime import date
+from datetime import date, datetime
 from typing import Any, Literal
 
 from pydantic.alias_generators import to_camel
@@ -57,6 +57,13 @@ class Filter:
     since: date | None = None
     until: date | None = None
     as_of: date | None = None
+
+
+class MemoryChanges(TypedDict, total=False):
+    text: str
+    metadata: dict[str, Any] | None
+    pinned: bool
+    expires_at: datetime | None
 
 
 @dataclass(frozen=True)

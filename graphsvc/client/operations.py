@@ -1,13 +1,23 @@
 """What both clients can do. Those that need a scope use the client's own."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any, Literal, Unpack
 
 from pydantic.alias_generators import to_camel
 
 from graphsvc.client import replies
 from graphsvc.client.calls import Call, field, operation
-from graphsvc.client.inputs import Action, CheckpointType, Filter, NewMemory, Scope, Turn, Usage
+from graphsvc.client.inputs import (
+    Action,
+    CheckpointType,
+    Filter,
+    MemoryChanges,
+    NewMemory,
+    Scope,
+    Turn,
+    Usage,
+)
 from graphsvc.client.replies import Memory, Page, Run, Workflow
 
 
@@ -95,6 +105,43 @@ class Operations:
         return field("query memories", Page[Memory], **choice, **_paging(first, after))
 
     @operation
+    def explain(
+        self, query: str, memory_id: str, *, timezone: str | None = None
+    ) -> Call[replies.Explanation | None]:
+        """Why the memory is, or is not, in the block for this message."""
+        given = {"query": ("String!", query), "memoryId": ("ID!", memory_id)}
+        choice = {"scope": self._scope, "timezone": ("String", timezone)}
+        return field("query explain", replies.Explanation | None, **given, **choice)
+
+    @operation
+    def history(self, id: str) -> Call[list[Memory]]:
+        """The memory's earlier versions, and what it superseded, the latest first."""
+        call = field("query memory", replies.WithHistory | None, id=("ID!", id))
+        return replace(call, convert=lambda data: getattr(call.convert(data), "history", []))
+
+    @operation
+    def entities(
+        self, name: str | None = None, *, first: int = 50, after: str | None = None
+    ) -> Call[Page[replies.Entity]]:
+        """Those within the scope. A name may be an alias, such as "my sister"."""
+        choice = {"scope": self._scope, "name": ("String", name)}
+        return field("query entities", Page[replies.Entity], **choice, **_paging(first, after))
+
+    @operation
+    def users(self, *, first: int = 50, after: str | None = None) -> Call[Page[replies.User]]:
+        """All that the key can see, whatever the client's scope."""
+        return field("query users", Page[replies.User], **_paging(first, after))
+
+    @operation
+    def threads(
+        self, *, first: int = 50, after: str | None = None
+    ) -> Call[Page[replies.ThreadInfo]]:
+        """Those within the scope, the one with the latest turn first."""
+        return field(
+            "query threads", Page[replies.ThreadInfo], scope=self._scope, **_paging(first, after)
+        )
+
+    @operation
     def thread(self) -> Call[replies.Thread | None]:
         """The live turns of the scope's thread, oldest first."""
         return field("query thread", replies.Thread | None, scope=self._scope)
@@ -110,6 +157,27 @@ class Operations:
         """A plain string is the user's turn."""
         items = "[TurnInput!]!", [Turn(each) if isinstance(each, str) else each for each in turns]
         return field("mutation recordTurns", list[Memory], scope=self._scope, turns=items)
+
+    @operation
+    def update_memory(self, id: str, **changes: Unpack[MemoryChanges]) -> Call[Memory]:
+        """What is not given stays as it was. None clears the metadata or the expiry."""
+        types = {
+            "text": "String",
+            "metadata": "JSON",
+            "pinned": "Boolean",
+            "expires_at": "DateTime",
+        }
+        if unknown := changes.keys() - types.keys():
+            raise TypeError(f"update_memory cannot change {', '.join(sorted(unknown))}")
+        given = {to_camel(name): (types[name], value) for name, value in changes.items()}
+        return field("mutation updateMemory", Memory, id=("ID!", id), **given)
+
+    @operation
+    def forget_entity(self, id: str, *, dry_run: bool = False) -> Call[list[Memory]]:
+        """Erase all that is about the entity, and give it. A dry run only gives it."""
+        return field(
+            "mutation forgetEntity", list[Memory], id=("ID!", id), dryRun=("Boolean!", dry_run)
+        )
 
     @operation
     def forget(self, *ids: str) -> Call[int]:

@@ -31,6 +31,42 @@ class Memory(Reply):
     pinned: bool = False
 
 
+class WithHistory(Reply):
+    history: list[Memory]
+
+
+class Entity(Reply):
+    id: str
+    name: str
+    type: str
+    aliases: list[str]
+
+
+class User(Reply):
+    id: str
+    memory_count: int
+    last_active_at: datetime | None
+
+
+class ThreadInfo(Reply):
+    """`client.within(**info.scope).thread()` reads it."""
+
+    scope: Scope
+    turn_count: int
+    last_turn_at: datetime | None
+
+
+class Explanation(Reply):
+    outcome: Literal[
+        "SHOWN", "OUTRANKED", "BELOW_FLOOR", "REPEATS", "SUPERSEDED", "EXPIRED", "OUT_OF_SCOPE",
+        "NOT_A_CANDIDATE", "NO_ROOM",
+    ]  # fmt: skip
+    detail: str
+    rank: int | None
+    score: float | None
+    signals: dict[str, float] | None
+
+
 class Hit(Reply):
     memory: Memory
     score: float

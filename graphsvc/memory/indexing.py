@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
 
@@ -11,9 +11,12 @@ from graphsvc.language.models.runtime import Vector
 from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.statements.cues import COMMAND
 from graphsvc.language.statements.markdown import split_statements
+from graphsvc.language.statements.pasted import pasted_spans
 from graphsvc.language.statements.standing import Reading, Standing, StandingClassifier
 from graphsvc.language.statements.statement import NEVER_A_LINE, Cue, Statement
-from graphsvc.memory.records import USER_ROLES, passage
+from graphsvc.language.text.secrets import filled, with_masks
+from graphsvc.language.text.segments import Span
+from graphsvc.memory.records import Memory, is_reply, passage
 from graphsvc.memory.statement_table import StatementTable, pack_statements
 
 # Only this much of an assistant's or a tool's turn is embedded. Keywords find the rest.
@@ -26,18 +29,32 @@ DOCUMENT_CHARS = 2_000
 # Bounds the model's work on a text of very short sentences.
 MIN_CHARS_PER_VECTOR = 30
 
+REWORDED_KINDS = "trigger", "pattern"
+
 _NO_VECTOR = NEVER_A_LINE | Cue.VALUE
 _NEVER_STANDS = NEVER_A_LINE | Cue.CODE | Cue.ROW | Cue.VALUE | Cue.QUOTED
 
 
 @dataclass(frozen=True)
 class Source:
-    """A text to index. A note has no role, and is `derived` if the service wrote it."""
+    """A text to index. A note has no role, and is `derived` if the service wrote it.
+
+    `standing` is the class that the chat model gave it. One that `is_reworded` changes in place,
+    and so is split whenever it is read.
+    """
 
     text: str
     role: str | None = None
     speaker: str | None = None
     derived: bool = False
+    standing: str | None = None
+    is_reworded: bool = False
+
+    @classmethod
+    def of(cls, memory: Memory) -> "Source":
+        is_reworded = memory.derived and memory.kind in REWORDED_KINDS
+        parts = memory.role, memory.speaker, memory.derived, memory.standing, is_reworded
+        return cls(memory.text, *parts)
 
     @cached_property
     def said(self) -> str:
@@ -45,17 +62,34 @@ class Source:
 
     @cached_property
     def statements(self) -> list[Statement]:
-        return split_statements(self.said, is_note=self.role is None)
+        found = split_statements(self.said, is_note=self.role is None)
+        pasted = pasted_spans(self.said) if self.is_own_word else []
+        return [
+            replace(each, cues=each.cues | Cue.QUOTED) if _is_mostly_in(each.span, pasted) else each
+            for each in found
+        ]
+
+    @cached_property
+    def embedded(self) -> str:
+        """With its secrets overwritten, so that no part of one reaches the embedding model."""
+        return filled(self.said)
 
     @property
     def is_reply(self) -> bool:
-        return self.role is not None and self.role.lower() not in USER_ROLES
+        return is_reply(self.role)
+
+    @property
+    def is_own_word(self) -> bool:
+        is_document = self.role is None and len(self.said) > DOCUMENT_CHARS
+        return not (self.is_reply or self.derived or is_document)
 
     @property
     def passage(self) -> str:
         """What the memory's own vector is made from."""
-        text = self.said.strip() or self.text[:EMBEDDED_REPLY_CHARS]
-        return passage(self.speaker, text[:EMBEDDED_REPLY_CHARS] if self.is_reply else text)
+        text = self.embedded.strip() or filled(self.text)[:EMBEDDED_REPLY_CHARS]
+        return with_masks(
+            passage(self.speaker, text[:EMBEDDED_REPLY_CHARS] if self.is_reply else text)
+        )
 
 
 @dataclass(frozen=True)
@@ -116,14 +150,16 @@ def _passages(source: Source) -> dict[int, str]:
     for at, each in enumerate(source.statements):
         if not each.cues & _NO_VECTOR:
             start, end = each.unit if each.cues & Cue.CODE else each.span
-            parts = source.said[slice(*each.label)].rstrip(":"), source.said[start:end]
+            parts = source.embedded[slice(*each.label)].rstrip(":"), source.embedded[start:end]
             text = ": ".join(filter(None, parts))[:EMBEDDED_STATEMENT_CHARS]
-            found[at] = passage(source.speaker, text)
+            found[at] = with_masks(passage(source.speaker, text))
     most = 8 + len(source.said) // MIN_CHARS_PER_VECTOR
     return dict(nlargest(most, found.items(), key=lambda each: len(each[1])))
 
 
 def _indexed(source: Source, vector: Vector, own: Mapping[int, Vector], model: str) -> Indexed:
+    if source.is_reworded:
+        return Indexed(source.said, vector)
     said, statements = source.said, source.statements
     vectors = {0: vector} if len(statements) == 1 else own
     readings = _readings(source, vectors, model)
@@ -139,8 +175,9 @@ def _readings(
     source: Source, vectors: Mapping[int, Vector], model: str | None
 ) -> dict[int, Reading]:
     """Only the user's own words can stand, so that a tool's output cannot give instructions."""
-    is_document = source.role is None and len(source.said) > DOCUMENT_CHARS
-    if source.is_reply or source.derived or is_document:
+    if source.standing:
+        return dict.fromkeys(range(len(source.statements)), Reading.sure(Standing[source.standing]))
+    if not source.is_own_word:
         return {}
     classifier = StandingClassifier.load()
     return {
@@ -155,3 +192,8 @@ def _may_stand(text: str, statement: Statement) -> bool:
     is_command = COMMAND.search(text[slice(*statement.unit)][:EMBEDDED_STATEMENT_CHARS])
     is_part = statement.cues & (Cue.STARTS_MID_SENTENCE | Cue.ENDS_MID_SENTENCE)
     return " " in text[slice(*statement.span)] and not (is_command and is_part)
+
+
+def _is_mostly_in(span: Span, others: Sequence[Span]) -> bool:
+    inside = sum(max(0, min(span[1], end) - max(span[0], start)) for start, end in others)
+    return 3 * inside > span[1] - span[0]

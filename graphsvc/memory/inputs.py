@@ -52,3 +52,7 @@ class Budget:
         check_range(self.max_chars, 1, limits.MAX_TEXT_CHARS, "budget.maxChars")
         check_range(self.max_items, 1, limits.MAX_BLOCK_ITEMS, "budget.maxItems")
         check_range(self.max_item_chars, 1, limits.MAX_TEXT_CHARS, "budget.maxItemChars")
+
+    @property
+    def longest_line(self) -> int:
+        return min(self.max_chars, self.max_items * self.max_item_chars)

@@ -7,6 +7,7 @@ from enum import Enum
 
 from graphsvc import limits
 from graphsvc.errors import InvalidInputError, LimitExceededError
+from graphsvc.language.changes.comparison import Kind
 from graphsvc.language.models.usage import estimate_tokens
 from graphsvc.language.text.segments import Span
 from graphsvc.limits import check_id, check_ids, check_size, check_text, checked_time
@@ -18,6 +19,8 @@ from graphsvc.store.mapping import complete_row
 from graphsvc.store.read_retry import TornRowError
 
 USER_ROLES = "user", "human"
+# An earlier version has its memory's id, this, and its number.
+VERSION_MARK = "."
 
 
 class Layer(Enum):
@@ -115,10 +118,7 @@ class Memory:
     position: int | None = None
     live: bool | None = None
 
-    slot: str | None = None
-    slot_value: str | None = None
-    holds: bool | None = None
-    replaces: bool | None = None
+    standing: str | None = None
 
     @classmethod
     def of(cls, row: Row, asking_thread: str | None = None) -> "Memory":
@@ -159,11 +159,12 @@ class Entity:
     name: str
     type: str
     folded: str
+    aliases: Sequence[str] = ()
 
     @classmethod
     def of(cls, node: Row) -> "Entity":
         node = complete_row(models.Entity, node)
-        return cls(node["id"], node["name"], node["type"], node["folded"])
+        return cls(node["id"], node["name"], node["type"], node["folded"], node["aliases"] or ())
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +174,31 @@ class Relation:
     object: Entity
     source: Memory
     current: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Revised:
+    """An earlier memory, and the words of it that a later one replaces, corrects or adds to."""
+
+    memory: Memory
+    text: str
+    kind: Kind
+    certain: bool
+
+
+@dataclass(frozen=True, slots=True)
+class UserInfo:
+    id: str
+    memory_count: int
+    last_active_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadInfo:
+    key: str
+    scope: Scope
+    turn_count: int
+    last_turn_at: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -191,3 +217,8 @@ class Thread:
 def passage(speaker: str | None, text: str) -> str:
     """The text that the embedder and the reranker are given for a memory."""
     return f"{speaker}: {text}" if speaker else text
+
+
+def is_reply(role: str | None) -> bool:
+    """Whether a turn in this role is an assistant's or a tool's. A note has none."""
+    return role is not None and role.lower() not in USER_ROLES

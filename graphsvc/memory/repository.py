@@ -2,21 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from graphsvc.cost_budget import CostBudget
+from graphsvc.language.changes.comparison import Kind
 from graphsvc.language.text.terms import fold
 from graphsvc.limits import MAX_PAGE, check_id, check_range, checked_time
 from graphsvc.memory.inputs import Filter
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
-from graphsvc.memory.records import Entity, Memory, Relation, Thread
+from graphsvc.memory.records import (
+    VERSION_MARK,
+    Entity,
+    Memory,
+    Relation,
+    Revised,
+    Thread,
+    ThreadInfo,
+    UserInfo,
+)
 from graphsvc.memory.scope import Scope
+from graphsvc.store import models
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
+from graphsvc.store.values import native_time, optional_time
 
 T = TypeVar("T")
+
+MAX_HISTORY = 200
 
 
 class MemoryRepository:
@@ -39,6 +54,12 @@ class MemoryRepository:
     async def successors(self, ids: Sequence[str]) -> list[list[Memory]]:
         return await self._grouped("read.successors", ids, _memory)
 
+    async def history(self, ids: Sequence[str]) -> list[list[Memory]]:
+        return await self._grouped("read.history", ids, _version, limit=MAX_HISTORY)
+
+    async def revisions(self, ids: Sequence[str]) -> list[list[Revised]]:
+        return await self._grouped("read.revisions", ids, _revised)
+
     async def mentioned(self, ids: Sequence[str]) -> list[list[Entity]]:
         return await self._grouped("read.mentioned", ids, _entity)
 
@@ -51,7 +72,7 @@ class MemoryRepository:
     async def entity_memories(
         self, first: int, after: str | None, ids: Sequence[str]
     ) -> list[Page[Memory]]:
-        paging = page_parameters(first, _memory_position(after))
+        paging = page_parameters(first, _time_position("memory", after))
         groups = await self._grouped("read.entity_memory_pages", ids, _memory, **paging)
         return [page_of(group, first, _memory_cursor) for group in groups]
 
@@ -63,7 +84,7 @@ class MemoryRepository:
     async def memories(
         self, scope: Scope, filter: Filter, first: int, after: str | None
     ) -> Page[Memory]:
-        paging = page_parameters(first, _memory_position(after))
+        paging = page_parameters(first, _time_position("memory", after))
         rows = await self._read("read.memory_page", **_memory_choice(scope, filter), **paging)
         found = [Memory.of(row["memory"], scope.thread_key) for row in rows]
         return page_of(found, first, _memory_cursor)
@@ -83,6 +104,29 @@ class MemoryRepository:
 
     async def entity_count(self, scope: Scope, name: str | None, part: str | None) -> int:
         (row,) = await self._read("read.entity_count", **_entity_choice(scope, name, part))
+        return int(row["count"])
+
+    @retry_torn_reads
+    async def users(self, first: int, after: str | None) -> Page[UserInfo]:
+        position = position_in("user", after)
+        paging = page_parameters(first, None) | {"after": position[1] if position else ""}
+        rows = await self._read("read.user_page", **paging)
+        require_whole(*(row["id"] for row in rows))
+        found = [UserInfo(row["id"], row["memories"], optional_time(row["lastAt"])) for row in rows]
+        return page_of(found, first, lambda user: cursor_of("user", "", user.id))
+
+    async def user_count(self) -> int:
+        (row,) = await self._read("read.user_count", after="")
+        return int(row["count"])
+
+    @retry_torn_reads
+    async def threads(self, scope: Scope, first: int, after: str | None) -> Page[ThreadInfo]:
+        paging = page_parameters(first, _time_position("thread", after))
+        rows = await self._read("read.thread_page", within=scope.within(), **paging)
+        return page_of(list(map(_thread_info, rows)), first, _thread_cursor)
+
+    async def thread_count(self, scope: Scope) -> int:
+        (row,) = await self._read("read.thread_count", within=scope.within())
         return int(row["count"])
 
     @retry_torn_reads
@@ -131,6 +175,37 @@ def _memory(row: Row) -> Memory:
     return Memory.of(row["memory"])
 
 
+def _version(row: Row) -> Memory:
+    """An earlier version is superseded from the time of its update."""
+    memory = _memory(row)
+    if not row["version"]:
+        return memory
+    version = models.VERSION_PROJECTION.read(row["version"])
+    id = f"{memory.id}{VERSION_MARK}{version['position']}"
+    was = {"text": version["text"], "metadata": version.get("metadata")}
+    return replace(memory, id=id, superseded_at=version["replaced_at"], **was)
+
+
+def _revised(row: Row) -> Revised:
+    require_whole(row["kind"], row["certain"], row["start"], row["end"])
+    memory = _memory(row)
+    return Revised(
+        memory, memory.text[row["start"] : row["end"]], Kind(row["kind"]), row["certain"]
+    )
+
+
+def _thread_info(row: Row) -> ThreadInfo:
+    require_whole(row["key"], row["lastAt"], row["scope"].get("key"))
+    scope = Scope.of(row["scope"])
+    # A user's thread is the same one in every run.
+    scope = replace(scope, run_id=None) if scope.user_id and scope.thread_id else scope
+    return ThreadInfo(row["key"], scope, row["turns"], native_time(row["lastAt"]))
+
+
+def _thread_cursor(thread: ThreadInfo) -> str:
+    return cursor_of("thread", thread.last_turn_at.isoformat(), thread.key)
+
+
 def _entity(row: Row) -> Entity:
     return Entity.of(row["entity"])
 
@@ -160,7 +235,5 @@ def _memory_cursor(memory: Memory) -> str:
     return cursor_of("memory", memory.occurred_at.isoformat(), memory.id)
 
 
-def _memory_position(cursor: str | None) -> list[object] | None:
-    return position_in(
-        "memory", cursor, lambda key: checked_time(datetime.fromisoformat(key), "after")
-    )
+def _time_position(kind: str, cursor: str | None) -> list[object] | None:
+    return position_in(kind, cursor, lambda key: checked_time(datetime.fromisoformat(key), "after"))

@@ -13,7 +13,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from graphsvc.language.models.quantized import quantize
+from graphsvc.language.models.quantized import dequantize, quantize
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.statements.standing import Reading, Standing
 from graphsvc.language.statements.statement import NO_SPAN, Cue, Statement
@@ -32,7 +32,7 @@ ROW = np.dtype(
 HASH = np.dtype("<u4")
 
 _ORDINALS = ["", *terms("first second third fourth fifth sixth seventh eighth ninth tenth")]
-_NO_READING = Reading(Standing.NONE, np.eye(len(Standing), dtype=np.float32)[Standing.NONE])
+_NO_READING = Reading.sure(Standing.NONE)
 
 
 class StatementTable(NamedTuple):
@@ -77,6 +77,16 @@ def pack_statements(
 
 def rows_of(packed: bytes) -> NDArray[np.void]:
     return np.frombuffer(packed, ROW)
+
+
+def vector_at(table: StatementTable, place: int, whole: Vector) -> Vector:
+    """The vector of the statement at this place in the text, or else that of the whole."""
+    rows = rows_of(table.rows)
+    spans = rows["span"][rows["has_vector"] > 0]
+    for at in np.flatnonzero((spans[:, 0] <= place) & (place < spans[:, 1])):
+        vector: Vector = dequantize([table.vectors], len(whole))[at]
+        return vector
+    return whole
 
 
 def statement_of(row: np.void) -> Statement:

@@ -20,8 +20,7 @@ def migrations() -> dict[int, Path]:
 
 def index_names(format: int) -> dict[str, str]:
     """The indexes of a graph of that format. Each is an INDEX, or belongs to a CONSTRAINT."""
-    made = (_MAKES.match(each) for n in migrations() if n <= format for each in _statements(n))
-    return {match[2]: match[1] for match in made if match}
+    return {match[2]: match[1] for match in _indexes(format)}
 
 
 async def check_store(database: Database, model: str, dimensions: int | None = None) -> None:
@@ -54,9 +53,8 @@ async def migrate(database: Database, model: str, dimensions: int) -> None:
 
 async def make_indexes(database: Database, dimensions: int) -> None:
     """Create the indexes and constraints that are missing."""
-    for number in migrations():
-        for statement in filter(_MAKES.match, _statements(number)):
-            await database.migrate(statement, dimensions=dimensions)
+    for match in _indexes(max(migrations())):
+        await database.migrate(match.string, dimensions=dimensions)
     await database.migrate(_AWAIT_INDEXES)
 
 
@@ -66,6 +64,13 @@ def check_dimensions(model: str, dimensions: int) -> None:
             f"{model} makes vectors of {dimensions} dimensions, and Neo4j indexes at most "
             f"{MAX_DIMENSIONS}. Choose another GRAPHSVC_EMBEDDING_MODEL."
         )
+
+
+def _indexes(format: int) -> list[re.Match[str]]:
+    """The statements that make those which the format has, and has not dropped."""
+    statements = [each for n in migrations() if n <= format for each in _statements(n)]
+    made = filter(None, map(_MAKES.match, statements))
+    return [each for each in made if f"DROP INDEX {each[2]} IF EXISTS" not in statements]
 
 
 def _statements(format: int) -> list[str]:

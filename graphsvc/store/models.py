@@ -32,6 +32,9 @@ class BytesProperty(Property[bytes]):
 
 
 class Relates(AsyncStructuredRel):
+    """`at` is where the object stands in the text of the memory that states it."""
+
+    at = IntegerProperty()
     predicate = StringProperty(required=True)
     memory_id = StringProperty(required=True, db_property="memoryId")
 
@@ -41,6 +44,31 @@ class DerivedFrom(AsyncStructuredRel):
 
     start = IntegerProperty()
     end = IntegerProperty()
+
+
+class Mentions(AsyncStructuredRel):
+    """`names` are the memory's own for the entity, which loses a name with the last to use it."""
+
+    names = ArrayProperty(StringProperty())
+
+
+class Revises(AsyncStructuredRel):
+    """A span of the newer memory replaces, corrects or adds to `start`..`end` of the older.
+
+    It `retires` that span if it is certain and no addition. If it is `partial`, the span still says
+    something that the newer leaves out. `olderAt` is where the older assertion begins: a chain of
+    changes goes on where that is the `newerStart` of the step before.
+    """
+
+    kind = StringProperty(required=True)
+    certain = BooleanProperty(required=True)
+    retires = BooleanProperty(required=True)
+    partial = BooleanProperty(required=True)
+    start = IntegerProperty(required=True)
+    end = IntegerProperty(required=True)
+    older_at = IntegerProperty(required=True, db_property="olderAt")
+    newer_start = IntegerProperty(required=True, db_property="newerStart")
+    newer_end = IntegerProperty(required=True, db_property="newerEnd")
 
 
 class Store(AsyncStructuredNode):
@@ -119,6 +147,8 @@ class Thread(AsyncStructuredNode):
 
 
 class Entity(AsyncStructuredNode):
+    """`terms` are those of all its names. One that the backfill has yet to reach has none."""
+
     uid = StringProperty(required=True, db_property="id")
     key = StringProperty(required=True)
     scope_key = StringProperty(required=True, db_property="scopeKey")
@@ -126,6 +156,9 @@ class Entity(AsyncStructuredNode):
     folded = StringProperty(required=True)
     first_word = StringProperty(required=True, db_property="firstWord")
     type = StringProperty(required=True)
+    aliases = ArrayProperty(StringProperty())
+    folded_aliases = ArrayProperty(StringProperty(), db_property="foldedAliases")
+    terms = StringProperty()
 
     relates = AsyncRelationshipTo("Entity", "RELATES", model=Relates)
 
@@ -146,13 +179,23 @@ class Statement(AsyncStructuredNode):
     embedding = ArrayProperty(FloatProperty())
 
 
+class Version(AsyncStructuredNode):
+    """A memory's text and metadata as they were until an update. The first is at `position` 1."""
+
+    position = IntegerProperty(required=True)
+    text = StringProperty(required=True)
+    metadata = JSONProperty(ensure_ascii=False)
+    replaced_at = DateTimeNeo4jFormatProperty(required=True, db_property="replacedAt")
+
+
 class _QueryOnly(AsyncStructuredNode):
     """The properties of a memory that only indexes, queries and ranking read.
 
     The vector index can filter only on values that are set, so `validUntil`, in milliseconds, is
     far in the future where there is no end, and 0 for a turn that is all boilerplate. A
     `standalone` memory is neither a turn nor a fact that was extracted from one. The three
-    `statement` properties are a `memory.statement_table.StatementTable`.
+    `statement` properties are a `memory.statement_table.StatementTable`. `subjects` are the tokens
+    that a later change finds it by. One that is not `analysed` has format 3's entities and facts.
     """
 
     __abstract_node__ = True
@@ -173,6 +216,19 @@ class _QueryOnly(AsyncStructuredNode):
     valid_until = IntegerProperty(required=True, db_property="validUntil")
     created_at = DateTimeNeo4jFormatProperty(required=True, db_property="createdAt")
     accessed_at = DateTimeNeo4jFormatProperty(db_property="accessedAt")
+    edited_at = DateTimeNeo4jFormatProperty(db_property="editedAt")
+    subjects = StringProperty()
+    analysed = BooleanProperty()
+
+    # While a turn is queued for the chat model: when it is next due, in milliseconds.
+    consolidate_at = IntegerProperty(db_property="consolidateAt")
+    consolidate_attempts = IntegerProperty(db_property="consolidateAttempts")
+
+    # Format 3 wrote these on facts, and nothing reads them.
+    slot = StringProperty()
+    slot_value = StringProperty(db_property="slotValue")
+    holds = BooleanProperty()
+    replaces = BooleanProperty()
 
 
 class Memory(_Scoped, _QueryOnly):
@@ -208,21 +264,21 @@ class Memory(_Scoped, _QueryOnly):
     position = IntegerProperty()
     live = BooleanProperty()
 
-    # Only a fact that a later one can supersede has these.
-    slot = StringProperty()
-    slot_value = StringProperty(db_property="slotValue")
-    holds = BooleanProperty()
-    replaces = BooleanProperty()
+    # Only a fact that the chat model wrote has this: the name of its class, or NONE.
+    standing = StringProperty()
 
     recorded_in = AsyncRelationshipTo(Scope, "RECORDED_IN")
     in_thread = AsyncRelationshipTo(Thread, "IN_THREAD")
     summarizes = AsyncRelationshipTo(Thread, "SUMMARIZES")
     next = AsyncRelationshipTo("Memory", "NEXT")
-    mentions = AsyncRelationshipTo(Entity, "MENTIONS")
+    mentions = AsyncRelationshipTo(Entity, "MENTIONS", model=Mentions)
     said_by = AsyncRelationshipTo(Entity, "SAID_BY")
     derived_from = AsyncRelationshipTo("Memory", "DERIVED_FROM", model=DerivedFrom)
     supersedes = AsyncRelationshipTo("Memory", "SUPERSEDES")
+    revises = AsyncRelationshipTo("Memory", "REVISES", model=Revises)
+    versions = AsyncRelationshipTo(Version, "HAD_VERSION")
     statements = AsyncRelationshipTo(Statement, "HAS_STATEMENT")
 
 
 MEMORY_PROJECTION = Projection(Memory, without=_QueryOnly)
+VERSION_PROJECTION = Projection(Version)

@@ -1,4 +1,4 @@
-"""Drafts of memories, made without a model."""
+"""Drafts of memories, and change sets, made without a model."""
 
 from datetime import UTC, datetime
 
@@ -8,7 +8,11 @@ from graphsvc.language.extraction.results import Extraction
 from graphsvc.memory.indexing import Indexed
 from graphsvc.memory.records import NewMemory, NewTurn
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.drafts import draft_memory, draft_turn
+from graphsvc.memory.write.changeset import ChangeSet
+from graphsvc.memory.write.drafts import draft_of, new_note, new_turn
+from graphsvc.memory.write.entities import EntityResolver
+from graphsvc.memory.write.revisions import RevisionFinder
+from graphsvc.memory.write.rows import Related
 
 NOW = datetime(2027, 3, 10, tzinfo=UTC)
 SCOPE = Scope("u")
@@ -16,16 +20,17 @@ VECTOR = np.ones(4, np.float32)
 
 
 def note(text, **fields):
-    return draft_memory(
-        SCOPE, NewMemory(text=text, **fields), Extraction([], []), Indexed(text, VECTOR), NOW
-    )
+    memory = new_note(SCOPE, NewMemory(text=text, **fields), NOW)
+    return draft_of(memory, "user", Indexed(text, VECTOR), Extraction([], []), {})
 
 
 def turn(text, at, *claims, **fields):
-    given, vectors = (
-        NewTurn(text=text, occurred_at=at, **fields),
-        {s.text: VECTOR for s in claims},
-    )
-    return draft_turn(
-        SCOPE, given, Extraction([], list(claims)), Indexed(text, VECTOR), vectors, NOW
-    )
+    memory = new_turn(SCOPE, NewTurn(text=text, occurred_at=at, **fields), NOW)
+    extraction = Extraction([each.object for each in claims], list(claims))
+    vectors = {each.text: VECTOR for each in claims}
+    return draft_of(memory, "user", Indexed(text, VECTOR), extraction, vectors)
+
+
+def over(*memories, successor=None):
+    related = [Related(each, each.occurred_at, {}, successor) for each in memories]
+    return ChangeSet(SCOPE, related, NOW, EntityResolver(SCOPE.key, []), RevisionFinder([], None))

@@ -7,19 +7,12 @@ import pytest
 
 from graphsvc.errors import ConflictError, NotFoundError
 from graphsvc.language.extraction.results import Claim, Name
-from graphsvc.memory.write.changeset import ChangeSet
-from graphsvc.memory.write.rows import Related
-from tests.support.drafts import NOW, SCOPE, note, turn
-
-
-def over(*memories, successor=None):
-    related = [Related(each, each.occurred_at, frozenset(), successor) for each in memories]
-    return ChangeSet(SCOPE, related, NOW)
+from tests.support.drafts import NOW, note, over, turn
 
 
 def move(year, town):
     ada, place = Name("Ada", "PERSON"), Name(town, "GPE")
-    stated = Claim(ada, "moved to", place, 0, 1, "home", replaces=True)
+    stated = Claim(ada, "moved to", place, 0, 16)
     return turn(f"I moved to {town}.", NOW.replace(year=year), stated)
 
 
@@ -30,7 +23,7 @@ def test_only_the_latest_home_is_current_whatever_the_order_of_arrival(order):
     changes = over()
     for year, town in order:
         changes.add_turn(move(year, town))
-    facts = [draft.memory for draft in changes.created() if not draft.memory.is_turn]
+    facts = [draft.memory for draft in changes.drafts() if not draft.memory.is_turn]
     assert len(facts) == 3
     assert [each.text for each in facts if not each.superseded_at] == ["Ada moved to Bern"]
 
@@ -40,7 +33,7 @@ def test_a_duplicate_changes_the_stored_memory_and_creates_nothing():
     again = note("likes  FIGS.", metadata={"b": 2}, external_id="x")
     assert changes.add_memory(again, None, "memory") == stored.id
     merged = replace(stored, metadata={"a": 1, "b": 2}, external_id="x")
-    assert (changes.created(), changes.updated()) == ([], [(stored, merged)])
+    assert (changes.drafts(), changes.updated()) == ([], [(stored, merged)])
 
 
 def test_an_expired_memory_gives_its_identity_to_a_new_one():

@@ -12,7 +12,7 @@ from typing import Any
 from graphsvc.admin.api_keys import Role
 from graphsvc.api.context import Lookup, RequestContext, T
 from graphsvc.errors import ForbiddenError, NotFoundError
-from graphsvc.limits import check_ids
+from graphsvc.limits import check_id, check_ids
 from graphsvc.memory.key_scope import Ids
 from graphsvc.memory.scope import Scope
 from graphsvc.workflows.records import Workflow
@@ -96,6 +96,12 @@ async def _superseded(access: FieldAccess) -> None:
         for field, id in named.items():
             if id not in own:
                 raise NotFoundError("names no memory in this scope.", field)
+
+
+async def _updated(access: FieldAccess) -> None:
+    check_id(access["id"], "id")
+    if not await _own_memories(access, [access["id"]], "id"):
+        raise NotFoundError("names no memory.", "id")
 
 
 async def _forgotten(access: FieldAccess) -> None:
@@ -205,10 +211,10 @@ def _each(names: str, *checks: Check) -> dict[str, Rule]:
 
 RULES: dict[str, dict[str, Rule]] = {
     "Query": {
-        **_each("context prompt search profile memories entities", _scope),
+        **_each("context prompt search profile explain memories entities threads", _scope),
         "thread": Rule([_scope, _thread]),
         "apiKeys": Rule(role=Role.ADMIN),
-        **_each("memory agent workflow workflows run runs deliveries trigger triggers"),
+        **_each("memory users agent workflow workflows run runs deliveries trigger triggers"),
         **_each("currentKey wipeThreshold parseSchedule"),
     },
     "Mutation": {
@@ -216,6 +222,8 @@ RULES: dict[str, dict[str, Rule]] = {
         "recordTurns": Rule([_scope, _thread]),
         "safeWipe": Rule([_scope, _thread, _wiped_run]),
         "forget": Rule([_forgotten]),
+        "updateMemory": Rule([_updated]),
+        **_each("forgetEntity"),
         "saveAgent": Rule([_saved_agent]),
         "saveWorkflow": Rule([_saved_workflow]),
         "deleteWorkflow": Rule([_workflow("id")], false_if_absent=True),
@@ -236,7 +244,7 @@ RULES: dict[str, dict[str, Rule]] = {
         "revokeApiKey": Rule(role=Role.ADMIN),
     },
     "Subscription": _each("runUpdated notifications"),
-    "Memory": _each("scope entities sources supersededBy"),
+    "Memory": _each("scope entities sources supersededBy history revises maskedText"),
     "Entity": _each("relations memories"),
     "ContextItem": _each("memory"),
     "Agent": _each("workflows"),
@@ -253,6 +261,6 @@ RULES: dict[str, dict[str, Rule]] = {
     "Schedule": _each("next"),
     **{
         f"{name}Connection": _each("edges totalCount")
-        for name in "Memory Entity Workflow Run Delivery Trigger ApiKey".split()
+        for name in "Memory Entity User ThreadInfo Workflow Run Delivery Trigger ApiKey".split()
     },
 }

@@ -8,9 +8,18 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
+from pydantic.alias_generators import to_camel
 
-from graphsvc.client import AsyncClient, ForbiddenError, GraphsvcError
+from graphsvc.client import (
+    AsyncClient,
+    ForbiddenError,
+    GraphsvcError,
+    InvalidInputError,
+    NotFoundError,
+    Scope,
+)
 from graphsvc.client.inputs import CheckpointType, NewMemory
+from graphsvc.client.replies import selection
 
 # Takes the request's Authorization header, which is empty over stdio.
 Connect = Callable[[str], AbstractAsyncContextManager[AsyncClient]]
@@ -23,6 +32,17 @@ Agent = Annotated[str | None, Field(description="Your own id, for memory that is
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 _ERASES = ToolAnnotations(destructive_hint=True, idempotent_hint=True, open_world_hint=False)
+_CHANGES = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
+
+# A tool's result goes to a model, so its texts are masked.
+_MEMORY = "{ id text: maskedText kind occurred_at: occurredAt }"
+_SEARCH = f"""query($scope: ScopeInput!, $query: String!, $limit: Int!) {{
+  search(scope: $scope, query: $query, limit: $limit) {{ memory {_MEMORY} }} }}"""
+_FORGET_ENTITY = f"""mutation($id: ID!, $dryRun: Boolean!) {{
+  forgetEntity(id: $id, dryRun: $dryRun) {_MEMORY} }}"""
+_SCOPE_OF = f"query($id: ID!) {{ memory(id: $id) {{ scope {selection(Scope)} }} }}"
+_UPDATE = """mutation($id: ID!, $text: String, $pinned: Boolean) {
+  updateMemory(id: $id, text: $text, pinned: $pinned) { id } }"""
 
 
 def build_mcp(connect: Connect) -> MCPServer:
@@ -68,9 +88,8 @@ def build_mcp(connect: Connect) -> MCPServer:
     ) -> list[dict[str, Any]]:
         """The nearest memories, whole and with their ids, even if they are only weak matches."""
         async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
-            hits = await client.search(query, limit=limit)
-        shown = {"id", "text", "kind", "occurred_at"}
-        return [hit.memory.model_dump(mode="json", include=shown) for hit in hits]
+            found = await client.graphql(_SEARCH, scope=_ids(client), query=query, limit=limit)
+        return [_with_utc_time(hit["memory"]) for hit in found["search"]]
 
     @server.tool(annotations=_ADDS)
     async def remember(
@@ -96,6 +115,46 @@ def build_mcp(connect: Connect) -> MCPServer:
         """Erase these memories for good, with all that was drawn from them."""
         async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
             return {"erased": await client.forget(*ids)}
+
+    @server.tool(annotations=_CHANGES)
+    async def update_memory(
+        context: Context,
+        id: Annotated[str, Field(description="From search or remember.")],
+        text: Annotated[str | None, Field(description="The whole new text.")] = None,
+        pinned: bool | None = None,
+        user_id: User = None,
+        agent_id: Agent = None,
+    ) -> dict[str, str]:
+        """Correct, pin or unpin a memory. It keeps its id, and its earlier text as history."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            memory = (await client.graphql(_SCOPE_OF, id=id))["memory"]
+            wanted = {
+                name: each for name, each in _ids(client).items() if each and name != "threadId"
+            }
+            if not memory or any(memory["scope"].get(n) != each for n, each in wanted.items()):
+                raise NotFoundError("names no memory in this scope.", "id")
+            await client.graphql(_UPDATE, id=id, text=text, pinned=pinned)
+        return {"id": id}
+
+    @server.tool(annotations=_ERASES)
+    async def forget_about(
+        context: Context,
+        name: Annotated[str, Field(description='A name, or such as "my ex".')],
+        dry_run: Annotated[
+            bool, Field(description="Only list them. Show the user that list first.")
+        ] = True,
+        user_id: User = None,
+        agent_id: Agent = None,
+    ) -> dict[str, Any]:
+        """Erase for good every memory about one person, place or thing."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            if not (found := (await client.entities(name)).nodes):
+                raise NotFoundError("names no one and nothing that is known. Try search.", "name")
+            if len(found) > 1:
+                known = "; ".join(", ".join([each.name, *each.aliases]) for each in found)
+                raise InvalidInputError(f"could be any of these: {known}.", "name")
+            erased = await client.graphql(_FORGET_ENTITY, id=found[0].id, dryRun=dry_run)
+        return {"erased": not dry_run, "memories": erased["forgetEntity"]}
 
     @server.tool(annotations=_ADDS)
     async def add_checkpoint(
@@ -129,3 +188,11 @@ def build_mcp(connect: Connect) -> MCPServer:
         return made.model_dump(mode="json", include={"id", "schedule"})
 
     return server
+
+
+def _ids(client: AsyncClient) -> dict[str, Any]:
+    return {to_camel(name): id for name, id in client.scope.items()}
+
+
+def _with_utc_time(memory: dict[str, Any]) -> dict[str, Any]:
+    return memory | {"occurred_at": memory["occurred_at"].replace("+00:00", "Z")}

@@ -16,21 +16,12 @@ from graphsvc.language.extraction.clauses import (
     thing_at,
     whole_name_at,
 )
-from graphsvc.language.extraction.entities import is_place
-from graphsvc.language.extraction.results import Claim, Name, Topic
+from graphsvc.language.extraction.results import Claim, Name
 from graphsvc.language.text.lexicon import NEGATIONS, ROLES
 
 MAX_CLAIMS = 50
 
-_NOW = {"now", "nowadays", "currently", "new", "instead"}
 _ENDED = {"anymore", "longer"}
-# With one of these, a new home or job may stand beside the old one, or lie far in the past.
-_NOT_A_REPLACEMENT = re.compile(
-    r"\b(also|too|as well|second|side|part.time|weekends?|temporar\w+|summer|volunteer\w*|freelance"
-    r"|for (?:a|the|\w+) (?:\w+ )?(?:days?|weeks?|months?)|years? ago|when (?:i|we|he|she)"
-    r"|as a (?:kid|child|teen\w*|student)|once|originally|first|(?:19|20)\d\d)\b",
-    re.IGNORECASE,
-)
 _LIKING = {"love": True, "like": True, "enjoy": True, "adore": True, "prefer": True}
 _LIKING |= {"hate": False, "dislike": False, "detest": False, "loathe": False}
 _CONDITIONS = "about after at before during for from in on through to with without".split()
@@ -65,40 +56,27 @@ def claims_in(doc: Doc, speaker: str) -> list[Claim]:
     me = Name(speaker, "PERSON")
     found: list[Claim] = []
     for sentence in asserted_sentences(doc):
-        found += _ties(sentence, me)
+        found += _favourites(sentence, me)
         for clause in clauses_in(sentence, me):
             found += next(filter(None, (list(rule(clause)) for rule in _RULES)), [])
     return [each for each in found if each.subject.text != each.object.text][:MAX_CLAIMS]
 
 
-def _state(
-    clause: Clause,
-    predicate: str,
-    thing: Name,
-    topic: Topic | None = None,
-    *,
-    holds: bool = True,
-    changed: bool = False,
-) -> Claim:
-    replaces = changed and not _NOT_A_REPLACEMENT.search(clause.verb.sent.text)
-    span = clause.span.start_char, clause.span.end_char
-    return Claim(clause.subject, predicate, thing, *span, topic, holds, replaces)
+def _state(clause: Clause, predicate: str, thing: Name) -> Claim:
+    return Claim(clause.subject, predicate, thing, clause.span.start_char, clause.span.end_char)
 
 
 def _home(clause: Clause) -> Iterator[Claim]:
     lemma = clause.verb.lemma_
     if lemma in ("live", "reside", "base"):
         if place := whole_name_at(object_of(clause.verb, "in")):
-            yield from _standing(clause, "lives in", "lived in", place, "home")
+            yield from _standing(clause, "lives in", "lived in", place)
     elif lemma in ("move", "relocate") and _is_past(clause.verb) and not clause.negated:
         moved = [each for each in clause.verb.rights if each.dep_ == "dobj"]
         via = [clause.verb, *clause.verb.subtree]
         targets = (object_of(token, "to") for token in via if not moved)
         place = whole_name_at(next(filter(None, targets), None))
-        # One can also move to Python or to Marketing.
-        if place and (lemma == "relocate" or is_place(place)):
-            yield _state(clause, "moved to", place, "home", changed=True)
-        elif place:
+        if place:
             yield _state(clause, "moved to", place)
 
 
@@ -109,9 +87,9 @@ def _work(clause: Clause) -> Iterator[Claim]:
         trade = object_of(verb, "as")
         employer = object_of(verb, "at", "for") or (trade and object_of(trade, "at", "for"))
         if name := whole_name_at(employer):
-            yield from _standing(clause, "works at", "worked at", name, "employer")
+            yield from _standing(clause, "works at", "worked at", name)
         if name := thing_at(trade):
-            yield from _standing(clause, "works as", "worked as", name, "job")
+            yield from _standing(clause, "works as", "worked as", name)
     elif clause.negated or not (_is_past(verb) or lemma == "quit"):
         return
     elif lemma in ("quit", "leave", "resign", "stop"):
@@ -122,7 +100,7 @@ def _work(clause: Clause) -> Iterator[Claim]:
         if name:
             # "Left" may be said of anything, and so ends only a job at that very name.
             predicate = "left" if lemma == "leave" and not is_job else "no longer works at"
-            yield _state(clause, predicate, name, "employer", holds=False)
+            yield _state(clause, predicate, name)
     elif lemma in ("start", "begin", "get", "land", "take", "accept", "switch", "change", "join"):
         is_job = target is not None and target.lemma_ in ("job", "work", "position", "role")
         trade = object_of(verb, "as") or (target and object_of(target, "as"))
@@ -136,23 +114,18 @@ def _work(clause: Clause) -> Iterator[Claim]:
         else:
             return
         if name := whole_name_at(employer):
-            yield _state(clause, "works at", name, "employer", changed=is_job or bool(trade))
+            yield _state(clause, "works at", name)
         if (name or is_job) and (name := thing_at(trade)):
-            yield _state(clause, "works as", name, "job", changed=True)
+            yield _state(clause, "works as", name)
 
 
-def _standing(
-    clause: Clause, present: str, past: str, thing: Name, topic: Topic
-) -> Iterator[Claim]:
+def _standing(clause: Clause, present: str, past: str, thing: Name) -> Iterator[Claim]:
     """A state that holds, that held once, or that is said to have ended."""
-    if clause.negated:
-        if clause.words & _ENDED:
-            yield _state(clause, f"no longer {present}", thing, topic, holds=False)
-    elif _is_past(clause.verb) and clause.verb.lemma_ != "base":
-        yield _state(clause, past, thing)
-    else:
-        changed = bool(clause.words & _NOW) or {"these", "days"} <= clause.words
-        yield _state(clause, present, thing, topic, changed=changed)
+    if not clause.negated:
+        is_over = _is_past(clause.verb) and clause.verb.lemma_ != "base"
+        yield _state(clause, past if is_over else present, thing)
+    elif clause.words & _ENDED:
+        yield _state(clause, f"no longer {present}", thing)
 
 
 def _liking(clause: Clause) -> Iterator[Claim]:
@@ -165,7 +138,6 @@ def _liking(clause: Clause) -> Iterator[Claim]:
         _LIKING.get(lemma) is False or clause.words & {"just", "only", "always"}
     ):
         return
-    likes = not clause.negated and _LIKING[lemma]
     if clause.negated:
         predicate = "cannot stand" if idiom else f"does not {lemma}"
     else:
@@ -182,9 +154,9 @@ def _liking(clause: Clause) -> Iterator[Claim]:
         and target.tag_ == "VB"
         and [each.lower_ for each in target.children] == ["to"]
     ):
-        yield _state(clause, predicate, Name(f"to {target.lower_}", "THING"), "liking", holds=likes)
+        yield _state(clause, predicate, Name(f"to {target.lower_}", "THING"))
     for thing in _things(target, _unqualified):
-        yield _state(clause, predicate, thing, "liking", holds=likes)
+        yield _state(clause, predicate, thing)
 
 
 def _being(clause: Clause) -> Iterator[Claim]:
@@ -200,7 +172,7 @@ def _being(clause: Clause) -> Iterator[Claim]:
     if trade is None or not (article := child(trade, "det")) or article.lower_ not in ("a", "an"):
         return
     if thing_at(trade) and (employer := whole_name_at(object_of(trade, "at"))):
-        yield from _standing(clause, "works at", "worked at", employer, "employer")
+        yield from _standing(clause, "works at", "worked at", employer)
     elif clause.subject.type == "PERSON" and (sort := _unqualified(trade)):
         yield _state(clause, f"is {article.lower_}", sort)
 
@@ -232,30 +204,17 @@ def _doing(clause: Clause) -> Iterator[Claim]:
                     yield _state(clause, predicate, thing)
 
 
-def _ties(sentence: Span, speaker: Name) -> Iterator[Claim]:
-    """ "My sister Robin", "my dog is called Rex", "Robin is my sister", "my favourite tea is"."""
+def _favourites(sentence: Span, speaker: Name) -> Iterator[Claim]:
     if any(token.norm_ in NEGATIONS for token in sentence):
         return
-    span = sentence.start_char, sentence.end_char
     for noun in sentence:
         is_present = noun.head.lemma_ == "be" and noun.head.tag_ in ("VBZ", "VBP")
         other = {"nsubj": "attr", "attr": "nsubj"}.get(noun.dep_)
         equal = child(noun.head, other) if is_present and other else None
-        if noun.lower_ in ROLES:
-            verb = child(noun, "acl") or noun.head
-            naming = verb.lower_ in ("named", "called") and verb.tag_ == "VBN"
-            owner = child(noun.head, "nsubj") if noun.head.lemma_ in ("have", "adopt") else None
-            owned = is_mine(noun) or (owner is not None and owner.lower_ in ("i", "we"))
-            given = child(verb, "oprd") if naming else child(noun, "appos") or equal
-            name = whole_name_at(given)
-            # In "my wife, Ada and I" the name may be a third person.
-            listed = given is not None and bool(given.conjuncts or noun.conjuncts)
-            if owned and name and name.type != "NORP" and not listed:
-                yield Claim(speaker, f"has {noun.lower_}", name, *span)
-        elif equal is not None and noun.pos_ == "NOUN" and is_mine(noun):
-            favourite = any(each.lower_ in ("favorite", "favourite") for each in noun.lefts)
-            if favourite and (kind := thing_at(noun)) and (thing := thing_at(equal)):
-                yield Claim(speaker, f"has {kind.text.lower()}", thing, *span)
+        favourite = any(each.lower_ in ("favorite", "favourite") for each in noun.lefts)
+        if favourite and is_mine(noun) and (kind := thing_at(noun)) and (thing := thing_at(equal)):
+            span = sentence.start_char, sentence.end_char
+            yield Claim(speaker, f"has {kind.text.lower()}", thing, *span)
 
 
 _RULES: list[Callable[[Clause], Iterator[Claim]]] = [

@@ -123,7 +123,7 @@ def thing_at(token: Token | None, *, definite: bool = False) -> Name | None:
     if any(word.pos_ == "PRON" for word in words):
         return None
     text = " ".join(words.text.split())
-    return Name(text, "THING") if text and len(text) <= MAX_NAME_CHARS else None
+    return Name(text, "THING") if text[:1].isalnum() and len(text) <= MAX_NAME_CHARS else None
 
 
 def whole_name_at(token: Token | None) -> Name | None:
@@ -154,7 +154,7 @@ def _subject(noun: Token, speaker: Name) -> Name | None:
         # A capital at the start of a sentence is weak evidence of a name.
         return name if name.type != "NAME" or noun.pos_ == "PROPN" else None
     if is_mine(noun) and noun.lower_ in ROLES and not child(noun, "compound", "amod"):
-        return Name(f"{speaker.text}'s {noun.lower_}", "PERSON")
+        return Name(f"{speaker.text}'s {noun.lower_}", "PERSON", noun.lower_, is_unnamed=True)
     return None
 
 

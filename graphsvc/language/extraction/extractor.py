@@ -4,36 +4,29 @@ import asyncio
 import importlib.util
 import multiprocessing
 import os
-import re
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from more_itertools import constrained_batches
 
 from graphsvc.downloads import CondaPin, cached_folder, unpack_conda
 from graphsvc.errors import SetupError, UnavailableError
-from graphsvc.language.extraction.results import Claim, Extraction, Name
+from graphsvc.language.extraction.results import Extraction
 from graphsvc.language.models.runtime import lower_priority
 from graphsvc.settings import Settings
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-T = TypeVar("T")
-
 BATCH = 64
-# At worst, spaCy takes about 8 kB of memory for each character of a batch.
 BATCH_CHARS = 20_000
-# Up to 2,000 characters, which end with a sentence if they can, and else with a word.
-_PIECE = re.compile(r".{1,2000}\Z|.{500,2000}(?<=[.!?\n])\s|.{1,2000}\s|.{1,2000}", re.DOTALL)
 
 _DEFAULT = "en_core_web_sm"
 _DEFAULT_PIN = CondaPin(
@@ -53,12 +46,12 @@ class Extractor:
         """For each (text, name of its "I"). With no such name, only entities are extracted."""
         self._model = self._model or await asyncio.to_thread(locate_model, self._settings)
         extractions: list[Extraction] = []
-        for batch in _batches(texts):
+        for batch in constrained_batches(texts, BATCH_CHARS, BATCH, _length, strict=False):
             extractions += await self._extract_batch(self._model, batch)
         return extractions
 
     async def warm_up(self) -> None:
-        await self.extract([("Ready.", None)])
+        await self.extract([("ready to start in lima", None)])
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -91,8 +84,8 @@ def locate_model(settings: Settings) -> str:
     return str(folder / "site-packages" / _DEFAULT / f"{_DEFAULT}-3.8.0")
 
 
-def _batches(texts: Sequence[tuple[str, T]]) -> Iterator[Sequence[tuple[str, T]]]:
-    return constrained_batches(texts, BATCH_CHARS, BATCH, lambda each: len(each[0]), strict=False)
+def _length(item: tuple[str, str | None]) -> int:
+    return len(item[0])
 
 
 def _start_worker(model: str) -> None:
@@ -123,27 +116,6 @@ def _pipeline(model: str) -> "Language":
 
 
 def _extract(model: str, texts: Sequence[tuple[str, str | None]]) -> list[Extraction]:
-    from graphsvc.language.extraction.claims import MAX_CLAIMS, claims_in
-    from graphsvc.language.extraction.entities import MAX_NAMES, names_in
-    from graphsvc.language.extraction.prefilter import spans_to_parse
+    from graphsvc.language.extraction.reading import read_texts
 
-    nlp = _pipeline(model)
-    parts = [
-        (piece[0], (index, start + piece.start()))
-        for index, (text, _) in enumerate(texts)
-        for start, end in (spans_to_parse(text) if nlp.lang == "en" else [(0, len(text))])
-        for piece in _PIECE.finditer(text[start:end])
-    ]
-    names: list[dict[str, Name]] = [{} for _ in texts]
-    stated: list[list[Claim]] = [[] for _ in texts]
-    # Outside a memory zone, every new word would stay in the vocabulary for good.
-    with nlp.memory_zone():
-        parsed = (nlp.pipe(batch, as_tuples=True) for batch in _batches(parts))
-        for doc, (index, start) in chain.from_iterable(parsed):
-            names[index] |= {name.text.casefold(): name for name in names_in(doc)}
-            if speaker := texts[index][1]:
-                stated[index] += [each.shifted(start) for each in claims_in(doc, speaker)]
-    return [
-        Extraction(list(named.values())[:MAX_NAMES], facts[:MAX_CLAIMS])
-        for named, facts in zip(names, stated, strict=True)
-    ]
+    return read_texts(_pipeline(model), texts)

@@ -21,20 +21,21 @@ _IS_SOMETHING = re.compile(
     re.IGNORECASE,
 )
 _WITH_CAPITAL = regex.compile(r"\b\w*?\p{Lu}[\w'’]*")
+_PARAGRAPH = re.compile(r"[^\n]+(?:\n[^\n]+)*")
 _QUOTE = re.compile('["“”]')
 
 
 def spans_to_parse(text: str) -> list[Span]:
-    """Runs of whole sentences. A quotation may span sentences, and is never split."""
+    """Runs of whole sentences. A quotation may span sentences, and is split only by paragraph."""
+    if _QUOTE.search(text):
+        return [each.span() for each in _PARAGRAPH.finditer(text)]
     whole = 0, len(text)
-    # Without capitals, there is no telling where a name is.
-    if _QUOTE.search(text) or not _WITH_CAPITAL.search(text):
-        return [whole]
     runs: list[Span] = []
     joins = False
     for start, end in segments.split(text, whole, segments.SENTENCE_BREAK):
         wanted = _may_name(text[start:end]) or _may_state(text[start:end])
         if wanted:
+            joins = joins and start - runs[-1][1] <= 2
             runs.append((runs.pop()[0] if joins else start, end))
         joins = wanted
     return runs

@@ -1,36 +1,33 @@
 """What is extracted from one text when it is stored: its entities and its claims."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
-
-Topic = Literal["home", "employer", "job", "liking"]
 
 
 @dataclass(frozen=True, slots=True)
 class Name:
-    """An entity. `type` is spaCy's label, NAME for another proper noun, or THING."""
+    """An entity. `type` is spaCy's label, NAME for another proper noun, or THING.
+
+    `role` is what the person is to the speaker. One who `is_unnamed` is known only by that, and
+    one who `is_new` in it is not whoever had the role before.
+    """
 
     text: str
     type: str
+    role: str | None = None
+    aliases: tuple[str, ...] = ()
+    is_unnamed: bool = False
+    is_new: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """A fact that a text states, and the span of the clause that states it.
-
-    Only a claim with a topic can be superseded. `holds` is false where it says that the
-    subject has left, quit or dislikes the object. `replaces` is true where it says that the
-    object has taken another's place.
-    """
+    """A fact that a text states, and the span of the clause that states it."""
 
     subject: Name
     predicate: str
     object: Name
     start: int
     end: int
-    topic: Topic | None = None
-    holds: bool = True
-    replaces: bool = False
 
     @property
     def text(self) -> str:

@@ -20,6 +20,7 @@ _ADDRESS = regex.compile(
     r"(?:^|, |\b(?i:hey|hi|hello|thanks|wow|yeah|oh|congrats|bye|you) )"
     r"(\p{Lu}\p{Ll}+)(?= ?[,.!?-]|$)"
 )
+_CAPITALISED = regex.compile(r"(?<=[\p{L},] )\p{Lu}\p{L}+")
 # A question mark that no more than a bracketed note or a few symbols follow.
 _CLOSING_QUESTION = regex.compile(r"[?？؟][^\p{L}\p{N}\[]{0,12}(?:\[[^\]]*\])?\s*$")
 
@@ -32,13 +33,17 @@ class Trait(IntFlag):
     ADDRESSES = 16
 
 
-def traits_of(text: str, names: Sequence[Name]) -> Trait:
+def traits_of(text: str, names: Sequence[Name] | None) -> Trait:
+    """Where the text was not parsed, its capitals stand for its names."""
     addressed = _ADDRESS.findall(text)
+    said = (
+        _CAPITALISED.findall(text) if names is None else [n.text for n in names if not n.is_unnamed]
+    )
     found = {
         Trait.ASKS: any(mark in text for mark in "?？؟"),
         Trait.ENDS_ASKING: _CLOSING_QUESTION.search(text[-400:]),
         Trait.SAYS_WHEN: SAYS_WHEN.search(text),
-        Trait.SAYS_NAME: any(name.text not in addressed for name in names),
-        Trait.ADDRESSES: any(name.text in addressed for name in names),
+        Trait.SAYS_NAME: any(name not in addressed for name in said),
+        Trait.ADDRESSES: any(name in addressed for name in said),
     }
     return Trait(sum(trait for trait, present in found.items() if present))

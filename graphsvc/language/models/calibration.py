@@ -92,3 +92,11 @@ class Calibration:
         """0 for a passage as near as an unrelated one, 1 for one as near as a typical answer."""
         products = np.einsum("ij,j->i", passages, focused).astype(np.float64)
         return np.asarray((products - float(focused @ self.background)) / self.gap)
+
+    def likeness(
+        self, passage: NDArray[np.float32], others: NDArray[np.float32]
+    ) -> NDArray[np.float32]:
+        """The cosine of two passages, less what all have in common. Unrelated ones score near 0."""
+        one, rest = passage - self.background, others - self.background
+        lengths = np.linalg.norm(one) * np.linalg.norm(rest, axis=1) + 1e-9
+        return np.asarray(rest @ one / lengths, np.float32)

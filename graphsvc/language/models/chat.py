@@ -1,7 +1,8 @@
 """A client for an OpenAI-compatible `/chat/completions` route.
 
 It sends no temperature, stop or token limit: reasoning models refuse some of those, and can spend
-a whole limit on thinking.
+a whole limit on thinking. Secrets are masked in all that it sends. Mask a text before putting it
+into JSON too, since escaping can hide one.
 """
 
 import asyncio
@@ -16,6 +17,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.language.models.endpoints import route
 from graphsvc.language.models.usage import Usage, UsageMeter
+from graphsvc.language.text.secrets import masked
 from graphsvc.limits import MAX_TEXT_CHARS
 from graphsvc.settings import Settings
 from graphsvc.tracing import Tracing
@@ -92,6 +94,7 @@ class ChatModel:
         self._model = settings.llm_model
         self._seconds = settings.llm_timeout_seconds
         self._tracing = tracing
+        self.mask = masked if settings.mask_secrets else str
         self._key = settings.llm_key.get_secret_value() if settings.llm_key else None
         self._client = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
@@ -117,6 +120,7 @@ class ChatModel:
         tools: Sequence[Message] = (),
     ) -> Reply:
         url, name = self.require(model)
+        messages = await asyncio.to_thread(lambda: list(map(self._masked, messages)))
         with self._tracing.span(f"chat {name}", "llm") as span:
             provider = dict.fromkeys(("gen_ai.system", "gen_ai.provider.name"), "openai")
             span.set(provider | {"gen_ai.request.model": name})
@@ -131,6 +135,9 @@ class ChatModel:
 
     async def close(self) -> None:
         await self._client.aclose()
+
+    def _masked(self, message: Message) -> Message:
+        return {**message, "content": self.mask(message["content"])}
 
     async def _complete(
         self, url: httpx.URL, body: dict[str, Any], tools: Sequence[Message]

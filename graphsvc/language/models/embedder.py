@@ -12,6 +12,7 @@ from graphsvc.language.models.encoders import Encoder, OnnxEncoder, TorchEncoder
 from graphsvc.language.models.endpoints import RemoteEncoder
 from graphsvc.language.models.prefixes import Prefixes, prefixes_for
 from graphsvc.language.models.runtime import Manifest, Vector, exported, has_gpu
+from graphsvc.language.text.secrets import masked
 from graphsvc.settings import Settings
 
 # No model reads further than this, so there is no use in tokenising more.
@@ -48,7 +49,7 @@ class Embedder:
         return cls(settings.embedding_model, dimensions, prefixes, calibration, encoder)
 
     async def question(self, text: str) -> Vector:
-        vector = await self.encoder.one(self.prefixes.query + text[:MAX_CHARS])
+        vector = await self.encoder.one(self.prefixes.query + masked(text[:MAX_CHARS]))
         return _unit(vector, self.dimensions)
 
     async def passages(self, texts: Sequence[str]) -> list[Vector]:

@@ -79,6 +79,10 @@ class Reading(NamedTuple):
     standing: Standing
     chances: NDArray[np.float32]
 
+    @classmethod
+    def sure(cls, standing: Standing) -> "Reading":
+        return cls(standing, np.eye(len(Standing), dtype=np.float32)[standing])
+
 
 @dataclass(frozen=True)
 class StandingClassifier:

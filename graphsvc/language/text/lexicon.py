@@ -69,16 +69,23 @@ ACKNOWLEDGEMENTS = frozenset(
     """.split()
 )
 
+PETS = frozenset("cat dog hamster horse kitten parrot pet pup puppy rabbit snake turtle".split())
 # What someone can be to a speaker. "My sister Robin" ties the word to the name.
-ROLES = frozenset(
-    """
-    accountant aunt boss boyfriend brother cat child coach colleague cousin coworker dad daughter
-    dentist doctor dog father fiance fiancee friend girlfriend grandfather grandma grandmother
-    grandpa horse husband kid kitten landlord lawyer manager mentor mom mother mum neighbor
-    neighbour nephew niece parrot partner pet pup puppy rabbit roommate sister snake son teacher
-    therapist turtle uncle wife
+ROLES = (
+    frozenset(
+        """
+    accountant advisor assistant aunt boss boyfriend brother child coach colleague cousin coworker
+    dad daughter dentist doctor ex father fiance fiancee flatmate friend girlfriend granddaughter
+    grandfather grandma grandmother grandpa grandson husband kid landlord lawyer manager mentor mom
+    mother mum nanny neighbor neighbour nephew niece partner roommate sister son spouse supervisor
+    teacher therapist trainer tutor uncle vet wife
     """.split()
+    )
+    | PETS
 )
+# These are also used as names: "Dad has moved".
+PARENTS = "dad|mum|mom|grandma|grandpa"
+TITLES = frozenset("dr doctor mr mrs ms miss prof professor".split())
 
 # Words that people use for one thing. The embedder often misses these in a short text.
 SYNONYMS = [

@@ -1,7 +1,7 @@
 """A block and its items."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from graphsvc.language.statements.boilerplate import BLOCK_HEADER
@@ -13,6 +13,18 @@ class Reason(Enum):
     STANDING = "STANDING"
     MATCH = "MATCH"
     REPLACEMENT = "REPLACEMENT"
+
+
+class Outcome(Enum):
+    SHOWN = "SHOWN"
+    OUTRANKED = "OUTRANKED"
+    BELOW_FLOOR = "BELOW_FLOOR"
+    REPEATS = "REPEATS"
+    SUPERSEDED = "SUPERSEDED"
+    EXPIRED = "EXPIRED"
+    OUT_OF_SCOPE = "OUT_OF_SCOPE"
+    NOT_A_CANDIDATE = "NOT_A_CANDIDATE"
+    NO_ROOM = "NO_ROOM"
 
 
 @dataclass(frozen=True)
@@ -30,7 +42,10 @@ class Item:
 
 @dataclass(frozen=True)
 class Block:
+    """`refused` has, by memory, why a line that was tried is not there."""
+
     items: Sequence[Item] = ()
+    refused: Mapping[str, Outcome] = field(default_factory=dict)
 
     @property
     def text(self) -> str:

@@ -11,11 +11,12 @@ from graphsvc.language.statements.prose import ATOM, governs
 from graphsvc.language.statements.statement import NO_SPAN, Cue, Statement
 from graphsvc.language.text import segments
 from graphsvc.language.text.dates import relative_dates
+from graphsvc.language.text.secrets import filled, masked, with_masks
 from graphsvc.language.text.segments import Span
 from graphsvc.language.text.terms import terms, words
 from graphsvc.memory.context.references import lead_for, opens_with_pronoun
 from graphsvc.memory.records import Memory
-from graphsvc.memory.retrieval.retriever import NO_SURROUNDINGS, Surroundings
+from graphsvc.memory.retrieval.loaded import NO_SURROUNDINGS, Surroundings
 
 CUT = "…"
 LINE_BREAK = " ⏎ "
@@ -42,16 +43,18 @@ _WORD_END = re.compile(r"(?<=\S)\s")
 
 @dataclass(frozen=True)
 class Excerpter:
-    """`hidden` are spans that are no longer true."""
+    """`hidden` are spans that are no longer true. If it `masks`, no line shows a secret."""
 
     memory: Memory
+    masks: bool
     hidden: Sequence[Span] = ()
     surroundings: Surroundings = NO_SURROUNDINGS
     _bodies: dict[tuple[Span, Span], str] = field(default_factory=dict)
 
     @cached_property
     def _text(self) -> str:
-        return without_boilerplate(self.memory.text, self.memory.role)
+        said = without_boilerplate(self.memory.text, self.memory.role)
+        return filled(said) if self.masks else said
 
     @cached_property
     def _ends(self) -> Span:
@@ -87,12 +90,13 @@ class Excerpter:
                 joint = f" {CUT} " if words(self._text[end : span[0]][:200]) else joint
             end = span[1]
             parts += [joint * bool(parts), self._marked(body, statement, span)]
-        return "".join(parts)
+        return with_masks("".join(parts))
 
     def with_reference(self, statement: Statement, line: str) -> str:
         if not self.memory.is_turn:
             return line
-        return lead_for(self._text, statement, line, self.surroundings) + line
+        around = Surroundings(*(masked(e) if e and self.masks else e for e in self.surroundings))
+        return lead_for(self._text, statement, line, around) + line
 
     def from_start(self, statement: Statement) -> Span | None:
         """The turn up to the end of a statement such as "He is coeliac", which needs the rest."""

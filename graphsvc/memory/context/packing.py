@@ -5,23 +5,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from graphsvc.language.statements.boilerplate import BLOCK_HEADER
-from graphsvc.language.statements.statement import NO_SPAN, Statement
+from graphsvc.language.statements.statement import NO_SPAN, Cue, Statement
 from graphsvc.language.text.segments import Span, overlaps
-from graphsvc.memory.context.block import Item, Reason
+from graphsvc.memory.context.block import Item, Outcome, Reason
 from graphsvc.memory.context.excerpts import Excerpter
 from graphsvc.memory.inputs import Budget
+from graphsvc.memory.records import is_reply
 
 MAX_SPEAKER_CHARS = 24
 # To fill the rest of the budget, a statement is cut shorter than usual, but not below this.
 MIN_ITEM_CHARS = 40
 CHANGED = "(since changed)"
+QUOTED = "(quoting)"
 
 
 @dataclass(frozen=True)
 class Entry:
     """A line to be. It has the first of the statements, and the others while they fit.
 
-    A line that shows any of the `changed` spans is labelled so.
+    A line that shows any of the `changed` spans is labelled so. It says the same as the spans
+    of other memories that are its `origins`.
     """
 
     excerpter: Excerpter
@@ -30,6 +33,7 @@ class Entry:
     signals: Mapping[str, float]
     reason: Reason
     changed: Sequence[Span] = ()
+    origins: Sequence[tuple[str, Span]] = ()
 
 
 class Packer:
@@ -39,6 +43,7 @@ class Packer:
         self._shown: dict[str, list[Span]] = defaultdict(list)
         self._texts: dict[str | None, list[str]] = defaultdict(list)
         self.free_items = budget.max_items
+        self.refused: dict[str, Outcome] = {}
 
     def has_shown(self, memory_id: str, statement: Statement) -> bool:
         return overlaps(statement.span, self._shown[memory_id])
@@ -49,6 +54,9 @@ class Packer:
         most_items = min(most_items, self.free_items)
         statements = [each for each in entry.statements if not self.has_shown(memory.id, each)]
         if most_items < 1 or not statements or statements[0] is not entry.statements[0]:
+            return []
+        self.refused[memory.id] = Outcome.REPEATS
+        if any(overlaps(span, self._shown[id]) for id, span in entry.origins):
             return []
         for text, spans, size in self._drafts(entry, statements, entire):
             label = _label(entry, spans)
@@ -61,6 +69,9 @@ class Packer:
                     return []
                 earlier.append(said)
                 self._shown[memory.id] += spans
+                for id, span in entry.origins:
+                    self._shown[id].append(span)
+                    self.refused[id] = Outcome.REPEATS
                 self._room -= 1 + len(label + text)
                 self.free_items -= len(pieces)
                 return [
@@ -75,6 +86,7 @@ class Packer:
                     )
                     for at, piece in enumerate(pieces)
                 ]
+        self.refused[memory.id] = Outcome.NO_ROOM
         return []
 
     def _drafts(
@@ -142,4 +154,6 @@ def _label(entry: Entry, spans: Sequence[Span]) -> str:
     memory = entry.excerpter.memory
     speaker = " ".join((memory.label or "").split())[:MAX_SPEAKER_CHARS]
     note = CHANGED * any(overlaps(span, entry.changed) for span in spans)
+    is_quoted = entry.statements[0].cues & Cue.QUOTED and not is_reply(memory.role)
+    note = note or QUOTED * bool(is_quoted)
     return " ".join(filter(None, (memory.local_time.date().isoformat(), speaker, note))) + ": "

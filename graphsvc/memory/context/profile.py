@@ -9,8 +9,9 @@ from itertools import groupby, zip_longest
 
 from graphsvc.language.statements.standing import IN_EVERY_BLOCK, Standing
 from graphsvc.language.statements.statement import Statement
-from graphsvc.language.text.segments import Span, overlaps
+from graphsvc.language.text.segments import Span
 from graphsvc.memory.context.block import Block, Reason
+from graphsvc.memory.context.changes import still_stands
 from graphsvc.memory.context.excerpts import CUT, Excerpter
 from graphsvc.memory.context.packing import Entry, Packer
 from graphsvc.memory.context.references import opens_with_pronoun
@@ -72,7 +73,11 @@ _ASKS_FOR = {
 class ProfileEntry:
     standing: Standing
     statement: Statement
-    memory: Memory
+    excerpter: Excerpter
+
+    @property
+    def memory(self) -> Memory:
+        return self.excerpter.memory
 
     @property
     def category(self) -> Category:
@@ -84,13 +89,14 @@ class ProfileEntry:
 
     @property
     def text(self) -> str:
-        line = Excerpter(self.memory).line([self.statement], [self.statement.unit], labels=False)
+        line = self.excerpter.line([self.statement], [self.statement.unit], labels=False)
         return line.strip(CUT)
 
 
 @dataclass(frozen=True)
 class ProfileReader:
     database: Database
+    masks: bool
 
     @retry_torn_reads
     async def entries(self, request: SearchRequest) -> list[ProfileEntry]:
@@ -104,7 +110,9 @@ class ProfileReader:
             **request.visibility,
         )
         order = list(_CATEGORIES)
-        found = [entry for row in rows for entry in _entries(row, request.scope.thread_key)]
+        found = [
+            entry for row in rows for entry in _entries(row, request.scope.thread_key, self.masks)
+        ]
         distinct: dict[tuple[str | None, str], ProfileEntry] = {}
         for entry in sorted(found, key=lambda e: (order.index(e.standing), e.is_someone_elses)):
             distinct.setdefault((entry.memory.speaker, fingerprint(entry.text)), entry)
@@ -132,20 +140,22 @@ def profile_block(entries: Sequence[ProfileEntry], budget: Budget) -> Block:
         others = [other for other in by_memory[each.memory.id] if other is not each.statement]
         is_standing = each.memory.pinned or each.standing in IN_EVERY_BLOCK
         reason = Reason.STANDING if is_standing else Reason.MATCH
-        items += packer.add(
-            Entry(Excerpter(each.memory), [each.statement, *others], 0, {}, reason), 2
-        )
-    return Block(items)
+        items += packer.add(Entry(each.excerpter, [each.statement, *others], 0, {}, reason), 2)
+    return Block(items, packer.refused)
 
 
-def _entries(row: Row, asking_thread: str) -> list[ProfileEntry]:
+def _entries(row: Row, asking_thread: str, masks: bool) -> list[ProfileEntry]:
     memory = Memory.of(row["memory"], asking_thread)
     outdated: list[Span] = [(start, end) for start, end, _ in whole(row["outdated"])]
-    source = Source(memory.text, memory.role, memory.speaker, memory.derived)
+    source, excerpter = Source.of(memory), Excerpter(memory, masks, outdated)
     rows = rows_of(row["statements"] or table_without_vectors(source, ()).rows)
     stands = rows["standing"] > 0
     chosen = rows[:MEMORIES_PER_CLASS] if memory.pinned else rows[stands]
     entries = (
-        ProfileEntry(Standing(each["standing"]), statement_of(each), memory) for each in chosen
+        ProfileEntry(Standing(each["standing"]), statement_of(each), excerpter) for each in chosen
     )
-    return [each for each in entries if not overlaps(each.statement.span, outdated)]
+    return [
+        each
+        for each in entries
+        if still_stands(memory.text, each.statement, outdated, memory.pinned)
+    ]

@@ -1,7 +1,7 @@
 """From a message to its block: rank the statements, load the best memories, and choose lines."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from uuid import uuid4
 
@@ -10,6 +10,7 @@ from graphsvc.memory.context.block import Block
 from graphsvc.memory.context.profile import ProfileReader, categories_asked_for, profile_block
 from graphsvc.memory.context.selection import Selection, Shortlist, wants_history
 from graphsvc.memory.inputs import Budget, Filter
+from graphsvc.memory.retrieval.ranking import Ranking
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.retriever import RERANKED, Retriever
 from graphsvc.memory.scope import Scope
@@ -20,29 +21,25 @@ from graphsvc.tracing import Tracing
 SPARE = 3
 
 
+@dataclass(frozen=True)
 class Recall:
-    def __init__(
-        self,
-        retriever: Retriever,
-        profiles: ProfileReader,
-        accesses: AccessCounter,
-        tracing: Tracing,
-    ) -> None:
-        self._retriever = retriever
-        self._profiles = profiles
-        self._accesses = accesses
-        self._tracing = tracing
+    """If it `masks`, no block shows a secret."""
+
+    retriever: Retriever
+    profiles: ProfileReader
+    accesses: AccessCounter
+    tracing: Tracing
+    masks: bool
 
     async def context(
         self, request: SearchRequest, budget: Budget, *, rerank: bool = False, counts: bool = True
     ) -> Block:
-        with self._tracing.span("context", "retriever", run_id=request.scope.run_id) as span:
+        with self.tracing.span("context", "retriever", run_id=request.scope.run_id) as span:
             span.text("input", request.text)
-            block = await self._profile(request, budget) or await self._block(
-                request, budget, rerank
-            )
+            if not (block := await self.profile_block(request, budget)):
+                block, _ = await self.ranked_block(request, budget, rerank)
             if counts:
-                self._accesses.count({item.memory.id for item in block.items})
+                self.accesses.count({item.memory.id for item in block.items})
             span.set({"graphsvc.items": len(block.items)})
             span.text("output", block.text)
             return block
@@ -51,28 +48,31 @@ class Recall:
         """Have Neo4j plan the queries now, or that would add seconds to the first request."""
         scope = Scope(agent_id=uuid4().hex, thread_id="warm-up")
         request = SearchRequest(scope, "Is it ready?", datetime.now(UTC), Filter())
-        await self._retriever.rank(request)
-        await self._retriever.load(request, [])
+        await self.retriever.rank(request)
+        await self.retriever.load(request, [])
 
-    async def _profile(self, request: SearchRequest, budget: Budget) -> Block | None:
+    async def profile_block(self, request: SearchRequest, budget: Budget) -> Block | None:
+        """None unless the message asks for the profile, and there is one."""
         if not (categories := categories_asked_for(request.text)):
             return None
-        entries = [e for e in await self._profiles.entries(request) if e.category in categories]
+        entries = [e for e in await self.profiles.entries(request) if e.category in categories]
         return profile_block(entries, budget) if entries else None
 
     @retry_torn_reads
-    async def _block(self, request: SearchRequest, budget: Budget, rerank: bool) -> Block:
+    async def ranked_block(
+        self, request: SearchRequest, budget: Budget, rerank: bool = False
+    ) -> tuple[Block, Ranking | None]:
         size = max(budget.max_items + SPARE, RERANKED * rerank)
-        if not (ranking := await self._retriever.rank(request, size)):
-            return Block()
+        if not (ranking := await self.retriever.rank(replace(request, finds_replaced=True), size)):
+            return Block(), None
         if not (shortlist := Shortlist.of(ranking, size, budget)).ids:
-            return Block()
-        loaded = await self._retriever.load(request, shortlist.ids)
+            return Block(), ranking
+        loaded = await self.retriever.load(request, shortlist.ids)
         if rerank:
-            matches = await self._retriever.reranked(request.text, shortlist.matches, loaded)
+            matches = await self.retriever.reranked(request.text, shortlist.matches, loaded)
             shortlist = replace(shortlist, matches=matches)
         with_history = wants_history(ranking) or request.filter.until is not None
-        selection = Selection(shortlist, loaded, budget, with_history)
+        selection = Selection(shortlist, loaded, budget, with_history, self.masks)
         # A large budget has enough lines to hold up other requests.
         is_large = budget.max_chars > 4 * Budget.max_chars
-        return await asyncio.to_thread(selection.block) if is_large else selection.block()
+        return await asyncio.to_thread(selection.block) if is_large else selection.block(), ranking

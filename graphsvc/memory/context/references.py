@@ -6,7 +6,7 @@ from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.statements.statement import Cue, Statement
 from graphsvc.language.text.lexicon import ROLES, STOP_WORDS
 from graphsvc.language.text.terms import words
-from graphsvc.memory.retrieval.retriever import Surroundings
+from graphsvc.memory.retrieval.loaded import Surroundings
 
 # A longer statement is taken to say what it is about.
 SHORT_REPLY_WORDS = 12

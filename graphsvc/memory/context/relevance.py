@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphsvc.language.statements.statement import NEVER_A_LINE, Cue
+from graphsvc.memory.context.block import Outcome
 from graphsvc.memory.retrieval.question import Intent
 from graphsvc.memory.retrieval.ranking import Ranked, Ranking
 from graphsvc.memory.retrieval.signals import EMPTY_TERMS
@@ -38,6 +39,10 @@ class RelevanceFilter:
 
     def matches(self, count: int, max_chars: int) -> list[Ranked]:
         """The best that bear on the message, with near-duplicates penalised. There may be none."""
+        return [each for each, outcome in self.verdicts(count, max_chars) if not outcome]
+
+    def verdicts(self, count: int, max_chars: int) -> list[tuple[Ranked, Outcome | None]]:
+        """The best few, each with the reason why it is no match, if it is none."""
         ranking = self.ranking
         can_be_shown = showable(ranking.rows, max_chars)
         if Intent.SMALL_TALK in ranking.pool.question.intent or not can_be_shown.any():
@@ -49,11 +54,13 @@ class RelevanceFilter:
         best = ranking.best(count + count // 2, can_be_shown)
         least = max(floor - BELOW_FLOOR, best[0].score - self._margin)
         earned = [each for each in best if self._earns_its_place(each, best[0].score, least)]
-        return [
-            each
-            for each in self._varied(earned, count)
-            if each.score >= least or each.adjustments["echo"] > -REPEAT_PENALTY
+        found: list[tuple[Ranked, Outcome | None]] = [
+            (each, Outcome.BELOW_FLOOR) for each in best if each not in earned
         ]
+        for each in self._varied(earned, count):
+            repeats = each.score < least and each.adjustments["echo"] <= -REPEAT_PENALTY
+            found.append((each, Outcome.REPEATS if repeats else None))
+        return found
 
     @cached_property
     def _few_are_exact(self) -> bool:

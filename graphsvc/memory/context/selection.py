@@ -2,23 +2,20 @@
 
 import heapq
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import count, zip_longest
 
-from graphsvc.language.statements.standing import IN_EVERY_BLOCK
-from graphsvc.language.statements.statement import NEVER_A_LINE, Statement
-from graphsvc.language.text.segments import outside, overlaps
-from graphsvc.language.text.terms import terms
-from graphsvc.memory.context.block import Block, Item, Reason
-from graphsvc.memory.context.excerpts import Excerpter
-from graphsvc.memory.context.packing import Entry, Packer
+from graphsvc.language.statements.standing import IN_EVERY_BLOCK, Standing
+from graphsvc.language.text.segments import overlaps
+from graphsvc.memory.context.block import Block, Item, Outcome, Reason
+from graphsvc.memory.context.changes import Updater, newer_first
+from graphsvc.memory.context.packing import Packer
 from graphsvc.memory.context.relevance import RelevanceFilter
-from graphsvc.memory.indexing import Source
 from graphsvc.memory.inputs import Budget
+from graphsvc.memory.retrieval.loaded import Loaded
 from graphsvc.memory.retrieval.question import Intent
 from graphsvc.memory.retrieval.ranking import Ranked, Ranking
-from graphsvc.memory.retrieval.retriever import Loaded
 
 STANDING_ITEMS = 2
 # A further statement shares a line if it scores within this of the line's best.
@@ -43,8 +40,7 @@ class Shortlist:
         most = 2 * STANDING_ITEMS
         instructions, limits = (ranking.standing(kind, most) for kind in IN_EVERY_BLOCK)
         mixed = [each for pair in zip_longest(limits, instructions) for each in pair if each]
-        room = min(budget.max_chars, budget.max_items * budget.max_item_chars)
-        matches = RelevanceFilter(ranking).matches(size, room)
+        matches = RelevanceFilter(ranking).matches(size, budget.longest_line)
         return cls(matches, [*ranking.pinned(most), *mixed[:most]])
 
     @property
@@ -54,12 +50,13 @@ class Shortlist:
 
 @dataclass(frozen=True)
 class Selection:
-    """`with_history` shows outdated statements with a label, where they are otherwise left out."""
+    """`with_history` and `masks` are as for `Updater` and `Excerpter`."""
 
     shortlist: Shortlist
     loaded: Mapping[str, Loaded]
     budget: Budget
     with_history: bool
+    masks: bool = True
 
     def block(self) -> Block:
         matches, standing = (
@@ -79,20 +76,41 @@ class Selection:
                 break
         if matches and reserved and not items:
             # Too few characters for both, or what stands has displaced a long command.
-            return Block(self._match_items(Packer(self.budget), matches[:1]) or reserved)
-        return Block([*items, *reserved])
+            alone = self._match_items(Packer(self.budget), matches[:1])
+            items, reserved = alone, [] if alone else reserved
+            packer.refused |= {each.candidate.id: Outcome.NO_ROOM for each in standing}
+        shown = {item.memory.id for item in (*items, *reserved)} & self.loaded.keys()
+        successors = {
+            id: {each.successor.memory.id for each in self.loaded[id].changes if each.successor}
+            for id in shown
+        }
+        return Block(newer_first([*items, *reserved], successors), packer.refused)
 
     def _is_usable(self, ranked: Ranked) -> bool:
         """An outdated summary cannot be corrected in part, and its sources remain."""
         return ranked.candidate.id in self.loaded and not self.loaded[ranked.candidate.id].is_stale
 
+    def _updater(self, ranked: Ranked) -> Updater:
+        return Updater(ranked, self.loaded[ranked.candidate.id], self.with_history, self.masks)
+
     def _standing_items(self, packer: Packer, standing: Sequence[Ranked], quota: int) -> list[Item]:
+        """A limit that may have changed stays, and what may have changed it is beyond the quota."""
         items: list[Item] = []
         for ranked in standing:
-            outdated = [each.span for each in self.loaded[ranked.candidate.id].outdated]
-            if current := ranked.only(not overlaps(s.span, outdated) for s in ranked.statements):
-                entry = self._entry(current, current.statements, Reason.STANDING)
-                items += packer.add(entry, quota - len(items), entire=bool(ranked.candidate.pinned))
+            updater, is_pinned = self._updater(ranked), bool(ranked.candidate.pinned)
+            left = quota - sum(item.reason is Reason.STANDING for item in items)
+            entry = updater.standing_entry(ranked.statements)
+            items += (added := packer.add(entry, left, entire=is_pinned) if entry else [])
+            is_limit = ranked.ranking.rows["standing"][ranked.indexes[0]] == Standing.HARD_LIMIT
+            for change in updater.loaded.changes:
+                spans = (each.unit for each in ranked.statements)
+                if not (change.successor and overlaps(change.span, spans)):
+                    continue
+                newer = updater.replacement(change.successor)
+                if added and not change.certain:
+                    items += packer.add(newer, packer.free_items - 1)
+                elif change.certain and (is_pinned or not (entry or is_limit)):
+                    items += packer.add(replace(newer, reason=Reason.STANDING), left - len(added))
         return items
 
     def _match_items(self, packer: Packer, matches: Sequence[Ranked]) -> list[Item]:
@@ -104,8 +122,7 @@ class Selection:
         while queue and packer.free_items:
             ranked = heapq.heappop(queue)[2]
             is_best = not items or ranked.score >= matches[0].score - NEARLY_BEST
-            for entry in self._entries(ranked):
-                items += packer.add(entry, packer.free_items, entire=is_best)
+            items += self._line_items(packer, ranked, is_best)
             id, best = ranked.candidate.id, ranked.statements[0]
             rest = ranked.only(
                 s is not best and not packer.has_shown(id, s) for s in ranked.statements
@@ -116,43 +133,25 @@ class Selection:
                 heapq.heappush(queue, (-_worth(rest), next(order), rest))
         return items
 
-    def _entries(self, ranked: Ranked) -> Iterator[Entry]:
-        """What is true now comes before an outdated statement, or in its place."""
-        loaded = self.loaded[ranked.candidate.id]
+    def _line_items(self, packer: Packer, ranked: Ranked, is_best: bool) -> list[Item]:
+        """What is true now comes before a statement that has changed, or in its place."""
         pairs = zip(ranked.statements, ranked.scores, strict=True)
         good = [each for each, score in pairs if score >= ranked.scores[0] - SHARED_LINE_MARGIN]
         good = [each for each in good if each.section == good[0].section]
-        outdated = [each for each in loaded.outdated if overlaps(good[0].unit, [each.span])]
-        for _, memory, span in outdated:
-            if memory:
-                statements = [
-                    each
-                    for each in Source(memory.text, memory.role).statements
-                    if not each.cues & NEVER_A_LINE and (not span or overlaps(each.span, [span]))
-                ]
-                signals = ranked.signals
-                yield Entry(
-                    Excerpter(memory), statements, ranked.score, signals, Reason.REPLACEMENT
-                )
-        if self.with_history or not outdated or self._rest_bears_on_message(ranked, good[0]):
-            yield self._entry(ranked, good, Reason.MATCH)
-
-    def _entry(self, ranked: Ranked, statements: Sequence[Statement], reason: Reason) -> Entry:
-        loaded = self.loaded[ranked.candidate.id]
-        outdated = [each.span for each in loaded.outdated]
-        hidden, changed = ([], outdated) if self.with_history else (outdated, [])
-        excerpter = Excerpter(loaded.memory, hidden, loaded.surroundings)
-        return Entry(excerpter, statements, ranked.score, ranked.signals, reason, changed)
-
-    def _rest_bears_on_message(self, ranked: Ranked, statement: Statement) -> bool:
-        loaded, asked = self.loaded[ranked.candidate.id], ranked.ranking.pool.question.terms
-        text, holes = loaded.memory.text, [each.span for each in loaded.outdated]
-        rest = {
-            term for span in outside(statement.unit, holes) for term in terms(text[slice(*span)])
-        }
-        # With no word in common, it was found for its meaning, and that may lie in the rest.
-        by_meaning = set(asked).isdisjoint(terms(text[slice(*statement.unit)]))
-        return not rest.isdisjoint(asked) or (len(rest) >= 3 and by_meaning)
+        updater, items = self._updater(ranked), list[Item]()
+        entry = updater.entry(good, Reason.MATCH)
+        for change in updater.changes_to(good[0]):
+            if change.successor and (newer := updater.replacement(change.successor)).statements:
+                # The older is never shown alone, and a mere doubt is no reason to drop it.
+                id, is_doubt = change.successor.memory.id, not change.certain
+                items += packer.add(newer, packer.free_items - is_doubt, entire=is_best)
+                is_told = packer.has_shown(id, newer.statements[0])
+                if is_doubt and not is_told and packer.refused.get(id) is not Outcome.REPEATS:
+                    packer.refused[ranked.candidate.id] = Outcome.NO_ROOM
+                    return items
+        if not entry:
+            packer.refused[ranked.candidate.id] = Outcome.SUPERSEDED
+        return items + (packer.add(entry, packer.free_items, entire=is_best) if entry else [])
 
 
 def _worth(ranked: Ranked) -> float:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from graphsvc.errors import InvalidInputError
-from graphsvc.limits import check_ids
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.entities import KnownEntity, folded
 from graphsvc.memory.write.rows import update_row
 from graphsvc.memory.write.supersession import identity_of, restored, superseded
 from graphsvc.store.database import Database, Row, Transaction
@@ -30,16 +29,8 @@ class MemoryRef(NamedTuple):
         return cls(row["id"], row["stripe"])
 
 
-async def forget(database: Database, ids: Sequence[str] | None, scope: Scope | None) -> int:
-    """Given both ids and a scope, it erases only those of the ids that are within the scope."""
-    within = scope.within(any_partition=scope.hai_id is None) if scope else None
-    if ids is not None:
-        check_ids(ids, "ids")
-        found = await find(database, "forget.by_id", ids=list(ids), within=within)
-        return await database.transact(partial(erase, found)) if found else 0
-    if within is None:
-        raise InvalidInputError("is needed where no ids are given.", "scope")
-    count = 0
+async def forget_scope(database: Database, scope: Scope) -> int:
+    count, within = 0, scope.within(any_partition=scope.hai_id is None)
     while found := await find(database, "forget.within", within=within, limit=BATCH_SIZE):
         count += await database.transact(partial(erase, found))
     return count
@@ -56,15 +47,30 @@ async def erase(found: Sequence[MemoryRef], transaction: Transaction) -> int:
     (marked,) = await transaction.run("forget.mark", ids=list({each.id for each in found}))
     ids = list(set(marked["ids"]))
     await transaction.run("forget.relink_threads", ids=ids)
+    await transaction.run("forget.relink_revisions", ids=ids)
     predecessors = await transaction.run("forget.relink_supersessions", ids=ids)
     erased = await transaction.run("forget.erase", ids=ids)
-    await _update_predecessors(transaction, predecessors)
-    await transaction.run("forget.update_facts", ids=_union(erased, "facts"))
-    await transaction.run("forget.delete_orphans", holders=_union(erased, "holders"))
+    await update_predecessors(transaction, predecessors)
+    await tidy(transaction, _union(erased, "facts"), _union(erased, "holders"))
     return int(marked["count"])
 
 
-async def _update_predecessors(transaction: Transaction, rows: Sequence[Row]) -> None:
+async def tidy(transaction: Transaction, facts: list[str], holders: list[str]) -> None:
+    """For the facts that have lost a source, and the nodes that a memory no longer refers to."""
+    await transaction.run("forget.update_facts", ids=facts)
+    changes = []
+    for row in await transaction.run("forget.delete_orphans", holders=holders):
+        entity = KnownEntity.of(row["entity"])
+        used = {folded(each) for each in (*row["names"], *entity.names[: entity.speaks])}
+        if (kept := [e for e in entity.names if folded(e) in used]) and kept != entity.names:
+            entity.names = kept
+            entity.learn(())
+            changes.append(entity.name_properties())
+    if changes:
+        await transaction.run("write.rename_entities", changes=changes)
+
+
+async def update_predecessors(transaction: Transaction, rows: Sequence[Row]) -> None:
     """Each memory whose successor was erased is superseded by the next one, or is current again."""
     if not rows:
         return

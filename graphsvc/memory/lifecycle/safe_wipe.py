@@ -138,7 +138,11 @@ class SafeWipe:
         conversation = {
             "earlierSummary": old.summary and old.summary.text,
             "messages": [
-                {"from": turn.label, "on": str(turn.local_time.date()), "text": turn.text}
+                {
+                    "from": turn.label,
+                    "on": str(turn.local_time.date()),
+                    "text": self._chat.mask(turn.text),
+                }
                 for turn in old.messages
             ],
         }

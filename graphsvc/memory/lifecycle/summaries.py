@@ -13,6 +13,7 @@ from heapq import nlargest
 
 from graphsvc.language.text import segments
 from graphsvc.language.text.lexicon import FILLER
+from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
 from graphsvc.language.text.terms import fold, terms, words
 from graphsvc.memory.lifecycle.clause_scoring import ClauseScorer
@@ -67,11 +68,14 @@ class _Sentence:
 
 
 class Summariser:
-    def __init__(self, clause_weights: Mapping[str, float]) -> None:
+    def __init__(self, clause_weights: Mapping[str, float], masks: bool = True) -> None:
         self._clause_weights = clause_weights
+        self._masks = masks
 
     def summary(self, sources: Sequence[Source], max_words: int = MAX_WORDS) -> str:
         """One sentence a line. It is empty only if every source is."""
+        # Cut short, a secret might no longer be recognised.
+        sources = [replace(e, text=filled(e.text)) for e in sources] if self._masks else sources
         speakers = {word for source in sources for word in words(source.label or "")}
         sentences = list(_sentences(sources, speakers))
         frequency = Counter(term for each in sentences for term in each.terms)
@@ -95,13 +99,13 @@ class Summariser:
             left.remove(best)
             if lines and value(best, told) < MIN_VALUE:
                 break
-            line = _line(best.source, scorer)
+            line = with_masks(_line(best.source, scorer))
             text = "\n".join([*lines.values(), line])
             if line and len(text.split()) <= max_words and len(text) <= MAX_CHARS:
                 lines[best.section, *best.place] = line
                 told |= best.terms
         chosen = "\n".join(lines[place] for place in sorted(lines))
-        return chosen or shortened(" ".join(source.text for source in sources), max_words)
+        return chosen or shortened(with_masks(" ".join(each.text for each in sources)), max_words)
 
 
 def earlier_lines(summary: str, day: date) -> list[Source]:

@@ -21,7 +21,7 @@ from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.text.terms import index_terms
 from graphsvc.memory.hashes import fingerprint, speaker_term
 from graphsvc.memory.indexing import Source, table_without_vectors
-from graphsvc.memory.records import USER_ROLES
+from graphsvc.memory.records import is_reply
 from graphsvc.memory.retrieval.follow_ups import Tail, tail_for
 from graphsvc.memory.retrieval.question import (
     Person,
@@ -78,7 +78,7 @@ class Candidate(NamedTuple):
 
     @property
     def is_reply(self) -> bool:
-        return self.role is not None and self.role.lower() not in USER_ROLES
+        return is_reply(self.role)
 
 
 _ALWAYS = attrgetter(
@@ -173,12 +173,13 @@ class CandidateFinder:
     ) -> _Found:
         now_ms = int(request.now.timestamp() * 1000)
         common = {**common, "nowMs": now_ms, "extra": EXTRA, "leading": LEADING}
+        common["replaced"] = request.finds_replaced
         (vector, plain), first = await asyncio.gather(
             self._embed(question, tail),
             self._search(
                 "search.by_words",
                 lucene=_lucene(question, common["keys"]),
-                **lookup(" ".join([*tail.texts, question.text])),
+                **lookup(" ".join([*tail.texts, question.text]), common["keys"]),
                 **common,
             ),
         )
@@ -205,7 +206,7 @@ class CandidateFinder:
             terms=[*question.terms, *question.borrowed, *names],
             within=request.scope.within(),
             **request.visibility,
-            **lookup(" ".join([*tail.texts, question.text])),
+            **lookup(" ".join([*tail.texts, question.text]), common["keys"]),
             **common,
         )
         return _found(vector, plain, row["candidates"], row["people"])
@@ -285,7 +286,7 @@ def _split(candidate: Candidate) -> Candidate:
 
 
 def _learn(met: dict[str, Person], people: list[Person], wrong: set[str]) -> None:
-    met |= {person.name: person._replace(tied=[]) for person in people if person.speaks}
+    met |= {person.name: person._replace(tied=[], aliases=()) for person in people if person.speaks}
     for name in wrong | set(list(met)[:-MAX_SPEAKERS_MET]):
         met.pop(name, None)
 

@@ -13,6 +13,7 @@ import regex
 from graphsvc.language.statements.cues import REQUEST, is_small_talk
 from graphsvc.language.text.dates import Period, absolute_dates, relative_dates
 from graphsvc.language.text.lexicon import ROLES, STOP_WORDS, SYNONYMS
+from graphsvc.language.text.names import plain_role
 from graphsvc.language.text.terms import fold, index_terms, words
 
 # Lucene refuses more than 1,024 clauses, and a longer question gains nothing from more terms.
@@ -113,6 +114,7 @@ class Person(NamedTuple):
     name: str
     speaks: bool
     tied: list[str]
+    aliases: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -134,17 +136,32 @@ def ends_of(text: str) -> str:
     return text if len(text) <= MAX_CHARS else f"{text[:half]} {text[-half:]}"
 
 
-def lookup(text: str) -> dict[str, Any]:
-    """The parameters of search.named."""
-    spelled = words(text)
-    roles = [f"has {word}" for word in dict.fromkeys(spelled) if word in ROLES]
-    first_words = dict.fromkeys([*index_terms(text), *["user"] * bool(roles)])
-    return {"words": _both_ends(list(first_words)), "roles": roles, "folded": fold(text)}
+def lookup(text: str, keys: Sequence[str]) -> dict[str, Any]:
+    """The parameters of search.named. No term has a quote or backslash to escape."""
+    asked = {plain_role(word) for word in words(text) if word in ROLES}
+    roles = [f"has {role}" for role in sorted(ROLES) if plain_role(role) in asked]
+    terms = _both_ends(list(dict.fromkeys([*index_terms(text), *["user"] * bool(roles)])))
+    either = " ".join(f'"{term}"' for term in terms)
+    query = f"+scopeKey:({' '.join(keys)}) +(terms:({either}) firstWord:({either}))"
+    return {"entityQueries": [query] * bool(terms), "roles": roles, "folded": fold(text)}
 
 
 def people_in(text: str, people: Iterable[Person]) -> list[Person]:
     """Those who make a difference to how the text is read."""
-    return sorted(each for each in people if each.tied or _name_pattern(each.name).search(text))
+    named = (each._replace(aliases=()) if each.speaks else each for each in people)
+    return sorted(e for e in named if e.tied or _other_names(text, e) or _speaks_in(text, e))
+
+
+def _speaks_in(text: str, person: Person) -> bool:
+    return person.speaks and bool(_name_pattern(person.name).search(text))
+
+
+def _other_names(text: str, person: Person) -> list[str]:
+    """Those of someone whom the text calls by one of their names."""
+    names = [each for each in (person.name, *person.aliases) if ROLES.isdisjoint(words(each)[1:])]
+    said = set(words(text))
+    used = [each for each in names if said.issuperset(words(each))]
+    return [each for each in names if not said.issuperset(words(each)[:1])] if used else []
 
 
 def parse_question(
@@ -166,6 +183,9 @@ def parse_question(
     related += index_terms("date") if _WANTS_TIME.search(text) and not speakers else []
     related += index_terms("live address moved") if _NEEDS_HOME.search(text) else []
     related += replaced
+    related += [
+        t for each in people for name in _other_names(text, each) for t in index_terms(name)
+    ]
     related += [term for turn in last_turns for term in index_terms(turn)]
     borrowed = [term for term in related if term not in terms]
     identifiers = index_terms(" ".join(_IDENTIFIER.findall(text)))

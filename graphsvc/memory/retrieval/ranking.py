@@ -94,7 +94,7 @@ class Ranking:
 
     def best(self, count: int, among: NDArray[np.bool_] | None = None) -> list[Ranked]:
         """The memories with the highest scores, each text once. `among` is by statement."""
-        return list(islice(_distinct(self._in_order(among)), count))
+        return list(islice(_distinct(self.in_order(among)), count))
 
     def standing(self, kind: Standing, count: int) -> list[Ranked]:
         """Those that bear on the message come first, then the surest and the user's own."""
@@ -105,13 +105,13 @@ class Ranking:
             relevance = max(ranked.score - self.floor, 0) / RELEVANCE_PER_CERTAINTY
             return float(relevance + row["chances"][kind] / 255 + OWN_LIMIT * is_own)
 
-        return nlargest(count, _distinct(self._in_order(self.rows["standing"] == kind)), claim)
+        return nlargest(count, _distinct(self.in_order(self.rows["standing"] == kind)), claim)
 
     def pinned(self, count: int) -> list[Ranked]:
         is_pinned = np.array([bool(each.pinned) for each in self.pool.candidates])
         return self.best(count, is_pinned[self.owner])
 
-    def _in_order(self, among: NDArray[np.bool_] | None) -> Iterator[Ranked]:
+    def in_order(self, among: NDArray[np.bool_] | None = None) -> Iterator[Ranked]:
         """Of equals, the one that was stored last comes first."""
         indexes = np.arange(len(self.scores)) if among is None else np.flatnonzero(among)
         if not len(indexes):

@@ -12,7 +12,11 @@ from graphsvc.memory.scope import Reach, Scope
 
 @dataclass(frozen=True)
 class SearchRequest:
-    """`zone` is the asker's. Without it, "yesterday" goes by the offset of their latest turn."""
+    """`zone` is the asker's. Without it, "yesterday" goes by the offset of their latest turn.
+
+    If it `finds_replaced`, notes that a change has superseded are candidates, and lead to that
+    change.
+    """
 
     scope: Scope
     text: str
@@ -21,6 +25,7 @@ class SearchRequest:
     reach: Reach = Reach.CASCADE
     key_scope: KeyScope = UNRESTRICTED
     zone: tzinfo | None = None
+    finds_replaced: bool = False
 
     @property
     def uses_indexes(self) -> bool:

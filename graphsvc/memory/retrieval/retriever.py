@@ -3,66 +3,24 @@
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.reranker import Reranker
-from graphsvc.language.text.segments import Span
 from graphsvc.limits import MAX_HITS, check_range, check_text
 from graphsvc.memory.records import Memory, passage
 from graphsvc.memory.retrieval.candidates import CandidateFinder
+from graphsvc.memory.retrieval.loaded import Loaded
 from graphsvc.memory.retrieval.ranking import Ranked, Ranking
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.weights import Weights
-from graphsvc.store.database import Database, Row
-from graphsvc.store.read_retry import require_whole, retry_torn_reads
+from graphsvc.store.database import Database
+from graphsvc.store.read_retry import retry_torn_reads
 from graphsvc.tracing import Tracing
 
 RETRIEVED = 12
 RERANKED = 24
 # Past this many bytes of statements, ranking them would hold up other requests.
 INLINE_BYTES = 1_000_000
-
-
-class Outdated(NamedTuple):
-    """A clause whose fact has been superseded, and where what is true now was said, if visible."""
-
-    span: Span
-    successor: Memory | None
-    successor_span: Span | None
-
-
-class Surroundings(NamedTuple):
-    """The end of the turn before, if another party took that, and the user's own last turn."""
-
-    preceding: str | None = None
-    earlier: str | None = None
-
-
-NO_SURROUNDINGS = Surroundings()
-
-
-@dataclass(frozen=True)
-class Loaded:
-    """A whole memory, with the turns that it may need beside it."""
-
-    memory: Memory
-    outdated: Sequence[Outdated] = ()
-    surroundings: Surroundings = NO_SURROUNDINGS
-    is_stale: bool = False
-
-    @classmethod
-    def of(cls, row: Row, asking_thread: str) -> "Loaded":
-        outdated = []
-        for start, end, current in row["outdated"]:
-            require_whole(start, end)
-            memory, first, last = current or (None, None, None)
-            span = None if first is None or last is None else (first, last)
-            outdated.append(
-                Outdated((start, end), memory and Memory.of(memory, asking_thread), span)
-            )
-        memory = Memory.of(row["memory"], asking_thread)
-        return cls(memory, outdated, Surroundings(row["preceding"], row["earlier"]), row["stale"])
 
 
 @dataclass(frozen=True)

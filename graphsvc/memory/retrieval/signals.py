@@ -1,5 +1,6 @@
 """Measures each statement against the question. docs/ranking.md explains every signal."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,7 +34,8 @@ EMPTY_TERMS = terms(
 )
 
 # The network does not see these, so that they always count the same way.
-_NOT_INPUTS = "exact", "newer", "layer", "level", "confidence", "recency", "accessCount"
+_NOT_INPUTS = "exact", "newer", "quoted", "layer", "level", "confidence", "recency", "accessCount"
+_SAYS_I = re.compile(r"\b(?:do|am|did|have|was) i\b", re.IGNORECASE)
 _CUES = np.array([cue.value for cue in Cue], np.uint32)
 
 
@@ -73,6 +75,8 @@ def measure(pool: CandidatePool) -> Measures:
         "exact": _has_every_term(pool, matched),
         "substance": np.log((1 + np.minimum(rows["terms"], FULL_TERMS)) / (1 + FULL_TERMS)),
         "novelty": np.log(np.clip(rows["novelty"] / 128, 0.1, 1)),
+        # The "I" of a pasted letter is not the "I" of the message.
+        "quoted": -has(Cue.QUOTED) * has(Cue.ABOUT_SELF) * bool(_SAYS_I.search(pool.question.text)),
         "asks": -is_turn * has(Cue.ASKS),
     }
     columns = {name: values for name, values in signals.items() if name not in _NOT_INPUTS}

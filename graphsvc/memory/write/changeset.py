@@ -9,83 +9,130 @@ from dataclasses import replace
 from datetime import datetime
 
 from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
-from graphsvc.language.extraction.results import Name
+from graphsvc.language.changes.clauses import Referent
+from graphsvc.language.changes.vocabulary import topic_of
+from graphsvc.language.text.segments import Span, overlaps
+from graphsvc.language.text.terms import terms
 from graphsvc.memory.metadata import check_metadata
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import Draft
+from graphsvc.memory.write.entities import EntityResolver
+from graphsvc.memory.write.mentions import link_entities
+from graphsvc.memory.write.revisions import Revision, RevisionFinder, Stated
 from graphsvc.memory.write.rows import (
-    EntityLink,
     Links,
-    Properties,
     Related,
-    RelationLink,
     SourceLink,
     SupersessionLink,
-    entity_row,
+    revision_link,
 )
-from graphsvc.memory.write.supersession import overrides, superseded
+from graphsvc.memory.write.supersession import superseded
 from graphsvc.store import models
 from graphsvc.store.mapping import to_row
 
 
 class ChangeSet:
-    """Its methods give ids, since a later item can still change a memory. `[id]` gives that."""
+    """Its methods give ids, since a later item can still change a memory. `[id]` gives that.
 
-    def __init__(self, scope: Scope, related: Sequence[Related], now: datetime) -> None:
+    `relinked` are the stored facts whose entities are linked afresh.
+    """
+
+    def __init__(
+        self,
+        scope: Scope,
+        related: Sequence[Related],
+        now: datetime,
+        entities: EntityResolver,
+        revisions: RevisionFinder,
+    ) -> None:
         """`scope` has the ids that the new memories will carry."""
         self._scope = scope
         self._now = now
+        self._revisions = revisions
         self._related = {each.memory.id: each for each in related}
         self._successors = {id: each.successor for id, each in self._related.items()}
         self._drafts: dict[str, Draft] = {}
         self._memories: dict[str, Memory] = {}
         self._by_identity: dict[str, str] = {}
-        self._by_slot: dict[str, list[str]] = defaultdict(list)
         self._stated_at: dict[str, datetime] = {}
-        self.entities: dict[str, Properties] = {}
+        self._facts: dict[str, dict[str, Span]] = defaultdict(dict)
+        self.entities = entities
         self.links = Links()
+        self.relinked: set[str] = set()
         for each in related:
             self._track(each.memory, each.stated_at)
+            for source, span in each.sources.items():
+                self._facts[source][each.memory.id] = span
 
     def __getitem__(self, id: str) -> Memory:
         return self._memories[id]
 
-    def created(self) -> list[Draft]:
+    def __contains__(self, id: str) -> bool:
+        return id in self._memories
+
+    def drafts(self) -> list[Draft]:
+        """Those of new memories, and of stored ones that are being rewritten."""
         return [replace(draft, memory=self[id]) for id, draft in self._drafts.items()]
 
     def updated(self) -> list[tuple[Memory, Memory]]:
-        """Each stored memory that has changed, before and after."""
-        pairs = ((each.memory, self[id]) for id, each in self._related.items())
+        """Each other stored memory that has changed, before and after."""
+        pairs = ((e.memory, self[id]) for id, e in self._related.items() if id not in self._drafts)
         return [(before, after) for before, after in pairs if after is not before]
 
     def add_memory(self, draft: Draft, supersedes: str | None, field: str) -> str:
         if id := self._duplicate_of(draft):
             self._merge(self[id], draft.memory, field)
-        else:
-            id = self._create(draft)
+        at = draft.memory.occurred_at
         if supersedes:
-            self._supersede_named(supersedes, id, draft.memory.occurred_at, f"{field}.supersedes")
-        self._place_in_slot(id, draft.memory.occurred_at)
-        return id
+            self._supersede_named(supersedes, id or draft.memory.id, at, f"{field}.supersedes")
+        return id or self.add(draft)
 
     def add_turn(self, draft: Draft) -> str:
-        if id := self._duplicate_of(draft):
-            return id
-        turn = self[self._create(draft)]
-        if turn.speaker:
-            speaker = self._entity(Name(turn.speaker, "PERSON"))
-            self.links.speakers.append(EntityLink(memory=turn.id, entity=speaker))
+        return self._duplicate_of(draft) or self.add(draft)
+
+    def add(self, draft: Draft, former_facts: Sequence[str] = ()) -> str:
+        """Even if it is a duplicate. A rewritten turn keeps the facts that it still states."""
+        memory, referents = draft.memory, self._create(draft)
+        self._facts[memory.id] = {}
+        former = {self[id].text.casefold(): id for id in former_facts}
         for each in draft.facts:
-            fact = self[self._duplicate_of(each) or self._create(each)]
+            if id := former.pop(each.memory.text.casefold(), None):
+                if id not in self.relinked:
+                    link_entities(id, each, self.entities, self.links)
+                self.relinked.add(id)
+            elif not (id := self._duplicate_of(each)):
+                self._create(each)
             (claim,) = each.extraction.claims
-            span = to_row(models.DerivedFrom, start=claim.start, end=claim.end)
-            self.links.sources.append(SourceLink(fact=fact.id, turn=turn.id, properties=span))
-            if turn.occurred_at < fact.occurred_at:
-                fact = replace(fact, occurred_at=turn.occurred_at, utc_offset=turn.utc_offset)
-            self._put(replace(fact, replaces=True) if each.memory.replaces else fact)
-            self._place_in_slot(fact.id, turn.occurred_at)
-        return turn.id
+            self.derive(id or each.memory.id, memory, (claim.start, claim.end))
+        if draft.speaker and not (memory.derived or memory.expires_at or memory.superseded_at):
+            indexed = draft.search.indexed
+            stated = Stated(memory, referents, indexed.vector, indexed.table)
+            for revision in self._revisions.add(stated):
+                self._revise(revision)
+        return memory.id
+
+    def derive(self, fact_id: str, turn: Memory, span: Span) -> None:
+        """Record that the fact is stated in this span of the turn."""
+        properties = to_row(models.DerivedFrom, start=span[0], end=span[1])
+        self.links.sources.append(SourceLink(fact=fact_id, turn=turn.id, properties=properties))
+        self._facts[turn.id][fact_id] = span
+        self._stated_at[fact_id] = max(self._stated_at[fact_id], turn.occurred_at)
+        if turn.occurred_at < (fact := self[fact_id]).occurred_at:
+            self._put(replace(fact, occurred_at=turn.occurred_at, utc_offset=turn.utc_offset))
+
+    def supersede(self, older_id: str, newer_id: str, at: datetime) -> None:
+        if self[older_id].superseded_at is not None:
+            return
+        # Following the successors first rules out a cycle.
+        successor: str | None = newer_id
+        while successor and successor != older_id:
+            successor = self._successors.get(successor)
+        if successor:
+            return
+        self._put(superseded(self[older_id], at))
+        self._successors[older_id] = newer_id
+        self.links.supersessions.append(SupersessionLink(newer=newer_id, older=older_id))
 
     def new_turns(self) -> list[str]:
         return [id for id, draft in self._drafts.items() if draft.memory.is_turn]
@@ -103,8 +150,6 @@ class ChangeSet:
         self._stated_at[memory.id] = stated_at
         if memory.identity:
             self._by_identity[memory.identity] = memory.id
-        if memory.slot:
-            self._by_slot[memory.slot].append(memory.id)
 
     def _duplicate_of(self, draft: Draft) -> str | None:
         """The memory with the draft's identity. One that has expired loses that identity."""
@@ -116,26 +161,10 @@ class ChangeSet:
     def _has_expired(self, memory: Memory) -> bool:
         return memory.expires_at is not None and memory.expires_at <= self._now
 
-    def _create(self, draft: Draft) -> str:
-        id, claims = draft.memory.id, draft.extraction.claims
-        self._drafts[id] = draft
+    def _create(self, draft: Draft) -> dict[str, Referent]:
+        self._drafts[draft.memory.id] = draft
         self._track(draft.memory, draft.memory.occurred_at)
-        names = list(draft.extraction.names)
-        for stated in claims:
-            names += [stated.subject, stated.object]
-            relation = to_row(models.Relates, predicate=stated.predicate, memory_id=id)
-            subject, target = self._entity(stated.subject), self._entity(stated.object)
-            link = RelationLink(subject=subject, object=target, properties=relation)
-            if link not in self.links.relations[-len(claims) :]:
-                self.links.relations.append(link)
-        keys = dict.fromkeys(map(self._entity, names))
-        self.links.mentions.extend(EntityLink(memory=id, entity=key) for key in keys)
-        return id
-
-    def _entity(self, name: Name) -> str:
-        key, row = entity_row(self._scope.key, name)
-        self.entities.setdefault(key, row)
-        return key
+        return link_entities(draft.memory.id, draft, self.entities, self.links)
 
     def _merge(self, memory: Memory, duplicate: Memory, field: str) -> None:
         if duplicate.metadata is not None:
@@ -163,35 +192,28 @@ class ChangeSet:
             raise ConflictError(f"is already superseded, by {successor}.", field)
         if successor is None and older_id != newer_id:
             # The facts whose only source is a corrected turn are superseded with it.
-            facts = [id for id, each in self._related.items() if each.sources == {older_id}]
+            facts = [id for id, e in self._related.items() if e.sources.keys() == {older_id}]
             for id in (older_id, *facts):
-                self._supersede(id, newer_id, at)
+                self.supersede(id, newer_id, at)
 
-    def _place_in_slot(self, id: str, stated_at: datetime) -> None:
-        """Place the memory in its slot's history, which need not have arrived in order."""
-        at = self._stated_at[id] = max(self._stated_at[id], stated_at)
-        others = [
-            other
-            for other in self._by_slot.get(self[id].slot or "", ())
-            if other != id and (self[other].superseded_at is None or self._stated_at[other] > at)
-        ]
-        for other in sorted(others, key=self._stated_at.__getitem__):
-            is_later = self._stated_at[other] > at
-            if is_later and overrides(self[other], self[id]):
-                self._supersede(id, other, max(at, self[other].occurred_at))
-                return
-            if not is_later and overrides(self[id], self[other]):
-                self._supersede(other, id, at)
-
-    def _supersede(self, older_id: str, newer_id: str, at: datetime) -> None:
-        if self[older_id].superseded_at is not None:
+    def _revise(self, revision: Revision) -> None:
+        """What it retires takes with it the facts that were read there, or else the whole note."""
+        older, (start, end) = self._memories.get(revision.older), revision.verdict.span
+        if older and older.superseded_at:
             return
-        # Following the successors first rules out a cycle.
-        successor: str | None = newer_id
-        while successor and successor != older_id:
-            successor = self._successors.get(successor)
-        if successor:
+        self.links.revisions.append(revision_link(revision))
+        if not (older and revision.retires and revision.newer in self._memories):
             return
-        self._put(superseded(self[older_id], at))
-        self._successors[older_id] = newer_id
-        self.links.supersessions.append(SupersessionLink(newer=newer_id, older=older_id))
+        retired = set(terms(older.text[start:end]))
+        stated = self._facts[revision.newer]
+        successors = [id for id, span in stated.items() if overlaps(span, [revision.newer_span])]
+        for id, span in self._facts[older.id].items():
+            # The rules' facts end in their object, which the rest of the clause may hold.
+            is_retired = self[id].standing or retired.issuperset(terms(self[id].text)[-1:])
+            is_restated = id in stated or self._stated_at[id] > revision.at
+            if overlaps(span, [(start, end)]) and is_retired and not is_restated:
+                self.supersede(id, next(iter(successors), revision.newer), revision.at)
+        rest = topic_of(f"{older.text[:start]} {older.text[end:]}")
+        # A caller has asked for a pinned note to stay, so its outdated words are only left out.
+        if not (older.is_turn or older.pinned or rest or revision.verdict.partial):
+            self.supersede(older.id, revision.newer, revision.at)

@@ -1,129 +1,160 @@
 """Drafts: memories that have been through the models, and are ready to be stored."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
+from graphsvc.language.changes.assertions import Assertion
+from graphsvc.language.changes.clauses import Referent
+from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.extraction.results import Claim, Extraction
 from graphsvc.language.extraction.traits import Trait, traits_of
+from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.runtime import Vector
-from graphsvc.language.text.terms import index_terms, terms
+from graphsvc.language.text.terms import index_terms
 from graphsvc.limits import checked_time, in_utc
 from graphsvc.memory.hashes import digest, fingerprint, speaker_term
-from graphsvc.memory.indexing import Indexed
+from graphsvc.memory.indexing import Indexed, Source, index_texts
 from graphsvc.memory.records import USER_ROLES, Memory, NewMemory, NewTurn
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.supersession import identity_of, with_slot
+from graphsvc.memory.write.entities import lookup_terms
+from graphsvc.memory.write.revisions import assertions_of, subject_tokens
+from graphsvc.memory.write.supersession import identity_of
 from graphsvc.store.values import new_id
 
 # A fact that is extracted from a turn is less certain than the turn's own words.
 EXTRACTED_CONFIDENCE = 0.8
+NOTHING = Extraction([], [])
 
 _STORED_FIELDS = {each.name for each in fields(Memory)}
 
 
 @dataclass(frozen=True)
 class SearchData:
-    """What retrieval needs to find and rank a memory."""
+    """What retrieval needs to find and rank a memory, and a write to find what it bears on."""
 
     indexed: Indexed
     terms: str
     traits: Trait
     fingerprint: str
     standalone: bool
+    subjects: Sequence[str]
+    entity_terms: frozenset[str]
 
 
 @dataclass(frozen=True)
 class Draft:
-    """`facts` are those extracted from a turn."""
+    """`speaker` is who "I" is in it, if anyone. `facts` are those extracted from a turn."""
 
     memory: Memory
     search: SearchData
     extraction: Extraction
+    speaker: str | None
+    assertions: Sequence[Assertion]
     created_at: datetime
     facts: Sequence["Draft"] = ()
 
 
-def first_person(turn: NewTurn) -> str | None:
-    """Who "I" is in the turn. What a tool or a nameless assistant says is no fact about anyone."""
-    role = turn.role.lower()
-    if role in ("tool", "function", "system", "developer"):
+@dataclass(frozen=True)
+class Drafter:
+    embedder: Embedder
+    extractor: Extractor
+
+    async def draft(
+        self,
+        memories: Sequence[Memory],
+        speakers: Sequence[str | None] | None = None,
+        vectors: Sequence[Vector] | None = None,
+    ) -> list[Draft]:
+        """`speakers` and `vectors` take the place of those that follow from the memories."""
+        speakers = speakers or list(map(first_person, memories))
+        sources = list(map(Source.of, memories))
+        said = await asyncio.to_thread(lambda: [source.said for source in sources])
+        # A reply's names are mostly headings and examples, so it is only matched to known ones.
+        parsed = [at for at, each in enumerate(memories) if speakers[at] or not each.is_turn]
+        found, indexed = await asyncio.gather(
+            self.extractor.extract([(said[at], speakers[at]) for at in parsed]),
+            index_texts(self.embedder, sources, vectors),
+        )
+        extractions = dict(zip(parsed, found, strict=True))
+        texts = list(
+            {c.text for at in parsed if memories[at].is_turn for c in extractions[at].claims}
+        )
+        fact_vectors = dict(zip(texts, await self.embedder.passages(texts), strict=True))
+        parts = enumerate(zip(memories, speakers, indexed, strict=True))
+        return await asyncio.to_thread(
+            lambda: [draft_of(*each, extractions.get(at), fact_vectors) for at, each in parts]
+        )
+
+
+def first_person(memory: Memory) -> str | None:
+    """Who "I" is. What a tool or a nameless assistant says is no fact about anyone."""
+    if not memory.is_turn:
+        return None if memory.derived else "user" if memory.scope.user_id else "agent"
+    if (role := (memory.role or "").lower()) in ("tool", "function", "system", "developer"):
         return None
-    return turn.speaker or ("user" if role in USER_ROLES else None)
+    return memory.speaker or ("user" if role in USER_ROLES else None)
 
 
 def turn_identity(scope: Scope, turn: NewTurn) -> str | None:
     return turn.external_id and digest("turn", scope.thread_key, turn.external_id)
 
 
-def draft_memory(
-    scope: Scope, given: NewMemory, extraction: Extraction, indexed: Indexed, now: datetime
-) -> Draft:
-    identity = identity_of(scope, given.kind, given.text, derived=False)
-    memory = replace(_memory(scope, given, now), identity=identity)
-    # Superseding a memory for one of its claims would lose the others. A memory that expires
-    # states something temporary, which supersedes nothing.
-    if not memory.expires_at and (sole := _sole_claim(given.text, extraction)):
-        memory = with_slot(memory, sole)
-    return _draft(memory, extraction, indexed, now, standalone=True)
+def new_note(scope: Scope, given: NewMemory, now: datetime, *, derived: bool = False) -> Memory:
+    identity = identity_of(scope, given.kind, given.text, derived=derived)
+    return replace(_memory(scope, given, now), derived=derived, identity=identity)
 
 
-def draft_derived(
-    scope: Scope,
-    given: NewMemory,
-    extraction: Extraction,
+def new_turn(scope: Scope, turn: NewTurn, now: datetime) -> Memory:
+    memory, identity = _memory(scope.for_turns, turn, now), turn_identity(scope, turn)
+    return replace(memory, thread_key=scope.thread_key, live=True, identity=identity)
+
+
+def new_fact(turn: Memory, text: str) -> Memory:
+    fact = NewMemory(text=text, occurred_at=turn.local_time, confidence=EXTRACTED_CONFIDENCE)
+    return new_note(turn.scope, fact, turn.occurred_at, derived=True)
+
+
+def draft_of(
+    memory: Memory,
+    speaker: str | None,
     indexed: Indexed,
-    now: datetime,
-    *,
-    deduplicate: bool,
+    extraction: Extraction | None,
+    fact_vectors: Mapping[str, Vector],
 ) -> Draft:
-    identity = identity_of(scope, given.kind, given.text, derived=True) if deduplicate else None
-    memory = replace(_memory(scope, given, now), derived=True, identity=identity)
-    return _draft(memory, extraction, indexed, now, standalone=True)
-
-
-def draft_turn(
-    scope: Scope,
-    turn: NewTurn,
-    extraction: Extraction,
-    indexed: Indexed,
-    fact_vectors: dict[str, Vector],
-    now: datetime,
-) -> Draft:
-    """`fact_vectors` has a vector for the text of each claim in the turn."""
-    memory = replace(
-        _memory(scope.for_turns, turn, now),
-        thread_key=scope.thread_key,
-        live=True,
-        identity=turn_identity(scope, turn),
-    )
-    facts = [
-        _draft_fact(scope.for_turns, turn, stated, fact_vectors[stated.text], now)
-        for stated in extraction.claims
-    ]
+    """`extraction` is None for a text that was not parsed."""
+    if not (memory.is_turn and extraction):
+        return _draft(memory, speaker, indexed, extraction, standalone=not memory.is_turn)
+    facts = [_fact(memory, speaker, each, extraction, fact_vectors) for each in extraction.claims]
     # The relations of its claims are stored with its facts.
     names_only = Extraction(extraction.names, [])
-    return replace(_draft(memory, names_only, indexed, now, standalone=False), facts=facts)
+    return replace(_draft(memory, speaker, indexed, names_only, standalone=False), facts=facts)
 
 
-def _draft_fact(scope: Scope, turn: NewTurn, stated: Claim, vector: Vector, now: datetime) -> Draft:
-    fact = NewMemory(
-        text=stated.text, occurred_at=turn.occurred_at, confidence=EXTRACTED_CONFIDENCE
+def draft_fact(fact: Memory, speaker: str | None, indexed: Indexed, found: Extraction) -> Draft:
+    return _draft(fact, speaker, indexed, found, standalone=False)
+
+
+def keywords(said: str, speaker: str | None) -> str:
+    """What the keyword index holds for a memory."""
+    return " ".join(
+        [*dict.fromkeys(index_terms(said)), *([speaker_term(speaker)] if speaker else [])]
     )
-    identity = identity_of(scope, fact.kind, fact.text, derived=True)
-    memory = with_slot(replace(_memory(scope, fact, now), derived=True, identity=identity), stated)
-    extraction = Extraction([stated.object] if stated.object.type != "THING" else [], [stated])
-    return _draft(memory, extraction, Indexed(fact.text, vector), now, standalone=False)
 
 
-def _sole_claim(text: str, extraction: Extraction) -> Claim | None:
-    """The claim that is all of the text, if there is one. "At X as Y" counts as "at X"."""
-    claims = [each for each in extraction.claims if each.topic]
-    if not claims or sum(each.topic == claims[0].topic for each in claims) > 1:
-        return None
-    claim = claims[0]
-    return None if terms(text[: claim.start] + " " + text[claim.end :]) else claim
+def _fact(
+    turn: Memory,
+    speaker: str | None,
+    claim: Claim,
+    of_turn: Extraction,
+    vectors: Mapping[str, Vector],
+) -> Draft:
+    """The turn's names have the roles that tell two people of one name apart."""
+    names = [each for each in of_turn.names if each.text in (claim.subject.text, claim.object.text)]
+    indexed = Indexed(claim.text, vectors[claim.text])
+    return draft_fact(new_fact(turn, claim.text), speaker, indexed, Extraction(names, [claim]))
 
 
 def _memory(scope: Scope, given: NewMemory | NewTurn, now: datetime) -> Memory:
@@ -139,18 +170,24 @@ def _memory(scope: Scope, given: NewMemory | NewTurn, now: datetime) -> Memory:
 
 
 def _draft(
-    memory: Memory, extraction: Extraction, indexed: Indexed, now: datetime, *, standalone: bool
+    memory: Memory,
+    speaker: str | None,
+    indexed: Indexed,
+    extraction: Extraction | None,
+    *,
+    standalone: bool,
 ) -> Draft:
-    words, traits = (
-        keywords(indexed.said, memory.speaker),
-        traits_of(indexed.said, extraction.names),
+    said, found = indexed.said, extraction or NOTHING
+    referents = {name.text.lower(): Referent(name.text, name.type) for name in found.names}
+    assertions = assertions_of(memory, referents) if speaker and not memory.derived else []
+    names = [*found.names, *(end for c in found.claims for end in (c.subject, c.object))]
+    search = SearchData(
+        indexed,
+        keywords(said, memory.speaker),
+        traits_of(said, extraction.names if extraction else None),
+        fingerprint(said),
+        standalone,
+        subject_tokens(memory, assertions, looks=False),
+        frozenset(lookup_terms(said, names, memory.speaker, is_own=extraction is not None)),
     )
-    search = SearchData(indexed, words, traits, fingerprint(indexed.said), standalone)
-    return Draft(memory, search, extraction, now)
-
-
-def keywords(said: str, speaker: str | None) -> str:
-    """What the keyword index holds for a memory."""
-    return " ".join(
-        [*dict.fromkeys(index_terms(said)), *([speaker_term(speaker)] if speaker else [])]
-    )
+    return Draft(memory, search, found, speaker, assertions, datetime.now(UTC))

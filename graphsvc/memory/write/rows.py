@@ -1,21 +1,21 @@
 """The rows that the queries in `cypher/write.cypher` take and return."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypedDict
 
-from graphsvc.language.extraction.results import Name
 from graphsvc.language.models.quantized import quantize
-from graphsvc.language.text.terms import fold, index_terms
-from graphsvc.memory.hashes import digest
+from graphsvc.language.text.segments import Span
 from graphsvc.memory.indexing import Indexed
 from graphsvc.memory.metadata import tags
 from graphsvc.memory.records import Memory
 from graphsvc.memory.write.drafts import Draft
+from graphsvc.memory.write.revisions import Revision
 from graphsvc.store import models
 from graphsvc.store.database import Row
 from graphsvc.store.mapping import to_changes, to_row
-from graphsvc.store.values import new_id, optional_time
+from graphsvc.store.values import optional_time
 
 # A node's or relation's properties under their names in the graph. Only the driver reads them.
 Properties = dict[str, object]
@@ -32,14 +32,15 @@ class Related:
 
     memory: Memory
     stated_at: datetime
-    sources: frozenset[str]
+    sources: Mapping[str, Span]
     successor: str | None
 
     @classmethod
     def of(cls, row: Row) -> "Related":
         memory = Memory.of(row["memory"])
         stated_at = optional_time(row["restatedAt"]) or memory.occurred_at
-        return cls(memory, stated_at, frozenset(row["sources"]), row["successor"])
+        sources = {id: (start or 0, end or 0) for id, start, end in row["sources"]}
+        return cls(memory, stated_at, sources, row["successor"])
 
 
 class StatementRow(TypedDict):
@@ -54,6 +55,10 @@ class MemoryRow(StatementRow):
 class EntityLink(TypedDict):
     memory: str
     entity: str
+
+
+class MentionLink(EntityLink):
+    names: list[str]
 
 
 class RelationLink(TypedDict):
@@ -73,6 +78,10 @@ class SupersessionLink(TypedDict):
     older: str
 
 
+class RevisionLink(SupersessionLink):
+    properties: Properties
+
+
 @dataclass(frozen=True)
 class Links:
     """The relations that one write adds, by their parameters in the query `write.link`.
@@ -80,25 +89,31 @@ class Links:
     A link names a memory by its id, and an entity by its key.
     """
 
-    mentions: list[EntityLink] = field(default_factory=list)
+    mentions: list[MentionLink] = field(default_factory=list)
     speakers: list[EntityLink] = field(default_factory=list)
     relations: list[RelationLink] = field(default_factory=list)
     sources: list[SourceLink] = field(default_factory=list)
     supersessions: list[SupersessionLink] = field(default_factory=list)
+    revisions: list[RevisionLink] = field(default_factory=list)
 
 
-def memory_row(draft: Draft) -> MemoryRow:
+def memory_row(draft: Draft, is_stored: bool = False) -> MemoryRow:
+    """The row of one that `is_stored` has changes, and leaves its age and its count of uses."""
     search = draft.search
-    properties = to_row(
-        models.Memory,
-        **_values(draft.memory),
-        created_at=draft.created_at,
-        quantized=quantize(search.indexed.vector),
-        terms=search.terms,
-        traits=int(search.traits),
-        fingerprint=search.fingerprint,
-        standalone=search.standalone,
-    )
+    values = _values(draft.memory) | {
+        "quantized": quantize(search.indexed.vector),
+        "terms": search.terms,
+        "subjects": " ".join(search.subjects) or None,
+        "traits": int(search.traits),
+        "fingerprint": search.fingerprint,
+        "standalone": search.standalone,
+        "analysed": True,
+    }
+    if is_stored:
+        del values["access_count"]
+        properties = to_changes(models.Memory, **values)
+    else:
+        properties = to_row(models.Memory, **values, created_at=draft.created_at)
     return {
         "properties": properties | table_changes(search.indexed),
         "vector": search.indexed.vector.tolist(),
@@ -144,20 +159,21 @@ def update_row(before: Memory, after: Memory) -> Properties:
     return {key: value for key, value in new.items() if key == "id" or value != old[key]}
 
 
-def entity_row(scope_key: str, name: Name) -> tuple[str, Properties]:
-    """Its key and its properties. spaCy's label for a name varies, so it is no part of the key."""
-    folded = " ".join(fold(name.text).split())
-    key = digest(scope_key, folded)
-    return key, to_row(
-        models.Entity,
-        uid=new_id("ent"),
-        key=key,
-        scope_key=scope_key,
-        name=name.text,
-        folded=folded,
-        first_word=next(iter(index_terms(name.text)), ""),
-        type=name.type,
+def revision_link(revision: Revision) -> RevisionLink:
+    verdict = revision.verdict
+    properties = to_row(
+        models.Revises,
+        kind=verdict.kind.value,
+        certain=verdict.certain,
+        partial=verdict.partial,
+        retires=revision.retires,
+        start=verdict.span[0],
+        end=verdict.span[1],
+        older_at=revision.older_at,
+        newer_start=revision.newer_span[0],
+        newer_end=revision.newer_span[1],
     )
+    return RevisionLink(newer=revision.newer, older=revision.older, properties=properties)
 
 
 def _values(memory: Memory) -> dict[str, Any]:

@@ -3,16 +3,18 @@
 import asyncio
 from datetime import UTC, datetime, tzinfo
 from functools import partial
-from typing import Annotated
+from typing import Annotated, cast
 
 import strawberry
 from strawberry import UNSET
+from strawberry.scalars import JSON
 
 from graphsvc.api.context import Info
 from graphsvc.api.graphql.fields import given
 from graphsvc.api.graphql.types.context import (
     BudgetInput,
     Context,
+    Explanation,
     Hit,
     ProfileEntry,
     Prompt,
@@ -26,15 +28,17 @@ from graphsvc.api.graphql.types.memory import (
     MemoryFilter,
     MemoryInput,
     TurnInput,
+    User,
     filter_of,
 )
 from graphsvc.api.graphql.types.pagination import Connection, connection
 from graphsvc.api.graphql.types.scopes import Reach, ScopeInput
-from graphsvc.api.graphql.types.threads import Thread, Wipe
+from graphsvc.api.graphql.types.threads import Thread, ThreadInfo, Wipe
 from graphsvc.api.graphql.types.workflow_inputs import AgentInput
 from graphsvc.api.graphql.types.workflows import Agent
 from graphsvc.errors import AmbiguousScheduleError, InvalidInputError, InvalidScheduleError
 from graphsvc.limits import check_id
+from graphsvc.memory.lifecycle.editing import Edit
 from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.schedules.zones import zone_named, zone_of
@@ -104,6 +108,22 @@ class MemoryQueries:
         request = await _request(info, scope, "", None)
         return list(map(ProfileEntry.of, await info.context.service.profiles.entries(request)))
 
+    @strawberry.field(
+        description="Why a memory is, or is not, in the block for a message. Null if there is none."
+    )
+    async def explain(
+        self,
+        info: Info,
+        scope: ScopeInput,
+        query: str,
+        memory_id: strawberry.ID,
+        budget: BudgetInput | None = UNSET,
+        timezone: Timezone = UNSET,
+    ) -> Explanation | None:
+        request = await _request(info, scope, query, timezone)
+        found = await info.context.service.explainer.explain(request, budget_of(budget), memory_id)
+        return Explanation.of(found) if found else None
+
     @strawberry.field(description="Null if there is no such memory, or it has expired.")
     async def memory(self, info: Info, id: strawberry.ID) -> Memory | None:
         found = await info.context.find(info.context.memories.memories_by_id, id)
@@ -122,7 +142,9 @@ class MemoryQueries:
         page = await repository.memories(*choice, first, given(after))
         return connection(page, Memory.of, partial(repository.memory_count, *choice))
 
-    @strawberry.field(description="The scope's entities by name. Names match in any case.")
+    @strawberry.field(
+        description="The scope's entities by name. Names and aliases match in any case."
+    )
     async def entities(
         self,
         info: Info,
@@ -136,6 +158,23 @@ class MemoryQueries:
         choice = scope.value(), given(name), given(name_contains)
         page = await repository.entities(*choice, first, given(after))
         return connection(page, Entity.of, partial(repository.entity_count, *choice))
+
+    @strawberry.field(description="Those who have memories within this key's scope, by id.")
+    async def users(
+        self, info: Info, first: int = 50, after: str | None = UNSET
+    ) -> Connection[User]:
+        repository = info.context.memories
+        return connection(
+            await repository.users(first, given(after)), User.of, repository.user_count
+        )
+
+    @strawberry.field(description="All within the scope, the one with the latest turn first.")
+    async def threads(
+        self, info: Info, scope: ScopeInput, first: int = 50, after: str | None = UNSET
+    ) -> Connection[ThreadInfo]:
+        repository, within = info.context.memories, scope.value()
+        page = await repository.threads(within, first, given(after))
+        return connection(page, ThreadInfo.of, partial(repository.thread_count, within))
 
     @strawberry.field(description="The scope's thread, or null if it has no turns.")
     async def thread(self, info: Info, scope: ScopeInput) -> Thread | None:
@@ -166,8 +205,40 @@ class MemoryMutations:
         return list(map(Memory.of, stored))
 
     @strawberry.mutation(
+        description="Keeps the id. What is not given stays as it was, and null clears the metadata "
+        "or the expiry."
+    )
+    async def update_memory(
+        self,
+        info: Info,
+        id: strawberry.ID,
+        text: str | None = UNSET,
+        metadata: JSON | None = UNSET,
+        pinned: bool | None = UNSET,
+        expires_at: datetime | None = UNSET,
+    ) -> Memory:
+        fields = {"text": text, "pinned": pinned, "metadata": metadata, "expires_at": expires_at}
+        edit = {
+            name: value
+            for name, value in fields.items()
+            if value is not UNSET and (value is not None or name in ("metadata", "expires_at"))
+        }
+        return Memory.of(await info.context.service.editor.update(id, cast(Edit, edit)))
+
+    @strawberry.mutation(
+        description="Erases every memory that is about this entity, under any of its names, and "
+        "gives them. A dry run only gives them."
+    )
+    async def forget_entity(
+        self, info: Info, id: strawberry.ID, dry_run: bool = False
+    ) -> list[Memory]:
+        eraser, key_scope = info.context.service.entities, info.context.key_scope
+        return list(map(Memory.of, await eraser.forget(id, key_scope, dry_run=dry_run)))
+
+    @strawberry.mutation(
         description="Erases these ids, or all within the scope, or given both, those of the ids "
-        "that are within it. Counts what callers stored, not what was derived from it."
+        "that are within it. A fact is also taken out of the turns that state it. The count leaves "
+        "out what went because it was derived from these."
     )
     async def forget(
         self,
@@ -176,7 +247,7 @@ class MemoryMutations:
         scope: ScopeInput | None = UNSET,
     ) -> int:
         within = scope.value() if scope else None
-        return await info.context.service.erasure.forget(given(ids), within)
+        return await info.context.service.erasure.forget(given(ids), within, info.context.key_scope)
 
     @strawberry.mutation(
         description="Summarises all but the last turns, if the thread is past the threshold. "

@@ -7,7 +7,7 @@ from strawberry.scalars import JSON
 from graphsvc.api.graphql.fields import about, given_fields
 from graphsvc.api.graphql.types.memory import Memory
 from graphsvc.memory import inputs, records
-from graphsvc.memory.context import block, profile, prompt
+from graphsvc.memory.context import block, explanation, profile, prompt
 from graphsvc.memory.retrieval import retriever
 
 SectionName = prompt.SectionName
@@ -19,6 +19,8 @@ strawberry.enum(
     description="STANDING is pinned, an instruction or a hard limit, and there whatever was asked. "
     "MATCH bears on the message. REPLACEMENT is what is true now, for a match that is out of date.",
 )
+Outcome = block.Outcome
+strawberry.enum(Outcome, description="Whether a memory is in a block, and if not, why not.")
 ProfileCategory = profile.Category
 strawberry.enum(ProfileCategory, name="ProfileCategory", description="What sort of thing stands.")
 
@@ -89,6 +91,19 @@ class Context:
             for i in record.items
         ]
         return cls(text=record.text, items=items)
+
+
+@strawberry.type(description="Why a memory is, or is not, in a block.")
+class Explanation:
+    outcome: Outcome = about("The one reason.")
+    detail: str = about("The reason, in a sentence.")
+    rank: int | None = about("Its place among the candidates, from 1, if it was one.")
+    score: float | None = about("Higher is better. It compares only within one question.")
+    signals: JSON | None = about("Each signal's share of the score, by name.")
+
+    @classmethod
+    def of(cls, record: explanation.Explanation) -> "Explanation":
+        return cls(**vars(record))
 
 
 @strawberry.type(description="Something that stands about a scope.")

@@ -1,5 +1,6 @@
 """The input and output types of memories, and of their entities and relations."""
 
+import asyncio
 from collections.abc import Awaitable
 from datetime import datetime
 
@@ -11,8 +12,12 @@ from graphsvc.api.context import Info
 from graphsvc.api.graphql.fields import about, given, given_fields
 from graphsvc.api.graphql.types.pagination import Connection, connection
 from graphsvc.api.graphql.types.scopes import Level, Scope
+from graphsvc.language.changes import comparison
+from graphsvc.language.text.secrets import masked
 from graphsvc.memory import inputs, records
 
+RevisionKind = comparison.Kind
+strawberry.enum(RevisionKind, name="RevisionKind", description="CORRECTS is for what was a slip.")
 Layer = records.Layer
 strawberry.enum(Layer, description="Where a memory is kept. Ranking prefers some layers slightly.")
 
@@ -116,8 +121,50 @@ class Memory:
         found = await info.context.load(info.context.memories.successors, self.id)
         return next(map(Memory.of, found), None)
 
+    @strawberry.field(
+        description="Earlier versions, and what this superseded, the latest first. At most 200."
+    )
+    async def history(self, info: Info) -> list["Memory"]:
+        found = await info.context.load(info.context.memories.history, self.id)
+        return list(map(Memory.of, found))
+
+    @strawberry.field(description="The earlier statements that it replaces, corrects or adds to.")
+    async def revises(self, info: Info) -> list["Revision"]:
+        found = await info.context.load(info.context.memories.revisions, self.id)
+        return list(map(Revision.of, found))
+
+    @strawberry.field(description="The words to give a model: with secrets masked, if that is on.")
+    async def masked_text(self, info: Info) -> str:
+        masks = info.context.app.settings.mask_secrets
+        return await asyncio.to_thread(masked, self.text) if masks else self.text
+
 
 _MEMORY_FIELDS = Memory.__annotations__.keys() - {"level", "record"}
+
+
+@strawberry.type(description="What a memory does to an earlier statement.")
+class Revision:
+    kind: RevisionKind = about("Whether it replaces, corrects or adds to it.")
+    certain: bool = about("If not, nothing is retired, and a block shows both, the newer first.")
+    text: str = about("The earlier statement's words.")
+    memory: Memory = about("The memory that has them.")
+
+    @classmethod
+    def of(cls, record: records.Revised) -> "Revision":
+        memory = Memory.of(record.memory)
+        return cls(kind=record.kind, certain=record.certain, text=record.text, memory=memory)
+
+
+@strawberry.type(description="Someone who has memories.")
+class User:
+    id: strawberry.ID = about("Their userId.")
+    memory_count: int = about("Of those that this key can read, derived ones too.")
+    last_active_at: datetime | None = about("When the latest that a caller stored occurred.")
+
+    @classmethod
+    def of(cls, record: records.UserInfo) -> "User":
+        id, count = strawberry.ID(record.id), record.memory_count
+        return cls(id=id, memory_count=count, last_active_at=record.last_active_at)
 
 
 @strawberry.type(description="A person, place or thing. Each scope has its own.")
@@ -125,10 +172,16 @@ class Entity:
     id: strawberry.ID = about("The same for as long as a memory mentions it.")
     name: str = about("The person, place or thing, in words.")
     type: str = about("A spaCy label such as PERSON, or NAME, or THING.")
+    aliases: list[str] = about('Its other names, such as a nickname or "my sister".')
 
     @classmethod
     def of(cls, record: records.Entity) -> "Entity":
-        return cls(id=strawberry.ID(record.id), name=record.name, type=record.type)
+        return cls(
+            id=strawberry.ID(record.id),
+            name=record.name,
+            type=record.type,
+            aliases=list(record.aliases),
+        )
 
     @strawberry.field(description="Facts with it as subject or object, newest first.")
     async def relations(

@@ -1,9 +1,12 @@
 """The types of threads and of Safe Wipe."""
 
+from datetime import datetime
+
 import strawberry
 
 from graphsvc.api.graphql.fields import about
 from graphsvc.api.graphql.types.memory import Memory
+from graphsvc.api.graphql.types.scopes import Scope
 from graphsvc.api.graphql.types.usage import Usage
 from graphsvc.memory import records
 from graphsvc.memory.lifecycle import safe_wipe
@@ -25,6 +28,18 @@ class Thread:
         summary = Memory.of(record.summary) if record.summary else None
         messages = list(map(Memory.of, record.messages))
         return cls(summary=summary, messages=messages, tokens=record.tokens)
+
+
+@strawberry.type(description="A thread, in a list of them.")
+class ThreadInfo:
+    scope: Scope = about("The ids to read it with.")
+    turn_count: int = about("Those that have been summarised too.")
+    last_turn_at: datetime | None = about("When its latest turn occurred.")
+
+    @classmethod
+    def of(cls, record: records.ThreadInfo) -> "ThreadInfo":
+        scope = Scope(**record.scope.ids)
+        return cls(scope=scope, turn_count=record.turn_count, last_turn_at=record.last_turn_at)
 
 
 @strawberry.type(description="What Safe Wipe did. marker and summary are null unless it wiped.")

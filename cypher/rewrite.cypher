@@ -1,0 +1,66 @@
+// The steps of storing a memory again under its id. All but the first run after store.lock.
+
+// name: stored
+// With no $now, an expired memory counts too.
+UNWIND $ids AS id
+MATCH (m:Memory {id: id} WHERE coalesce(m.expiresAt > $now, true))
+RETURN
+  // include: models.memory
+  AS memory, [(m)-[:RECORDED_IN]->(s) | properties(s)][0] AS scope
+
+// name: keep_version
+MATCH (m:Memory {id: $id})
+LET last = coalesce(coll.max([(m)-[:HAD_VERSION]->(old) | old.position]), 0)
+CREATE (m)-[:HAD_VERSION]->(version:Version)
+SET version = $version, version.position = last + 1
+
+// name: mark_edited
+// A call to the chat model that has the old text loses its lease.
+MATCH (m:Memory {id: $id})
+SET m.editedAt = $now
+REMOVE m.consolidateAt, m.consolidateAttempts
+
+// name: restore_facts
+// The facts that a change in the old text superseded. The new text supersedes them again if it
+// still says so.
+UNWIND $ids AS id
+MATCH (newer:Memory {id: id})-[r:SUPERSEDES]->(m WHERE m.derived AND NOT m.standalone)
+WHERE EXISTS { (newer)-[:REVISES]->()<-[:DERIVED_FROM]-(m) }
+DELETE r
+RETURN
+  // include: models.memory
+  AS memory, null AS supersededAt
+
+// name: detach
+// Returns the facts that were read from it, those that the chat model wrote, and its entities.
+UNWIND $ids AS id
+MATCH (m:Memory {id: id})
+WITH m, id, [(m)<-[:DERIVED_FROM]-(fact WHERE NOT fact.standalone) | fact] AS facts,
+  [(m)-[:MENTIONS|SAID_BY]->(e) | elementId(e)] AS holders
+CALL (m) { MATCH (m)<-[r:DERIVED_FROM]-(fact WHERE NOT fact.standalone) DELETE r }
+CALL (m) { MATCH (m)-[r:MENTIONS|SAID_BY|REVISES]-() DELETE r }
+CALL (id) { MATCH ()-[r:RELATES {memoryId: id}]->() DELETE r }
+CALL (m) { MATCH (m)-[:HAS_STATEMENT]->(statement) DETACH DELETE statement }
+RETURN id, holders, [fact IN facts WHERE fact.standing IS NULL | fact.id] AS facts,
+  [fact IN facts WHERE fact.standing IS NOT NULL | fact.id] AS written
+
+// name: unlink_entities
+UNWIND $ids AS id
+MATCH (m:Memory {id: id})
+WITH m, id, [(m)-[:MENTIONS]->(e) | elementId(e)] AS holders
+CALL (m) { MATCH (m)-[r:MENTIONS]->() DELETE r }
+CALL (id) { MATCH ()-[r:RELATES {memoryId: id}]->() DELETE r }
+RETURN holders
+
+// name: unsupported
+UNWIND $ids + $written AS id
+MATCH (m:Memory {id: id} WHERE id IN $written OR NOT EXISTS { (m)-[:DERIVED_FROM]->() })
+RETURN id
+
+// name: purge
+// Deletes the turns' earlier versions, and returns the summaries and digests that drew on them.
+UNWIND $ids AS id
+MATCH (m:Memory {id: id})
+CALL (m) { MATCH (m)-[:HAD_VERSION]->(version) DETACH DELETE version }
+MATCH (m)<-[:DERIVED_FROM]-(drawn WHERE drawn.standalone)-[:RECORDED_IN]->(s)
+RETURN DISTINCT drawn.id AS id, s.stripe AS stripe

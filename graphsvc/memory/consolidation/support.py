@@ -1,0 +1,124 @@
+"""Checks a fact that the chat model gave against the turns that it cites."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graphsvc.errors import InvalidInputError
+from graphsvc.language.changes import cues
+from graphsvc.language.extraction.results import Claim, Extraction, Name
+from graphsvc.language.statements.standing import Standing
+from graphsvc.language.text.segments import Span, negations, overlaps
+from graphsvc.language.text.terms import fold, terms
+from graphsvc.limits import check_text
+from graphsvc.memory.consolidation.prompt import GivenFact, QueuedTurn
+
+# A fact may put things in other words, but no more than this share of its terms.
+MAX_OWN_WORDS = 0.4
+MAX_NAME_CHARS = 80
+STEM_CHARS = 4
+
+_CLASSES = {
+    "instruction": Standing.GENERAL_INSTRUCTION,
+    "rule": Standing.TOPIC_INSTRUCTION,
+    "danger": Standing.HARD_LIMIT,
+    "limit": Standing.LIMIT,
+    "preference": Standing.PREFERENCE,
+    "attribute": Standing.ATTRIBUTE,
+}
+_TYPES = {"person": "PERSON", "place": "GPE", "organisation": "ORG", "organization": "ORG"}
+_NAME_OR_NUMBER = re.compile(r"(?<=\S )[A-Z]\w+|\w*\d\w*")
+_CLAUSE_START = re.compile(r"[^\n,;.!?。，]*$")
+
+
+@dataclass(frozen=True)
+class SupportedFact:
+    """`sources` are the cited turns, with the quoted one first, and the quotation's span there."""
+
+    text: str
+    sources: Sequence[tuple[QueuedTurn, Span]]
+    standing: Standing
+    extraction: Extraction
+    replaces: Sequence[str]
+
+
+def supported(fact: GivenFact, turns: Sequence[QueuedTurn]) -> SupportedFact | None:
+    text = " ".join(fact.text.split())
+    if not (all(1 <= number <= len(turns) for number in fact.turns) and _is_storable(fact)):
+        return None
+    cited = [turns[number - 1] for number in dict.fromkeys(fact.turns)]
+    quoted = ((turn, span) for turn in reversed(cited) if (span := _place(fact.quote, turn.prose)))
+    if not (found := next(quoted, None)):
+        return None
+    turn, span = found
+    said = " ".join(f"{each.speaker} {each.asked} {each.prose}" for each in cited)
+    if overlaps(span, turn.outdated) or not _follows(text, said, turn.prose, span):
+        return None
+    # What already stands in its turn would otherwise be in the profile twice.
+    stands = _CLASSES.get(fact.kind or "") if not overlaps(span, turn.standing) else None
+    sources = [found, *((each, (0, 0)) for each in cited if each is not turn)]
+    extraction = _extraction(fact, text, said, turn.speaker)
+    return SupportedFact(text, sources, stands or Standing.NONE, extraction, fact.replaces or ())
+
+
+def _is_storable(fact: GivenFact) -> bool:
+    try:
+        check_text(" ".join([fact.text, *(fact.relation or ())]), "fact")
+    except InvalidInputError:
+        return False
+    return True
+
+
+def _place(quote: str, prose: str) -> Span | None:
+    pattern = r"\s+".join(map(re.escape, quote.strip(" .…").replace("’", "'").split()))
+    match = re.search(pattern, prose.replace("’", "'"), re.IGNORECASE) if terms(quote) else None
+    return match.span() if match else None
+
+
+def _follows(text: str, said: str, prose: str, span: Span) -> bool:
+    """It has no name or number of its own, few other words, and says yes where the turn does."""
+    stated, known = _stems(text) - {"user"}, _stems(said)
+    is_reworded = len(stated - known) > MAX_OWN_WORDS * len(stated)
+    exact = set(terms(" ".join(_NAME_OR_NUMBER.findall(text)))) - {"user"}
+    if is_reworded or stated.isdisjoint(_stems(prose[slice(*span)])) or exact - set(terms(said)):
+        return False
+    # A quotation can leave out the "not" or the "if" before it.
+    lead = _CLAUSE_START.search(prose[: span[0]])
+    clause = fold(prose[lead.start() if lead else 0 : span[1]])
+    is_asked = prose[span[1] - 1 : span[1] + 1].endswith("?") and not cues.FIRST_PERSON.search(
+        clause
+    )
+    is_supposed = bool(cues.NOT_SO.search(clause)) > bool(cues.NOT_SO.search(fold(text)))
+    return _denies(clause) == _denies(fold(text)) and not (is_supposed or is_asked)
+
+
+def _stems(text: str) -> set[str]:
+    """The stemmer is for English, and most languages inflect a word at its end."""
+    return {term[:STEM_CHARS] for term in terms(text)}
+
+
+def _denies(text: str) -> bool:
+    return bool(negations(text, (0, len(text))) or cues.DISLIKES.search(text))
+
+
+def _extraction(fact: GivenFact, text: str, said: str, speaker: str) -> Extraction:
+    def is_stated(name: str) -> bool:
+        return len(name) <= MAX_NAME_CHARS and fold(name) in fold(text) and fold(name) in fold(said)
+
+    names = {
+        fold(each.name): Name(each.name, _TYPES.get(each.type.lower(), "THING"))
+        for each in fact.entities or ()
+        if is_stated(each.name) and fold(each.name) not in ("user", fold(speaker))
+    }
+    claims = []
+    if fact.relation and len(fact.relation) == 3:
+        subject, predicate, target = fact.relation
+        people = names | {"user": (me := Name(speaker, "PERSON")), fold(speaker): me}
+        ends = [
+            people.get(fold(e)) or (Name(e, "THING") if is_stated(e) else None)
+            for e in (subject, target)
+        ]
+        is_worded = set(terms(predicate)) <= set(terms(text)) and len(predicate) <= MAX_NAME_CHARS
+        if ends[0] and ends[1] and is_worded and _denies(fold(predicate)) == _denies(fold(text)):
+            claims.append(Claim(ends[0], predicate, ends[1], 0, len(text)))
+    return Extraction(list(names.values()), claims)

@@ -1,0 +1,201 @@
+"""Changes a stored memory: updates it and keeps its history, or takes a fact out of it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, NamedTuple, TypedDict
+
+from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
+from graphsvc.language.changes.vocabulary import topic_of
+from graphsvc.language.text.segments import Span, outside
+from graphsvc.limits import check_id, check_text, in_utc
+from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase
+from graphsvc.memory.lifecycle.rewriting import rewrite
+from graphsvc.memory.metadata import Metadata, check_metadata
+from graphsvc.memory.records import Memory
+from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.drafts import Draft, Drafter
+from graphsvc.memory.write.rows import update_row
+from graphsvc.memory.write.supersession import identity_of
+from graphsvc.store import models
+from graphsvc.store.database import Database, Row, Transaction
+from graphsvc.store.mapping import to_row
+from graphsvc.store.read_retry import retry_torn_reads, whole
+
+TRIES = 3
+_REMOVED = re.compile(r"\s*(?:\b(?:and|but)\s+)?\0[\s\0,;.]*(?:(?:and|but)\s)?")
+
+
+class Edit(TypedDict, total=False):
+    """The fields to change. None clears the metadata or the expiry."""
+
+    text: str
+    metadata: Metadata | None
+    pinned: bool
+    expires_at: datetime | None
+
+
+class _Stored(NamedTuple):
+    memory: Memory
+    recorded_in: Scope
+
+    @classmethod
+    def of(cls, row: Row) -> "_Stored":
+        return cls(Memory.of(row["memory"]), Scope.of(row["scope"]))
+
+
+class _EditedMeanwhileError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class MemoryEditor:
+    """If it `consolidates`, a turn whose text changes is queued for the chat model again."""
+
+    database: Database
+    drafter: Drafter
+    consolidates: bool
+
+    async def update(self, id: str, edit: Edit) -> Memory:
+        check_id(id, "id")
+        check_text(edit.get("text"), "text")
+        check_metadata(edit.get("metadata"), "metadata")
+        if expires_at := edit.get("expires_at"):
+            edit = edit | Edit(expires_at=in_utc(expires_at, "expiresAt"))
+        stored = await self._stored(id)
+        _check_editable(stored.memory, edit)
+        draft = None
+        if "text" in edit:
+            (draft,) = await self.drafter.draft([replace(stored.memory, text=edit["text"])])
+        return await self.database.transact(partial(self._update, stored, edit, draft))
+
+    async def forget(self, found: Sequence[MemoryRef], choice: dict[str, Any]) -> int:
+        """Erase these, and take each fact among them out of its turns. Those facts are counted."""
+        for _ in range(TRIES):
+            facts, redactions = await self._redactions([each.id for each in found], choice)
+            kept = [replace(s.memory, text=text) for s, text in redactions.values() if text]
+            drafts = await self.drafter.draft(kept) if kept else []
+            try:
+                work = partial(self._forget, found, redactions, drafts)
+                return facts + await self.database.transact(work)
+            except _EditedMeanwhileError:
+                continue
+        raise ConflictError("Their turns kept changing while these were erased. Try again.", "ids")
+
+    @retry_torn_reads
+    async def _stored(self, id: str) -> _Stored:
+        for row in await self.database.read("rewrite.stored", ids=[id], now=datetime.now(UTC)):
+            return _Stored.of(row)
+        raise NotFoundError("names no memory.", "id")
+
+    async def _update(
+        self, stored: _Stored, edit: Edit, draft: Draft | None, transaction: Transaction
+    ) -> Memory:
+        id, now = stored.memory.id, datetime.now(UTC)
+        await transaction.lock([stored.memory.scope.stripe, stored.recorded_in.stripe])
+        if not (rows := await transaction.run("rewrite.stored", ids=[id], now=now)):
+            raise NotFoundError("names no memory.", "id")
+        before = Memory.of(rows[0]["memory"])
+        after = replace(before, **edit)
+        if (before.text, before.metadata) != (after.text, after.metadata):
+            version = to_row(
+                models.Version,
+                position=0,
+                text=before.text,
+                metadata=before.metadata,
+                replaced_at=now,
+            )
+            await transaction.run("rewrite.keep_version", id=id, version=version)
+        if not draft or before.text == after.text:
+            await transaction.run("write.update", changes=[update_row(before, after)])
+            return after
+        after = await _with_identity(transaction, after)
+        await self._rewrite(transaction, stored.recorded_in, replace(draft, memory=after))
+        return after
+
+    @retry_torn_reads
+    async def _redactions(
+        self, ids: Sequence[str], choice: dict[str, Any]
+    ) -> tuple[int, dict[str, tuple[_Stored, str]]]:
+        """How many of the facts have a turn that stays, and by id, each such turn's new text."""
+        rows = await self.database.read("forget.fact_sources", ids=ids, **choice)
+        spans, stored = defaultdict[str, list[Span]](list), {}
+        for row in rows:
+            source = _Stored.of(row)
+            stored[source.memory.id] = source
+            ((start, end),) = whole([row["span"]])
+            inner = [
+                (a, b)
+                for a, b in whole(row["others"])
+                if start <= a and b <= end and b - a < end - start
+            ]
+            spans[source.memory.id] += outside((start, end), inner)
+        texts = {id: (each, _without(each.memory.text, spans[id])) for id, each in stored.items()}
+        changed = {id: pair for id, pair in texts.items() if pair[1] != pair[0].memory.text}
+        return len({row["fact"] for row in rows}), changed
+
+    async def _forget(
+        self,
+        found: Sequence[MemoryRef],
+        redactions: dict[str, tuple[_Stored, str]],
+        drafts: Sequence[Draft],
+        transaction: Transaction,
+    ) -> int:
+        emptied = [
+            MemoryRef(id, s.recorded_in.stripe) for id, (s, t) in redactions.items() if not t
+        ]
+        if redactions:
+            stripes = (stored.recorded_in.stripe for stored, _ in redactions.values())
+            await transaction.lock([*stripes, *(each.stripe for each in found)])
+            rows = await transaction.run("rewrite.stored", ids=list(redactions), now=None)
+            now = {row["memory"]["id"]: Memory.of(row["memory"]) for row in rows}
+            if any(
+                id not in now or now[id].text != s.memory.text for id, (s, _) in redactions.items()
+            ):
+                raise _EditedMeanwhileError
+            # Earlier versions and summaries have the words too.
+            emptied += map(MemoryRef.of, await transaction.run("rewrite.purge", ids=list(now)))
+            for draft in drafts:
+                after = replace(now[draft.memory.id], text=draft.memory.text)
+                recorded_in = redactions[after.id][0].recorded_in
+                await self._rewrite(transaction, recorded_in, replace(draft, memory=after))
+            await erase(emptied, transaction)
+        return await erase(found, transaction)
+
+    async def _rewrite(self, transaction: Transaction, recorded_in: Scope, draft: Draft) -> None:
+        await rewrite(transaction, recorded_in, [draft], self.drafter.embedder.calibration)
+        await transaction.run("rewrite.mark_edited", id=draft.memory.id, now=datetime.now(UTC))
+        if self.consolidates and draft.memory.is_turn and draft.speaker:
+            await transaction.run("consolidate.enqueue", ids=[draft.memory.id])
+
+
+def _check_editable(memory: Memory, edit: Edit) -> None:
+    if memory.derived and (memory.kind == "fact" or edit.get("text", memory.text) != memory.text):
+        raise InvalidInputError(
+            "names a memory that the service drew from others. Update one of its `sources`, "
+            "or forget it.",
+            "id",
+        )
+    if memory.is_turn and edit.get("expires_at"):
+        raise InvalidInputError("cannot be set on a turn. Forget the turn instead.", "expiresAt")
+
+
+async def _with_identity(transaction: Transaction, memory: Memory) -> Memory:
+    """That of its new text, unless another memory has it."""
+    if memory.is_turn or memory.superseded_at:
+        return memory
+    identity = identity_of(memory.scope, memory.kind, memory.text, derived=False)
+    holders = await transaction.run("write.by_identity", identities=[identity])
+    is_taken = any(row["memory"]["id"] != memory.id for row in holders)
+    return replace(memory, identity=None if is_taken else identity)
+
+
+def _without(text: str, spans: Sequence[Span]) -> str:
+    """Empty if what is left says nothing."""
+    kept = "\0".join(
+        text[start:end] for start, end in outside((0, len(text)), [s for s in spans if s[0] < s[1]])
+    )
+    return _REMOVED.sub(" … ", kept).strip() if topic_of(kept) else ""
