@@ -13,15 +13,15 @@ WHERE $within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids
 RETURN DISTINCT m.id AS id, s.stripe AS stripe
 
 // name: fact_sources
-// The turns that state these facts and are not being erased too, with their other facts' spans.
+// The turns that state these facts and are not being erased too, with their other facts.
 UNWIND $ids AS id
 MATCH (fact:Memory {id: id} WHERE NOT fact.standalone)-[d:DERIVED_FROM]->(m)-[:RECORDED_IN]->(s)
 WHERE NOT m.id IN $ids AND
   ($within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids[key])) AND
   // include: parts.in_key_scope
-RETURN id AS fact, [d.start, d.end] AS span, properties(s) AS scope,
+RETURN id AS fact, fact.text AS text, [d.start, d.end] AS span, properties(s) AS scope,
   [(m)<-[other:DERIVED_FROM]-(kept WHERE NOT kept.standalone AND NOT kept.id IN $ids)
-    | [other.start, other.end]] AS others,
+    | [other.start, other.end, kept.text]] AS others,
   // include: models.memory
   AS memory
 
@@ -131,7 +131,7 @@ CREATE (before)-[:NEXT]->(after)
 // What these memories retired stays retired by the next change in its chain that is not among them.
 UNWIND $ids AS id
 MATCH (gone:Memory {id: id})-[first:REVISES {retires: true}]->(older WHERE NOT older.id IN $ids)
-MATCH (gone) ((passed WHERE passed.id IN $ids)<-[later:REVISES {retires: true}]-())+ (next)
+MATCH (gone) ((passed WHERE passed.id IN $ids)<-[later:REVISES {inChain: true}]-())+ (next)
 WHERE NOT next.id IN $ids AND
   // include: parts.same_chain
 WITH first, older, next, later[-1] AS last

@@ -250,7 +250,7 @@ CALL (hit) {
   MATCH (hit)<-[first:REVISES WHERE first.kind <> 'ADDS']-(newer WHERE newer.occurredAt <= $heldAt)
   WITH first, newer AS next
   OPTIONAL CALL (first, next) {
-    MATCH (next) (()<-[later:REVISES {retires: true}]-(n WHERE n.occurredAt <= $heldAt))* (m)
+    MATCH (next) (()<-[later:REVISES {inChain: true}]-(n WHERE n.occurredAt <= $heldAt))* (m)
     WHERE
       // include: parts.same_chain
       AND

@@ -64,7 +64,10 @@ CALL () {
   RETURN collect(m {
     .id, .sketch, rows: m.statementRows, vectors: m.statementVectors,
     mentions: [(m)-[r:MENTIONS]->(e) | [e.key, e.type, coalesce(r.names, [e.name])]],
-    revisions: [(m)<-[r:REVISES {retires: true}]-(n) | [properties(r), n.id, n.occurredAt]]
+    revisions: COLLECT {
+      MATCH (m)<-[r:REVISES {retires: true}]-(n)
+      RETURN [properties(r), n.id, n.occurredAt] ORDER BY n.occurredAt DESC, n.id DESC LIMIT 50
+    }
   }) AS earlier
 }
 RETURN entities, earlier

@@ -157,6 +157,7 @@ class _Steering(Visitor):
             "id": id_for(self._root, ids),
             "ids": pick([ids["memory"], ids["shared"]]),
             "supersedes": pick([ids["memory"], ids["shared"]]),
+            "memoryId": pick([ids["memory"], ids["shared"]]),
             "triggerId": ids["Trigger"],
             "event": f"run.ended:{ids['workflowId']}" if "Trigger" in self._root else "",
             "name": ids["agentId"] if self._root == "emitEvent" else "" if given else "Robin",

@@ -57,12 +57,14 @@ class Revises(AsyncStructuredRel):
 
     It `retires` that span if it is certain and no addition. If it is `partial`, the span still says
     something that the newer leaves out. `olderAt` is where the older assertion begins: a chain of
-    changes goes on where that is the `newerStart` of the step before.
+    changes goes on by the one relation `inChain` for which that is the `newerStart` of the step
+    before.
     """
 
     kind = StringProperty(required=True)
     certain = BooleanProperty(required=True)
     retires = BooleanProperty(required=True)
+    in_chain = BooleanProperty(required=True, db_property="inChain")
     partial = BooleanProperty(required=True)
     start = IntegerProperty(required=True)
     end = IntegerProperty(required=True)

@@ -1,9 +1,16 @@
 """Changes of any kind: what is retired, what is shown with it, and what must stay."""
 
-import pytest
+from datetime import timedelta
 
+import pytest
+from more_itertools import chunked
+
+from benchmarks.changes import read_pairs
+from graphsvc.memory.records import NewTurn
 from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.drafts import new_turn
 from tests.support.api import exported
+from tests.support.drafts import NOW, over
 
 ITEMS = """query($s: ScopeInput!, $q: String!) {
   context(scope: $s, query: $q) { items { line reason score signals } } }"""
@@ -92,7 +99,6 @@ def test_a_correction_keeps_what_it_leaves_unsaid(api, user):
     assert "6pm" in block
     assert [each["kind"] for each in api.memory(newer["id"], REVISES)["revises"]] == ["CORRECTS"]
 
-    say(api, user | {"agentId": "other"}, "My piano lesson has moved to Friday.")
     api.record(user, "My piano lesson has moved to Friday.")
     assert not any("Tuesday" in each for each in current(api, user, "When is my piano lesson?"))
 
@@ -171,3 +177,33 @@ def test_a_long_history_is_one_chain_that_survives_forgetting_its_middle(api, cy
 def test_an_export_has_the_revisions(api, user):
     say(api, user, *CHANGES[0][:2])
     assert b'"type":"REVISES"' in exported(api, Scope(user["userId"]))
+
+
+def test_no_true_statement_of_the_tuned_pairs_is_retired_and_most_changes_are(api):
+    pairs = list(read_pairs("tuned"))
+    turns = [
+        new_turn(Scope("u", thread_id=thread), NewTurn(text=text.lstrip("^")), at)
+        for each in pairs
+        for thread, text, at in (
+            ("a", each.earlier, NOW - timedelta(days=9)),
+            ("a" if each.later.startswith("^") else "b", each.later, NOW),
+        )
+    ]
+    drafts = api.portal.call(api.service.drafter.draft, turns)
+    retired = []
+    for pair, two in zip(pairs, chunked(drafts, 2), strict=True):
+        changes = over()
+        for each in two:
+            changes.add_turn(each)
+        retired += [pair] * any(each["properties"]["retires"] for each in changes.links.revisions)
+    assert [each for each in retired if each.label != "changed"] == []
+    assert len(retired) >= 0.85 * sum(each.label == "changed" for each in pairs)
+
+
+def test_a_statement_that_is_retired_in_part_again_and_again_is_one_chain(api, cypher, user):
+    later = [f"Standup moved to 10:{minute:02}." for minute in range(40)]
+    api.record(user, "Standup is on Mondays at 9:30.", *later)
+    forks = """MATCH (m:Memory {userId: $user})<-[r:REVISES {inChain: true}]-()
+        WITH m, count(r) AS n RETURN max(n) AS most"""
+    assert cypher(forks, user=user["userId"]) == [{"most": 1}]
+    assert current(api, user, "Which day is standup?")[0].endswith(later[-1])

@@ -28,6 +28,7 @@ def literal(type, name, root, ids, scope):
     known = ids | {
         "id": id_for(root, ids),
         "ids": ids["memory"],
+        "memoryId": ids["memory"],
         "supersedes": ids["memory"],
         "query": "Where do I live, and what did Robin say?",
     }

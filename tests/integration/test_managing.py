@@ -83,6 +83,14 @@ def test_forgetting_a_fact_takes_it_out_of_its_turns(api, client, user):
     assert "Brompton" in api.block(user, "What bike do I have?")
 
 
+def test_forgetting_one_fact_of_a_clause_keeps_the_others(api, client, user):
+    (turn,) = client.record_turns("I love figs and olives.")
+    (olives,) = (each for each in client.memories().nodes if each.text == "user loves olives")
+    assert client.forget(olives.id) == 1
+    assert sorted(api.texts(user)) == ["I love figs …", "user loves figs"]
+    assert client.history(turn.id) == []
+
+
 def test_threads_are_listed_with_the_latest_first(client):
     for name, day, count in (("a", 2, 2), ("b", 3, 1), ("c", 1, 1)):
         turn = Turn("Hello", occurred_at=datetime(2026, 1, day, tzinfo=UTC))

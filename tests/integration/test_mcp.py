@@ -13,7 +13,7 @@ pytestmark = pytest.mark.anyio
 async def test_a_memory_is_stored_found_and_forgotten(api, uid, mode):
     async with over_http(api, mode=mode) as mcp:
         tools = (await mcp.list_tools()).tools
-        assert len(tools) == 7 and all(each.description for each in tools)
+        assert len(tools) == 9 and all(each.description for each in tools)
         stored = json.loads(await said(mcp, "remember", text="Is allergic to kiwi", user_id=uid))
         assert "kiwi" in await said(mcp, "get_context", query="What am I allergic to?", user_id=uid)
         assert (
@@ -23,6 +23,21 @@ async def test_a_memory_is_stored_found_and_forgotten(api, uid, mode):
         assert json.loads(await said(mcp, "forget", ids=[stored["id"]])) == {"erased": 1}
         assert "Nothing" in await said(mcp, "get_context", query="Any allergy?", user_id=uid)
         assert "INVALID_INPUT" in await refused(mcp, "remember", text="For no one")
+
+
+async def test_a_memory_is_updated_and_a_person_forgotten(api, user, uid):
+    key = "ghp_" + "a1B2" * 9
+    note, _ = api.remember(user, "The van is red.", f"My ex Tobias still has the token {key}.")
+    async with over_http(api) as mcp:
+        edit = {"id": note["id"], "text": "The van is blue."}
+        assert "NOT_FOUND" in await refused(mcp, "update_memory", **edit, user_id=f"{uid}x")
+        await said(mcp, "update_memory", **edit, user_id=uid)
+        assert key not in await said(mcp, "search", query="token", limit=1, user_id=uid)
+        listed = json.loads(await said(mcp, "forget_about", name="my ex", user_id=uid))
+        assert (listed["erased"], len(listed["memories"]), len(api.texts(user))) == (False, 1, 2)
+        await said(mcp, "forget_about", name="tobias", dry_run=False, user_id=uid)
+        assert "NOT_FOUND" in await refused(mcp, "forget_about", name="Tobias", user_id=uid)
+    assert api.texts(user) == ["The van is blue."]
 
 
 async def test_a_workflow_is_scheduled_and_a_run_gets_a_checkpoint(api, flows, uid):

@@ -9,7 +9,7 @@ from graphsvc.memory.context.packing import Entry, Packer
 from graphsvc.memory.indexing import Source
 from graphsvc.memory.inputs import Budget
 from graphsvc.memory.records import Memory
-from graphsvc.memory.retrieval.retriever import Surroundings
+from graphsvc.memory.retrieval.loaded import Surroundings
 from graphsvc.memory.scope import Scope
 
 MONDAY = datetime(2023, 5, 8, 12, tzinfo=UTC)
@@ -31,7 +31,11 @@ def block_of(text, statement, role=None, budget=None, entire=False, **around):
     )
     budget = budget or Budget()
     entry = Entry(
-        Excerpter(memory, surroundings=Surroundings(**around)), [statement], 0, {}, Reason.MATCH
+        Excerpter(memory, True, surroundings=Surroundings(**around)),
+        [statement],
+        0,
+        {},
+        Reason.MATCH,
     )
     return Block(Packer(budget).add(entry, budget.max_items, entire=entire))
 

@@ -14,13 +14,14 @@ from graphsvc.memory.metadata import tags
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.statement_table import rows_of
 from graphsvc.store.queries import bundled
+from tests.support.drafts import note
 
 
 def test_the_client_keeps_its_names():
     methods = """add_checkpoint claim_run close context create_trigger current_key emit_event
-        finish_run fire_trigger forget forget_scope graphql memories parse_schedule profile prompt
-        record_turns remember report_step run safe_wipe save_workflow search start_run thread
-        within workflows"""
+        entities explain finish_run fire_trigger forget forget_entity forget_scope graphql history
+        memories parse_schedule profile prompt record_turns remember report_step run safe_wipe
+        save_workflow search start_run thread threads update_memory users within workflows"""
     for each in (client.Client, client.AsyncClient):
         assert [name for name in dir(each) if not name.startswith("_")] == methods.split()
 
@@ -44,6 +45,7 @@ def test_stored_keys_do_not_change_without_a_migration():
         ["423483135aab28189a00de2038fda5df"],
         "@0af29801",
     )
+    assert note("My boss is new.").search.subjects == ["992e170b82", "752a160a38"]
     assert index_terms("Zoë's children went running in C++, 東京 x-7") == [
         "zoe",
         "child",

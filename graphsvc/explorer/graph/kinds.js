@@ -7,7 +7,7 @@ const STEP = 8;
 const RUN =
   "id status error createdAt scope { userId agentId workflowId } usage { totalTokens } trigger { id }";
 const MEMORY = "id text kind layer occurredAt supersededAt scope { userId agentId }";
-const ENTITY = "id name type";
+const ENTITY = "id name type aliases";
 const WORKFLOWS = `query($after: String) { workflows(first: 250, after: $after) { ${PAGE} nodes {
   id name description agent { id name description } lastRun { ${RUN} }
   hooks { id name event enabled priority action { type } }
@@ -168,11 +168,13 @@ export const KINDS = {
       Superseded: time(supersededAt),
     }),
     async expand(node, graph) {
-      const query = `query($id: ID!) { memory(id: $id) { entities { ${ENTITY} } sources { ${MEMORY} } supersededBy { ${MEMORY} } } }`;
+      const query = `query($id: ID!) { memory(id: $id) { entities { ${ENTITY} } sources { ${MEMORY} } supersededBy { ${MEMORY} }
+        revises { memory { ${MEMORY} } } } }`;
       const { memory } = await ask(query, { id: node.data.id });
       for (const entity of memory?.entities ?? [])
         graph.attach(node, "entity", { ...entity, memoryId: node.data.id });
-      const others = [memory?.supersededBy, ...(memory?.sources ?? [])].filter(
+      const revised = (memory?.revises ?? []).map((each) => each.memory);
+      const others = [memory?.supersededBy, ...revised, ...(memory?.sources ?? [])].filter(
         (each) => each && !graph.areLinked(node, graph.get("memory", each.id)),
       );
       others.slice(0, STEP).forEach((each) => graph.attach(node, "memory", each));
@@ -184,7 +186,7 @@ export const KINDS = {
     size: 9,
     label: (entity) => entity.name,
     health: () => "idle",
-    facts: (entity) => ({ Type: words(entity.type) }),
+    facts: (entity) => ({ Type: words(entity.type), "Also called": entity.aliases.join(", ") }),
     async expand(node, graph) {
       // The API reaches an entity through a memory, and each scope's has its own id.
       const query = `query($id: ID!, $first: Int!) { memory(id: $id) { entities { id memories(first: $first) { nodes { ${MEMORY} } }

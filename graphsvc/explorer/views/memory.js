@@ -51,6 +51,8 @@ const SIGNALS = {
   level: "Its level",
   standalone: "Stored on purpose",
   exact: "Has every word",
+  quoted: "Pasted, and not the user's word",
+  replacement: "In the place of an outdated match",
   retells: "Retells others",
   confidence: "Its confidence",
   recency: "How recent it is",

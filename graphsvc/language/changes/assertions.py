@@ -29,6 +29,7 @@ MAX_CLAUSES = 200
 # A clause with more content terms than this is about several things.
 SHORT_TOPIC = 6
 HOME, MOVE, STAY, EMPLOYER = (frozenset(canonical(w)) for w in "home move stay employer".split())
+SALARY = topic_of("salary")
 
 _LOWER = str.maketrans(string.ascii_uppercase + "’`*", string.ascii_lowercase + "'  ")
 _CONDITION = re.compile(r"^if\b|\b(?:what if|suppose|imagine)\b")
@@ -37,6 +38,7 @@ _FORMER = re.compile(r"\b(?:from|was|not|instead of|rather than)(?: the| on| at)
 _ASIDE = re.compile(r"\b(?:last|since|as of|starting|effective)(?: the| on| in)? $")
 _BEFORE_NEW_VALUE = re.compile(r"\b(?:to|till|until|for|now|reached|turned)(?: [\w']+){0,3} $")
 _DESCRIBES = re.compile(r"(?:now )?(?:so|very|really|too|quite|much|more|on|off|in|\w+ing|\w+ed)\b")
+_EARNS = re.compile(r"i(?:'?m| am)? (?:now )?(?:on|make|making) ")
 _DWELLING = re.compile(r"\b(?:flat|apartment|house|\d+ \w+)")
 _NO_TOPIC = cues.CHANGE_VERB, cues.NOW, cues.ADDS, cues.DISLIKES, re.compile(r"\bruns? (?:on|at)\b")
 _PIECE = re.compile(r"[^\W_][\w'+#-]*|[|,:]")
@@ -124,7 +126,11 @@ def read_assertions(
             continue
         each = _read(text, clause, owner, referents)
         each = replace(each, mood=each.mood | Mood.STATE) if is_short_note else each
-        if before and each.amounts and not each.topic and not _is_asked(before.text):
+        if _is_pay(each, found):
+            is_new = Mood.FIRST_PERSON not in each.mood
+            amounts = [e._replace(is_new=e.is_new or is_new) for e in each.amounts]
+            each = replace(each, phrases=[SALARY], topic=SALARY, amounts=amounts)
+        elif before and each.amounts and not each.topic and not _is_asked(before.text):
             # "The limit was 100, and it is now 300" says what it is about only once.
             mood = each.mood | before.mood & (Mood.CHANGED | Mood.FIRST_PERSON)
             span, phrases = (before.span[0], end), before.phrases
@@ -142,6 +148,15 @@ def read_assertions(
         ):
             found.append(each)
     return found
+
+
+def _is_pay(assertion: Assertion, earlier: Sequence[Assertion]) -> bool:
+    """ "I'm on 50k", or a bare sum just after the news of a job."""
+    if assertion.topic or [each.value.kind for each in assertion.amounts] != ["money"]:
+        return False
+    news = (each for each in earlier[-2:] if Mood.CHANGED in each.mood)
+    has_new_job = any(setting.name == EMPLOYER for each in news for setting in each.settings)
+    return has_new_job or bool(_EARNS.match(assertion.text))
 
 
 def _is_asked(clause: str) -> bool:

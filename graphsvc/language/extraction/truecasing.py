@@ -13,7 +13,7 @@ from graphsvc.language.extraction.dictionaries import (
     population,
 )
 from graphsvc.language.text.lexicon import PETS, ROLES
-from graphsvc.language.text.segments import Span, overlaps
+from graphsvc.language.text.segments import Span
 
 # A town of this size is taken for one even with no preposition before it.
 CITY = 300_000
@@ -75,12 +75,11 @@ def truecase(text: str) -> tuple[str, list[Found]]:
     found: list[Found] = []
     # Whoever capitalises other names would have capitalised these.
     guesses = [] if _CAPITALISES.search(text) else [_places, _employers, _first_names]
-    for finder in (_by_introduction, *guesses):
-        for each in finder(text):
-            if text[slice(*each.span)].islower() and not overlaps(
-                each.span, (f.span for f in found)
-            ):
-                found.append(each)
+    taken: set[int] = set()
+    for each in (each for finder in (_by_introduction, *guesses) for each in finder(text)):
+        if text[slice(*each.span)].islower() and taken.isdisjoint(range(*each.span)):
+            found.append(each)
+            taken.update(range(*each.span))
     letters = list(_PRONOUN.sub("I", text))
     for (start, end), _ in found:
         if len(titled := text[start:end].title()) == end - start:

@@ -49,7 +49,8 @@ _NOT_PROSE = re.compile(
     r"(`{3,}|~{3,})[\s\S]*?(?:\1|\Z)|^(?: {4}|\t)[^\n]*[;{}()=][^\n]*|^[ \t]*#{1,6} [^\n]*"
     r"|^[ \t]*(?:[-*+] |\d+[.)] )?\*\*[^*\n]{1,80}(?::\*\*|\*\*:|\*\*[ \t]*$)|\[secret\]"
     r"|\b(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP)\b[^\n;]{0,400}"
-    r"\b(?:FROM|INTO|SET|TABLE|INDEX)\b[^\n;]*|^Traceback[\s\S]*?^\w+(?:Error|Exception)\b[^\n]*",
+    r"\b(?:FROM|INTO|SET|TABLE|INDEX)\b[^\n;]*"
+    r"|^Traceback \(most[^\n]*\n(?:[ \t][^\n]*\n)*\w+(?:Error|Exception)\b[^\n]*",
     re.MULTILINE,
 )
 

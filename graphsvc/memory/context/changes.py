@@ -39,9 +39,12 @@ class Updater:
     def replacement(self, successor: Successor) -> Entry:
         """It takes the place, and so the score, of what it replaces. Its one signal says so."""
         memory, span, outdated = successor
-        statements = Source.of(memory).statements
-        statements = [each for each in statements if not span or overlaps(each.span, [span])]
-        shown = [each for each in statements if not each.cues & NEVER_A_LINE] or statements
+        every = Source.of(memory).statements
+        own = [each for each in every if not span or overlaps(each.span, [span])]
+        # What follows often gives the rest of the news.
+        following = [each for each in every if span and each.span[0] >= span[1]][:1]
+        shown = [each for each in (*own, *following) if not each.cues & NEVER_A_LINE]
+        shown = shown if shown[:1] and shown[0] in own else own
         hidden = [each for each in outdated if not (span and overlaps(span, [each]))]
         excerpter, score = Excerpter(memory, self.masks, hidden), self.ranked.score
         return Entry(excerpter, shown, score, {"replacement": score}, Reason.REPLACEMENT)

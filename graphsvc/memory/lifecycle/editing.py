@@ -1,6 +1,5 @@
 """Changes a stored memory: updates it and keeps its history, or takes a fact out of it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +8,10 @@ from functools import partial
 from typing import Any, NamedTuple, TypedDict
 
 from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
-from graphsvc.language.changes.vocabulary import topic_of
-from graphsvc.language.text.segments import Span, outside
+from graphsvc.language.text.segments import Span
 from graphsvc.limits import check_id, check_text, in_utc
 from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase
+from graphsvc.memory.lifecycle.redaction import own_spans, without
 from graphsvc.memory.lifecycle.rewriting import rewrite
 from graphsvc.memory.metadata import Metadata, check_metadata
 from graphsvc.memory.records import Memory
@@ -23,10 +22,9 @@ from graphsvc.memory.write.supersession import identity_of
 from graphsvc.store import models
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.mapping import to_row
-from graphsvc.store.read_retry import retry_torn_reads, whole
+from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
 
 TRIES = 3
-_REMOVED = re.compile(r"\s*(?:\b(?:and|but)\s+)?\0[\s\0,;.]*(?:(?:and|but)\s)?")
 
 
 class Edit(TypedDict, total=False):
@@ -126,14 +124,12 @@ class MemoryEditor:
         for row in rows:
             source = _Stored.of(row)
             stored[source.memory.id] = source
-            ((start, end),) = whole([row["span"]])
-            inner = [
-                (a, b)
-                for a, b in whole(row["others"])
-                if start <= a and b <= end and b - a < end - start
-            ]
-            spans[source.memory.id] += outside((start, end), inner)
-        texts = {id: (each, _without(each.memory.text, spans[id])) for id, each in stored.items()}
+            require_whole(row["text"], *row["span"])
+            others = [((start, end), text) for start, end, text in whole(row["others"])]
+            spans[source.memory.id] += own_spans(
+                source.memory.text, row["text"], tuple(row["span"]), others
+            )
+        texts = {id: (each, without(each.memory.text, spans[id])) for id, each in stored.items()}
         changed = {id: pair for id, pair in texts.items() if pair[1] != pair[0].memory.text}
         return len({row["fact"] for row in rows}), changed
 
@@ -191,11 +187,3 @@ async def _with_identity(transaction: Transaction, memory: Memory) -> Memory:
     holders = await transaction.run("write.by_identity", identities=[identity])
     is_taken = any(row["memory"]["id"] != memory.id for row in holders)
     return replace(memory, identity=None if is_taken else identity)
-
-
-def _without(text: str, spans: Sequence[Span]) -> str:
-    """Empty if what is left says nothing."""
-    kept = "\0".join(
-        text[start:end] for start, end in outside((0, len(text)), [s for s in spans if s[0] < s[1]])
-    )
-    return _REMOVED.sub(" … ", kept).strip() if topic_of(kept) else ""

@@ -168,7 +168,7 @@ def parse_question(
     text: str, people: Sequence[Person], today: date, last_turns: Sequence[str] = ()
 ) -> Question:
     subject = _subject(text)
-    asked = index_terms(subject)
+    asked = index_terms(_LOOKS_AHEAD.sub("", subject)) or index_terms(subject)
     embedded, speakers = _in_first_person(subject, people)
     names = {term for speaker in speakers for term in index_terms(speaker)}
 

@@ -91,11 +91,14 @@ class ChangeSet:
     def add_turn(self, draft: Draft) -> str:
         return self._duplicate_of(draft) or self.add(draft)
 
-    def add(self, draft: Draft, former_facts: Sequence[str] = ()) -> str:
-        """Even if it is a duplicate. A rewritten turn keeps the facts that it still states."""
+    def add(self, draft: Draft, former_facts: Sequence[str] | None = None) -> str:
+        """Even if it is a duplicate. Only a memory that is rewritten has `former_facts`.
+
+        It keeps those that it still states, and supersedes no note, since that is not undone.
+        """
         memory, referents = draft.memory, self._create(draft)
         self._facts[memory.id] = {}
-        former = {self[id].text.casefold(): id for id in former_facts}
+        former = {self[id].text.casefold(): id for id in former_facts or ()}
         for each in draft.facts:
             if id := former.pop(each.memory.text.casefold(), None):
                 if id not in self.relinked:
@@ -109,7 +112,7 @@ class ChangeSet:
             indexed = draft.search.indexed
             stated = Stated(memory, referents, indexed.vector, indexed.table)
             for revision in self._revisions.add(stated):
-                self._revise(revision)
+                self._revise(revision, supersedes_notes=former_facts is None)
         return memory.id
 
     def derive(self, fact_id: str, turn: Memory, span: Span) -> None:
@@ -196,7 +199,7 @@ class ChangeSet:
             for id in (older_id, *facts):
                 self.supersede(id, newer_id, at)
 
-    def _revise(self, revision: Revision) -> None:
+    def _revise(self, revision: Revision, *, supersedes_notes: bool) -> None:
         """What it retires takes with it the facts that were read there, or else the whole note."""
         older, (start, end) = self._memories.get(revision.older), revision.verdict.span
         if older and older.superseded_at:
@@ -215,5 +218,7 @@ class ChangeSet:
                 self.supersede(id, next(iter(successors), revision.newer), revision.at)
         rest = topic_of(f"{older.text[:start]} {older.text[end:]}")
         # A caller has asked for a pinned note to stay, so its outdated words are only left out.
-        if not (older.is_turn or older.pinned or rest or revision.verdict.partial):
+        if supersedes_notes and not (
+            older.is_turn or older.pinned or rest or revision.verdict.partial
+        ):
             self.supersede(older.id, revision.newer, revision.at)

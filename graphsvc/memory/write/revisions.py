@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from more_itertools import unique_everseen
 
 from graphsvc.language.changes.assertions import Assertion, read_assertions
 from graphsvc.language.changes.clauses import Referent
@@ -45,7 +46,10 @@ MIN_LIKENESS = 0.34
 
 
 class Revision(NamedTuple):
-    """`older_at` and `newer_span[0]` are where the two assertions begin, and so identify them."""
+    """`older_at` and `newer_span[0]` are where the two assertions begin, and so identify them.
+
+    Of those that retire one assertion, only the first is `in_chain`, so that chains never fork.
+    """
 
     newer: str
     newer_span: Span
@@ -53,6 +57,7 @@ class Revision(NamedTuple):
     older_at: int
     verdict: Verdict
     at: datetime
+    in_chain: bool = False
 
     @property
     def retires(self) -> bool:
@@ -140,7 +145,10 @@ class RevisionFinder:
                 for _, verdict in _chosen(each, [entry]):
                     found += _record(entry, each, verdict)
         self._index(new)
-        return found
+        found.sort(key=lambda each: not each.in_chain)
+        return list(
+            unique_everseen(found, lambda each: (each.newer, each.older, each.verdict.span))
+        )
 
     def _index(self, stated: Stated) -> None:
         self._all.append(stated)
@@ -216,23 +224,19 @@ def _chosen(new: _Entry, earlier: Sequence[_Entry]) -> list[tuple[_Entry, Verdic
 
 
 def _record(old: _Entry, new: _Entry, verdict: Verdict) -> Iterator[Revision]:
-    newer, older = new.stated.memory, old.stated.memory
-    span, older_at = new.assertion.span, old.assertion.span[0]
-    revision = Revision(newer.id, span, older.id, older_at, verdict, newer.occurred_at)
-    yield revision
-    if revision.retires:
+    newer, older, older_at = new.stated.memory, old.stated.memory, old.assertion.span[0]
+    earlier = [each for each in old.stated.revisions if each.older_at == older_at]
+    same = [e for e in earlier if e.verdict.span == verdict.span and e.at <= newer.occurred_at]
+    if any(each.newer == newer.id or not each.verdict.partial for each in same):
+        return
+    parts = new.assertion.span, older.id, older_at, verdict, newer.occurred_at
+    yield (revision := Revision(newer.id, *parts, in_chain=verdict.retires and not earlier))
+    if verdict.retires:
+        old.stated.revisions.append(revision)
         # An earlier "I meant Tuesday" names no subject, and goes with what it corrected.
-        for each in old.stated.revisions:
-            is_same = each.verdict.span == verdict.span and each.newer != newer.id
-            if is_same and each.at <= revision.at:
-                whole = replace(verdict, span=each.newer_span, partial=False)
-                yield revision._replace(
-                    older=each.newer, older_at=each.newer_span[0], verdict=whole
-                )
-        old.stated.revisions = [
-            *(each for each in old.stated.revisions if each.verdict.span != verdict.span),
-            revision,
-        ]
+        for each in same[-1:]:
+            whole = replace(verdict, span=each.newer_span, partial=False)
+            yield Revision(newer.id, parts[0], each.newer, each.newer_span[0], whole, parts[-1])
 
 
 def _is_current(old: _Entry, new: _Entry) -> bool:

@@ -167,6 +167,7 @@ def revision_link(revision: Revision) -> RevisionLink:
         certain=verdict.certain,
         partial=verdict.partial,
         retires=revision.retires,
+        in_chain=revision.in_chain,
         start=verdict.span[0],
         end=verdict.span[1],
         older_at=revision.older_at,

@@ -120,7 +120,7 @@ def _stated(memory: Memory, row: Row, dimensions: int) -> Stated:
             Verdict(Kind(edge["kind"]), True, (edge["start"], edge["end"]), edge["partial"]),
             native_time(at),
         )
-        for edge, newer, at in row["revisions"]
+        for edge, newer, at in reversed(row["revisions"])
     ]
     table = StatementTable(row["rows"], b"", row["vectors"]) if row["rows"] else None
     (vector,) = dequantize([row["sketch"]], dimensions)

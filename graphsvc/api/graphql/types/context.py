@@ -17,7 +17,8 @@ strawberry.enum(
     ItemReason,
     name="ItemReason",
     description="STANDING is pinned, an instruction or a hard limit, and there whatever was asked. "
-    "MATCH bears on the message. REPLACEMENT is what is true now, for a match that is out of date.",
+    "MATCH bears on the message. REPLACEMENT is what is true now, for a match that is out of date "
+    "or may be.",
 )
 Outcome = block.Outcome
 strawberry.enum(Outcome, description="Whether a memory is in a block, and if not, why not.")
