@@ -99,3 +99,16 @@ allReduce(
 // name: entity
 // What entity resolution needs of e.
 e {.key, .name, .aliases, .type, speaks: COUNT { (e)<-[:SAID_BY]-() } > 0}
+
+// name: shown_entity
+// e's properties. A key for one thread or run sees only the names that its own memories use.
+CASE WHEN coalesce($keyScope.threadId, $keyScope.runId) IS NULL OR coalesce(e.aliases, []) = []
+THEN properties(e) ELSE [own IN [COLLECT {
+  MATCH (e)<-[mention:MENTIONS]-()-[:RECORDED_IN]->(under)
+  WHERE all(name IN keys($keyScope) WHERE under[name] = $keyScope[name])
+  UNWIND mention.names AS name
+  RETURN DISTINCT name ORDER BY name = e.name DESC, name
+}] | e {
+  .*, name: coalesce(own[0], e.name), folded: toLower(coalesce(own[0], e.name)),
+  aliases: own[1..], foldedAliases: [name IN own[1..] | toLower(name)]
+}][0] END

@@ -72,7 +72,9 @@ ORDER BY m.occurredAt DESC, m.id DESC
 // name: mentioned
 UNWIND $ids AS id
 MATCH (:Memory {id: id})-[:MENTIONS]->(e)
-RETURN id, e AS entity ORDER BY e.name
+RETURN id,
+  // include: parts.shown_entity
+  AS entity ORDER BY entity.name
 
 // name: relations
 // A relation's source is the turn that first stated it, or the memory that a caller stored.
@@ -96,8 +98,9 @@ WITH id, r, current, coalesce(COLLECT {
     // include: parts.readable
   RETURN m ORDER BY m.occurredAt, m.id LIMIT 1
 }[0], fact) AS m
-RETURN id, startNode(r) AS subject, r.predicate AS predicate, endNode(r) AS object,
-  current,
+RETURN id, r.predicate AS predicate, current, [e IN [startNode(r), endNode(r)] |
+  // include: parts.shown_entity
+] AS ends,
   // include: models.memory
   AS memory
 
@@ -146,10 +149,14 @@ RETURN id, COUNT {
 // Through the memories, so that an entity of expired memories alone is not shown.
 // include: parts.scopes_within
 MATCH (s)<-[:RECORDED_IN]-(m)-[:MENTIONS|SAID_BY]->(e)
-WHERE any(name IN [e.folded] + coalesce(e.foldedAliases, [])
-    WHERE ($name IS NULL OR name = $name) AND ($part IS NULL OR name CONTAINS $part)) AND
+WHERE
   // include: parts.visible
 WITH DISTINCT e
+WITH
+  // include: parts.shown_entity
+  AS e
+WHERE any(name IN [e.folded] + coalesce(e.foldedAliases, [])
+  WHERE ($name IS NULL OR name = $name) AND ($part IS NULL OR name CONTAINS $part))
 
 // name: entity_page
 // include: read.entities_within

@@ -17,9 +17,22 @@ RETURN identity,
   // include: models.memory
   AS memory
 
+// name: nearest
+UNWIND $vectors AS vector
+CALL (vector) {
+  MATCH (m:Memory)
+  SEARCH m IN (
+    VECTOR INDEX memory_vectors FOR vector
+    WHERE m.scopeKey = $scopeKey AND m.validUntil > $nowMs LIMIT 24
+  ) SCORE AS rough
+  WITH m WHERE m.subjects IS NOT NULL
+  RETURN m ORDER BY vector.similarity.cosine(m.embedding, vector) DESC, m.id DESC LIMIT 4
+}
+RETURN DISTINCT m.id AS id
+
 // name: earlier
 // The entities that a write may name, and the memories that it may revise: for each new one, those
-// with most subjects in common, the latest with any, and the nearest. Then the thread's last turns.
+// with most subjects in common, the latest with any, and $nearest. Then the thread's last turns.
 // Only a few properties of each hit are read, so a long history of one thing costs little.
 CALL () {
   UNWIND $entityQueries AS text
@@ -42,16 +55,8 @@ CALL () {
     }
     RETURN m
     UNION
-    UNWIND $vectors AS vector
-    CALL (vector) {
-      MATCH (m:Memory)
-      SEARCH m IN (
-        VECTOR INDEX memory_vectors FOR vector
-        WHERE m.scopeKey = $scopeKey AND m.validUntil > $nowMs LIMIT 24
-      ) SCORE AS rough
-      WITH m WHERE m.subjects IS NOT NULL
-      RETURN m ORDER BY vector.similarity.cosine(m.embedding, vector) DESC, m.id DESC LIMIT 4
-    }
+    UNWIND $nearest AS id
+    MATCH (m:Memory {id: id})
     RETURN m
     UNION
     MATCH (m:Memory) USING INDEX m:Memory(threadKey, position)

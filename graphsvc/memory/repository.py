@@ -212,7 +212,7 @@ def _entity(row: Row) -> Entity:
 
 def _relation(row: Row) -> Relation:
     require_whole(row["predicate"])
-    subject, target = Entity.of(row["subject"]), Entity.of(row["object"])
+    subject, target = map(Entity.of, row["ends"])
     return Relation(subject, row["predicate"], target, _memory(row), row["current"])
 
 

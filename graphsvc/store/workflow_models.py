@@ -229,10 +229,15 @@ class Pattern(AsyncStructuredNode):
 
 
 class Duty(AsyncStructuredNode):
-    """The lease on a job that one replica does at a time, which is upkeep."""
+    """The lease on a job that one replica does at a time, which is upkeep.
+
+    That for consolidation has no lease, and counts the `tokens` that were spent on the `day`.
+    """
 
     name = StringProperty(required=True)
     holder = StringProperty()
     held_until = IntegerProperty(db_property="heldUntil")
     done_at = IntegerProperty(db_property="doneAt")
+    day = IntegerProperty()
+    tokens = IntegerProperty()
     locked_at = IntegerProperty(db_property="lockedAt")

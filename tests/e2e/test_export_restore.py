@@ -5,6 +5,7 @@ import os
 import stat
 import subprocess
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -16,6 +17,7 @@ from graphsvc.language.models.embedder import Embedder
 from graphsvc.memory.scope import Scope
 from tests.support.api import (
     LOCAL,
+    UPDATE,
     ApiError,
     changed,
     clear,
@@ -55,7 +57,7 @@ def graph(cypher):
     links = cypher("""MATCH (a)-[r]->(b)
         RETURN elementId(a) AS a, type(r) AS type, properties(r) AS values, elementId(b) AS b""")
     return Counter(nodes.values()), Counter(
-        (nodes[r["a"]], r["type"], *sorted(r["values"].items()), nodes[r["b"]]) for r in links
+        (nodes[r["a"]], r["type"], repr(sorted(r["values"].items())), nodes[r["b"]]) for r in links
     )
 
 
@@ -66,6 +68,8 @@ def test_a_round_trip_gives_the_same_graph_and_the_same_blocks(empty, tmp_path):
         flows, world = Flows(api), World(api.send)
         odd = {"text": "Zoë 🐝\u2028\x00", "metadata": {"big": 2**70}, "occurredAt": "1950-01-01"}
         api.remember({"userId": "u", "haiId": "h"}, odd | {"expiresAt": "2999-01-01T00:00:00.5Z"})
+        (note,) = api.remember({"userId": "u"}, "My sister Liz has a kiln.")
+        api.call(UPDATE, id=note["id"], text="My sister Liz has a loom.")
         workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello"}, fail=log("{{input.no}}"))
         flows.once(workflow), flows.once(workflow)
         flows.trigger(flows.save(), type="EVENT", event=f"run.ended:{workflow}")
@@ -138,7 +142,12 @@ def test_a_move_to_another_model_resumes_and_stops_the_old_replicas(empty, monke
             endpoint.tamper = lambda texts, data: None if "Ada: kiln" in texts else data
             embedder = old.portal.call(Embedder.load, new)
             with pytest.raises(UnavailableError):
-                old.portal.call(reembed, old.service.database, embedder, lambda *_: None)
+                old.portal.call(
+                    reembed,
+                    old.service.database,
+                    replace(old.service.drafter, embedder=embedder),
+                    lambda *_: None,
+                )
             old.portal.call(embedder.close)
             for call in (old.remember, old.context):
                 assert "reembed" in refusal(call, user, "More").message

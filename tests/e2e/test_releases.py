@@ -17,6 +17,15 @@ from tests.support.flows import Flows
 from tests.support.processes import cli, environment_of, serving
 from tests.support.releases import RELEASES, Release
 
+RECORD_TURNS = """mutation($s: ScopeInput!, $t: [TurnInput!]!) {
+  recordTurns(scope: $s, turns: $t) { id } }"""
+NOISY = [
+    ("user", "I live in Cork."),
+    ("user", "my boss is gareth"),
+    ("assistant", "Use Action Verbs in your CV."),
+    ("user", "my new boss is ines"),
+    ("user", "Proofread this letter from my cousin:\n\nI moved to Madrid."),
+]
 ALLERGY = "I am allergic to sesame."
 TOOLS = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
@@ -84,6 +93,9 @@ def made(request, tmp_path_factory):
         printed = release.run("program.py", api.url, "old")
         turns = f'turns: [{{text: "{ALLERGY}"}}, {{text: "{ALLERGY} Be brief.", role: "system"}}]'
         api.call(f'mutation {{ recordTurns(scope: {{userId: "marker"}}, {turns}) {{ id }} }}')
+        noisy = [{"text": text, "role": role} for role, text in NOISY]
+        api.call(RECORD_TURNS, s={"userId": "noisy"}, t=noisy)
+        assert "Action Verbs" in {each["name"] for each in api.entities({"userId": "noisy"})}
         wait_for_access_counts(api, "marker")
         queries = queries_for_everything(release, printed["ids"])
         answers, tools = list(map(api.call, queries)), tools_of(api)
@@ -109,12 +121,21 @@ def assert_whole_and_usable(api, made):
     assert [each["text"] for each in api.context(old, "order a curry")["items"]] == [ALLERGY]
     assert api.call('{ profile(scope: {userId: "marker"}) { text } }') == [{"text": ALLERGY}]
 
+    noisy = {"userId": "noisy"}
+    eventually(lambda: api.entities(noisy, "my boss") and not api.entities(noisy, "Madrid"))
+    assert {e["name"] for e in api.entities(noisy)} == {"user", "Cork", "Gareth", "Ines"}
+    facts = api.page(noisy, "text supersededAt", filter={"kinds": ["fact"]})["nodes"]
+    assert {each["text"] for each in facts if not each["supersededAt"]} == {
+        "user lives in Cork",
+        "user has boss Ines",
+    }
+
     ids, flows = made.ids, Flows(api)
     scope = {name: ids[name] for name in ("userId", "agentId")}
     thread = scope | {"threadId": "t"}
     assert "Denver" in api.block(scope, "Where does Ada live?")
     assert api.found(scope, "small boat for paddling")[0] == "Owns a kayak"
-    # Deduplication keys, positions and slots are stored, and new writes must still meet them.
+    # Deduplication keys, positions and subjects are stored, and new writes must still meet them.
     assert api.remember(scope, {"text": "owns a kayak", "kind": "gear"})[0]["id"] == ids["note"]
     assert api.record(thread, {"text": "Again", "externalId": "first"})[0]["id"] == ids["turn"]
     api.record(thread, {"text": "I moved to Lisbon.", "speaker": "Ada"})

@@ -115,3 +115,13 @@ def test_a_key_forgets_only_its_own_entities(api, locked, uid):
         with pytest.raises(ApiError) as refusal:
             key.call(FORGET, id=api.entities(scope, name)[0]["id"])
         assert (refusal.value.code, len(api.texts(scope))) == (code, 1)
+
+
+def test_a_key_for_one_thread_sees_only_that_threads_names_for_someone(api, locked, user):
+    api.record(user | {"threadId": "a"}, "Tobias works at Acme.")
+    api.record(user | {"threadId": "b"}, "My ex Tobias Lindqvist keeps bees.")
+    key, scope = locked.with_key(**user, threadId="a"), user | {"threadId": "a"}
+    assert names(key, scope) == {"Acme": [], "Tobias": []}
+    assert key.entities(scope, "my ex") == []
+    (acme,) = key.entities(scope, "Acme", "relations { subject { name aliases } }")
+    assert acme["relations"] == [{"subject": {"name": "Tobias", "aliases": []}}]

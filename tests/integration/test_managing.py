@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from graphsvc.client import InvalidInputError, NewMemory, NotFoundError, Turn
-from tests.support.api import ApiError, eventually
+from tests.support.api import UPDATE, ApiError, eventually
 
 EXPLAIN = """query($s: ScopeInput!, $q: String!, $id: ID!, $b: BudgetInput) {
   explain(scope: $s, query: $q, memoryId: $id, budget: $b) { outcome rank score signals } }"""
@@ -122,7 +122,7 @@ def test_a_key_cannot_update_or_explain_what_is_not_its_own(api, locked, uid):
     key = locked.with_key(userId=uid, agentId=uid)
     for memory, code in ((theirs, "NOT_FOUND"), (shared, "FORBIDDEN")):
         with pytest.raises(ApiError) as refusal:
-            key.call('mutation($i: ID!) { updateMemory(id: $i, text: "x") { id } }', i=memory["id"])
+            key.call(UPDATE, id=memory["id"], text="x")
         assert refusal.value.code == code
     assert key.call(EXPLAIN, s={"userId": uid, "agentId": uid}, q="x", id=theirs["id"]) is None
 

@@ -22,10 +22,10 @@ def test_a_graph_of_format_1_opens_whole(api, cypher, external, user):
 
 
 def test_an_interrupted_migration_is_finished(cypher, external):
-    cypher("DROP INDEX memory_slot")
+    cypher("DROP INDEX memory_scope")
     cypher("MATCH (s:Store) SET s.format = 0")
     start_only(external)
-    assert cypher("SHOW INDEXES YIELD name, state WHERE name = 'memory_slot' RETURN state") == [
+    assert cypher("SHOW INDEXES YIELD name, state WHERE name = 'memory_scope' RETURN state") == [
         {"state": "ONLINE"}
     ]
     assert cypher("MATCH (s:Store) RETURN s.format AS format") == [{"format": max(migrations())}]

@@ -10,7 +10,7 @@ from graphsvc.store import models, workflow_models
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.server import free_port
 from graphsvc.store.migrations import migrations
-from tests.support.api import ApiError, changed, eventually, running, start_only
+from tests.support.api import UPDATE, ApiError, changed, eventually, running, start_only
 from tests.support.flows import log
 from tests.support.remotes import EmbeddingEndpoint, Relay, on_a_thread
 
@@ -27,6 +27,7 @@ def test_the_graph_holds_only_what_the_models_define(api, flows, cypher, uid):
     turns = ("I live in Boston.", "I moved to Denver.")
     api.record(scope, *({"text": text, "speaker": "Ada", "metadata": {"a": 1}} for text in turns))
     flows.wipe(scope, keep=0, force=True)
+    api.call(UPDATE, id=api.remember(scope, "Owns a kiln")[0]["id"], text="Owns a loom")
     workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello"}, fail=log("{{input.none}}"))
     flows.hook(workflow, "ON_ERROR", log())
     flows.once(workflow), flows.once(workflow)

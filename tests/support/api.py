@@ -21,6 +21,7 @@ MEMORY = """id text layer kind level role speaker metadata confidence occurredAt
   accessCount scope { userId agentId workflowId threadId runId haiId }"""
 REMEMBER = f"mutation($s: ScopeInput!, $m: [MemoryInput!]!) {{ remember(scope: $s, memories: $m) {{ {MEMORY} }} }}"  # noqa: E501
 RECORD = f"mutation($s: ScopeInput!, $t: [TurnInput!]!) {{ recordTurns(scope: $s, turns: $t) {{ {MEMORY} }} }}"  # noqa: E501
+UPDATE = "mutation($id: ID!, $text: String) { updateMemory(id: $id, text: $text) { id } }"
 
 
 class ApiError(Exception):

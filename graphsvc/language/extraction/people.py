@@ -23,7 +23,7 @@ _BEFORE_NAME = [
         r",? (?:named|called) $",
     )
 ]
-_AFTER_NAME = re.compile(rf"(?:,| is(?: now)?|, who is| \() ?{_MINE}(?!['’]s)")
+_AFTER_NAME = re.compile(rf"(?:,| is(?: now)?|, who is| \() ?{_MINE}(?!['’]s| is\b| [A-Z])")
 _NEW_PARTNER = re.compile(r"\b(?:dating|going out with|seeing someone,? (?:\w+ name is|called)) $")
 _PARTED = re.compile(r" and I (?:have |just |got )*(?:broke up|split up|divorced|separated)")
 _PARTED_FROM = re.compile(r"\b(?:broke up with|split up with|divorced) $")

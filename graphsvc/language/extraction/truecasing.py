@@ -74,7 +74,7 @@ def truecase(text: str) -> tuple[str, list[Found]]:
     """The text at the same length, and the names that this has capitalised."""
     found: list[Found] = []
     # Whoever capitalises other names would have capitalised these.
-    guesses = [] if _CAPITALISES.search(text) else [_places, _employers, _first_names]
+    guesses = [] if _CAPITALISES.search(text) else [_employers, _places, _first_names]
     taken: set[int] = set()
     for each in (each for finder in (_by_introduction, *guesses) for each in finder(text)):
         if text[slice(*each.span)].islower() and taken.isdisjoint(range(*each.span)):
@@ -143,7 +143,7 @@ def _employers(text: str) -> Iterator[Found]:
     for match in _EMPLOYER.finditer(text):
         start = end = match.start("name")
         for word in match["name"].split(" "):
-            is_ordinary = is_common(word) and not is_only_a_noun(word) and not word.endswith("ics")
+            is_ordinary = is_common(word) and not is_only_a_noun(word)
             if word in NEVER_A_NAME or word in _NO_EMPLOYER or is_ordinary:
                 break
             end += len(word) + (end > start)

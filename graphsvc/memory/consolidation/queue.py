@@ -12,6 +12,7 @@ from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.memory.consolidation.prompt import QueuedTurn
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.store import require_model
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.values import now_ms
 
@@ -66,6 +67,7 @@ class TurnQueue:
 
 async def _claim(scope: Scope, id: str, seconds: float, transaction: Transaction) -> Batch | None:
     await transaction.lock([scope.stripe])
+    await require_model(transaction)
     now, lease = datetime.now(UTC), now_ms() + int(seconds * 1000)
     choice = {"id": id, "scopeKey": scope.key, "now": now_ms(), "limit": TURNS_PER_CALL}
     if not (rows := await transaction.run("consolidate.turns", heldAt=now, **choice)):

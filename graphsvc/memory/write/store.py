@@ -23,7 +23,7 @@ from graphsvc.memory.write.rows import Related, memory_row, update_row
 from graphsvc.store import models
 from graphsvc.store.database import Row, Transaction
 from graphsvc.store.mapping import to_row
-from graphsvc.store.values import native_time
+from graphsvc.store.values import native_time, now_ms
 
 # The driver serialises a query's rows on the event loop, which blocks other requests.
 VECTORS_PER_QUERY = 100
@@ -44,16 +44,19 @@ async def open_changes(
     terms = sorted({term for each in every for term in each.search.entity_terms})
     subjects = (subject_tokens(each.memory, each.assertions, looks=True) for each in drafts)
     first = drafts[0].memory
+    choice, nearest = {"scopeKey": scope.key, "nowMs": now_ms()}, list[Row]()
+    if vectors := [each.search.indexed.vector.tolist() for each in drafts if _has_news(each)]:
+        await require_model(transaction)
+        nearest += await transaction.run("write.nearest", vectors=vectors, **choice)
     (found,) = await transaction.run(
         "write.earlier",
-        scopeKey=scope.key,
         entityQueries=[entity_query(scope.key, some) for some in chunked(terms, TERMS_PER_QUERY)],
         subjectQueries=[" ".join(some[:TERMS_PER_QUERY]) for some in subjects if some],
-        vectors=[each.search.indexed.vector.tolist() for each in drafts if _has_news(each)],
+        nearest=[row["id"] for row in nearest],
         threadKey=first.thread_key if any(map(_may_point_back, drafts[:4])) else None,
         position=MAX_INT if first.position is None else first.position,
         skipped=[each.memory.id for each in drafts],
-        nowMs=int(datetime.now(UTC).timestamp() * 1000),
+        **choice,
     )
     rows = await transaction.run(
         "write.related",
@@ -100,6 +103,13 @@ async def apply_changes(
         await transaction.run("write.link", entities=entities, **links)
     if merged := changes.entities.merged:
         await transaction.run("write.merge_entities", merges=list(map(list, merged.items())))
+
+
+async def require_model(transaction: Transaction) -> None:
+    """While the graph moves to another embedding model, it has no vector index."""
+    (store,) = await transaction.run("store.ping", model=transaction.model)
+    if not store["current"]:
+        raise ModelChangedError
 
 
 def _may_point_back(draft: Draft) -> bool:
