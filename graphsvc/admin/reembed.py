@@ -43,6 +43,7 @@ async def reembed(
         advance(count, left["count"])
     await make_indexes(database, embedder.dimensions)
     await database.write("reembed.finish", **model)
+    database.model = embedder.name
     await Backfill(database, drafter).run()
     return count
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
+from more_itertools import windowed
+
 from graphsvc.language.changes import cues
 from graphsvc.language.changes.attributes import attributes_in, ended_attributes, endings_in
 from graphsvc.language.changes.clauses import (
@@ -39,8 +41,12 @@ _ASIDE = re.compile(r"\b(?:last|since|as of|starting|effective)(?: the| on| in)?
 _BEFORE_NEW_VALUE = re.compile(r"\b(?:to|till|until|for|now|reached|turned)(?: [\w']+){0,3} $")
 _DESCRIBES = re.compile(r"(?:now )?(?:so|very|really|too|quite|much|more|on|off|in|\w+ing|\w+ed)\b")
 _EARNS = re.compile(r"i(?:'?m| am)? (?:now )?(?:on|make|making) ")
+_AGE = re.compile(r"i(?:'?m| am| just turned| turned)(?: now)? \d\d\b")
 _DWELLING = re.compile(r"\b(?:flat|apartment|house|\d+ \w+)")
 _NO_TOPIC = cues.CHANGE_VERB, cues.NOW, cues.ADDS, cues.DISLIKES, re.compile(r"\bruns? (?:on|at)\b")
+_DETERMINERS = "the", "my", "our"
+_EMPTY_MODIFIERS = "new current latest usual next total line user's".split()
+_CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w*")
 _PIECE = re.compile(r"[^\W_][\w'+#-]*|[|,:]")
 
 
@@ -95,9 +101,15 @@ class Assertion:
     members: Mapping[str, Mapping[str, str]]
 
     @property
-    def is_state(self) -> bool:
+    def is_open(self) -> bool:
+        """Whether it is a short statement about the present, which something could end."""
         is_short = 0 < len(self.topic) <= SHORT_TOPIC
-        return Mood.STATE in self.mood and is_short and not self.mood & (Mood.TENTATIVE | Mood.PAST)
+        is_present = not self.mood & (Mood.TENTATIVE | Mood.PAST)
+        return is_short and is_present and bool(self.mood & (Mood.STATE | Mood.PLAIN))
+
+    @property
+    def is_state(self) -> bool:
+        return self.is_open and Mood.STATE in self.mood
 
     @property
     def may_point_back(self) -> bool:
@@ -107,7 +119,7 @@ class Assertion:
     @property
     def is_news(self) -> bool:
         """Whether it says that something has changed, with no number that has."""
-        has_ended = any(each.is_plain for each in self.ended)
+        has_ended = any(each.is_plain or len(self.topic) <= 2 for each in self.ended)
         is_plain = len(self.topic) <= SHORT_TOPIC and not self.mood & (Mood.TENTATIVE | Mood.ADDS)
         return (Mood.SWITCHES in self.mood or has_ended) and is_plain
 
@@ -116,6 +128,7 @@ def read_assertions(
     prose: str, referents: Mapping[str, Referent], *, is_note: bool
 ) -> list[Assertion]:
     """`referents` are by their words in lower case. All of a short note is taken to be a state."""
+    referents = _with_capitalised(prose, referents)
     text, found = prose.translate(_LOWER), list[Assertion]()
     owner, before, is_short_note = None, None, is_note and len(text) <= MAX_CLAUSE_CHARS
     for clause in islice(clauses_in(text), MAX_CLAUSES):
@@ -134,9 +147,13 @@ def read_assertions(
             # "The limit was 100, and it is now 300" says what it is about only once.
             mood = each.mood | before.mood & (Mood.CHANGED | Mood.FIRST_PERSON)
             span, phrases = (before.span[0], end), before.phrases
-            each = replace(each, span=span, phrases=phrases, topic=before.topic, mood=mood)
+            is_new = Mood.CHANGED in before.mood and not before.amounts
+            amounts = [e._replace(is_new=e.is_new or is_new) for e in each.amounts]
+            each = replace(
+                each, span=span, phrases=phrases, topic=before.topic, mood=mood, amounts=amounts
+            )
         before = each if each.topic else before
-        is_state = Mood.STATE in each.mood and each.topic
+        is_state = each.mood & (Mood.STATE | Mood.PLAIN) and each.topic
         if (
             is_state
             or each.is_news
@@ -148,6 +165,14 @@ def read_assertions(
         ):
             found.append(each)
     return found
+
+
+def _with_capitalised(prose: str, referents: Mapping[str, Referent]) -> dict[str, Referent]:
+    """A word with a capital is a name here, even if it is too doubtful to be an entity."""
+    known = {word for name in referents for word in name.split()}
+    found = {each.lower() for each in _CAPITALISED.findall(prose)} - known
+    names = (each for each in found if topic_of(each) and not any(values_in(each)))
+    return {each: Referent(each, "NAME") for each in names} | dict(referents)
 
 
 def _is_pay(assertion: Assertion, earlier: Sequence[Assertion]) -> bool:
@@ -187,18 +212,23 @@ def _read(
     for first, last in (each.span for each in (*values, *former)):
         blanked = blanked[:first] + "|" * (last - first) + blanked[last:]
     ended = [Ended(topic_of(blanked[slice(*e.span)]), e.is_plain) for e in endings_in(said)]
-    ended = [e for e in ended if e.terms] + [Ended(name, True) for name in ended_attributes(said)]
-    settings = [] if Mood.NEGATED in mood else settings
+    ended = [each for each in ended if each.terms]
+    # "Ravi and Mei broke up" ends nothing of the speaker's.
+    if owner or Mood.FIRST_PERSON in mood or not any(name in said for name in referents):
+        ended += [Ended(name, True) for name in ended_attributes(said)]
     if any(each.is_plain for each in ended) and Mood.SWITCHES not in mood and not values:
         mood = mood & ~Mood.PAST | Mood.NEGATED | Mood.STATE
 
+    settings = [] if Mood.NEGATED in mood else settings
     amounts = [_amount(each, said, blanked, mood, bool(former)) for each in values]
     for cue in _NO_TOPIC:
         blanked = cue.sub("|", blanked)
     phrases = _phrases(blanked.removeprefix(subject).removeprefix("'s") if owner else blanked)
     if not phrases and Mood.FIRST_PERSON in mood and any(v.kind == "weight" for v in values):
         phrases = [topic_of("weight")]
-    elif not phrases and owner and [each.kind for each in values] == ["number"]:
+    elif (
+        not phrases and [each.kind for each in values] == ["number"] and (owner or _AGE.match(said))
+    ):
         phrases = [topic_of("age")]
     topic = frozenset[str]().union(*phrases)
     parts = amounts, former, settings, ended, members_in(said)
@@ -291,11 +321,13 @@ def _phrases(text: str) -> list[Terms]:
     """ "The deadline for the grant" is one phrase, so that its parts qualify each other."""
     phrases: list[set[str]] = [set()]
     is_linked = False
-    for word in _PIECE.findall(text):
-        if content := topic_of(word):
+    for before, word, after in windowed(["", *_PIECE.findall(text), ""], 3, ""):
+        # A weak word still tells "the start date" from "the end date".
+        qualifies = before in _DETERMINERS and word not in _EMPTY_MODIFIERS and topic_of(after)
+        if content := frozenset(canonical(word)) if qualifies else topic_of(word):
             phrases[-1] |= content
             is_linked = False
-        elif word in ("for", "of", "with") or (is_linked and word in ("the", "my", "our", "a")):
+        elif word in ("for", "of", "with") or (is_linked and word in (*_DETERMINERS, "a")):
             is_linked = True
         elif phrases[-1]:
             phrases.append(set())

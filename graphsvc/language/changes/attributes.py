@@ -18,20 +18,19 @@ _REST = r"(?P<value>\S.{0,80})"
 _NOUN = r"(?P<noun>(?:[\w'-]+ ){0,5}?[\w-]+)"
 _FROM = r"(?: from .{1,40}?)?"
 _BY_VERB = {
-    "home": r"(?:liv(?:e|es|ing)|based|resid(?:e|es|ing)|settled|home is)(?: now| here| \w+ly"
-    r"| alone)? (?:in|at|on) "
-    rf"{_VALUE}",
-    "move": rf"(?:mov|relocat|emigrat)(?:ed|ing)(?: back| out| over| house| up| down)?{_FROM} "
-    rf"(?:in)?to {_VALUE}",
+    "home": r"(?:liv(?:e|es|ing)|based|resid(?:e|es|ing)|settled|(?:home|flat|house|apartment) is)"
+    rf"(?: now| here| \w+ly| alone)? (?:in|at|on) {_VALUE}",
+    "move": r"(?:(?:mov|relocat|emigrat)(?:ed|ing)|made the move)(?: back| out| over| house| up"
+    rf"| down)?{_FROM} (?:in)?to {_VALUE}",
     "stay": r"(?:(?:i'?m|am|we'?re) in(?=.* now)|(?:lease|rent an? \w+"
     rf"|bought an? \w+) in) {_VALUE}",
     "employer": r"(?:work(?:s|ing)?(?: as .{1,40}?| \w+ly| \w+ time| now)? (?:at|for)|hired by"
-    r"|employed (?:by|at)|(?:(?:my|got an?|accepted an?|took an?|new|landed an?) (?:[\w-]+ )?"
-    r"(?:job|role|position|gig|offer)|first (?:day|week)|start(?:ed|ing)?)"
+    r"|employed (?:by|at)|(?:(?:my|got an?|accepted an?|took an?|new|landed an?) (?:[\w-]+ )?(?:job"
+    r"|role|position|gig|(?<=accepted an )offer)|first (?:day|week)|start(?:ed|ing)?)"
     r"(?: as .{1,40}?)? (?:at|with|from(?<=offer from))|joined(?!.* (?:to \w|gym|club|group|choir"
-    r"|class|call|meeting|library"
-    r"|association|society|league|church|challenge|program))|(?:i'?m|am|is)(?: now)? "
-    rf"(?:an?|the) (?:[\w-]+ ){{1,3}}at|(?:i'?m|am) (?:now at|at(?= .{{1,30}} now))) {_VALUE}",
+    r"|class|call|meeting|library|association|society|league|church|challenge|program))"
+    r"|(?:i'?m|am|is)(?: now)? (?:an?|the) (?:[\w-]+ ){1,3}at|(?:i'?m|am) (?:now at"
+    rf"|at(?= .{{1,30}} now))) {_VALUE}",
     "job": r"(?:(?:work(?:s|ing)?|job|start(?:ed|ing)|retrained)(?: (?:at|for) .{1,30}?| now)? as"
     rf"|promoted to) {_VALUE}",
     "manager": rf"report(?:s|ing)? (?:directly )?to {_VALUE}",
@@ -53,14 +52,13 @@ _IS = (
 _BY_NOUN = [
     re.compile(pattern)
     for pattern in (
-        rf"\b(?:changed|switched|swapped|updated|renamed|moved) (?:(?:my|our|the|his|her) )?{_NOUN}"
-        rf"{_FROM} (?:to|for) {_REST}",
-        r"^(?P<value>[\w' .-]{2,30}?) (?:is|has become|became|took over as|has taken over as"
-        r"|has replaced \w+ as"
-        rf"|will be|replaced \w+ as)(?: now)? (?:my|our|the(?= new)) {_NOUN}{_STOP}",
+        r"\b(?:changed|switched|swapped|updated|renamed|moved) (?:(?:my|our|the|his"
+        rf"|her) )?{_NOUN}{_FROM} (?:to|for) {_REST}",
+        r"^(?:.* and )?(?P<value>[\w' .-]{2,30}?) (?:is|has become|became|took over as"
+        r"|has taken over as|has replaced \w+ as|will be|replaced \w+ as)(?: now)? (?:my|our"
+        rf"|the(?= new)) {_NOUN}{_STOP}",
         rf"\b(?:got|have|has|bought|found|hired) (?:myself )?a new {_NOUN}(?:(?: called| named"
-        r"|[:,]) "
-        rf"{_REST}|{_STOP})",
+        rf"|[:,]) {_REST}|{_STOP})",
         rf"^(?!(?:it|that|this|there|he|she|they|what|here|which|who)\b){_NOUN}{_IS} {_REST}",
     )
 ]
@@ -69,47 +67,44 @@ _APPOSITION = re.compile(
 )
 
 _ENDING_VERB = (
-    r"quit|quitting|stopped(?! (?:by|at|in|for|off|to)\b)|g[ai]ven? up(?: on)?|sold|cancell?ed"
-    r"|ditched|scrapped|got rid of|(?:came|come|taken|took me|am|i'?m|is) off(?! to| for| on"
-    r"| with)|done with"
-    r"|cut out|unsubscribed from|uninstalled|(?:resigned|retired|laid off|fired"
-    r"|graduated) (?:from|by)"
-    r"|notice at|mov(?:ed|ing) (?:out of|away from|off)|outgr[eo]wn?|gr[eo]wn? out of"
-    r"|dropped out of"
-    r"|(?:broke|broken|split) up with|divorced|dumped|called off|recovered from|traded in|rehomed"
-    r"|paid off|discontinued|decommissioned|abandoned|pulled out of|no longer|no more"
-    r"|(?:switched|moved|migrated|changed|upgraded|went|transferred)(?: \w+){0,3}? from"
+    r"quit|quitting|(?:lost|left)(?= my job at)|(?:had|decided) to stop"
+    r"|stopped(?! (?:by|at|in|for|off|to)\b)|g[ai]ven? up(?: on)?|sold|cancell?ed|ditched|scrapped"
+    r"|got rid of|(?:came|come|taken|took me|am|i'?m|is) off(?! to| for| on| with)|done with"
+    r"|cut out|unsubscribed from|uninstalled|(?:resigned|retired|laid off|fired|graduated) (?:from"
+    r"|by)|notice at|mov(?:ed|ing) (?:out of|away from|off)|outgr[eo]wn?|gr[eo]wn? out of"
+    r"|dropped out of|(?:broke|broken|split) up with|divorced|dumped|called off|recovered from"
+    r"|traded in|rehomed|paid off|discontinued|decommissioned|abandoned|pulled out of|no longer"
+    r"|no more|(?:switched|moved|migrated|changed|upgraded|went|transferred)(?: \w+){0,3}? from"
     r"|replaced|swapped|took over from"
 )
 _ENDINGS = [
     re.compile(pattern)
     for pattern in (
-        r"^(?!it\b|that\b|this\b).*?(?:\bnot|n't|\b(?:do|does|is|are|ca)nt"
-        r"|\bnever) (?P<value>\S.{0,60}?) "
-        r"(?:any ?more|any longer|these days|after all)\b",
+        r"^(?!it\b|that\b|this\b).*?(?:\bnot|n't|\b(?:do|does|is|are|ca)nt|\bnever) "
+        r"(?P<value>\S.{0,60}?) (?:any ?more|any longer|these days|after all)\b",
         rf"\b(?:{_ENDING_VERB}) (?:(?:at|for|in|on|to|with) )?(?P<value>\S.{{0,60}}?)"
         r"(?= (?:because|since|last|this|now|and|so|to(?<!allergic to)(?<!going to)(?<!go to)"
         r"|with(?<!live with)|for(?<!work for)(?<!training for)|as|after|before|during|when"
-        r"|in (?:\w+ )?"
-        r"(?:20\d\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*|on \w+day)\b|\s*[,;!?(]"
-        r"|\W*$)",
+        r"|in (?:\w+ )?(?:20\d\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*|on \w+day)\b"
+        r"|\s*[,;!?(]|\W*$)",
         r"^(?P<value>\S.{0,60}?) (?:is|are|was|were|got|has been|have been|'s)(?: now)? (?:off|over"
         r"|cancell?ed|called off|gone|sold|scrapped|deprecated|discontinued|retired|lifted|healed"
         r"|no longer \w+)\W*(?:now\W*)?$",
+        r"^(?:i'?m |i am )?not (?P<value>\S.{0,30}?) now\W*$",
         rf"^(?=.*\b(?:now|these days|switched|started)\b).*\binstead of {_VALUE}",
-        r"^(?P<value>\w+) and (?:i|me) (?:have |just |are |got )*"
-        r"(?:broke|broken|split|separated|divorced|no longer together|not together)",
+        r"^(?P<value>\w+) and (?:i|me) (?:have |just |are |got )*(?:broke|broken|split|separated"
+        r"|divorced|no longer together|not together)",
     )
 ]
 # One can also leave one's keys, or drop a cup.
 _MAY_HAVE_ENDED = [
-    re.compile(rf"\b(?:left|leaving|dropped|closed|lost|finished) {_VALUE}"),
+    re.compile(rf"\b(?:left|leaving|dropped|graduated|closed|finished) {_VALUE}"),
     re.compile(r"^(?P<value>\S.{0,40}?) (?:has |have )?(?:died|passed away|left|closed|quit)\b"),
 ]
 _ENDS_ATTRIBUTE = {
     "partner": re.compile(
-        r"\b(?:(?:broke|broken|split) up|(?:got|getting|are|we're) (?:a )?divorced?"
-        r"|(?:i'?m|am) (?:now |newly )single|single (?:now|again))\b"
+        r"\b(?:(?:broke|broken|split) up|(?:got|getting|are|we're) (?:a )?divorced?|(?:i'?m|am) "
+        r"(?:now |newly )single|single (?:now|again))\b"
     ),
     "employer": re.compile(
         r"\b(?:(?:quit|left|lost) (?:my|his|her|the) job|(?:got|was|been) (?:laid off|fired|sacked"
@@ -170,4 +165,5 @@ def ended_attributes(clause: str) -> Iterator[frozenset[str]]:
 
 
 def _noun(text: str) -> list[str]:
+    text = text.removesuffix("'s name")
     return [term for term in canonical(text) if term not in WEAK or term in SINGLE]

@@ -17,17 +17,17 @@ UNKNOWN = "?"
 _SENTENCE = re.compile(r"\S(?:[^\n.!?]|(?<=\b(?:dr|mr|ms|st))\.|[.!?]+(?=[^\s.!?]))*[.!?]*")
 _SUBJECT = r"(?:i|im|ive|we|my|our|he|hes|she|shes|they|it|its|the|there|can|could|now)\b"
 _BREAK = re.compile(
-    r"[,;]\s+(?!20\d\d\b)|\s[-–—]+\s|—|\s(?=(?:but|because|although|though|which|whereas|btw \w)\s?"
-    rf"\b|(?:and|so|since|as(?! my| our| the)|plus|considering|given)(?: that)? {_SUBJECT}"
-    r"|so no more"
-    r"|by the way \w|and (?:now |then |just )?(?:\w+ed|got|took|bought|sold|quit|am|have|work|live"
-    r"|love|hate)\b)"
+    r"[,;]\s+(?!20\d\d\b)|\s[-–—]+\s|—|\s(?=(?:but|because|although|though|which|whereas"
+    r"|btw \w)\s?\b|(?:and|so|since|as(?! my| our| the)|plus|considering|given)"
+    rf"(?: that)? {_SUBJECT}|so no more|by the way \w|and (?:now |then |just )?(?:\w+ed|got|took"
+    r"|bought|sold|quit|am|have|work|live|love|hate)\b)"
 )
 _LEAD = re.compile(
     r"(?:(?:and|but|so|because|since|as(?! of)|though|oh|ok|okay|well|btw|fyi|also|plus|anyway|hey"
-    r"|hi|um|yeah|actually|sorry|oops|wait|correction|(?:big |good |quick )?(?:news|update(?=\W\s))"
-    r"|heads up|note(?: that|(?=:))|remember(?: that)?|just so you know|guess what|turns out"
-    r"|by the way|given(?: that)?|considering(?= i| we| my))\b\W*)*"
+    r"|hi|um|yeah|actually|honestly|sadly|unfortunately|finally|sorry|oops|wait|correction"
+    r"|(?:big |good |quick )?(?:news|update(?=\W\s))|heads up|note(?: that|(?=:))"
+    r"|remember(?: that)?|just so you know|guess what|turns out|by the way|given(?: that)?"
+    r"|considering(?= i| we| my))\b\W*)*"
 )
 # A fragment that only adds detail to the clause before it.
 _DETAIL = re.compile(
@@ -37,6 +37,7 @@ _DETAIL = re.compile(
 _OPEN_ENDED = re.compile(r"\b(?:address|live in|moved to|new \w+$|someone(?: new)?$)")
 _SOMEONE = re.compile(
     rf"(?:my|our|the) (?:\w+ )??(?:{'|'.join(sorted(ROLES))})s?\b|(?:{PARENTS})\b"
+    r"|(?:my|our|the) \w+(?='s )"
 )
 _PRONOUN = re.compile(r"(?:he|hes|his|she|shes|her|their|you|your)\b")
 _ACTS_ON_ME = re.compile(r"\b(?:me|my|our|us)\b")
@@ -92,7 +93,7 @@ def owner_of(
         naming = _NAMES.match(rest) if _SOMEONE.match(clause) else None
         is_naming = naming and any(naming[1] in name.split() for name in referents)
         # In "Kwame is my manager", the name is the value.
-        if is_naming or _ACTS_ON_ME.search(rest) or rest.startswith(" and i"):
+        if is_naming or _ACTS_ON_ME.search(rest) or "'s " in rest[1:] or rest.startswith(" and i"):
             return None
         return known.key if known else " ".join(canonical(subject))
     if _PRONOUN.match(clause) and not _ACTS_ON_ME.search(clause):
@@ -105,7 +106,7 @@ def _carries_on(text: str, earlier: Span, span: Span) -> bool:
     following = text[slice(*span)]
     if _LEAD.fullmatch(text, *earlier) or LIMIT.search(following):
         return False
-    if re.match(r"and (?:i|me) (?:have |just )?(?:broke|split)", following):
+    if re.match(r"and (?:i|me) (?:have |just )?(?:broke|split|separated|divorced|got)", following):
         return True
     said = words(following.removeprefix("his name is").removeprefix("her name is"))
     is_name = text[earlier[1]] == "," and len(said) <= 3 and STOP_WORDS.isdisjoint(said)

@@ -23,6 +23,7 @@ _CONTACT_WORDS = topic_of("phone number email mail address reach contact call te
 _PLACE_PREFIXES = frozenset(canonical("new north south east west san los port fort little"))
 _VERBS_OF_SETTINGS = topic_of("work job live drive study see date report")
 _LIMIT_WORDS = topic_of("severely mildly badly seriously slightly deathly allergic allergy")
+_PERIODS = re.compile(r"\b(morning|afternoon|evening|night|weekday|weekend|summer|winter)s?\b")
 _LISTS = re.compile(r"\w (?:and|or|&) \w")
 _CONDITIONAL = re.compile(
     r"\b(?:after(?! all)|before|when|during|except|at night|on week\w+|(?<!traded )in the)\b"
@@ -55,13 +56,16 @@ class Verdict:
 
 def compare(old: Assertion, new: Assertion) -> Verdict | None:
     is_same_owner = old.owner == new.owner != UNKNOWN
-    if Mood.ADDS in new.mood and not new.ended:
+    # "The spare key" is the same one in both.
+    if Mood.ADDS in new.mood & ~old.mood and not new.ended:
         return _addition(old, new) if is_same_owner else None
     rules = _RULES if is_same_owner else [_by_amount_of_someone]
     verdicts = [each for rule in rules if (each := rule(old, new))]
     if not (verdict := max(verdicts, key=lambda each: each.certain, default=None)):
         return None
-    is_kept = Mood.LIMIT in old.mood and not _lifts_limit(old, new)
+    periods = [set(_PERIODS.findall(each.text)) for each in (old, new)]
+    is_other_period = old.amounts and all(periods) and periods[0].isdisjoint(periods[1])
+    is_kept = is_other_period or (Mood.LIMIT in old.mood and not _lifts_limit(old, new))
     if is_kept or Mood.TENTATIVE in new.mood | old.mood:
         verdict = replace(verdict, certain=False)
     return replace(verdict, kind=Kind.CORRECTS) if Mood.CORRECTS in new.mood else verdict
@@ -77,7 +81,9 @@ def compare_with_previous(old: Assertion, new: Assertion) -> Verdict | None:
             return None
     elif Mood.CORRECTS not in new.mood or len(new.topic) > MAX_OTHER_TERMS:
         return None
-    elif not re.search(r"\bi meant (?!to\b)|make that", new.text):
+    elif not re.search(
+        r"\bi meant (?!to\b)|make that|^(?:it'?s|it is) (?:in|at|on|called) ", new.text
+    ):
         denied = re.search(r"\bnot (.+)", new.text)
         if not denied or old.topic.isdisjoint(topic_of(denied[1])):
             return None
@@ -89,7 +95,7 @@ def may_be_changed_by(old: Assertion, new: Assertion) -> bool:
     """Whether, if the two are near in meaning, the later should be shown with the earlier."""
     is_other = old.topic - new.topic and not (old.amounts and new.amounts)
     is_same_owner = old.owner == new.owner != UNKNOWN
-    return bool(is_same_owner and old.is_state and new.is_news and is_other)
+    return bool(is_same_owner and old.is_open and new.is_news and is_other)
 
 
 def _addition(old: Assertion, new: Assertion) -> Verdict | None:
@@ -152,9 +158,13 @@ def _by_amount(old: Assertion, new: Assertion) -> Verdict | None:
     ignored = _CONTACT_WORDS if is_contact else frozenset()
     before, after = old.topic - ignored, new.topic - ignored
     shared, (least, most) = before & after, sorted((len(before), len(after)))
-    if not (shared or (is_contact and not before and len(after) <= changed[0].is_new)):
+    is_own = changed[0].is_new and Mood.FIRST_PERSON in new.mood
+    if not (shared or (is_contact and not before and len(after) <= is_own)):
         return None
-    only_old, only_new = _qualifiers(old, shared) - after, _qualifiers(new, shared) - before
+    only_old, only_new = (
+        _qualifiers(old, shared) - after - ignored,
+        _qualifiers(new, shared) - before - ignored,
+    )
     names_former = any(a.equals(b.value) for a in new.former for b in old.amounts)
     is_same_kind = any(a.value.kind == b.value.kind for a in changed for b in old.amounts)
     if not any(each.is_new for each in changed):
@@ -175,10 +185,14 @@ def _by_amount(old: Assertion, new: Assertion) -> Verdict | None:
     if not (names_former or is_within or is_near):
         return None
     if only_old and only_new and not names_former and len(shared) < 2:
-        return None
+        # "The tender closes" and "the tender deadline" open alike, unlike two kinds of port.
+        opens_both = all(_first_term(each) in shared for each in (old, new))
+        return Verdict(Kind.REPLACES, False, old.span) if opens_both else None
     is_plain = len(shared) == least or (2 * len(shared) >= least and not only_old)
     is_plain = is_plain and most - len(shared) <= MAX_OTHER_TERMS and not only_new
     is_plain = is_plain and Mood.PAST not in old.mood and (is_same_kind or most - len(shared) <= 1)
+    # "The abstract is due" and "the paper is due" share all but what they are about.
+    is_plain = is_plain and (_first_term(old) in new.topic | ignored or after <= before)
     replaced = {each for amount in new.amounts for each in _replaced(old, amount)}
     kept = [
         a
@@ -199,6 +213,10 @@ def _by_amount_of_someone(old: Assertion, new: Assertion) -> Verdict | None:
     if new.subject and not old.owner and new.subject <= old.topic:
         return _by_amount(old, replace(new, topic=new.topic | new.subject))
     return None
+
+
+def _first_term(assertion: Assertion) -> str | None:
+    return next((each for each in canonical(assertion.text) if each in assertion.topic), None)
 
 
 def _replaced(old: Assertion, new: Amount) -> list[Amount]:
@@ -242,15 +260,14 @@ def _ends_setting(old: Assertion, new: Assertion, ended: Ended) -> Verdict | Non
 
 def _ends_state(old: Assertion, new: Assertion, ended: Ended) -> Verdict | None:
     is_scheduled = any(each.value.kind in ("date", "weekday", "time") for each in old.amounts)
-    if not (old.is_state or (is_scheduled and Mood.PAST not in old.mood)):
+    if not (old.is_open or (is_scheduled and Mood.PAST not in old.mood)):
         return None
+    ended = ended._replace(terms=ended.terms - _VERBS_OF_SETTINGS or ended.terms)
     classes = {term for name in old.members for term in canonical(name)}
     shared, is_sure = ended.terms & old.topic, ended.is_plain and not _CONDITIONAL.search(new.text)
     if ended.terms <= old.topic or ended.terms <= classes:
-        others = old.topic - ended.terms
-        certain = (
-            is_sure and len(others) <= MAX_OTHER_TERMS and not (others and _LISTS.search(old.text))
-        )
+        others, most = old.topic - ended.terms, MAX_OTHER_TERMS if old.is_state else 1
+        certain = is_sure and len(others) <= most and not (others and _LISTS.search(old.text))
         return Verdict(
             Kind.REPLACES, certain, old.span, is_vague=bool(_qualifiers(old, ended.terms))
         )
@@ -283,7 +300,7 @@ def _by_polarity(old: Assertion, new: Assertion) -> Verdict | None:
 
 def _by_class(old: Assertion, new: Assertion) -> Verdict | None:
     """They name two of a kind: "I use Vim", and "I switched to Emacs"."""
-    if not (old.is_state and (new.is_state or new.is_news)) or (old.mood | new.mood) & Mood.NEGATED:
+    if not (old.is_open and (new.is_state or new.is_news)) or (old.mood | new.mood) & Mood.NEGATED:
         return None
     for name in old.members.keys() & new.members.keys():
         before, after = old.members[name], new.members[name]

@@ -15,14 +15,14 @@ NOT_SO = _any_of(
     r"(?<!sure )(?<!know )if|unless|might|maybe|perhaps|could(?! you)|wish|suppose|imagine|pretend"
     r"|hop(?:e|ing)|thinking (?:of|about)|thought (?:of|about)|considering \w+ing|tempted|whether"
     r"|should (?:i|we)|(?:i|we) should|(?:'d|would)(?! (?:like|prefer|rather) (?!to))|almost|nearly"
-    r"|(?:want|wants|wanted|trying|tried|like|love|need|ought|me|us) to (?:\w+ ){0,2}"
-    r"(?:quit|stop|move|switch|change|leave|sell|cancel|give|go|be|become|cut|drop|reduce|increase)"
+    r"|(?:want|wants|wanted|trying|tried|like|love|need|ought|me|us) to (?:\w+ ){0,2}(?:quit|stop"
+    r"|move|switch|change|leave|sell|cancel|give|go|be|become|cut|drop|reduce|increase)"
     r"|(?:can|could|will) (?:i|we)|how (?:do|can|to)|dream(?:t|ed)?|joking|kidding|someday|one day"
-    r"|(?:\w+n'?t|not|never) (?:yet |really |actually |been |going to |ever )?"
-    r"(?:chang|mov|switch|quit|stop|sold|sell|cancel|le(?:ft|av)|g[ia]v|brok|replac|resched)\w*"
-    r"|used to|years? ago|when (?:i|we|he|she) w(?:as|ere)|as a (?:kid|child|teen\w*)|originally"
-    r"|(?:i|we) once|initially|formerly|back (?:in|then)|in (?:19\d|20[01])\d"
-    r"|(?:my|our) (?:old|previous|former|last|first(?! day| week)|ex)"
+    r"|(?:\w+n'?t|not|never) (?:yet |really |actually |been |going to |ever )?(?:chang|mov|switch"
+    r"|quit|stop|sold|sell|cancel|le(?:ft|av)|g[ia]v|brok|replac|resched)\w*|used to|years? ago"
+    r"|when (?:i|we|he|she) w(?:as|ere)|as a (?:kid|child|teen\w*)|originally|(?:i|we) once"
+    r"|initially|formerly|back (?:in|then)|in (?:19\d|20[01])\d|(?:my|our) (?:old|previous|former"
+    r"|last|first(?! day| week)|ex)"
 )
 _PLANNED = _any_of(
     r"will|'ll|going to|gonna|plan(?:s|ning)? (?:to|on)|about to|next (?:week|month|year|\w+day)"
@@ -30,9 +30,9 @@ _PLANNED = _any_of(
 )
 _TEMPORARY = _any_of(
     r"(?<!from )(?<!of )(?:today|tonight|tomorrow)(?<!^today)|this (?:week(?:end)?|time|once"
-    r"|summer)"
-    r"|for (?:now|lent|a (?:bit|while)|(?:a|the|\w+) (?:\w+ )?(?:days?|weeks?|weekend|months?"
-    r"|summer|winter))|temporar\w+|while|during|sometimes|occasionally|on (?:holiday|vacation)"
+    r"|summer)|for (?:now|lent|a (?:bit|while)|(?:a|the|\w+) (?:\w+ )?(?:days?|weeks?|weekend"
+    r"|months?|summer|winter))|temporar\w+|while|during|sometimes|occasionally|on (?:holiday"
+    r"|vacation)"
 )
 _FOR_GOOD = _any_of(r"started|joined|first day|quit|sold|resigned|broke up|laid off|gave up")
 _HEDGED = _any_of(r"probably|i think|i guess|not sure|apparently|rumou?r|i heard")
@@ -48,7 +48,8 @@ _BEGUN = _any_of(
 )
 NOW = _any_of(
     r"(?<!for )(?<!right )(?<!years )(?<!yrs )(?<!months )(?<!weeks )now(?! that)|nowadays"
-    r"|these days|from (?:here|today|next|this)|going forward|in future|as of|instead|any ?more"
+    r"|these days|from (?:here|today|next|this)|going forward|in future|as of|effective"
+    r"|starting (?:in|on|from)|instead|any ?more"
 )
 NEW = _any_of(
     r"(?:(?:^|(?<=my )|(?<=our )|(?<=the )|(?<=his )|(?<=her )|(?<='s )|(?<=got a )|(?<=has a )"
@@ -60,7 +61,7 @@ _SWITCHED = (
     r"changed|switch(?:ed|ing)|swapped|mov(?:ed|ing)|relocated|migrated|transferred|upgraded"
     r"|downgraded|renamed|promoted|became|reassigned|replaced|t(?:ook|aken) over|traded|gone(?= \w)"
     r"|went(?= (?:back to|with|full|vegan|veg|keto|remote|freelance))|converted|retrained"
-    r"|switch(?= to)"
+    r"|switch(?= to)|made the (?:move|switch)"
 )
 CHANGE_VERB = _any_of(
     rf"{_SWITCHED}|pushed|bumped|upped|raised|increased|doubled|halved|lowered|reduced|decreased"
@@ -69,6 +70,7 @@ CHANGE_VERB = _any_of(
     r"|turned|tapered|brought forward|renegotiated|revised|scaled|(?:up|down)(?= to [$£€\d]| from)"
     r"|(?:a|my) (?:raise|rise|pay cut)|(?:change|move|switch|push|update)(?= (?:it|that|my|the))"
 )
+_RESUMES = _any_of(r"again|t(?:ook|aken) up")
 _SWITCHES = _any_of(_SWITCHED)
 _STARTS_WORK = _any_of(r"start(?:ed|ing)|joined|first (?:day|week)|hired|(?:got|took|accepted) an?")
 ADDS = _any_of(
@@ -76,10 +78,9 @@ ADDS = _any_of(
     r"|side (?:job|gig)|on the side|part.time|a backup|spare|besides|extra|volunteer\w*|freelanc\w+"
 )
 _CORRECTS = _any_of(
-    r"i meant|oops|whoops|correction|scratch that|my (?:bad|mistake)|make (?:that"
-    r"|it)(?! \w*[a-z]{6})"
-    r"|typo|misspoke|got (?:that|it) wrong|i was wrong|should (?:have been|say)|no wait|wait no"
-    r"|^(?:sorry|no,? it'?s|wait|actually)|wrong (?:day|date|time|number)"
+    r"i meant|oops|whoops|correction|scratch that|my (?:bad|mistake)|make (?:that|it)"
+    r"(?! \w*[a-z]{6})|typo|misspoke|got (?:that|it) wrong|i was wrong|should (?:have been|say)"
+    r"|no wait|wait no|^(?:sorry|no,? it'?s|wait|actually)|wrong (?:day|date|time|number)"
 )
 DISLIKES = _any_of(r"hates?|dislikes?|detests?|loathes?|avoids?|gone off|sick of|tired of")
 _LIKES = _any_of(r"loves?|likes?|enjoys?|adores?|into|stand|fan of")
@@ -95,8 +96,8 @@ _HABITS = (
     r"|prefer|stand|avoid|wear|smoke|vape|commute|run|swim|attend|subscribe|stud(?:y|ie)|ride|keep"
     r"|buy|shop|pay|host|deploy|speak|teach|train|follow|get|watch|walk|cycle|bike|meet|order|rent"
     r"|park|wake|sleep|cook|volunteer|coach|manage|lead|store|track|write|code|build|bank|sell"
-    r"|support|ship|bill|charge|earn|weigh|lift|practi[cs]e|do my \w+|do yoga|vote|sit|stay"
-    r"|stream|fly|book"
+    r"|support|ship|bill|charge|earn|weigh|lift|practi[cs]e|do my \w+|do yoga|vote|sit|stay|stream"
+    r"|fly|book"
 )
 _ONGOING = (
     r"living|using|driving|taking|eating|drinking|playing|wearing|smoking|running|studying|learning"
@@ -111,20 +112,23 @@ _WHO = r"(?:(?:these days|nowadays|now|from now on|lately),? )?(?:i|we|he|she|us
 # The forms of a statement about how things lastingly are. "@" stands for a person's name.
 _STATE = re.compile(
     rf"{_WHO}(?:'d)? {_ADVERBS}(?P<verb>{_HABITS})e?s?\b(?! (?:to (?:say|admit|know|be|see|hear"
-    r"|get)"
-    r"|a (?:question|feeling|problem|lot(?! of))|how|that|what|when|you|the (?:way|idea|feeling"
-    r"|sound))\b)"
-    rf"|{_WHO}(?:'?m|'?re|'?s| am| are| is|(?:'?ve| have| has) (?:been|gone|started)| started) "
-    rf"{_ADVERBS}(?:(?P<ongoing>{_ONGOING})|an? (?!bit|little|lot)|on |with |into |in (?:the"
-    r"|a)? ?\w+ team"
-    r"|off |(?:veg|pesc|keto|gluten|dairy|lactose|allerg|single|married|engaged|pregnant|diabet"
-    r"|sober|remote|retired|unemployed|self-employed|subscribed|based|c[oe]+liac)\w*)"
-    rf"|{_WHO}(?:'?ve| have| has)? {_ADVERBS}(?:bought|got an?|adopted|joined|signed up|took up)\b"
-    r"|(?:my|our|@'s) (?:[\w'-]+ ){1,4}(?:is|are|has|runs|uses|lives|works|costs|goes|does)\b"
-    r"|(?:please )?(?:always|never|only|keep|use|answer|reply|respond|write|call me|send"
-    r"|do ?n[o']?t"
-    r"|give me|stop|from now on|no more)\b(?! (?:it|up|going|worry|forget|give up|me posted))"
+    r"|get)|a (?:question|feeling|problem|lot(?! of))|how|that|what|when|you|the (?:way|idea"
+    rf"|feeling|sound))\b)|{_WHO}(?:'?m|'?re|'?s| am| are| is|(?:'?ve| have| has) (?:been|gone"
+    rf"|started)| started) {_ADVERBS}(?:(?P<ongoing>{_ONGOING})|an? (?!bit|little|lot)|on |with "
+    r"|into |in (?:the|a)? ?\w+ team|off |(?:veg|pesc|keto|gluten|dairy|lactose|allerg|single"
+    r"|married|engaged|pregnant|diabet|sober|remote|retired|unemployed|self-employed|subscribed"
+    rf"|based|c[oe]+liac)\w*)|{_WHO}(?:'?ve| have| has)? {_ADVERBS}(?:bought|got an?|adopted|joined"
+    r"|signed up|took up)\b|(?:my|our|@'s) (?:[\w'-]+ ){1,4}(?:is|are|has|runs|uses|lives|works"
+    r"|costs|goes|does)\b|(?:please )?(?:always|never|only|keep|use|answer|reply|respond|write"
+    r"|call me|send|do ?n[o']?t|give me|stop|from now on|no more)\b(?! (?:it|up|going|worry|forget"
+    r"|give up|me posted))|.*\b(?:from now on|going forward|in future|got(?:ten)? into)\b"
     rf"|(?:{_ONGOING}) .*\b(?:again|now|instead)\b|(?:back|now) on "
+)
+_PLAIN = re.compile(
+    rf"{_WHO}(?:'?m|'?re| am| are| is)? (?!(?:\w+ly |just |so |kinda |also )?(?:think|feel|know"
+    r"|want|need|hope|mean|agree|guess|wonder|appreciate|see|try|look|sure|glad|sorry|excited"
+    r"|worried|happy|curious|interested|not sure|can|will|have to|gotta|bet|going)\w*)"
+    r"|the (?:[\w-]+ ){1,3}(?:is|are) (?:in|at|on|called|under|by) "
 )
 _POINTS_BACK = re.compile(r"\b(?:it|them|those|that|this|you|there)\b(?! (?:from|\w+ly))")
 
@@ -133,6 +137,8 @@ class Mood(Flag):
     NONE = 0
     # It tells how things lastingly are, and not of an event, a feeling or a request.
     STATE = auto()
+    # It has the form of a plain statement about the speaker or a thing, whatever its verb.
+    PLAIN = auto()
     # It is asked, planned, doubted or temporary, and so never enough to retire anything.
     TENTATIVE = auto()
     PAST = auto()
@@ -156,16 +162,21 @@ def mood_of(clause: str, lead: str, *, has_values: bool, has_setting: bool) -> t
     is_switch = _SWITCHES.search(clause) and re.search(r"\b(?:to|for|with|switched)\b", clause)
     is_planned = _PLANNED.search(clause) and not has_values
     # "Backups are kept for 14 days" is lasting, and so is "I switched to tea today".
-    is_rule = has_values and not (is_changed or FIRST_PERSON.search(clause))
+    is_rule = has_values and not (
+        FIRST_PERSON.search(clause) or (is_changed and " for " not in clause)
+    )
     is_lasting = is_rule or ((is_switch or _FOR_GOOD.search(clause)) and "for" not in clause)
     is_temporary = _TEMPORARY.search(clause) and not is_lasting
     is_negated = bool(segments.negations(clause, (0, len(clause))))
     found = {
         Mood.STATE: state and not _POINTS_BACK.search(clause, state.end()),
+        Mood.PLAIN: _PLAIN.match(clause) and not _POINTS_BACK.search(clause),
         Mood.TENTATIVE: is_planned or is_temporary or _HEDGED.search(clause),
         Mood.PAST: _PAST.search(clause) and not (is_changed or _BEGUN.search(clause)),
         Mood.CHANGED: is_changed,
-        Mood.SWITCHES: is_switch or (is_now and state) or (is_new and has_setting),
+        Mood.SWITCHES: is_switch
+        or (state and (is_now or _RESUMES.search(clause)))
+        or (is_new and has_setting),
         Mood.ADDS: ADDS.search(clause),
         Mood.CORRECTS: _CORRECTS.search(lead + clause),
         Mood.NEGATED: is_negated != bool(DISLIKES.search(clause)),

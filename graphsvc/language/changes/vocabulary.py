@@ -16,7 +16,7 @@ _SAME = """
     mobile cell cellphone, laptop computer, favourite favorite fave fav, colour color, appointment
     appt, lesson class, flat apartment, database db, limit cap max maximum, answer reply response
     respond, mum mom mother, dad father, home address, surname lastname, goal target aim, smoke
-    cigarette, alcohol booze, run jog, vegetarian veggie, editor ide
+    cigarette, alcohol booze, run jog, vegetarian veggie, editor ide, owner ownership
 """
 _CANONICAL = {term: group[0] for group in map(terms, _SAME.split(",")) for term in group}
 
@@ -27,6 +27,7 @@ def canonical(text: str) -> list[str]:
 
 # These say nothing of what a clause is about.
 _WEAK = """
+    yesterday mostly everything handle scratch correction typo
     im ive id its thats dont u ur pls fyi ps tho though atm currently still already finally recently
     lately today tonight ago last next every always usually often around roughly prefers cant cannot
     someone approximately per daily weekly day week month year yr morning evening night time times

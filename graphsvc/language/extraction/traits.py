@@ -33,12 +33,10 @@ class Trait(IntFlag):
     ADDRESSES = 16
 
 
-def traits_of(text: str, names: Sequence[Name] | None) -> Trait:
-    """Where the text was not parsed, its capitals stand for its names."""
+def traits_of(text: str, names: Sequence[Name]) -> Trait:
+    """Any word with a capital counts as a name here, since a reply is not parsed."""
     addressed = _ADDRESS.findall(text)
-    said = (
-        _CAPITALISED.findall(text) if names is None else [n.text for n in names if not n.is_unnamed]
-    )
+    said = [*_CAPITALISED.findall(text), *(each.text for each in names if not each.is_unnamed)]
     found = {
         Trait.ASKS: any(mark in text for mark in "?？؟"),
         Trait.ENDS_ASKING: _CLOSING_QUESTION.search(text[-400:]),

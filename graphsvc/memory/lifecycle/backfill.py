@@ -12,7 +12,6 @@ from itertools import groupby
 
 import numpy as np
 
-from graphsvc.errors import ModelChangedError
 from graphsvc.language.models.runtime import Vector
 from graphsvc.memory.indexing import REWORDED_KINDS, Source, index_texts
 from graphsvc.memory.lifecycle.rewriting import rewrite
@@ -20,6 +19,7 @@ from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import Draft, Drafter, first_person
 from graphsvc.memory.write.rows import statement_rows, table_changes
+from graphsvc.memory.write.store import require_model
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.read_retry import require_whole, retry_torn_reads
 
@@ -89,9 +89,7 @@ class Backfill:
 
         async def work(transaction: Transaction) -> None:
             await transaction.lock(each.scope.stripe for each in memories)
-            (store,) = await transaction.run("store.ping", model=embedder.name)
-            if not store["current"]:
-                raise ModelChangedError
+            await require_model(transaction)
             await transaction.run("backfill.store", rows=rows)
 
         if rows:

@@ -184,7 +184,7 @@ def _draft(
     search = SearchData(
         indexed,
         keywords(said, memory.speaker),
-        traits_of(said, extraction.names if extraction else None),
+        traits_of(said, found.names),
         fingerprint(said),
         standalone,
         subject_tokens(memory, assertions, looks=False),

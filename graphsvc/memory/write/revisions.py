@@ -204,7 +204,7 @@ class RevisionFinder:
             and _may_compare(old, new)
             and _is_current(old, new)
             and may_be_changed_by(old.assertion, new.assertion)
-            and not (old.assertion.settings and new.assertion.settings)
+            and not any(each.is_single for each in old.assertion.settings)
         ]
         score, old = max(scored, key=lambda pair: pair[0], default=(0, new))
         verdict = Verdict(Kind.REPLACES, False, old.assertion.span)
