@@ -40,7 +40,7 @@ def main(
 ) -> None:
     sets = {
         "BEAM": datasets.read_assistant_chats(data / "beam.json.xz"),
-        "Further cases": list(map(_as_chat, cases.read_json(further))),
+        "Further cases": list(map(as_chat, cases.read_json(further))),
     }
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -56,7 +56,7 @@ def main(
                 _show(f"{name}: {title}", [row["line"] for row in rows], size, seed)
 
 
-def _as_chat(store: cases.Store) -> Conversation:
+def as_chat(store: cases.Store) -> Conversation:
     threads = {
         str(number): [
             Turn(str(at), None, each.text, sitting.date, each.role)

@@ -35,9 +35,17 @@ RETURN DISTINCT m.id AS id
 // with most subjects in common, the latest with any, and $nearest. Then the thread's last turns.
 // Only a few properties of each hit are read, so a long history of one thing costs little.
 CALL () {
-  UNWIND $entityQueries AS text
-  CALL db.index.fulltext.queryNodes('entity_terms', text, {limit: 2000}) YIELD node AS e
-  WITH DISTINCT e ORDER BY e.id
+  CALL () {
+    UNWIND $entityQueries AS text
+    CALL db.index.fulltext.queryNodes('entity_terms', text, {limit: 2000}) YIELD node AS e
+    RETURN e
+    UNION
+    // One that has lost the name that its key was made from still holds that key.
+    UNWIND $entityKeys AS key
+    MATCH (e:Entity {key: key} WHERE e.terms IS NOT NULL)
+    RETURN e
+  }
+  WITH e ORDER BY e.id
   RETURN collect(
     // include: parts.entity
   ) AS entities

@@ -7,7 +7,7 @@ from enum import Enum
 
 from graphsvc import limits
 from graphsvc.errors import InvalidInputError, LimitExceededError
-from graphsvc.language.changes.comparison import Kind
+from graphsvc.language.changes.verdict import Kind
 from graphsvc.language.models.usage import estimate_tokens
 from graphsvc.language.text.segments import Span
 from graphsvc.limits import check_id, check_ids, check_size, check_text, checked_time

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from graphsvc.cost_budget import CostBudget
-from graphsvc.language.changes.comparison import Kind
+from graphsvc.language.changes.verdict import Kind
 from graphsvc.language.text.terms import fold
 from graphsvc.limits import MAX_PAGE, check_id, check_range, checked_time
 from graphsvc.memory.inputs import Filter

@@ -124,6 +124,23 @@ def test_a_hard_limit_stays_in_every_block(api, user, later):
     assert any("allergic to peanuts" in each for each in current(api, user, "Order a pad thai"))
 
 
+def test_a_hard_limit_in_other_words_stays_too(api, user):
+    say(
+        api,
+        user,
+        "I must avoid grapefruit, it is dangerous with my heart pills.",
+        "I love grapefruit now.",
+    )
+    assert any("avoid grapefruit" in each for each in current(api, user, "Hello"))
+
+
+def test_a_new_dose_stands_where_the_old_one_did(api, user):
+    say(api, user, "I am on 5 mg of warfarin, a blood thinner.", "Warfarin is down to 4 mg.")
+    assert [line.split(": ")[1] for line in current(api, user, "Hello")] == [
+        "Warfarin is down to 4 mg."
+    ]
+
+
 def test_a_limit_that_is_lifted_by_name_leaves_the_profile(api, client, user):
     say(api, user, "I'm severely allergic to eggs.", "I'm no longer allergic to eggs.")
     assert not any("severely" in each.text for each in client.profile())

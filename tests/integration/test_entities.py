@@ -125,3 +125,11 @@ def test_a_key_for_one_thread_sees_only_that_threads_names_for_someone(api, lock
     assert key.entities(scope, "my ex") == []
     (acme,) = key.entities(scope, "Acme", "relations { subject { name aliases } }")
     assert acme["relations"] == [{"subject": {"name": "Tobias", "aliases": []}}]
+
+
+def test_a_role_passes_from_one_person_to_the_next(api, user):
+    for each in ("My manager is away.", "My manager Derek is back.", "My new manager is Fiona."):
+        api.record(user, each)
+    assert names(api, user) == {"Derek": [], "Fiona": ["my manager"]}
+    api.record(user, "My new manager starts soon.")
+    assert names(api, user) == {"Derek": [], "Fiona": [], "user's manager": ["my manager"]}

@@ -10,7 +10,7 @@ from graphsvc.memory.records import NewMemory, NewTurn
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.changeset import ChangeSet
 from graphsvc.memory.write.drafts import draft_of, new_note, new_turn
-from graphsvc.memory.write.entities import EntityResolver
+from graphsvc.memory.write.entity_resolver import EntityResolver
 from graphsvc.memory.write.revisions import RevisionFinder
 from graphsvc.memory.write.rows import Related
 

@@ -5,7 +5,7 @@ It goes by wording and not by a parse, which fails on lower case and on fragment
 
 import re
 import string
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
@@ -13,7 +13,8 @@ from typing import NamedTuple
 from more_itertools import windowed
 
 from graphsvc.language.changes import cues
-from graphsvc.language.changes.attributes import attributes_in, ended_attributes, endings_in
+from graphsvc.language.changes.amounts import Amount, amount_of, held_and_former
+from graphsvc.language.changes.attributes import ended_attributes, endings_in
 from graphsvc.language.changes.clauses import (
     MAX_CLAUSE_CHARS,
     Clause,
@@ -23,26 +24,19 @@ from graphsvc.language.changes.clauses import (
     subject_of,
 )
 from graphsvc.language.changes.cues import Mood
-from graphsvc.language.changes.values import CALENDAR, Value, values_in
-from graphsvc.language.changes.vocabulary import WEAK, Terms, canonical, members_in, topic_of
-from graphsvc.language.text.segments import Span, overlaps
+from graphsvc.language.changes.settings import EMPLOYER, Setting, settings_in
+from graphsvc.language.changes.values import Value, values_in
+from graphsvc.language.changes.vocabulary import SHORT_TOPIC, Terms, canonical, members_in, topic_of
+from graphsvc.language.text.segments import Span
 
 MAX_CLAUSES = 200
-# A clause with more content terms than this is about several things.
-SHORT_TOPIC = 6
-HOME, MOVE, STAY, EMPLOYER = (frozenset(canonical(w)) for w in "home move stay employer".split())
 SALARY = topic_of("salary")
 
 _LOWER = str.maketrans(string.ascii_uppercase + "’`*", string.ascii_lowercase + "'  ")
 _CONDITION = re.compile(r"^if\b|\b(?:what if|suppose|imagine)\b")
 _ASKS = re.compile(r"(?:wh(?:at|ere|o|en|y)'?s?|how|can|could|do|does|did|is|are|am|any\w*|have)\b")
-_FORMER = re.compile(r"\b(?:from|was|not|instead of|rather than)(?: the| on| at)? $")
-_ASIDE = re.compile(r"\b(?:last|since|as of|starting|effective)(?: the| on| in)? $")
-_BEFORE_NEW_VALUE = re.compile(r"\b(?:to|till|until|for|now|reached|turned)(?: [\w']+){0,3} $")
-_DESCRIBES = re.compile(r"(?:now )?(?:so|very|really|too|quite|much|more|on|off|in|\w+ing|\w+ed)\b")
 _EARNS = re.compile(r"i(?:'?m| am)? (?:now )?(?:on|make|making) ")
 _AGE = re.compile(r"i(?:'?m| am| just turned| turned)(?: now)? \d\d\b")
-_DWELLING = re.compile(r"\b(?:flat|apartment|house|\d+ \w+)")
 _NO_TOPIC = cues.CHANGE_VERB, cues.NOW, cues.ADDS, cues.DISLIKES, re.compile(r"\bruns? (?:on|at)\b")
 _DETERMINERS = "the", "my", "our"
 _EMPTY_MODIFIERS = "new current latest usual next total line user's".split()
@@ -50,32 +44,9 @@ _CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w*")
 _PIECE = re.compile(r"[^\W_][\w'+#-]*|[|,:]")
 
 
-class Setting(NamedTuple):
-    """An attribute with its value, which `is_named` if it has an entity or a number in it.
-
-    One that `is_doubtful` may be no value of the attribute at all.
-    """
-
-    name: Terms
-    value: Terms
-    span: Span
-    is_single: bool
-    is_named: bool
-    in_passing: bool
-    is_doubtful: bool
-
-
 class Ended(NamedTuple):
     terms: Terms
     is_plain: bool
-
-
-class Amount(NamedTuple):
-    """A value, the noun that it counts, and whether the clause says it was changed to this."""
-
-    value: Value
-    unit: Terms
-    is_new: bool
 
 
 @dataclass(frozen=True)
@@ -112,6 +83,15 @@ class Assertion:
         return self.is_open and Mood.STATE in self.mood
 
     @property
+    def first_term(self) -> str | None:
+        return next((each for each in canonical(self.text) if each in self.topic), None)
+
+    def qualifiers(self, shared: Terms) -> Terms:
+        """The terms that stand beside the shared ones: "staging" in "the staging port"."""
+        beside = (each for each in self.phrases if not shared.isdisjoint(each))
+        return frozenset[str]().union(*beside) - shared
+
+    @property
     def may_point_back(self) -> bool:
         """Whether it could change the turn before without naming its subject."""
         return Mood.CORRECTS in self.mood or any(each.is_new for each in self.amounts)
@@ -139,32 +119,34 @@ def read_assertions(
             continue
         each = _read(text, clause, owner, referents)
         each = replace(each, mood=each.mood | Mood.STATE) if is_short_note else each
-        if _is_pay(each, found):
-            is_new = Mood.FIRST_PERSON not in each.mood
-            amounts = [e._replace(is_new=e.is_new or is_new) for e in each.amounts]
-            each = replace(each, phrases=[SALARY], topic=SALARY, amounts=amounts)
-        elif before and each.amounts and not each.topic and not _is_asked(before.text):
-            # "The limit was 100, and it is now 300" says what it is about only once.
-            mood = each.mood | before.mood & (Mood.CHANGED | Mood.FIRST_PERSON)
-            span, phrases = (before.span[0], end), before.phrases
-            is_new = Mood.CHANGED in before.mood and not before.amounts
-            amounts = [e._replace(is_new=e.is_new or is_new) for e in each.amounts]
-            each = replace(
-                each, span=span, phrases=phrases, topic=before.topic, mood=mood, amounts=amounts
-            )
+        each = _with_subject(each, before, found)
         before = each if each.topic else before
-        is_state = each.mood & (Mood.STATE | Mood.PLAIN) and each.topic
-        if (
-            is_state
-            or each.is_news
-            or each.amounts
-            or each.settings
-            or each.ended
-            or Mood.CORRECTS in each.mood
-            or (not found and clause.opening == 0 and each.topic)
-        ):
+        # A correction may be about whatever the turn opens with.
+        opens = not found and clause.opening == 0
+        is_statement = each.topic and (opens or each.mood & (Mood.STATE | Mood.PLAIN))
+        has_parts = each.amounts or each.settings or each.ended
+        if is_statement or has_parts or each.is_news or Mood.CORRECTS in each.mood:
             found.append(each)
     return found
+
+
+def _with_subject(
+    each: Assertion, before: Assertion | None, earlier: Sequence[Assertion]
+) -> Assertion:
+    """ "The limit was 100, and it is now 300" says what it is about only once."""
+    if each.topic or not each.amounts:
+        return each
+    if _is_pay(each, earlier):
+        is_new = Mood.FIRST_PERSON not in each.mood
+        each = replace(each, phrases=[SALARY], topic=SALARY)
+    elif before and not _is_asked(before.text):
+        is_new = Mood.CHANGED in before.mood and not before.amounts
+        mood = each.mood | before.mood & (Mood.CHANGED | Mood.FIRST_PERSON)
+        span = before.span[0], each.span[1]
+        each = replace(each, span=span, phrases=before.phrases, topic=before.topic, mood=mood)
+    else:
+        return each
+    return replace(each, amounts=[e._replace(is_new=e.is_new or is_new) for e in each.amounts])
 
 
 def _with_capitalised(prose: str, referents: Mapping[str, Referent]) -> dict[str, Referent]:
@@ -177,7 +159,7 @@ def _with_capitalised(prose: str, referents: Mapping[str, Referent]) -> dict[str
 
 def _is_pay(assertion: Assertion, earlier: Sequence[Assertion]) -> bool:
     """ "I'm on 50k", or a bare sum just after the news of a job."""
-    if assertion.topic or [each.value.kind for each in assertion.amounts] != ["money"]:
+    if [each.value.kind for each in assertion.amounts] != ["money"]:
         return False
     news = (each for each in earlier[-2:] if Mood.CHANGED in each.mood)
     has_new_job = any(setting.name == EMPLOYER for each in news for setting in each.settings)
@@ -193,8 +175,8 @@ def _read(
 ) -> Assertion:
     (start, end), sentence = clause.span, clause.sentence
     said, subject = text[start:end], subject_of(text[start:end], referents)
-    values, former = _values(said)
-    settings = list(_settings(said, start, referents, values, len(subject)))
+    values, former = held_and_former(said)
+    settings = list(settings_in(said, start, referents, values, len(subject)))
     mood, verb = cues.mood_of(
         "@" + said[len(subject) :] if subject and owner else said,
         text[max(sentence[0], start - 24) : start],
@@ -220,7 +202,7 @@ def _read(
         mood = mood & ~Mood.PAST | Mood.NEGATED | Mood.STATE
 
     settings = [] if Mood.NEGATED in mood else settings
-    amounts = [_amount(each, said, blanked, mood, bool(former)) for each in values]
+    amounts = [amount_of(each, said, blanked, mood, bool(former)) for each in values]
     for cue in _NO_TOPIC:
         blanked = cue.sub("|", blanked)
     phrases = _phrases(blanked.removeprefix(subject).removeprefix("'s") if owner else blanked)
@@ -235,86 +217,6 @@ def _read(
     return Assertion(
         clause.span, said, owner, topic_of(subject), mood, verb, phrases, topic, *parts
     )
-
-
-def _values(clause: str) -> tuple[list[Value], list[Value]]:
-    """Those that hold, and those that no longer do. A number that names something is neither."""
-    values, former = [], []
-    found = list(values_in(clause))
-    for each in found:
-        before, after = clause[: each.span[0]], clause[each.span[1] :]
-        last = "".join(before.split()[-1:])
-        follows_noun = last.isalpha() and topic_of(last) and not cues.CHANGE_VERB.match(last)
-        opens = re.match(r" (?:is|has|was)\b", after) or (len(each.key) > 2 and each != found[-1])
-        if each.kind == "number" and follows_noun and opens and last not in ("now", "port"):
-            continue
-        is_range = before.endswith("from ") and not cues.CHANGE_VERB.search(before)
-        if _FORMER.search(before) and not is_range:
-            former.append(each)
-        elif not (each.kind in CALENDAR and _ASIDE.search(before)):
-            values.append(each)
-    return (values, former) if values else (former, [])
-
-
-def _amount(value: Value, clause: str, blanked: str, mood: Mood, has_former: bool) -> Amount:
-    """In "I changed it on Monday" and "it rose by 5%", the value is not the new one."""
-    before, following = clause[: value.span[0]], blanked[value.span[1] :].split()[:1]
-    unit = topic_of("".join(following)) if value.kind == "number" else frozenset()
-    is_short, verb = len(topic_of(blanked)) <= SHORT_TOPIC, cues.CHANGE_VERB.search(clause)
-    is_changed = has_former or (verb and verb.start() < len(before))
-    is_target = _BEFORE_NEW_VALUE.search(before) and not re.search(r"\b(?:by|on) \w* ?$", before)
-    is_defined = re.search(r"(?:\b(?:is|of|are)|:)(?: on| at| the)? $", before)
-    is_new = (
-        (is_target and is_changed)
-        or (cues.NOW.search(clause) and (is_short or is_target) and not before.endswith(" by "))
-        or (cues.NEW.search(before) and (is_defined or len(before.split()) <= 3))
-        or (value.kind in ("phone", "email") and "new " in before)
-        or (is_short and (has_former or Mood.CORRECTS in mood))
-    )
-    return Amount(value, unit, bool(is_new))
-
-
-def _settings(
-    clause: str, offset: int, referents: Mapping[str, Referent], values: Sequence[Value], skip: int
-) -> Iterator[Setting]:
-    for each in attributes_in(clause, skip):
-        (start, end), (first, last) = each.span, each.value_span
-        said = clause[first:last]
-        named = [
-            name
-            for name, referent in referents.items()
-            if referent.type != "THING"
-            and name in said
-            and re.search(rf"\b{re.escape(name)}\b", said)
-        ]
-        if each.in_passing:
-            said = max((name for name in named if said.startswith(name)), key=len, default="")
-            end = first + len(said)
-        is_place = any(referents[n].type in ("GPE", "LOC") for n in named) or _DWELLING.search(said)
-        is_typed = overlaps((first, last), (v.span for v in values)) and not named
-        if each.name in (MOVE, STAY) and not (is_place or named):
-            continue
-        if (each.in_passing and not said) or (each.name == EMPLOYER and not named):
-            continue
-        # A typed value is compared as such.
-        if is_typed and each.name not in (HOME, MOVE):
-            continue
-        value = frozenset(canonical(cues.NOW.sub("", said))) - each.name
-        # "We moved to Vite" may be no move of house, and "my laptop is so slow" names no laptop.
-        is_doubtful = (
-            each.name == STAY
-            or (each.name == MOVE and not is_place)
-            or (_DESCRIBES.match(said) and not named)
-        )
-        yield Setting(
-            HOME if each.name in (MOVE, STAY) else each.name,
-            value if named else value - WEAK,
-            (offset + start, offset + end),
-            each.is_single,
-            bool(named) or any(map(str.isdigit, said)),
-            each.in_passing,
-            bool(is_doubtful),
-        )
 
 
 def _phrases(text: str) -> list[Terms]:

@@ -6,20 +6,23 @@ says that there has been a change, and both are plainly about the same thing.
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from enum import Enum
+from dataclasses import replace
 
 from graphsvc.language.changes import cues
-from graphsvc.language.changes.assertions import HOME, Amount, Assertion, Ended, Setting
+from graphsvc.language.changes.amount_rule import by_amount, by_amount_of_someone, replaced_by
+from graphsvc.language.changes.assertions import Assertion, Ended
 from graphsvc.language.changes.clauses import UNKNOWN
 from graphsvc.language.changes.cues import Mood
-from graphsvc.language.changes.vocabulary import NEEDS_TOPIC, Terms, canonical, topic_of
+from graphsvc.language.changes.settings import HOME, Setting
+from graphsvc.language.changes.verdict import Kind, Verdict, doubt
+from graphsvc.language.changes.vocabulary import (
+    MAX_OTHER_TERMS,
+    NEEDS_TOPIC,
+    canonical,
+    topic_of,
+)
 from graphsvc.language.text.segments import Span
 
-# A clause with more terms than this, beside those that it shares, is also about something else.
-MAX_OTHER_TERMS = 3
-
-_CONTACT_WORDS = topic_of("phone number email mail address reach contact call text")
 _PLACE_PREFIXES = frozenset(canonical("new north south east west san los port fort little"))
 _VERBS_OF_SETTINGS = topic_of("work job live drive study see date report")
 _LIMIT_WORDS = topic_of("severely mildly badly seriously slightly deathly allergic allergy")
@@ -30,36 +33,12 @@ _CONDITIONAL = re.compile(
 )
 
 
-class Kind(Enum):
-    REPLACES = "REPLACES"
-    CORRECTS = "CORRECTS"
-    ADDS = "ADDS"
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """`span` is of the earlier text. If it is `partial`, that still tells what the later omits.
-
-    One that `is_vague` would fit other earlier assertions as well, if there were any.
-    """
-
-    kind: Kind
-    certain: bool
-    span: Span
-    partial: bool = False
-    is_vague: bool = False
-
-    @property
-    def retires(self) -> bool:
-        return self.certain and self.kind is not Kind.ADDS
-
-
 def compare(old: Assertion, new: Assertion) -> Verdict | None:
     is_same_owner = old.owner == new.owner != UNKNOWN
     # "The spare key" is the same one in both.
     if Mood.ADDS in new.mood & ~old.mood and not new.ended:
         return _addition(old, new) if is_same_owner else None
-    rules = _RULES if is_same_owner else [_by_amount_of_someone]
+    rules = _RULES if is_same_owner else [by_amount_of_someone]
     verdicts = [each for rule in rules if (each := rule(old, new))]
     if not (verdict := max(verdicts, key=lambda each: each.certain, default=None)):
         return None
@@ -76,7 +55,7 @@ def compare_with_previous(old: Assertion, new: Assertion) -> Verdict | None:
     if Mood.TENTATIVE in new.mood:
         return None
     if new.amounts:
-        is_changed = any(each.is_new and _replaced(old, each) for each in new.amounts)
+        is_changed = any(each.is_new and replaced_by(old, each) for each in new.amounts)
         if not is_changed or not new.topic <= old.topic:
             return None
     elif Mood.CORRECTS not in new.mood or len(new.topic) > MAX_OTHER_TERMS:
@@ -149,96 +128,6 @@ def _own_span(old: Assertion, setting: Setting) -> Span:
     return (old.span[0], setting.span[1]) if has_more else old.span
 
 
-def _by_amount(old: Assertion, new: Assertion) -> Verdict | None:
-    """One thing has two prices, days or numbers."""
-    changed = [each for each in new.amounts if _replaced(old, each)]
-    if not changed or (old.mood ^ new.mood) & Mood.NEGATED:
-        return None
-    is_contact = changed[0].value.kind in ("phone", "email")
-    ignored = _CONTACT_WORDS if is_contact else frozenset()
-    before, after = old.topic - ignored, new.topic - ignored
-    shared, (least, most) = before & after, sorted((len(before), len(after)))
-    is_own = changed[0].is_new and Mood.FIRST_PERSON in new.mood
-    if not (shared or (is_contact and not before and len(after) <= is_own)):
-        return None
-    only_old, only_new = (
-        _qualifiers(old, shared) - after - ignored,
-        _qualifiers(new, shared) - before - ignored,
-    )
-    names_former = any(a.equals(b.value) for a in new.former for b in old.amounts)
-    is_same_kind = any(a.value.kind == b.value.kind for a in changed for b in old.amounts)
-    if not any(each.is_new for each in changed):
-        is_alike = len(shared) == most or (
-            len(shared) == least >= 2 and not (only_old and only_new)
-        )
-        is_open = not (old.mood | new.mood) & (Mood.PAST | Mood.TENTATIVE) and most <= least + 2
-        is_open = is_open and max(len(old.amounts), len(new.amounts)) <= 2
-        return (
-            Verdict(Kind.REPLACES, False, old.span)
-            if is_alike and is_same_kind and is_open
-            else None
-        )
-    is_near = (len(shared) >= 2 and is_same_kind) or (2 * len(shared) >= least and most <= 4)
-    is_within = len(shared) == least and (
-        least > 1 or most <= 4 or changed[0].value.kind != "number"
-    )
-    if not (names_former or is_within or is_near):
-        return None
-    if only_old and only_new and not names_former and len(shared) < 2:
-        # "The tender closes" and "the tender deadline" open alike, unlike two kinds of port.
-        opens_both = all(_first_term(each) in shared for each in (old, new))
-        return Verdict(Kind.REPLACES, False, old.span) if opens_both else None
-    is_plain = len(shared) == least or (2 * len(shared) >= least and not only_old)
-    is_plain = is_plain and most - len(shared) <= MAX_OTHER_TERMS and not only_new
-    is_plain = is_plain and Mood.PAST not in old.mood and (is_same_kind or most - len(shared) <= 1)
-    # "The abstract is due" and "the paper is due" share all but what they are about.
-    is_plain = is_plain and (_first_term(old) in new.topic | ignored or after <= before)
-    replaced = {each for amount in new.amounts for each in _replaced(old, amount)}
-    kept = [
-        a
-        for a in old.amounts
-        if a not in replaced and all(not a.value.equals(b.value) for b in new.amounts)
-    ]
-    partial = (
-        bool(kept) or len(replaced) > len(changed) or len(before - after) > 1 or bool(only_old)
-    )
-    certain = is_plain or (names_former and not (only_old and only_new))
-    return Verdict(Kind.REPLACES, certain, old.span, partial, bool(only_old) and not names_former)
-
-
-def _by_amount_of_someone(old: Assertion, new: Assertion) -> Verdict | None:
-    """ "Leo's lesson is on Monday", and "I moved Leo's lesson to Friday"."""
-    if old.subject and not new.owner and old.subject <= new.topic:
-        return _by_amount(replace(old, topic=old.topic | old.subject), new)
-    if new.subject and not old.owner and new.subject <= old.topic:
-        return _by_amount(old, replace(new, topic=new.topic | new.subject))
-    return None
-
-
-def _first_term(assertion: Assertion) -> str | None:
-    return next((each for each in canonical(assertion.text) if each in assertion.topic), None)
-
-
-def _replaced(old: Assertion, new: Amount) -> list[Amount]:
-    """The old amounts whose place it could take. There are none if one of them is the same."""
-    alike = [each for each in old.amounts if _are_alike(each, new)]
-    return [] if any(each.value.equals(new.value) for each in alike) else alike
-
-
-def _are_alike(one: Amount, other: Amount) -> bool:
-    """ "8 chairs" is like neither "9 tables" nor "$50"."""
-    if one.unit and other.unit:
-        return bool(one.unit & other.unit)
-    is_other_kind = one.value.kind != other.value.kind and (one.unit or other.unit)
-    return one.value.is_like(other.value) and not is_other_kind
-
-
-def _qualifiers(assertion: Assertion, shared: Terms) -> Terms:
-    """The terms that stand beside the shared ones: "staging" in "the staging port"."""
-    beside = (each for each in assertion.phrases if not shared.isdisjoint(each))
-    return frozenset[str]().union(*beside) - shared
-
-
 def _by_ending(old: Assertion, new: Assertion) -> Verdict | None:
     """The later says that something is over: "I quit coffee"."""
     if Mood.NEGATED in old.mood:
@@ -268,20 +157,12 @@ def _ends_state(old: Assertion, new: Assertion, ended: Ended) -> Verdict | None:
     if ended.terms <= old.topic or ended.terms <= classes:
         others, most = old.topic - ended.terms, MAX_OTHER_TERMS if old.is_state else 1
         certain = is_sure and len(others) <= most and not (others and _LISTS.search(old.text))
-        return Verdict(
-            Kind.REPLACES, certain, old.span, is_vague=bool(_qualifiers(old, ended.terms))
-        )
-    if not (ended.is_plain and shared) or (_qualifiers(old, shared) and ended.terms - shared):
+        return Verdict(Kind.REPLACES, certain, old.span, is_vague=bool(old.qualifiers(ended.terms)))
+    if not (ended.is_plain and shared) or (old.qualifiers(shared) and ended.terms - shared):
         return None
-    # "I sold my old bike" is not about the only bike that is known.
-    return Verdict(
-        Kind.REPLACES,
-        is_sure
-        and shared == old.topic
-        and len(ended.terms - shared) == 1
-        and not _qualifiers(new, shared),
-        old.span,
-    )
+    # "I stopped drinking the coffee" ends "I love coffee", and "I quit iced coffee" may not.
+    is_whole = shared == old.topic and len(ended.terms - shared) == 1
+    return Verdict(Kind.REPLACES, is_sure and is_whole and not new.qualifiers(shared), old.span)
 
 
 def _by_polarity(old: Assertion, new: Assertion) -> Verdict | None:
@@ -324,19 +205,19 @@ def _by_topic(old: Assertion, new: Assertion) -> Verdict | None:
     if not (shared and may_be_changed_by(old, new)):
         return None
     if (
-        _qualifiers(old, shared)
-        and _qualifiers(new, shared)
+        old.qualifiers(shared)
+        and new.qualifiers(shared)
         and len(shared) < 2
         and old.verb != new.verb
     ):
         return None
     is_alike = 3 * len(shared) >= min(len(old.topic), len(new.topic))
-    return Verdict(Kind.REPLACES, False, old.span) if is_alike else None
+    return doubt(old.span) if is_alike else None
 
 
 _RULES: list[Callable[[Assertion, Assertion], Verdict | None]] = [
     _by_setting,
-    _by_amount,
+    by_amount,
     _by_ending,
     _by_polarity,
     _by_class,

@@ -7,6 +7,11 @@ from graphsvc.language.text.terms import terms
 
 Terms = frozenset[str]
 
+# A clause with more content terms than this is about several things.
+SHORT_TOPIC = 6
+# One with more than this, beside those that it shares, is also about something else.
+MAX_OTHER_TERMS = 3
+
 # The first of each group stands for the rest.
 _SAME = """
     manager boss supervisor, partner boyfriend girlfriend bf gf husband wife fiance fiancee spouse,

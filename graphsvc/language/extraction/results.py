@@ -41,3 +41,8 @@ class Claim:
 class Extraction:
     names: list[Name]
     claims: list[Claim]
+
+    @property
+    def every_name(self) -> list[Name]:
+        """Its names, and then those of its claims."""
+        return [*self.names, *(end for each in self.claims for end in (each.subject, each.object))]

@@ -6,15 +6,8 @@ from enum import IntFlag
 import regex
 
 from graphsvc.language.extraction.results import Name
-from graphsvc.language.text.dates import MONTHS
+from graphsvc.language.text.dates import SAYS_WHEN
 
-SAYS_WHEN = regex.compile(
-    r"\b(?:ago|recently|since|last|yesterday|tomorrow|today|tonight|weekend|(?:year|month|week)s?"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|(?:19|20)\d\d|\d\d?(?::\d\d|\ ?[ap]m)|(?-i:"
-    + "|".join(MONTHS)
-    + r"))\b",
-    regex.IGNORECASE,
-)
 # "Thanks, Robin!", "Hey Robin, ...", "Robin, ..."
 _ADDRESS = regex.compile(
     r"(?:^|, |\b(?i:hey|hi|hello|thanks|wow|yeah|oh|congrats|bye|you) )"

@@ -4,9 +4,9 @@ import re
 
 import regex
 
-from graphsvc.language.extraction.traits import SAYS_WHEN
 from graphsvc.language.statements.statement import Cue
 from graphsvc.language.text import segments
+from graphsvc.language.text.dates import SAYS_WHEN
 from graphsvc.language.text.lexicon import ACKNOWLEDGEMENTS, FILLER, STOP_WORDS
 from graphsvc.language.text.terms import words
 

@@ -13,6 +13,13 @@ from dateutil.relativedelta import relativedelta
 MONTHS = (
     "January February March April May June July August September October November December".split()
 )
+SAYS_WHEN = re.compile(
+    r"\b(?:ago|recently|since|last|yesterday|tomorrow|today|tonight|weekend|(?:year|month|week)s?"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|(?:19|20)\d\d|\d\d?(?::\d\d|\ ?[ap]m)|(?-i:"
+    + "|".join(MONTHS)
+    + r"))\b",
+    re.IGNORECASE,
+)
 _WEEKDAYS = "mon tue wed thu fri sat sun".split()
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _COUNTS = {name: count for count, name in enumerate(_NUMBERS)} | {"a": 1, "an": 1}

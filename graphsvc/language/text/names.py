@@ -53,9 +53,8 @@ def may_be_one_person(one: str, other: str) -> bool:
     if len(short) == 1 < len(long) and short != words(short_name):
         return short[0] in (long[0], long[-1])
     clipped, whole = sorted((short[0], long[0]), key=len)
-    is_clipped = len(clipped) == 3 and len(whole) > 5 and whole.startswith(clipped)
     is_nickname = len(clipped) < len(whole) and clipped in _nicknames().nicknames_of(whole)
-    return clipped == whole or is_clipped or is_nickname
+    return clipped == whole or is_nickname
 
 
 def may_be_one_company(one: str, other: str) -> bool:

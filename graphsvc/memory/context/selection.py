@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import count, zip_longest
 
 from graphsvc.language.statements.standing import IN_EVERY_BLOCK, Standing
+from graphsvc.language.statements.statement import Cue
 from graphsvc.language.text.segments import overlaps
 from graphsvc.memory.context.block import Block, Item, Outcome, Reason
 from graphsvc.memory.context.changes import Updater, newer_first
@@ -107,9 +108,11 @@ class Selection:
                 if not (change.successor and overlaps(change.span, spans)):
                     continue
                 newer = updater.replacement(change.successor)
+                # A new dose stands in place of the old. A limit that has ended needs no line.
+                is_lifted = is_limit and not any(e.cues & Cue.NUMBER for e in newer.statements[:1])
                 if added and not change.certain:
                     items += packer.add(newer, packer.free_items - 1)
-                elif change.certain and (is_pinned or not (entry or is_limit)):
+                elif change.certain and (is_pinned or not (entry or is_lifted)):
                     items += packer.add(replace(newer, reason=Reason.STANDING), left - len(added))
         return items
 

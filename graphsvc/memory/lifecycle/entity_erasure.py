@@ -13,7 +13,8 @@ from graphsvc.limits import check_id
 from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.lifecycle.forgetting import BATCH_SIZE, MemoryRef, erase
 from graphsvc.memory.records import Memory
-from graphsvc.memory.write.entities import EntityResolver, KnownEntity, entity_query
+from graphsvc.memory.write.entities import KnownEntity, entity_query
+from graphsvc.memory.write.entity_resolver import EntityResolver
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads
 

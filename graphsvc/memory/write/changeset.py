@@ -17,7 +17,7 @@ from graphsvc.memory.metadata import check_metadata
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import Draft
-from graphsvc.memory.write.entities import EntityResolver
+from graphsvc.memory.write.entity_resolver import EntityResolver
 from graphsvc.memory.write.mentions import link_entities
 from graphsvc.memory.write.revisions import Revision, RevisionFinder, Stated
 from graphsvc.memory.write.rows import (

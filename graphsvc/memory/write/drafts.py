@@ -180,7 +180,6 @@ def _draft(
     said, found = indexed.said, extraction or NOTHING
     referents = {name.text.lower(): Referent(name.text, name.type) for name in found.names}
     assertions = assertions_of(memory, referents) if speaker and not memory.derived else []
-    names = [*found.names, *(end for c in found.claims for end in (c.subject, c.object))]
     search = SearchData(
         indexed,
         keywords(said, memory.speaker),
@@ -188,6 +187,8 @@ def _draft(
         fingerprint(said),
         standalone,
         subject_tokens(memory, assertions, looks=False),
-        frozenset(lookup_terms(said, names, memory.speaker, is_own=extraction is not None)),
+        frozenset(
+            lookup_terms(said, found.every_name, memory.speaker, is_own=extraction is not None)
+        ),
     )
     return Draft(memory, search, found, speaker, assertions, datetime.now(UTC))

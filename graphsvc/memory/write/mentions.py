@@ -7,7 +7,8 @@ from more_itertools import unique_everseen
 from graphsvc.language.changes.clauses import Referent
 from graphsvc.language.extraction.results import Name
 from graphsvc.memory.write.drafts import Draft
-from graphsvc.memory.write.entities import EntityResolver, role_alias
+from graphsvc.memory.write.entities import role_alias
+from graphsvc.memory.write.entity_resolver import EntityResolver
 from graphsvc.memory.write.rows import EntityLink, Links, MentionLink, RelationLink
 from graphsvc.store import models
 from graphsvc.store.mapping import to_row
@@ -20,8 +21,7 @@ def link_entities(
     extraction, text, speaker = draft.extraction, draft.memory.text, draft.speaker or "user"
     if draft.memory.speaker:
         links.speakers.append(EntityLink(memory=id, entity=entities.speaker(draft.memory.speaker)))
-    ends = [name for claim in extraction.claims for name in (claim.subject, claim.object)]
-    names = list(unique_everseen([*extraction.names, *ends], lambda name: name.text))
+    names = list(unique_everseen(extraction.every_name, lambda name: name.text))
     keys = {name.text: entities.resolve(name, speaker) for name in names}
 
     spelled: dict[str, list[str]] = defaultdict(list)

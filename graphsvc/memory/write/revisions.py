@@ -14,22 +14,22 @@ from more_itertools import unique_everseen
 from graphsvc.language.changes.assertions import Assertion, read_assertions
 from graphsvc.language.changes.clauses import Referent
 from graphsvc.language.changes.comparison import (
-    Kind,
-    Verdict,
     compare,
     compare_with_previous,
     may_be_changed_by,
 )
 from graphsvc.language.changes.cues import Mood
+from graphsvc.language.changes.verdict import Verdict, doubt
 from graphsvc.language.changes.vocabulary import canonical
 from graphsvc.language.models.calibration import Calibration
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.statements.pasted import own_prose
+from graphsvc.language.statements.standing import Standing
 from graphsvc.language.text.segments import Span, overlaps
 from graphsvc.memory.hashes import digest
 from graphsvc.memory.records import Memory, is_reply
-from graphsvc.memory.statement_table import StatementTable, vector_at
+from graphsvc.memory.statement_table import StatementTable, rows_of, vector_at
 
 # Only so much of a long text is read for changes.
 READ_CHARS = 8_000
@@ -76,7 +76,15 @@ class Stated:
 
     @cached_property
     def assertions(self) -> list[Assertion]:
-        return assertions_of(self.memory, self.referents)
+        """A prohibition that the classifier takes for a hard limit is guarded as an allergy is."""
+        rows = rows_of(self.table.rows if self.table else b"")
+        limits = rows["span"][rows["standing"] == Standing.HARD_LIMIT].tolist()
+        return [
+            replace(each, mood=each.mood | Mood.LIMIT)
+            if Mood.NEGATED in each.mood and not each.ended and overlaps(each.span, limits)
+            else each
+            for each in assertions_of(self.memory, self.referents)
+        ]
 
     @property
     def order(self) -> tuple[datetime, str]:
@@ -207,8 +215,7 @@ class RevisionFinder:
             and not any(each.is_single for each in old.assertion.settings)
         ]
         score, old = max(scored, key=lambda pair: pair[0], default=(0, new))
-        verdict = Verdict(Kind.REPLACES, False, old.assertion.span)
-        return [(old, verdict)] if score >= MIN_LIKENESS else []
+        return [(old, doubt(old.assertion.span))] if score >= MIN_LIKENESS else []
 
 
 def _chosen(new: _Entry, earlier: Sequence[_Entry]) -> list[tuple[_Entry, Verdict]]:

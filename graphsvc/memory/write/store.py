@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from more_itertools import chunked, constrained_batches
 
 from graphsvc.errors import ModelChangedError
-from graphsvc.language.changes.comparison import Kind, Verdict
+from graphsvc.language.changes.verdict import Kind, Verdict
 from graphsvc.language.models.calibration import Calibration
 from graphsvc.language.models.quantized import dequantize
 from graphsvc.limits import MAX_INT
@@ -16,7 +16,8 @@ from graphsvc.memory.scope import Scope
 from graphsvc.memory.statement_table import StatementTable
 from graphsvc.memory.write.changeset import ChangeSet
 from graphsvc.memory.write.drafts import Draft
-from graphsvc.memory.write.entities import EntityResolver, KnownEntity, entity_query
+from graphsvc.memory.write.entities import KnownEntity, entity_key, entity_query
+from graphsvc.memory.write.entity_resolver import EntityResolver
 from graphsvc.memory.write.mentions import referents_of
 from graphsvc.memory.write.revisions import Revision, RevisionFinder, Stated, subject_tokens
 from graphsvc.memory.write.rows import Related, memory_row, update_row
@@ -43,6 +44,7 @@ async def open_changes(
     every = [*drafts, *(fact for draft in drafts for fact in draft.facts)]
     terms = sorted({term for each in every for term in each.search.entity_terms})
     subjects = (subject_tokens(each.memory, each.assertions, looks=True) for each in drafts)
+    names = {name.text for each in every for name in each.extraction.every_name}
     first = drafts[0].memory
     choice, nearest = {"scopeKey": scope.key, "nowMs": now_ms()}, list[Row]()
     if vectors := [each.search.indexed.vector.tolist() for each in drafts if _has_news(each)]:
@@ -51,6 +53,7 @@ async def open_changes(
     (found,) = await transaction.run(
         "write.earlier",
         entityQueries=[entity_query(scope.key, some) for some in chunked(terms, TERMS_PER_QUERY)],
+        entityKeys=[entity_key(scope.key, name) for name in names],
         subjectQueries=[" ".join(some[:TERMS_PER_QUERY]) for some in subjects if some],
         nearest=[row["id"] for row in nearest],
         threadKey=first.thread_key if any(map(_may_point_back, drafts[:4])) else None,

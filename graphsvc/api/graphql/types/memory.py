@@ -12,11 +12,11 @@ from graphsvc.api.context import Info
 from graphsvc.api.graphql.fields import about, given, given_fields
 from graphsvc.api.graphql.types.pagination import Connection, connection
 from graphsvc.api.graphql.types.scopes import Level, Scope
-from graphsvc.language.changes import comparison
+from graphsvc.language.changes import verdict
 from graphsvc.language.text.secrets import masked
 from graphsvc.memory import inputs, records
 
-RevisionKind = comparison.Kind
+RevisionKind = verdict.Kind
 strawberry.enum(RevisionKind, name="RevisionKind", description="CORRECTS is for what was a slip.")
 Layer = records.Layer
 strawberry.enum(Layer, description="Where a memory is kept. Ranking prefers some layers slightly.")
