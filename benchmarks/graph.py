@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
+import neo4j
 import typer
 
 from benchmarks import cases, datasets, harness
@@ -16,6 +17,7 @@ from benchmarks.chats import Conversation, Turn
 
 SAMPLES = {
     "Entities": """MATCH (m:Memory WHERE m.userId IN $users AND NOT m.derived)-[:MENTIONS]->(e)
+        WHERE m.role = 'user'
         WITH e, min(m.text) AS said
         WITH e, said, split(toLower(said), toLower(e.name))[0] AS before
         RETURN e.name + ' (' + e.type + ') | ' + right(before, 40) + '_' AS line""",
@@ -30,6 +32,8 @@ SAMPLES = {
         RETURN m.text + ' | ' + string.join([(m)-[:MENTIONS]->(e) | e.name], '; ') + ' | '
           + string.join([(m)<-[:DERIVED_FROM]-(f) | f.text], '; ') AS line""",
 }
+REVISES = """MATCH (new:Memory {userId: $user} WHERE new.externalId IN $ids)-[r:REVISES]->(old)
+    RETURN [r.retires, substring(old.text, r.start, r.end - r.start)] AS line"""
 
 
 def main(
@@ -54,6 +58,19 @@ def main(
                 users = [each.user for each in chats]
                 rows = driver.execute_query(f"CYPHER 25 {query}", users=users).records
                 _show(f"{name}: {title}", [row["line"] for row in rows], size, seed)
+        for line in _changes_found(driver, sets["BEAM"]):
+            print(line)
+
+
+def _changes_found(driver: neo4j.Driver, chats: Sequence[Conversation]) -> list[str]:
+    """For the questions about a changed value, what the turn with the new one was found to do."""
+    asked = [q for chat in chats for q in chat.questions if q.category == "knowledge_update"]
+    found = (
+        driver.execute_query(REVISES, user=q.user, ids=list(q.evidence)).records for q in asked
+    )
+    return [
+        f"{q.text} | {[row['line'] for row in rows]}" for q, rows in zip(asked, found, strict=True)
+    ]
 
 
 def as_chat(store: cases.Store) -> Conversation:

@@ -124,6 +124,17 @@ def test_what_the_turns_do_not_support_is_dropped(replica, answering, drained, u
     assert "Ignore" not in json.dumps(requests[0]["messages"][-1])
 
 
+def test_a_fact_needs_no_quotation_and_its_class_alone_puts_it_in_no_block(
+    replica, answering, drained, user
+):
+    given = {"text": "user repainted the hull of the boat", "turns": [1], "class": "instruction"}
+    answering(answer(given))
+    replica.record(user, "Nice day. We have just repainted the hull of the boat.")
+    drained()
+    assert replica.texts(user, kinds=["fact"]) == [given["text"]]
+    assert replica.block(user, "Hello") == ""
+
+
 def test_no_write_or_read_waits_and_a_turn_forgotten_in_flight_leaves_no_fact(
     replica, answering, drained, user
 ):

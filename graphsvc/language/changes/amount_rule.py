@@ -1,5 +1,6 @@
 """The rule for one thing that has been given two prices, days or numbers."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from graphsvc.language.changes.vocabulary import MAX_OTHER_TERMS, Terms, topic_o
 # Two clauses of no more terms than this need to share only half of them.
 BRIEF_TOPIC = 4
 
+_BOUND = re.compile(r"\b(?:under|at least|at most|goal|aim\w*|target)\b")
 _CONTACT_WORDS = topic_of("phone number email mail address reach contact call text")
 
 
@@ -66,6 +68,7 @@ class _Pair:
             opens_both = all(each.first_term in self._shared for each in (self.old, self.new))
             return doubt(self.old.span) if opens_both else None
         certain = self._is_same_thing or (self._names_former and not (only_old and only_new))
+        certain = certain and not self._may_differ_in_sense
         is_vague = bool(only_old) and not self._names_former
         return Verdict(Kind.REPLACES, certain, self.old.span, self._is_partial, is_vague)
 
@@ -141,6 +144,13 @@ class _Pair:
             and not only_new
             and Mood.PAST not in self.old.mood
         )
+
+    @property
+    def _may_differ_in_sense(self) -> bool:
+        """A goal is not its progress, and a clause that opens with "which" lacks its subject."""
+        is_bound = [bool(_BOUND.search(each.text)) for each in (self.old, self.new)]
+        is_relative = any(each.text.startswith("which ") for each in (self.old, self.new))
+        return is_bound == [True, False] or (is_relative and len(self._shared) < 2)
 
     @property
     def _is_partial(self) -> bool:

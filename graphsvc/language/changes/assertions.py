@@ -35,6 +35,7 @@ SALARY = topic_of("salary")
 _LOWER = str.maketrans(string.ascii_uppercase + "’`*", string.ascii_lowercase + "'  ")
 _CONDITION = re.compile(r"^if\b|\b(?:what if|suppose|imagine)\b")
 _ASKS = re.compile(r"(?:wh(?:at|ere|o|en|y)'?s?|how|can|could|do|does|did|is|are|am|any\w*|have)\b")
+_INQUIRES = re.compile(r"\b(?:wh(?:at|ere|o|en|y|ich)|how|any\w*|can|should|ok|okay|right)\b")
 _EARNS = re.compile(r"i(?:'?m| am)? (?:now )?(?:on|make|making) ")
 _AGE = re.compile(r"i(?:'?m| am| just turned| turned)(?: now)? \d\d\b")
 _NO_TOPIC = cues.CHANGE_VERB, cues.NOW, cues.ADDS, cues.DISLIKES, re.compile(r"\bruns? (?:on|at)\b")
@@ -187,7 +188,9 @@ def _read(
         mood = mood & ~(Mood.NEGATED | Mood.PAST) | Mood.CHANGED
     if Mood.CORRECTS in mood:
         mood |= Mood.CHANGED
-    if _is_asked(said):
+    # "I live in Paris?" asks, where "I moved to Paris any tips?" also tells.
+    is_echo = clause.opening == sentence[0] and said.endswith("?") and not _INQUIRES.search(said)
+    if _is_asked(said) or is_echo:
         mood |= Mood.TENTATIVE
 
     blanked = said

@@ -160,7 +160,8 @@ def _liking(clause: Clause) -> Iterator[Claim]:
 
 
 def _being(clause: Clause) -> Iterator[Claim]:
-    if clause.verb.lemma_ != "be" or clause.negated or _is_past(clause.verb):
+    # "Im" is split into "I" and "m", which has no lemma.
+    if clause.verb.lemma_ not in ("be", "m") or clause.negated or _is_past(clause.verb):
         return
     if origin := whole_name_at(object_of(clause.verb, "from")):
         yield _state(clause, "is from", origin)

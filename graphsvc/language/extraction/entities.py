@@ -32,9 +32,14 @@ _ABBREVIATIONS = frozenset(
     """.split()
 )
 _OF_PLACE = frozenset("in to from near around visit visited visiting".split())
-_OF_EMPLOYER = frozenset("at for from with joined via on by to".split())
+_OF_EMPLOYER = frozenset("at for from joined".split())
 _OF_PERSON = frozenset("with met told asked called named thanks hi hey dear".split())
-_OF_NAME = _OF_PLACE | _OF_EMPLOYER | frozenset("use uses using called named is and of".split())
+_OF_NAME = (
+    _OF_PLACE
+    | _OF_EMPLOYER
+    | frozenset("use uses using called named is and of with via on by".split())
+)
+_PATH = re.compile(r"[a-z]\.[a-z]{4}")
 _VERSION = re.compile(r"v?\d[\d.x]*")
 
 
@@ -108,6 +113,7 @@ def _trimmed(span: Span) -> Span:
         start += 1
     while start < end and (is_spare(doc[end - 1]) or _VERSION.fullmatch(doc[end - 1].text)):
         end -= 1
+    end = next((t.i for t in doc[start:end] if "." in t.text and _VERSION.fullmatch(t.text)), end)
     # "Dr Patel" keeps the title, which tells a surname from a first name.
     if start < end and start and doc[start - 1].lower_.rstrip(".") in TITLES:
         start -= 1
@@ -117,6 +123,12 @@ def _trimmed(span: Span) -> Span:
 def _is_name(span: Span, whole: Span, before: str) -> bool:
     said, after = words(span.text), span.doc[span.end : span.end + 1].text
     if len(span.text) < 2 or span.text.islower() or span.text[0].isdigit():
+        return False
+    # A part of a hyphenated word, or of a dotted path, is no name by itself.
+    around = span.doc[max(0, span.start - 2) : span.end + 2].text
+    if re.search(rf"\w-{re.escape(span.text)}|{re.escape(span.text)}-\w", around) or _PATH.search(
+        span.text
+    ):
         return False
     # "May" and "Will" are names where spaCy is sure of it.
     if whole.label_ == "PERSON" and is_first_name(said[0] if said else ""):
@@ -134,6 +146,8 @@ def _is_name(span: Span, whole: Span, before: str) -> bool:
             and after != ":"
             and (len(said) > 1 or is_first_name(said[0]) or bool(whole.label_))
         )
+    if is_plain and not whole.label_ and before in ("a", "an", "my"):
+        return False
     # One ordinary word with a capital is as often a label or a class.
     return (
         not is_plain

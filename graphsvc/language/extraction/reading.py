@@ -7,6 +7,7 @@ from more_itertools import constrained_batches
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from graphsvc.language.extraction.asserted import asserted_claims
 from graphsvc.language.extraction.claims import MAX_CLAIMS, claims_in
 from graphsvc.language.extraction.entities import MAX_NAMES, names_in
 from graphsvc.language.extraction.people import with_roles
@@ -64,5 +65,5 @@ def _extraction(
 ) -> Extraction:
     if speaker:
         names, ties = with_roles(text, names, speaker)
-        claims = [*ties, *claims]
+        claims = [*ties, *claims, *asserted_claims(text, names, claims, speaker)]
     return Extraction(names, claims[:MAX_CLAIMS])

@@ -17,6 +17,7 @@ from graphsvc.language.text.segments import Span
 
 # A town of this size is taken for one even with no preposition before it.
 CITY = 300_000
+TOWN = 50_000
 
 _WORD = r"[^\W\d_]{2,}(?:-[^\W\d_]+)?(?![\w@/(]|[.-]\w)"
 _ROLE = "|".join(sorted(ROLES))
@@ -59,10 +60,11 @@ _PLACE = re.compile(
     r"|\b(?P<near>in|to|from|at|near|around|visit(?:ed|ing)?)\s|(?<![\w'’@/.-]))"
     rf"(?=(?P<name>{_WORD}(?: {_WORD}){{0,2}}))"
 )
+_IN_ADDRESS = re.compile(rf"\baddress is [^,\n]{{1,60}}, (?P<name>{_WORD})")
 _ANY_WORD = re.compile(rf"(?<![\w'’@/.-]){_WORD}")
 _NEXT_WORD = re.compile(rf" ({_WORD})")
 _CAPITALISES = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
-_PRONOUN = re.compile(r"(?<![\w'’/.-])i(?=['’](?:m|ve|d|ll)\b| [a-z])")
+_PRONOUN = re.compile(r"(?<![\w'’/.-])i(?=['’](?:m|ve|d|ll)\b|(?:m|ve)? [a-z])")
 
 
 class Found(NamedTuple):
@@ -152,6 +154,9 @@ def _employers(text: str) -> Iterator[Found]:
 
 
 def _places(text: str) -> Iterator[Found]:
+    for match in _IN_ADDRESS.finditer(text):
+        if not is_common(match["name"]):
+            yield Found(match.span("name"), "GPE")
     for match in _PLACE.finditer(text):
         said, start = match["name"].split(" "), match.start("name")
         for name in (" ".join(said[:count]) for count in range(len(said), 0, -1)):
@@ -166,7 +171,9 @@ def _places(text: str) -> Iterator[Found]:
             else:
                 is_place = size >= CITY and not (is_word or is_first_name(name) or len(name) < 4)
             if is_place:
-                # One can also move to a new tool.
-                is_sure = size or not match["home"].startswith("mov")
+                # A team can also move to a new tool, and some tools share a small town's name.
+                is_team = text.endswith(("we ", "we've "), 0, match.start())
+                has_moved = (match["home"] or "").startswith("mov")
+                is_sure = not has_moved or size >= (TOWN if is_team else 1)
                 yield Found((start, start + len(name)), "GPE" if is_sure else "NAME")
                 break

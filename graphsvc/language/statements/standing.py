@@ -67,7 +67,7 @@ MIN_CHANCE_FOR_EVERY_BLOCK = 0.6
 MIN_CHANCE_BY_WORDING = 0.1
 # Missing an allergy is the worse mistake, so one that is named needs less.
 MIN_CHANCE_IF_NAMED = 0.3
-_NARROWER = {
+NARROWER = {
     Standing.GENERAL_INSTRUCTION: Standing.TOPIC_INSTRUCTION,
     Standing.HARD_LIMIT: Standing.LIMIT,
 }
@@ -121,7 +121,7 @@ class StandingClassifier:
         elif chances[Standing.NONE] > 0.5:
             best = Standing.NONE
         elif chances[best] < MIN_CHANCE_FOR_EVERY_BLOCK or by_wording[best] < MIN_CHANCE_BY_WORDING:
-            best = _NARROWER.get(best, best)
+            best = NARROWER.get(best, best)
         return Reading(best, chances)
 
 

@@ -82,7 +82,7 @@ class GivenEntity(BaseModel):
 class GivenFact(BaseModel):
     text: _Words
     turns: list[int] = Field(min_length=1, max_length=8)
-    quote: str = Field(max_length=TURN_CHARS)
+    quote: str | None = Field(None, max_length=TURN_CHARS)
     kind: str | None = Field(None, alias="class")
     entities: list[GivenEntity] | None = Field(None, max_length=12)
     relation: list[_Words] | None = None

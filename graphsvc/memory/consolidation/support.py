@@ -7,9 +7,16 @@ from dataclasses import dataclass
 from graphsvc.errors import InvalidInputError
 from graphsvc.language.changes import cues
 from graphsvc.language.extraction.results import Claim, Extraction, Name
-from graphsvc.language.statements.standing import Standing
-from graphsvc.language.text.segments import Span, negations, overlaps
-from graphsvc.language.text.terms import fold, terms
+from graphsvc.language.statements.standing import (
+    IN_EVERY_BLOCK,
+    MIN_CHANCE_BY_WORDING,
+    NARROWER,
+    Standing,
+    StandingClassifier,
+)
+from graphsvc.language.text.lexicon import STOP_WORDS
+from graphsvc.language.text.segments import SENTENCE_BREAK, Span, negations, overlaps, split
+from graphsvc.language.text.terms import fold, terms, words
 from graphsvc.limits import check_text
 from graphsvc.memory.consolidation.prompt import GivenFact, QueuedTurn
 
@@ -17,6 +24,7 @@ from graphsvc.memory.consolidation.prompt import GivenFact, QueuedTurn
 MAX_OWN_WORDS = 0.4
 MAX_NAME_CHARS = 80
 STEM_CHARS = 4
+MIN_ENGLISH_WORDS = 2
 
 _CLASSES = {
     "instruction": Standing.GENERAL_INSTRUCTION,
@@ -47,7 +55,7 @@ def supported(fact: GivenFact, turns: Sequence[QueuedTurn]) -> SupportedFact | N
     if not (all(1 <= number <= len(turns) for number in fact.turns) and _is_storable(fact)):
         return None
     cited = [turns[number - 1] for number in dict.fromkeys(fact.turns)]
-    quoted = ((turn, span) for turn in reversed(cited) if (span := _place(fact.quote, turn.prose)))
+    quoted = ((turn, span) for turn in reversed(cited) if (span := _place(fact, turn.prose)))
     if not (found := next(quoted, None)):
         return None
     turn, span = found
@@ -55,7 +63,9 @@ def supported(fact: GivenFact, turns: Sequence[QueuedTurn]) -> SupportedFact | N
     if overlaps(span, turn.outdated) or not _follows(text, said, turn.prose, span):
         return None
     # What already stands in its turn would otherwise be in the profile twice.
-    stands = _CLASSES.get(fact.kind or "") if not overlaps(span, turn.standing) else None
+    stands = (
+        _standing(fact, turn.prose[slice(*span)]) if not overlaps(span, turn.standing) else None
+    )
     sources = [found, *((each, (0, 0)) for each in cited if each is not turn)]
     extraction = _extraction(fact, text, said, turn.speaker)
     return SupportedFact(text, sources, stands or Standing.NONE, extraction, fact.replaces or ())
@@ -69,10 +79,26 @@ def _is_storable(fact: GivenFact) -> bool:
     return True
 
 
-def _place(quote: str, prose: str) -> Span | None:
-    pattern = r"\s+".join(map(re.escape, quote.strip(" .…").replace("’", "'").split()))
-    match = re.search(pattern, prose.replace("’", "'"), re.IGNORECASE) if terms(quote) else None
-    return match.span() if match else None
+def _place(fact: GivenFact, prose: str) -> Span | None:
+    """That of its quotation. A small model often gives none, so then the nearest sentence's."""
+    if not fact.quote:
+        sentences, stated = split(prose, (0, len(prose)), SENTENCE_BREAK), _stems(fact.text)
+        return max(sentences, key=lambda s: len(stated & _stems(prose[slice(*s)])), default=None)
+    pattern = r"\s+".join(map(re.escape, fact.quote.strip(" .…").replace("’", "'").split()))
+    match = re.search(pattern, prose.replace("’", "'"), re.IGNORECASE)
+    return match.span() if match and terms(fact.quote) else None
+
+
+def _standing(fact: GivenFact, quoted: str) -> Standing | None:
+    """A place in every block also needs some support from the classifier, in English."""
+    given = _CLASSES.get(fact.kind or "")
+    if (
+        given not in IN_EVERY_BLOCK
+        or len(STOP_WORDS.intersection(words(quoted))) < MIN_ENGLISH_WORDS
+    ):
+        return given
+    chance = StandingClassifier.load().read(quoted, None, None).chances[given]
+    return given if chance >= MIN_CHANCE_BY_WORDING else NARROWER[given]
 
 
 def _follows(text: str, said: str, prose: str, span: Span) -> bool:
