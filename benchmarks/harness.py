@@ -155,17 +155,17 @@ def service(settings: Settings, **more: object) -> Iterator[Client]:
 
 
 @contextmanager
-def loopback(answer: Callable[[Message, bytes], bytes]) -> Iterator[str]:
-    """The URL of a server that gives each POST's headers and body to `answer`."""
+def loopback(answer: Callable[[Message, bytes], bytes | None]) -> Iterator[str]:
+    """The URL of a server that gives each POST's headers and body to `answer`. None is a 503."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             reply = answer(self.headers, self.rfile.read(int(self.headers["Content-Length"])))
             with suppress(OSError):
-                self.send_response_only(200)
-                self.send_header("Content-Length", str(len(reply)))
+                self.send_response_only(503 if reply is None else 200)
+                self.send_header("Content-Length", str(len(reply or b"")))
                 self.end_headers()
-                self.wfile.write(reply)
+                self.wfile.write(reply or b"")
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.socket.listen(256)
@@ -184,3 +184,12 @@ def wait_for(condition: Callable[[], object], seconds: float) -> float:
             raise TimeoutError(f"Nothing came of waiting {seconds} seconds.")
         time.sleep(0.2)
     return time.monotonic() - start
+
+
+def idle_cpu(*processes: psutil.Process) -> list[float]:
+    """Of each, in percent of a core, over 20 seconds, once it has had 20 to settle."""
+    time.sleep(20)
+    for process in processes:
+        process.cpu_percent()
+    time.sleep(20)
+    return [process.cpu_percent() for process in processes]

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import neo4j
 import numpy as np
-import psutil
 import typer
 
 from benchmarks import harness
@@ -22,7 +21,6 @@ from graphsvc.store.managed.folder import DataFolder
 TRIGGERS = 10_000
 BURST = 200
 LONE = 30
-IDLE_SECONDS = 20
 
 _CREATE = "mutation($t: TriggerInput!) { createTrigger(trigger: $t) { id } }"
 _UPDATE = "mutation($id: ID!, $s: String!) { updateTrigger(id: $id, schedule: $s) { id } }"
@@ -49,13 +47,13 @@ def main() -> None:
             pass
         start = time.perf_counter()
         with harness.service(settings) as client:
-            empty = [time.perf_counter() - start, *_idle(client.process, database)]
+            empty = [time.perf_counter() - start, *harness.idle_cpu(client.process, database)]
             workflows = [client.save_workflow(steps=1) for _ in range(3)]
             bursts = [[_create(client, w, "0 0 29 2 *") for _ in range(BURST)] for w in workflows]
             _fill(client, driver)
         start = time.perf_counter()
         with harness.service(settings) as client:
-            full = [time.perf_counter() - start, *_idle(client.process, database)]
+            full = [time.perf_counter() - start, *harness.idle_cpu(client.process, database)]
             rows = [
                 _burst(client, f"Burst {number + 1} of {BURST}", workflows[number], ids)
                 for number, ids in enumerate(bursts)
@@ -78,14 +76,6 @@ def _fill(client: Client, driver: neo4j.Driver) -> None:
     driver.execute_query(_MULTIPLY, id=original, count=TRIGGERS - 3 * BURST - 1)
     count = client.call("{ triggers(enabled: true) { totalCount } }")["triggers"]["totalCount"]
     assert count == TRIGGERS
-
-
-def _idle(*processes: psutil.Process) -> list[float]:
-    time.sleep(10)
-    for process in processes:
-        process.cpu_percent()
-    time.sleep(IDLE_SECONDS)
-    return [process.cpu_percent() for process in processes]
 
 
 def _burst(client: Client, name: str, workflow: str, ids: list[str]) -> list[str]:

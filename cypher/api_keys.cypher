@@ -15,6 +15,11 @@ WHERE n.revokedAt IS NULL AND
 SET n.revokedAt = $now
 RETURN n.id AS id
 
+// name: revoke_of_user
+MATCH (k:ApiKey {userId: $id})
+WHERE k.revokedAt IS NULL
+SET k.revokedAt = $now
+
 // name: writable
 // For each memory that the key can read, whether it is the key's own or only shared with it.
 UNWIND $ids AS id

@@ -1,4 +1,4 @@
-// What the end of a run teaches. All of these run under the run's lock.
+// What the end of a run teaches. All but the last three run under the run's lock.
 
 // name: notes
 // The run's checkpoints, and the memories that showed them to it while it lasted.
@@ -26,8 +26,8 @@ RETURN run
 
 // name: pattern_text
 // The words are made here, so that the pattern's lock is held for one statement only.
-// The counts come first, where no excerpt cuts them off.
-SET m.text = CASE p.kind
+// The counts come early, where no excerpt cuts them off.
+SET m.text = p.workflowName + ': ' + CASE p.kind
   WHEN 'failure' THEN 'In ' + toString(p.runs) + ' runs the step ' + p.names + ' failed.'
   ELSE toString(p.successes) + ' of ' + toString(p.runs) + ' runs succeeded ('
     + toString(toInteger(round(100.0 * p.successes / p.runs))) + '%) with the steps ' + p.names + '.'
@@ -38,18 +38,39 @@ SET m.text = CASE p.kind
 // Returns the patterns that recur and have no memory yet.
 UNWIND $patterns AS pattern
 MERGE (p:Pattern {key: pattern.key})
-ON CREATE SET p += pattern {.agentId, .kind, .steps, .names, runs: 0, successes: 0}
+ON CREATE SET p += pattern {
+  .agentId, .workflowId, .kind, .steps, .names, .gist, runs: 0, successes: 0
+}
 SET p.locked = true
 REMOVE p.locked
-SET p.runs = p.runs + 1, p.successes = p.successes + toInteger($won)
+SET p.runs = p.runs + 1, p.successes = p.successes + toInteger($won),
+  p.workflowName = pattern.workflowName
 CALL (p) {
   MATCH (p)-[:TOLD_BY]->(m)
   // include: learn.pattern_text
 }
 FILTER p.runs >= $recurs AND NOT EXISTS { (p)-[:TOLD_BY]->() }
-RETURN p.key AS key, pattern.gist AS gist
+RETURN p.key AS key, p.gist AS gist
 
 // name: link_memory
 MATCH (p:Pattern {key: $key}), (m:Memory {id: $memory})
 CREATE (p)-[:TOLD_BY]->(m)
 // include: learn.pattern_text
+
+// name: older_patterns
+MATCH (p:Pattern WHERE p.workflowId IS NULL)
+RETURN p.key AS key, p.steps AS steps
+
+// name: private_patterns
+// A name is the agent's own if one of its workflows declares it, or a run with no user took it.
+UNWIND $keys AS each
+MATCH (p:Pattern {key: each[0]})
+FILTER any(name IN each[1] WHERE NOT (
+  EXISTS { (:Agent {id: p.agentId})-[:OWNS]->()-[:HAS_STEP]->({name: name}) }
+  OR EXISTS { MATCH (r:Run {agentId: p.agentId}) WHERE r.userId IS NULL AND name IN r.path }))
+RETURN p.key AS key,
+  [(p)-[:TOLD_BY]->(m)-[:RECORDED_IN]->(s) | {id: m.id, stripe: s.stripe}] AS memories
+
+// name: delete_patterns
+MATCH (p:Pattern WHERE p.key IN $keys)
+DETACH DELETE p

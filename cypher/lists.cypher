@@ -60,7 +60,7 @@ RETURN id, n AS node
 // name: triggers_of
 UNWIND $ids AS id
 MATCH (:Workflow {id: id})<-[:STARTS]-(n)
-WHERE
+WHERE (n.userId IS NULL OR n.spentAt IS NULL) AND
   // include: lists.in_key_scope
 RETURN id, n AS node ORDER BY n.id
 
@@ -122,10 +122,29 @@ RETURN n AS node ORDER BY n.id LIMIT $limit
 // include: lists.workflow
 RETURN count(n) AS count
 
+// name: trigger_is_wanted
+// A user's trigger that has no slot left is listed only if those are asked for.
+n.id > $after AND all(key IN keys($having) WHERE n[key] = $having[key])
+  AND (n.userId IS NULL OR n.spentAt IS NULL OR $includeSpent) AND
+  // include: lists.in_key_scope
+
 // name: trigger
 MATCH (n:Trigger)
-WHERE n.id > $after AND all(key IN keys($having) WHERE n[key] = $having[key]) AND
-  // include: lists.in_key_scope
+WHERE
+  // include: lists.trigger_is_wanted
+
+// name: user_trigger
+MATCH (n:Trigger {userId: $having.userId}) USING INDEX n:Trigger(userId)
+WHERE
+  // include: lists.trigger_is_wanted
+
+// name: user_trigger_page
+// include: lists.user_trigger
+RETURN n AS node ORDER BY n.id LIMIT $limit
+
+// name: user_trigger_count
+// include: lists.user_trigger
+RETURN count(n) AS count
 
 // name: trigger_page
 // include: lists.trigger

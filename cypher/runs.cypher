@@ -19,13 +19,72 @@ RETURN properties(r) AS run
 
 // name: locked
 // A write takes the lock. properties() then reads afresh, where r.status might come from a cache.
+// It is empty if the run was deleted while this waited.
 SET r.locked = true
 REMOVE r.locked
-RETURN properties(r) AS run, EXISTS { (r)-[:RUN_OF]->()<-[:FOLLOWS]-() } AS followed
+WITH r, properties(r) AS run
+FILTER run.id IS NOT NULL
+RETURN run, EXISTS { (r)-[:RUN_OF]->()<-[:FOLLOWS]-() } AS followed
 
 // name: lock
 MATCH (r:Run {id: $id})
 // include: runs.locked
+
+// name: lock_all
+MATCH (r:Run WHERE r.id IN $ids)
+WITH r ORDER BY r.id
+// include: runs.locked
+
+// name: queued
+// The service's oldest runs. If there are more, the oldest of each owner too. Those are found by a
+// skip scan, one index seek for each agent and owner, so a long backlog costs no more.
+LET oldest = COLLECT {
+  MATCH (r:Run) USING INDEX r:Run(queue, id) WHERE r.queue = '' AND r.id IS NOT NULL
+  WITH r ORDER BY r.queue, r.id LIMIT $count
+  RETURN [r.id, r.agentId, coalesce(r.userId, r.workflowId)]
+}
+RETURN oldest + COLLECT {
+  FILTER size(oldest) = $count
+  UNWIND [$afterAgent, ''] AS after
+  UNWIND reduce(found = [], i IN range(0, $window - 1) |
+    CASE WHEN size(found) < i THEN found ELSE found + COLLECT {
+      MATCH (r:Run) USING INDEX r:Run(queue, agentId, owner, id)
+      WHERE r.queue = '' AND r.agentId > coalesce(found[-1], after) AND r.owner IS NOT NULL
+        AND r.id IS NOT NULL
+      RETURN r.agentId ORDER BY r.queue, r.agentId LIMIT 1
+    } END) AS agent
+  WITH DISTINCT agent
+  UNWIND [coalesce($afterOwners[agent], ''), ''] AS after
+  UNWIND reduce(found = [], i IN range(0, $window - 1) |
+    CASE WHEN size(found) < i THEN found ELSE found + COLLECT {
+      MATCH (r:Run) USING INDEX r:Run(queue, agentId, owner, id)
+      WHERE r.queue = '' AND r.agentId = agent AND r.owner > coalesce(found[-1], after)
+        AND r.id IS NOT NULL
+      RETURN r.owner ORDER BY r.queue, r.agentId, r.owner LIMIT 1
+    } END) AS owner
+  WITH DISTINCT agent, owner
+  CALL (agent, owner) {
+    MATCH (r:Run) USING INDEX r:Run(queue, agentId, owner, id)
+    WHERE r.queue = '' AND r.agentId = agent AND r.owner = owner AND r.id IS NOT NULL
+    RETURN r.id AS id ORDER BY r.queue, r.agentId, r.owner, r.id LIMIT $count
+  }
+  RETURN [id, agent, owner]
+} AS runs
+
+// name: to_wake
+MATCH (r:Run) USING INDEX r:Run(wakeAt)
+WHERE r.wakeAt <= $now
+WITH r ORDER BY r.wakeAt LIMIT $limit
+RETURN r.id AS id
+
+// name: is_open
+r.status IN ['PENDING', 'RUNNING', 'WAITING'] AND r.id IS NOT NULL
+
+// name: open_of_workflow
+MATCH (r:Run) USING INDEX r:Run(workflowId, status, id)
+WHERE r.workflowId = $id AND
+  // include: runs.is_open
+RETURN r.id AS id
 
 // name: lock_queued
 MATCH (r:Run) USING INDEX r:Run(queue, id)
@@ -78,7 +137,11 @@ RETURN EXISTS {
   MATCH (r:Run) USING INDEX r:Run(queue, id) WHERE r.queue = '' AND r.id IS NOT NULL
 } AS runs, EXISTS {
   MATCH (d:Delivery) USING INDEX d:Delivery(dueAt) WHERE d.dueAt <= $now
-} AS deliveries, COLLECT {
+} AS deliveries, EXISTS {
+  MATCH (r:Run) USING INDEX r:Run(wakeAt) WHERE r.wakeAt <= $now
+} AS waits, EXISTS {
+  MATCH (t:Trigger) USING INDEX t:Trigger(outdated) WHERE t.outdated = true
+} AS outdated, COLLECT {
   MATCH (r:Run) USING INDEX r:Run(leaseUntil) WHERE r.leaseUntil <= $now RETURN r.id LIMIT 50
 } AS lapsed, COLLECT {
   MATCH (r:Run) USING INDEX r:Run(learnAt) WHERE r.learnAt <= $now RETURN r.id LIMIT 50
@@ -148,14 +211,48 @@ CALL () {
 }
 FILTER r.id > $after AND all(id IN keys($within.ids)
   WHERE r[CASE id WHEN 'runId' THEN 'id' ELSE id END] = $within.ids[id])
-RETURN r.id AS id ORDER BY id LIMIT 20000
+RETURN r.id AS id, r.plan IS NOT NULL AS isOpen ORDER BY id LIMIT 20000
 
 // name: erase
+// A step's name stays only if the workflow declares it, since a worker's may hold a user's words.
 UNWIND $ids AS id
 MATCH (r:Run {id: id})
-SET r.learnAt = null
+LET declared = [(r)-[:RUN_OF]->()-[:HAS_STEP]->(step) | step.name]
+SET r.learnAt = null, r.private = true, r.event = null,
+  r.path = [name IN r.path WHERE name IN declared],
+  r.failed = [name IN r.failed | CASE WHEN name IN declared THEN name ELSE $gone END]
+CALL (r, declared) {
+  MATCH (r)-[:TOOK]->(step WHERE NOT step.name IN declared)
+  SET step.name = $gone
+}
 WITH r
 UNWIND [r] + [(r)-[:TOOK|NOTED|CAUSED|SENT]->(part) | part] AS n
 SET n.input = null, n.output = null
 SET n.error = CASE WHEN n.error IS NOT NULL THEN $gone END,
   n.text = CASE WHEN n.text IS NOT NULL THEN $gone END
+
+// name: retention_cutoffs
+// For each workflow, the time before which its runs must have ended to be deleted.
+MATCH (w:Workflow)
+LET byCount = COLLECT {
+  FILTER COUNT { (w)<-[:RUN_OF]-() } > $count
+  MATCH (r:Run) USING INDEX r:Run(workflowId, endedAt)
+  WHERE r.workflowId = w.id AND r.endedAt IS NOT NULL
+  RETURN r.endedAt + duration({nanoseconds: 1})
+  ORDER BY r.workflowId DESC, r.endedAt DESC SKIP $count LIMIT 1
+}[0]
+LET before = CASE WHEN $before IS NULL OR byCount > $before THEN byCount ELSE $before END
+FILTER EXISTS {
+  MATCH (r:Run) USING INDEX r:Run(workflowId, endedAt)
+  WHERE r.workflowId = w.id AND r.endedAt < before
+}
+RETURN w.id AS id, before
+
+// name: delete_old
+// A run stays until its lessons are stored and its deliveries have ended.
+MATCH (r:Run) USING INDEX r:Run(workflowId, endedAt)
+WHERE r.workflowId = $id AND r.endedAt < $before AND r.learnAt IS NULL
+  AND NOT EXISTS { (r)-[:CAUSED]->({status: 'PENDING'}) }
+WITH r LIMIT $limit
+// include: runs.delete_with_parts
+RETURN count(*) AS count

@@ -44,7 +44,7 @@ MERGE (l:Lock {stripe: stripe})
 SET l.takenAt = timestamp()
 
 // name: backlog
-LET statuses = ['PENDING', 'RUNNING', 'FAILED']
+LET statuses = ['PENDING', 'RUNNING', 'FAILED', 'WAITING']
 LET runs = [status IN statuses | COUNT {
   MATCH (r:Run) USING INDEX r:Run(status, id) WHERE r.status = status AND r.id IS NOT NULL
 }], deliveries = [status IN statuses | COUNT {
@@ -53,7 +53,8 @@ LET runs = [status IN statuses | COUNT {
 WITH runs, deliveries,
   // include: triggers.soonest
 RETURN COUNT { (:Memory) } AS memories,
-  COUNT { (m:Memory WHERE m.consolidateAt IS NOT NULL) } AS consolidation_pending, runs[0] AS runs_pending, runs[1] AS runs_running,
+  COUNT { (m:Memory WHERE m.consolidateAt IS NOT NULL) } AS consolidation_pending,
+  runs[0] AS runs_pending, runs[1] AS runs_running, runs[3] AS runs_waiting,
   deliveries[0] AS deliveries_pending, deliveries[2] AS deliveries_failed,
   CASE WHEN soonest.at < $now THEN ($now - soonest.at) / 1000.0 ELSE 0 END
     AS trigger_lateness_seconds

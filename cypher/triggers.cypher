@@ -1,12 +1,16 @@
 // Triggers. Whatever changes one locks it first, and several are locked in the order of their ids.
 
 // name: locked
+// One that was deleted while this waited for its lock has no properties.
 WITH t ORDER BY t.id
 SET t.locked = true
 REMOVE t.locked
-RETURN properties(t) AS trigger, EXISTS {
+WITH properties(t) AS trigger
+FILTER trigger.id IS NOT NULL
+RETURN trigger, EXISTS {
   MATCH (r:Run) USING INDEX r:Run(triggerId, status, id)
-  WHERE r.triggerId = t.id AND r.status IN ['PENDING', 'RUNNING'] AND r.id IS NOT NULL
+  WHERE r.triggerId = trigger.id AND
+    // include: runs.is_open
 } AS busy
 
 // name: lock
@@ -14,8 +18,10 @@ MATCH (t:Trigger WHERE t.id IN $ids)
 // include: triggers.locked
 
 // name: lock_listeners
-MATCH (n:Trigger)
-WHERE n.event IN $names AND n.enabled AND
+// A user's trigger hears that user's events, and those with no user unless it is private.
+MATCH (n:Trigger) USING INDEX n:Trigger(event)
+WHERE n.event IN $names AND n.enabled
+  AND (n.userId IS NULL OR n.userId = $userId OR ($userId IS NULL AND n.private IS NULL)) AND
   // include: lists.in_key_scope
 WITH n AS t
 // include: triggers.locked
@@ -93,16 +99,48 @@ FOREACH (_ IN CASE WHEN $version = 0 THEN [1] ELSE [] END |
     skipped: 0, skippedKeys: [], stopped: 0, timed: 0, seconds: 0.0
   })-[:STARTS]->(w))
 MATCH (t:Trigger {id: $trigger.id})
-FILTER properties(t).version = $version
+FILTER properties(t).version = $version AND coalesce(properties(t).spentAt, 0) = $spentAt
 SET t += $trigger, t.version = $version + 1, t.outdated = null, t.follows = $follows
 CALL (t) { MATCH (t)-[old:FOLLOWS]->() DELETE old }
 CALL (t) { MATCH (followed:Workflow {id: $follows}) CREATE (t)-[:FOLLOWS]->(followed) }
 RETURN properties(t) AS trigger, EXISTS { (t)-[:FOLLOWS]->() } AS follows,
-  COUNT { (:Trigger {event: $trigger.event}) } AS listeners
+  COUNT { (n:Trigger {event: $trigger.event} WHERE n.private IS NULL) } AS listeners
 
 // name: outdated
 MATCH (:Workflow {id: $id})<-[:STARTS]-(t {outdated: true})
-RETURN t.id AS id
+RETURN t.id AS id LIMIT $limit
+
+// name: any_outdated
+MATCH (t:Trigger) USING INDEX t:Trigger(outdated)
+WHERE t.outdated = true
+RETURN t.id AS id, t.spentAt IS NOT NULL AS isSpent LIMIT $limit
+
+// name: mark_current
+MATCH (t:Trigger WHERE t.id IN $ids)
+SET t.outdated = null
+
+// name: count_of_user
+MATCH (t:Trigger {userId: $userId}) USING INDEX t:Trigger(userId)
+WHERE t.agentId = $agentId AND t.spentAt IS NULL
+RETURN count(t) AS count
+
+// name: of_users
+CALL () {
+  MATCH (t:Trigger {userId: $userId}) RETURN t
+  UNION ALL
+  FILTER $userId IS NULL
+  MATCH (t:Trigger WHERE t.userId IS NOT NULL) RETURN t
+}
+FILTER all(name IN keys($ids) WHERE t[name] = $ids[name])
+RETURN t.id AS id LIMIT $limit
+
+// name: spent
+// A user's goes once its runs have ended, and an agent's once retention has deleted them.
+MATCH (t:Trigger) USING INDEX t:Trigger(spentAt)
+WHERE t.spentAt < $before AND CASE WHEN t.userId IS NULL
+  THEN $hasRetention AND NOT EXISTS { (t)-[:FIRED]->() }
+  ELSE NOT EXISTS { (t)-[:FIRED]->(r WHERE r.endedAt IS NULL) } END
+RETURN t.id AS id LIMIT $limit
 
 // name: link_memory
 MATCH (t:Trigger {id: $id})

@@ -23,17 +23,31 @@ MERGE (a:Agent {id: $workflow.agentId})
 CREATE (a)-[:OWNS]->(w)
 FOREACH (step IN $steps | CREATE (w)-[:HAS_STEP]->(s:Step) SET s = step)
 
+// name: add
+// Only if there is none with its id. Gives the agent of the one that there is.
+MERGE (w:Workflow {id: $workflow.id})
+ON CREATE SET w = $workflow
+CALL (w) {
+  FILTER NOT EXISTS { (w)<-[:OWNS]-() }
+  MERGE (a:Agent {id: $workflow.agentId})
+  CREATE (a)-[:OWNS]->(w)
+  FOREACH (step IN $steps | CREATE (w)-[:HAS_STEP]->(s:Step) SET s = step)
+}
+RETURN w.agentId AS agentId
+
 // name: lock
 MATCH (w:Workflow {id: $id})
 SET w.locked = true
 REMOVE w.locked
 RETURN COUNT { (w)-[:HAS_HOOK]->({deleted: false}) } AS hooks, EXISTS {
   MATCH (r:Run) USING INDEX r:Run(workflowId, status, id)
-  WHERE r.workflowId = $id AND r.status IN ['PENDING', 'RUNNING'] AND r.id IS NOT NULL
+  WHERE r.workflowId = $id AND
+    // include: runs.is_open
 } AS busy
 
 // name: delete_runs
-MATCH (:Workflow {id: $id})<-[:RUN_OF]-(r)
+MATCH (r:Run) USING INDEX r:Run(workflowId, status, id)
+WHERE r.workflowId = $id AND r.status IS NOT NULL AND r.id IS NOT NULL
 WITH r LIMIT $limit
 // include: runs.delete_with_parts
 RETURN count(*) AS count

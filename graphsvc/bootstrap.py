@@ -52,7 +52,9 @@ from graphsvc.workflows.definitions import WorkflowService
 from graphsvc.workflows.hooks.hook_dispatcher import HookDispatcher
 from graphsvc.workflows.hooks.service import HookService
 from graphsvc.workflows.poller import WorkPoller
+from graphsvc.workflows.reminders import ReminderService
 from graphsvc.workflows.repository import WorkflowRepository
+from graphsvc.workflows.retention import Retention
 from graphsvc.workflows.runs.learning import RunLearner
 from graphsvc.workflows.runs.run_store import RunStore
 from graphsvc.workflows.runs.runner import Runner
@@ -179,13 +181,12 @@ def _wire(
     profiles = ProfileReader(database, masks)
     recall = Recall(retriever, profiles, accesses, tracing, masks)
     drafter, summariser = DerivedDrafter(drafts, masks), Summariser(weights.clause, masks)
-    upkeep = Upkeep(settings, database, Archiver(database, drafter, summariser), scheduler)
 
     # Runs, and their actions
     runs_queued = asyncio.Event()
-    learner = RunLearner(drafter, summariser)
+    learner = RunLearner(database, drafter, summariser)
     dispatcher = HookDispatcher(settings, database, tracing)
-    run_store = RunStore(database, learner, dispatcher)
+    run_store = RunStore(learner, dispatcher)
     runs = RunService(database, run_store, runs_queued, settings.max_attempts)
     safe_wipe = SafeWipe(settings, database, drafter, summariser, chat, runs.commit_wipe)
     agent_turns = AgentTurnExecutor(
@@ -209,6 +210,10 @@ def _wire(
     trigger_scheduler = TriggerScheduler(database, firing, scheduler, settings.catch_up_seconds)
     triggers = TriggerService(database, chat, drafter, trigger_scheduler.due)
 
+    definitions, api_keys = WorkflowService(database, triggers, runs), ApiKeyRepository(database)
+    archiver = Archiver(database, drafter, summariser)
+    retention = Retention(settings, database, triggers)
+    upkeep = Upkeep(settings, database, archiver, scheduler, retention.enforce)
     poller = WorkPoller(database, runs, runner, dispatcher, trigger_scheduler, learner)
     return Application(
         agents=agents,
@@ -225,14 +230,15 @@ def _wire(
         safe_wipe=safe_wipe,
         upkeep=upkeep,
         workflows=WorkflowRepository(database),
-        definitions=WorkflowService(database, triggers),
+        definitions=definitions,
+        reminders=ReminderService(definitions, triggers),
         runs=runs,
         hooks=HookService(database, dispatcher.due),
         triggers=triggers,
         firing=firing,
         feed=feed,
-        api_keys=ApiKeyRepository(database),
-        erasure=ErasureService(database, runs, editor),
+        api_keys=api_keys,
+        erasure=ErasureService(database, runs, editor, triggers, api_keys),
         health=HealthCheck(database, embedder),
         database=database,
         embedder=embedder,
@@ -245,6 +251,7 @@ def _wire(
             dispatcher,
             executor,
             trigger_scheduler,
+            triggers,
             feed,
             upkeep,
             Backfill(database, drafts),

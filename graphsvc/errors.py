@@ -77,6 +77,14 @@ class ModelChangedError(UnavailableError):
         )
 
 
+class ModelError(UnavailableError):
+    """The chat model failed. `retry_after` is None if the same request would fail again."""
+
+    def __init__(self, message: str, retry_after: float | None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 class SetupError(UnavailableError):
     """The service cannot start as it is configured. The message says how to fix that."""
 

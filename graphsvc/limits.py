@@ -37,6 +37,13 @@ MAX_STEPS = 200
 MAX_HOOKS = 100
 MAX_RUN_ENTRIES = 10_000
 MAX_LEASE_SECONDS = 86_400
+MAX_WAIT_SECONDS = 366 * 86_400
+MAX_STEP_ATTEMPTS = 25
+MAX_GAP_SECONDS = 86_400
+MAX_CONDITION_CHARS = 1_000
+MAX_HEADERS = 50
+MAX_HEADER_BYTES = 8_192
+MAX_USER_TRIGGERS = 100
 MAX_SCHEDULE_CHARS = 1_000
 MAX_LISTENERS = 1_000
 MAX_CHAIN_DEPTH = 10
@@ -67,7 +74,7 @@ def check_size(value: Sized, limit: int, unit: str, field: str) -> None:
         raise LimitExceededError(f"has {len(value)} {unit}, and the limit is {limit}.", field)
 
 
-def check_range(value: int, least: int, most: int, field: str) -> None:
+def check_range(value: float, least: int, most: int, field: str) -> None:
     if value < least:
         raise InvalidInputError(f"must be at least {least}.", field)
     if value > most:

@@ -20,6 +20,7 @@ from graphsvc.memory.retrieval.retriever import Retriever
 from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.workflows.definitions import WorkflowService
 from graphsvc.workflows.hooks.service import HookService
+from graphsvc.workflows.reminders import ReminderService
 from graphsvc.workflows.repository import WorkflowRepository
 from graphsvc.workflows.runs.service import RunService
 from graphsvc.workflows.runs.subscriptions import SubscriptionFeed
@@ -50,6 +51,7 @@ class Service:
     runs: RunService
     hooks: HookService
     triggers: TriggerService
+    reminders: ReminderService
     firing: TriggerDispatcher
     feed: SubscriptionFeed
 

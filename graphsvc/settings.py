@@ -60,6 +60,8 @@ class Settings(BaseSettings):
     max_runs: int = Field(32, ge=0)
     max_attempts: int = Field(3, ge=1)
     lease_seconds: float = Field(20, ge=1)
+    run_retention_days: float | None = Field(None, gt=0, le=36_500)
+    run_retention_count: int | None = Field(None, ge=1, le=10**9)
     catch_up_seconds: float = Field(3_600, ge=0, le=10**9)
     webhook_allow: Annotated[list[str], NoDecode] = []
     webhook_timeout_seconds: float = Field(15, gt=0)

@@ -18,6 +18,7 @@ from graphsvc.workflows.poller import POLL_SECONDS, WorkPoller
 from graphsvc.workflows.runs import subscriptions
 from graphsvc.workflows.runs.runner import Runner
 from graphsvc.workflows.triggers.scheduler import TriggerScheduler
+from graphsvc.workflows.triggers.service import TriggerService
 
 HOUSEKEEPING_SECONDS = 30
 # How often to look whether an upgrade or a restore has left memories to read again.
@@ -33,6 +34,7 @@ class Supervisor:
     dispatcher: HookDispatcher
     executor: ActionExecutor
     trigger_scheduler: TriggerScheduler
+    triggers: TriggerService
     feed: subscriptions.SubscriptionFeed
     upkeep: Upkeep
     backfill: Backfill
@@ -42,6 +44,7 @@ class Supervisor:
     async def running(self) -> AsyncIterator[None]:
         """It stops in reverse: new work, then steps, then deliveries, and lease renewal last."""
         runner, dispatcher, triggers = self.runner, self.dispatcher, self.trigger_scheduler
+        poller = self.poller
         every, renew_seconds = partial(periodic, self.scheduler), self.settings.lease_seconds / 3
         # The graph records when upkeep last ran, so this is only how often to look.
         upkeep_seconds = min(HOUSEKEEPING_SECONDS, self.settings.upkeep_seconds / 2)
@@ -59,10 +62,11 @@ class Supervisor:
             await start(on_event(triggers.due, "fire triggers", triggers.tick))
             await start(on_event(runner.queued, "claim runs", runner.claim))
             await start(on_event(dispatcher.due, "claim deliveries", dispatcher.claim))
-            await start(
-                on_event(self.poller.lessons_due, "store lessons", self.poller.store_lessons)
-            )
-            await start(every(POLL_SECONDS, "look for work", self.poller.poll))
+            await start(on_event(poller.lessons_due, "store lessons", poller.store_lessons))
+            await start(on_event(poller.waits_due, "end waits", poller.runs.wake_due))
+            refresh = self.triggers.refresh_outdated
+            await start(on_event(poller.triggers_outdated, "describe triggers", refresh))
+            await start(every(POLL_SECONDS, "look for work", poller.poll))
             await start(every(upkeep_seconds, "do upkeep", self.upkeep.run_if_due))
             await start(every(BACKFILL_SECONDS, "read older memories", self.backfill.run))
             await start(every(HOUSEKEEPING_SECONDS, "prune updates", self.feed.prune))

@@ -175,6 +175,8 @@ def _exporters() -> list[SpanExporter]:
         # The exporter adds the other back end's headers, which may hold its key, unless overridden.
         others = dict.fromkeys(parse_env_headers(otlp("HEADERS"), liberal=True), "")
         headers = others | {"x-api-key": key, "langsmith-project": project}
+        if workspace := variable("LANGSMITH_WORKSPACE_ID"):
+            headers["x-tenant-id"] = workspace
         wanted.append({"endpoint": f"{base}/otel/v1/traces", "headers": headers})
     if not wanted:
         return []

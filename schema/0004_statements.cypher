@@ -1,5 +1,5 @@
-// Format 4: statements, pinned memories, revisions, aliases and the queue for the chat model.
-// The service reads older memories again in the background.
+// Format 4: statements, pinned memories, revisions, aliases, the queue for the chat model, waiting
+// runs and users' triggers. The service reads older memories again in the background.
 
 CREATE INDEX memory_pinned IF NOT EXISTS FOR (m:Memory) ON (m.scopeKey, m.pinned);
 CREATE INDEX statement_standing IF NOT EXISTS FOR (s:Statement) ON (s.scopeKey, s.standing);
@@ -22,6 +22,13 @@ OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}};
 CREATE FULLTEXT INDEX entity_terms IF NOT EXISTS
 FOR (e:Entity) ON EACH [e.terms, e.firstWord, e.scopeKey]
 OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}};
+
+CREATE INDEX run_wake IF NOT EXISTS FOR (r:Run) ON (r.wakeAt);
+CREATE INDEX run_share IF NOT EXISTS FOR (r:Run) ON (r.queue, r.agentId, r.owner, r.id);
+CREATE INDEX run_end IF NOT EXISTS FOR (r:Run) ON (r.workflowId, r.endedAt);
+CREATE INDEX trigger_user IF NOT EXISTS FOR (t:Trigger) ON (t.userId);
+CREATE INDEX trigger_outdated IF NOT EXISTS FOR (t:Trigger) ON (t.outdated);
+CREATE INDEX trigger_spent IF NOT EXISTS FOR (t:Trigger) ON (t.spentAt);
 
 DROP INDEX memory_slot IF EXISTS;
 DROP INDEX entity_first_word IF EXISTS;

@@ -1,4 +1,7 @@
-"""SIGKILL for the service, for Neo4j and for both, while four writers and their runs go on."""
+"""SIGKILL for the service, for Neo4j and for both, while four writers and their runs go on.
+
+Each run waits for a time, retries a step, and then waits to be resumed, which two callers try.
+"""
 
 import itertools
 import json
@@ -27,6 +30,9 @@ BATCH = 5
 _TURNS = """query($u: String!, $after: String) {
   memories(scope: {userId: $u}, filter: {kinds: ["turn"]}, first: 1000, after: $after) {
     nodes { metadata } pageInfo { endCursor } } }"""
+_WAITING = "{ runs(status: WAITING, first: 30) { nodes { id waitingFor } } }"
+_RESUME = """mutation($r: ID!, $o: JSON) { resumeRun(runId: $r, output: $o, step: "ask") { id } }"""
+_STEPS = "query($r: ID!) { run(id: $r) { status steps { name output error } } }"
 
 
 class _Writers:
@@ -35,6 +41,7 @@ class _Writers:
         self.stop = threading.Event()
         self.batches: list[str] = []
         self.runs: list[str] = []
+        self.resumed: list[tuple[str, str]] = []
         self.codes: Counter[str] = Counter()
         self._workflow = workflow
 
@@ -48,6 +55,12 @@ class _Writers:
             if started := self._send(harness.START, w=self._workflow, u=user):
                 self.runs.append(started["startRun"]["id"])
 
+    def resume(self, caller: str, is_done: threading.Event) -> None:
+        while not is_done.wait(0.5):
+            for run in (self._send(_WAITING) or {"runs": {"nodes": []}})["runs"]["nodes"]:
+                if run["waitingFor"] == "ask" and self._send(_RESUME, r=run["id"], o=caller):
+                    self.resumed.append((run["id"], caller))
+
     def _send(self, query: str, **variables: Any) -> Any:
         try:
             reply = self.client.send(query, **variables)
@@ -55,12 +68,14 @@ class _Writers:
         except httpx.TransportError:
             reply, code = {}, "no answer"
         self.codes[code] += 1
-        time.sleep(0.3 * (code != "OK"))
+        time.sleep(0.3 * (code not in ("OK", "CONFLICT")))
         return reply.get("data")
 
 
 def run(folder: Path) -> Iterator[Check]:
     heard: dict[str, str] = {}
+    calls: Counter[str] = Counter()
+    is_done = threading.Event()
     users, chance = [f"writer-{number}" for number in range(WRITERS)], random.Random(1)
 
     def hear(headers: Message, body: bytes) -> bytes:
@@ -69,7 +84,18 @@ def run(folder: Path) -> Iterator[Check]:
         heard[headers["webhook-id"]] = json.loads(body)["data"]["run"]["id"]
         return b""
 
-    with harness.loopback(hear) as url, ExitStack() as stack, ThreadPoolExecutor(WRITERS) as pool:
+    def fail_once(headers: Message, _: bytes) -> bytes | None:
+        calls[headers["webhook-id"]] += 1
+        return b"" if calls[headers["webhook-id"]] > 1 else None
+
+    with (
+        harness.loopback(hear) as url,
+        harness.loopback(fail_once) as flaky_url,
+        ExitStack() as stack,
+        ThreadPoolExecutor(WRITERS + 2) as pool,
+        ExitStack() as stopping,
+    ):
+        stopping.callback(is_done.set)
 
         def start() -> harness.Client:
             stack.close()
@@ -77,9 +103,10 @@ def run(folder: Path) -> Iterator[Check]:
             return stack.enter_context(harness.service(Settings(data_dir=folder), **more))
 
         client = start()
-        client.add_webhook(workflow := client.save_workflow(steps=2), url)
+        client.add_webhook(workflow := _save_workflow(client, flaky_url), url)
         writers = _Writers(client, workflow)
         jobs = [pool.submit(writers.write, user) for user in users]
+        resumers = [pool.submit(writers.resume, caller, is_done) for caller in "ab"]
         try:
             for number in range(KILLS):
                 wanted = len(writers.batches) + chance.randint(10, 60)
@@ -99,12 +126,17 @@ def run(folder: Path) -> Iterator[Check]:
 
         def is_quiet() -> bool:
             waiting = client.call("{ deliveries(status: PENDING) { totalCount } }")["deliveries"]
-            open_runs = client.run_count(workflow, "PENDING") + client.run_count(
-                workflow, "RUNNING"
+            open_runs = any(
+                client.run_count(workflow, e) for e in ("PENDING", "RUNNING", "WAITING")
             )
             return not (open_runs or waiting["totalCount"])
 
-        harness.wait_for(is_quiet, 300)
+        # A run that moves between the states can be missed by one look.
+        harness.wait_for(lambda: is_quiet() and is_quiet() and is_quiet(), 300)
+        is_done.set()
+        for job in resumers:
+            job.result()
+        ended = {id: client.call(_STEPS, r=id)["run"] for id in writers.runs}
         sizes = Counter(
             turn["metadata"]["batch"] for user in users for turn in _turns(client, user)
         )
@@ -116,7 +148,36 @@ def run(folder: Path) -> Iterator[Check]:
     unheard = len(set(writers.runs) - set(heard.values()))
     yield none_of("Acknowledged runs whose hook was never heard", unheard, len(writers.runs))
     yield none_of("Deliveries lost, or made under two ids", abs(succeeded - len(heard)), succeeded)
+    yield from _checks_of_waits(ended, writers.resumed)
+    yield none_of(
+        "Steps that were retried under another id", abs(succeeded - len(calls)), succeeded
+    )
     yield none_of("INTERNAL errors", writers.codes["INTERNAL"], writers.codes.total())
+
+
+def _save_workflow(client: harness.Client, flaky_url: str) -> str:
+    retry = {"attempts": 25, "gapSeconds": 1}
+    steps = [
+        {"name": "pause", "action": {"type": "WAIT", "seconds": 2}},
+        {"name": "call", "action": {"type": "WEBHOOK", "url": flaky_url}, "retry": retry},
+        {"name": "ask", "action": {"type": "WAIT"}},
+        {"name": "log", "action": {"type": "LOG", "text": "Resumed by {{output}}"}},
+    ]
+    workflow = {"name": "Kills", "agentId": "benchmark", "steps": steps}
+    return str(client.call(harness.SAVE, w=workflow)["saveWorkflow"]["id"])
+
+
+def _checks_of_waits(ended: dict[str, Any], resumed: list[tuple[str, str]]) -> Iterator[Check]:
+    done = {id: [e for e in run["steps"] if not e["error"]] for id, run in ended.items()}
+    wrong = sum(
+        [e["name"] for e in each] != ["pause", "call", "ask", "log"] for each in done.values()
+    )
+    yield none_of("Runs with a wait or step that was lost or recorded twice", wrong, len(ended))
+    twice = len(resumed) - len(dict(resumed))
+    yield none_of("Waits that were resumed twice", twice, len(resumed))
+    outputs = {id: e["output"] for id, each in done.items() for e in each if e["name"] == "ask"}
+    lost = sum(outputs.get(id, caller) != caller for id, caller in resumed)
+    yield none_of("Acknowledged answers that are not the step's output", lost, len(resumed))
 
 
 def _turns(client: harness.Client, user: str) -> Iterator[Any]:

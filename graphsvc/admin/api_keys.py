@@ -94,6 +94,9 @@ class ApiKeyRepository:
             await self.database.write("api_keys.revoke", id=id, keyScope=key_scope, now=now)
         )
 
+    async def revoke_of_user(self, user_id: str) -> None:
+        await self.database.write("api_keys.revoke_of_user", id=user_id, now=datetime.now(UTC))
+
     def listing(self) -> Listing[ApiKey]:
         return Listing(self.database, "key", {"keyScope": self.holder.key_scope.ids}, ApiKey.of, "")
 

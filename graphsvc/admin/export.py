@@ -19,6 +19,8 @@ from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.migrations import describe_store
+from graphsvc.workflows.records import reminders_workflow_id, steps_to_json
+from graphsvc.workflows.reminders import REMINDER_STEPS
 
 PAGE = 200
 
@@ -120,7 +122,7 @@ class _Exporter:
             if (key := row["properties"][spec.key]) not in self._written[label]:
                 self._written[label].add(key)
                 stub = self._stub(label, row["properties"])
-                self._write(label, row, stub)
+                self._write(label, self._without_steps(row) if label == "Run" else row, stub)
                 children += [] if stub else row["children"]
         await self._add_all(transaction, children)
 
@@ -143,18 +145,29 @@ class _Exporter:
         self.counts[label] += 1
 
     def _belongs(self, label: str, node: Row) -> bool:
-        if label == "Run" and node.get("plan"):
-            # An open run holds its workflow's steps, with their secrets.
-            return self._key_scope.allows({name: node[name] for name in ("agentId", "workflowId")})
         return label not in ("Scope", "Trigger", "Pattern") or self._key_scope.allows(node)
+
+    def _without_steps(self, row: Row) -> Row:
+        """An open run holds its workflow's steps and secrets, and cannot go on without them."""
+        run = row["properties"]
+        if "plan" not in run or self._may_read_workflow(run["workflowId"], run["agentId"]):
+            return row
+        kept = {name: run[name] for name in run.keys() - {"plan", "queue", "leaseUntil", "wakeAt"}}
+        return {**row, "properties": kept | {"status": "CANCELLED", "endedAt": datetime.now(UTC)}}
+
+    def _may_read_workflow(self, id: str, agent_id: str) -> bool:
+        return self._key_scope.allows({"agentId": agent_id, "workflowId": id})
 
     def _stub(self, label: str, node: Row) -> dict[str, Any] | None:
         """A stub of a node that is outside the scope, with just enough for others to link to it."""
         if label == "Agent" and not self._key_scope.allows({"agentId": node["id"]}):
             return {"id": node["id"]}
         if label == "Workflow":
-            if not self._key_scope.allows({**node, "workflowId": node["id"]}):
-                return {name: node[name] for name in ("id", "name", "agentId")}
+            if not self._may_read_workflow(node["id"], node["agentId"]):
+                stub = {name: node[name] for name in ("id", "name", "agentId")}
+                # A user's reminders need their step, which is the same for every agent.
+                is_reminders = node["id"] == reminders_workflow_id(node["agentId"])
+                return stub | {"plan": steps_to_json(REMINDER_STEPS)} if is_reminders else stub
             self._whole_workflows.add(node["id"])
         if label == "Hook" and node["workflowId"] not in self._whole_workflows:
             kept = {name: node[name] for name in ("id", "workflowId", "event", "priority")}

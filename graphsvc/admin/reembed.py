@@ -10,7 +10,7 @@ from graphsvc.memory.scope import LOCK_STRIPES
 from graphsvc.memory.write.drafts import Drafter
 from graphsvc.store.database import Database, Row
 from graphsvc.store.migrations import check_dimensions, make_indexes
-from graphsvc.workflows.runs.learning import describe_pattern
+from graphsvc.workflows.runs.patterns import describe_pattern
 
 BATCH = 128
 

@@ -20,7 +20,8 @@ _SECONDS = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60
 _OF_THE_GRAPH = {
     "memories": "Memories in the graph.",
     "consolidation_pending": "Turns that wait for the chat model.",
-    "runs_pending": "Runs that wait for a replica or a worker.",
+    "runs_pending": "Runs that wait for a replica, a worker or a retry.",
+    "runs_waiting": "Runs that are at a WAIT step.",
     "runs_running": "Runs under way.",
     "deliveries_pending": "Deliveries that are under way or await a retry.",
     "deliveries_failed": "Deliveries that have given up.",

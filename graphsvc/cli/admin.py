@@ -89,6 +89,8 @@ async def run_upkeep(settings: Settings) -> None:
     if done is None:
         raise ConflictError("Another replica is doing upkeep now.")
     print(f"Erased {done.erased} expired memories, and made {done.digests} digests.")
+    if done.runs:
+        print(f"Deleted {done.runs} old runs.")
 
 
 async def run_doctor(repair: bool, settings: Settings) -> None:

@@ -1,6 +1,6 @@
 """What the client sends. The service checks the values, so that its errors name the limits."""
 
-from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
+from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass
 from datetime import date, datetime
 from typing import Any, Literal
 
@@ -68,12 +68,35 @@ class MemoryChanges(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Action:
-    type: Literal["WEBHOOK", "AGENT", "MEMORY", "NOTIFY", "LOG"]
+    type: Literal["WEBHOOK", "AGENT", "MEMORY", "NOTIFY", "LOG", "WAIT"]
     text: str | None = None
     _: KW_ONLY
     url: str | None = None
     secret: str | None = None
     agent_id: str | None = None
+    method: str | None = None
+    headers: dict[str, str] | None = field(default=None, repr=False)
+    body: Any = None
+    seconds: float | None = None
+    deadline_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Retry:
+    """`attempts` counts the first try too. Each gap is twice the one before."""
+
+    attempts: int
+    gap_seconds: float = 1
+
+
+@dataclass(frozen=True)
+class Step:
+    """An action with a condition in CEL, or with retries of its own."""
+
+    action: Action
+    _: KW_ONLY
+    when: str | None = None
+    retry: Retry | None = None
 
 
 @dataclass(frozen=True)

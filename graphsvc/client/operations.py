@@ -15,10 +15,12 @@ from graphsvc.client.inputs import (
     MemoryChanges,
     NewMemory,
     Scope,
+    Step,
     Turn,
     Usage,
 )
 from graphsvc.client.replies import Memory, Page, Run, Workflow
+from graphsvc.errors import InvalidInputError
 
 
 class Operations:
@@ -201,12 +203,15 @@ class Operations:
         self,
         id: str,
         name: str,
-        steps: Mapping[str, Action] | None = None,
+        steps: Mapping[str, Action | Step] | None = None,
         *,
         description: str | None = None,
     ) -> Call[Workflow]:
         """For the scope's agent. With no steps, a worker of your own runs it."""
-        listed = [{"name": step, "action": action} for step, action in (steps or {}).items()]
+        listed = [
+            {"name": step, **vars(each if isinstance(each, Step) else Step(each))}
+            for step, each in (steps or {}).items()
+        ]
         workflow = {"id": id, "name": name, "description": description, "steps": listed}
         given = "WorkflowInput!", workflow | {"agentId": self.scope.get("agent_id")}
         return field("mutation saveWorkflow", Workflow, workflow=given)
@@ -232,10 +237,67 @@ class Operations:
         timezone: str | None = None,
         event: str | None = None,
         input: Any = None,
+        name: str | None = None,
+        secret: str | None = None,
+        signature: Literal["STANDARD", "GITHUB", "STRIPE", "SLACK"] = "STANDARD",
     ) -> Call[replies.Trigger]:
-        trigger = {"workflowId": workflow_id, "type": type, "schedule": schedule, "input": input}
-        given = "TriggerInput!", trigger | {"timezone": timezone, "event": event}
-        return field("mutation createTrigger", replies.Trigger, trigger=given)
+        """It is the scope's user's, if the scope has one."""
+        trigger = {
+            "workflowId": workflow_id,
+            "type": type,
+            "schedule": schedule,
+            "timezone": timezone,
+            "event": event,
+            "input": input,
+            "name": name,
+            "secret": secret,
+            "signature": signature,
+            "userId": self.scope.get("user_id"),
+        }
+        return field("mutation createTrigger", replies.Trigger, trigger=("TriggerInput!", trigger))
+
+    @operation
+    def remind(
+        self, text: str, schedule: str, *, timezone: str | None = None
+    ) -> Call[replies.Trigger]:
+        """Notify the scope's user, as in `remind("Call the vet", "in 20 minutes")`."""
+        if self.scope.get("user_id") is None:
+            raise InvalidInputError("is needed, since a reminder is one user's.", "user_id")
+        return field(
+            "mutation remind",
+            replies.Trigger,
+            userId=("String!", self.scope["user_id"]),
+            agentId=("String", self.scope.get("agent_id")),
+            text=("String!", text),
+            schedule=("String!", schedule),
+            timezone=("String", timezone),
+        )
+
+    @operation
+    def triggers(
+        self, *, include_spent: bool = False, first: int = 50, after: str | None = None
+    ) -> Call[Page[replies.Trigger]]:
+        """Of the scope's user and agent, oldest first."""
+        return field(
+            "query triggers",
+            Page[replies.Trigger],
+            userId=("String", self.scope.get("user_id")),
+            agentId=("String", self.scope.get("agent_id")),
+            includeSpent=("Boolean!", include_spent),
+            **_paging(first, after),
+        )
+
+    @operation
+    def update_trigger(
+        self, id: str, schedule: str | None = None, *, enabled: bool | None = None
+    ) -> Call[replies.Trigger]:
+        """Give it a new time, or pause or resume it."""
+        given = {"schedule": ("String", schedule), "enabled": ("Boolean", enabled)}
+        return field("mutation updateTrigger", replies.Trigger, id=("ID!", id), **given)
+
+    @operation
+    def delete_trigger(self, id: str) -> Call[bool]:
+        return field("mutation deleteTrigger", bool, id=("ID!", id))
 
     @operation
     def fire_trigger(self, id: str, input: Any = None, key: str | None = None) -> Call[Run | None]:
@@ -258,6 +320,17 @@ class Operations:
     @operation
     def run(self, id: str) -> Call[Run | None]:
         return field("query run", Run | None, id=("ID!", id))
+
+    @operation
+    def resume_run(self, run: Run | str, output: Any = None) -> Call[Run]:
+        """A `Run` brings the step that it waits at, so that no later wait is ended by mistake."""
+        id, step = (run, None) if isinstance(run, str) else (run.id, run.waiting_for)
+        given = {"runId": ("ID!", id), "output": ("JSON", output), "step": ("String", step)}
+        return field("mutation resumeRun", Run, **given)
+
+    @operation
+    def cancel_run(self, run: Run | str) -> Call[Run]:
+        return field("mutation cancelRun", Run, runId=_attempt(run)["runId"])
 
     @operation
     def claim_run(self, workflow_id: str, lease_seconds: int = 300) -> Call[Run | None]:

@@ -164,12 +164,16 @@ class Trigger(Reply):
     next_fire_at: datetime | None
     path: str | None
     secret: str | None
+    name: str | None = None
+    user_id: str | None = None
+    spent_at: datetime | None = None
 
 
 class StepResult(Reply):
     name: str
     output: Any
     error: str | None
+    skipped: bool = False
 
 
 class Checkpoint(Reply):
@@ -182,13 +186,14 @@ class Run(Reply):
     """`client.within(**run.scope)` reads what earlier runs have learned."""
 
     id: str
-    status: Literal["PENDING", "RUNNING", "SUCCESS", "ERROR", "CANCELLED"]
+    status: Literal["PENDING", "RUNNING", "WAITING", "SUCCESS", "ERROR", "CANCELLED"]
     attempt: int
     scope: Scope
     input: Any
     output: Any
     error: str | None
     steps: list[StepResult]
+    waiting_for: str | None = None
 
 
 class Key(Reply):

@@ -1,7 +1,14 @@
 // Times, counts and states, as people read them.
 import { h } from "./dom.js";
 
-const TONES = { SUCCESS: "good", DELIVERED: "good", ERROR: "bad", FAILED: "bad", RUNNING: "busy" };
+const TONES = {
+  SUCCESS: "good",
+  DELIVERED: "good",
+  ERROR: "bad",
+  FAILED: "bad",
+  RUNNING: "busy",
+  WAITING: "note",
+};
 
 export const tone = (status) => TONES[status] ?? "idle";
 export const words = (name) => name[0] + name.slice(1).toLowerCase().replaceAll("_", " ");

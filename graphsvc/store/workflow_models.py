@@ -64,6 +64,7 @@ class StepResult(_Metered):
     attempt = IntegerProperty(required=True)
     output = JSONProperty(ensure_ascii=False)
     error = StringProperty()
+    skipped = BooleanProperty(default=False)
     started_at = DateTimeNeo4jFormatProperty(required=True, db_property="startedAt")
     ended_at = DateTimeNeo4jFormatProperty(required=True, db_property="endedAt")
 
@@ -128,18 +129,24 @@ class Run(_Metered):
     lapses = IntegerProperty(default=0)
     step_count = IntegerProperty(default=0, db_property="stepCount")
     checkpoint_count = IntegerProperty(default=0, db_property="checkpointCount")
+    tries = IntegerProperty()
+    retried = IntegerProperty()
     path = ArrayProperty(StringProperty())
     failed = ArrayProperty(StringProperty())
     trigger_id = StringProperty(db_property="triggerId")
     scheduled_for = DateTimeNeo4jFormatProperty(db_property="scheduledFor")
+    event = StringProperty()
     depth = IntegerProperty()
     origin = StringProperty()
     key_scope = JSONProperty(db_property="bounds")
     is_private = BooleanProperty(db_property="private")
+    # Whose share of the slots it takes: its user's, or else its workflow's.
+    owner = StringProperty()
 
     # Each is set only while there is work to do, so its index does not grow with ended runs.
     queue = StringProperty()
     lease_until = IntegerProperty(db_property="leaseUntil")
+    wake_at = IntegerProperty(db_property="wakeAt")
     learn_at = IntegerProperty(db_property="learnAt")
 
     run_of = AsyncRelationshipTo(Workflow, "RUN_OF")
@@ -153,18 +160,23 @@ class Trigger(AsyncStructuredNode):
     """`schedule` is JSON, and is what `wording` meant when it was parsed at `readAt`.
 
     `follows` is the workflow that its event names. `gist` is the text of its memory, and `outdated`
-    is set while that memory has yet to be rewritten.
+    is set while that memory has yet to be rewritten. `spentAt` is when its schedule's last slot
+    passed. One that is `private` hears only the events of its own user.
     """
 
     uid = StringProperty(required=True, db_property="id")
     workflow_id = StringProperty(required=True, db_property="workflowId")
     agent_id = StringProperty(required=True, db_property="agentId")
+    user_id = StringProperty(db_property="userId")
+    key_scope = JSONProperty(db_property="bounds")
+    is_private = BooleanProperty(db_property="private")
     name = StringProperty()
     type = StringProperty(required=True)
     enabled = BooleanProperty(required=True)
     overlap = StringProperty(required=True)
     input = JSONProperty(ensure_ascii=False)
     secret = StringProperty()
+    signature = StringProperty(default="STANDARD")
     event = StringProperty()
     follows = StringProperty()
     created_at = DateTimeNeo4jFormatProperty(required=True, db_property="createdAt")
@@ -180,6 +192,7 @@ class Trigger(AsyncStructuredNode):
     wording = StringProperty()
     read_at = DateTimeNeo4jFormatProperty(db_property="readAt")
     next_fire_at = IntegerProperty(db_property="nextFireAt")
+    spent_at = IntegerProperty(db_property="spentAt")
 
     runs = IntegerProperty(required=True)
     successes = IntegerProperty(required=True)
@@ -215,10 +228,16 @@ class Update(AsyncStructuredNode):
 
 
 class Pattern(AsyncStructuredNode):
-    """A sequence of steps, or one step's failure. Once it recurs, a memory describes it."""
+    """A sequence of steps, or one step's failure. Once it recurs, a memory describes it.
+
+    `gist` is what that memory's vector is made from. One from format 3 has no gist or workflow.
+    """
 
     key = StringProperty(required=True)
     agent_id = StringProperty(required=True, db_property="agentId")
+    workflow_id = StringProperty(db_property="workflowId")
+    workflow_name = StringProperty(db_property="workflowName")
+    gist = StringProperty()
     kind = StringProperty(required=True)
     steps = ArrayProperty(StringProperty(), required=True)
     names = StringProperty(required=True)

@@ -33,9 +33,13 @@ def new_run_row(
         status=RunStatus.PENDING.value,
         input=input,
         created_at=datetime.now(UTC),
-        key_scope=key_scope.ids
-        if user_id and key_scope.ids and "userId" not in key_scope.ids
-        else None,
+        key_scope=key_scope.ids if user_id and chooses_user(key_scope) else None,
+        owner=user_id or workflow_id,
         **more,
     )
     return {"run": run, "update": new_id("upd")}
+
+
+def chooses_user(key_scope: KeyScope) -> bool:
+    """Such a key can name any user, so a run that it starts reads only within the key's scope."""
+    return bool(key_scope.ids) and "userId" not in key_scope.ids

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from functools import partial
 
 from graphsvc.store.database import Database
 from graphsvc.store.values import now_ms
@@ -24,6 +23,8 @@ class WorkPoller:
     trigger_scheduler: TriggerScheduler
     learner: RunLearner
     lessons_due: asyncio.Event = field(default_factory=asyncio.Event)
+    waits_due: asyncio.Event = field(default_factory=asyncio.Event)
+    triggers_outdated: asyncio.Event = field(default_factory=asyncio.Event)
     _unlearned: list[str] = field(default_factory=list)
 
     async def poll(self) -> None:
@@ -33,6 +34,8 @@ class WorkPoller:
         for is_due, event in (
             (due["runs"], self.runner.queued),
             (due["deliveries"], self.dispatcher.due),
+            (due["waits"], self.waits_due),
+            (due["outdated"], self.triggers_outdated),
             (due["unlearned"], self.lessons_due),
         ):
             if is_due:
@@ -44,4 +47,4 @@ class WorkPoller:
     async def store_lessons(self) -> None:
         """Those that were postponed when their runs ended, because a model did not answer."""
         for id in self._unlearned:
-            await self.database.transact(partial(self.learner.learn_postponed, id))
+            await self.learner.learn_postponed(id)

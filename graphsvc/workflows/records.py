@@ -13,7 +13,7 @@ from graphsvc.memory.scope import Scope
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Row
 from graphsvc.store.mapping import complete_row
-from graphsvc.store.values import native_time, new_id, optional_time
+from graphsvc.store.values import native_time, new_id, optional_time, time_of
 
 # The queue of the runs that the service runs itself. A worker's queue is its workflow's id.
 SERVICE_QUEUE = ""
@@ -25,18 +25,20 @@ class ActionType(StrEnum):
     MEMORY = "MEMORY"
     NOTIFY = "NOTIFY"
     LOG = "LOG"
+    WAIT = "WAIT"
 
 
 class RunStatus(Enum):
     PENDING = "PENDING"
     RUNNING = "RUNNING"
+    WAITING = "WAITING"
     SUCCESS = "SUCCESS"
     ERROR = "ERROR"
     CANCELLED = "CANCELLED"
 
     @property
     def has_ended(self) -> bool:
-        return self not in (RunStatus.PENDING, RunStatus.RUNNING)
+        return self not in (RunStatus.PENDING, RunStatus.RUNNING, RunStatus.WAITING)
 
 
 class CheckpointType(Enum):
@@ -71,16 +73,44 @@ class Action:
     secret: str | None = field(default=None, repr=False)
     agent_id: str | None = None
     text: str | None = None
+    method: str | None = None
+    headers: Any = field(default=None, repr=False)
+    body: Any = None
+    seconds: float | None = None
+    deadline_seconds: float | None = None
+
+    @property
+    def header_names(self) -> list[str] | None:
+        return None if self.headers is None else list(self.headers)
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Action":
-        return cls(**stored | {"type": ActionType(stored["type"])})
+        return replace(cls(**stored), type=ActionType(stored["type"]))
+
+
+@dataclass(frozen=True)
+class Retry:
+    """`attempts` counts the first try too."""
+
+    attempts: int
+    gap_seconds: float
 
 
 @dataclass(frozen=True)
 class Step:
     name: str
     action: Action
+    when: str | None = None
+    retry: Retry | None = None
+
+    @property
+    def waits(self) -> bool:
+        return self.action.type is ActionType.WAIT
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Step":
+        retry = Retry(**stored["retry"]) if stored.get("retry") else None
+        return cls(stored["name"], Action.of(stored["action"]), stored.get("when"), retry)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +187,11 @@ class Run:
     lapses: int
     step_count: int
     checkpoint_count: int
+    # The failed tries of the current step, and all those that were recorded and then tried again.
+    tries: int
+    retried: int
+    # When its wait, or its gap before a retry, ends by itself.
+    wake_at: int | None
     # The step names in the order taken, and those that failed, for patterns.
     path: Sequence[str]
     failed: Sequence[str]
@@ -164,12 +199,14 @@ class Run:
     stepped_at: datetime | None
     trigger_id: str | None
     scheduled_for: datetime | None
+    event: str | None
     # In a chain of events: how many runs came before it, and the first of them.
     depth: int
     origin: str | None
     # The scope of the key that chose the run's user. The run's AGENT steps read only within it.
     key_scope: KeyScope
-    # Set if a key that cannot write its agent's memory has named a step. It counts in no pattern.
+    # Set if a key that cannot write its agent's memory has named a step, or if its text has been
+    # erased. It counts in no pattern.
     is_private: bool
 
     @classmethod
@@ -196,11 +233,15 @@ class Run:
             lapses=node["lapses"],
             step_count=node["stepCount"],
             checkpoint_count=node["checkpointCount"],
+            tries=node["tries"] or 0,
+            retried=node["retried"] or 0,
+            wake_at=node["wakeAt"],
             path=node["path"] or (),
             failed=node["failed"] or (),
             stepped_at=optional_time(node["steppedAt"]),
             trigger_id=node["triggerId"],
             scheduled_for=optional_time(node["scheduledFor"]),
+            event=node["event"],
             depth=node["depth"] or 0,
             origin=node["origin"],
             key_scope=KeyScope(_decoded(node["bounds"]) or {}),
@@ -221,6 +262,21 @@ class Run:
     def queue(self) -> str:
         return SERVICE_QUEUE if self.steps_json else self.workflow_id
 
+    @property
+    def step_index(self) -> int:
+        """The place of the current step, among those that the service runs."""
+        return self.step_count - self.retried
+
+    @property
+    def waiting_for(self) -> str | None:
+        """The name of the WAIT step that it is at."""
+        steps = steps_from_json(self.steps_json) if self.status is RunStatus.WAITING else ()
+        return next((each.name for each in steps[self.step_index :] if each.waits), None)
+
+    @property
+    def wakes_at(self) -> datetime | None:
+        return None if self.status is RunStatus.RUNNING else time_of(self.wake_at)
+
 
 @dataclass(frozen=True)
 class StepResult:
@@ -231,6 +287,7 @@ class StepResult:
     attempt: int = 0
     started_at: datetime | None = None
     ended_at: datetime | None = None
+    skipped: bool = False
 
     @classmethod
     def of(cls, node: Row) -> "StepResult":
@@ -243,6 +300,7 @@ class StepResult:
             node["attempt"],
             native_time(node["startedAt"]),
             native_time(node["endedAt"]),
+            node["skipped"],
         )
 
 
@@ -304,14 +362,16 @@ class Notification:
         return cls(node["text"], node["runId"], native_time(node["at"]))
 
 
+def reminders_workflow_id(agent_id: str) -> str:
+    return f"reminders:{agent_id}"
+
+
 def steps_to_json(steps: Sequence[Step]) -> str | None:
     return json.dumps(list(map(asdict, steps))) if steps else None
 
 
 def steps_from_json(steps_json: str | None) -> list[Step]:
-    return [
-        Step(each["name"], Action.of(each["action"])) for each in json.loads(steps_json or "[]")
-    ]
+    return list(map(Step.of, json.loads(steps_json or "[]")))
 
 
 def _decoded(text: str | None) -> Any:

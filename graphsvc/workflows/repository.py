@@ -48,7 +48,7 @@ class WorkflowRepository:
         return await self._grouped("workflows", ids, Workflow.of, self._key_scope.for_definitions)
 
     async def workflows_of_runs(self, ids: Sequence[str]) -> list[list[Workflow]]:
-        """Ignores the key's scope, since the ids come from runs that the key has read."""
+        """Ignores the key's scope, since the ids come from runs or triggers that it has read."""
         return await self._grouped("workflows", ids, Workflow.of, UNRESTRICTED)
 
     async def workflows_of(self, ids: Sequence[str]) -> list[list[Workflow]]:
@@ -100,13 +100,20 @@ class WorkflowRepository:
         agent_id: str | None,
         type: TriggerType | None,
         enabled: bool | None,
+        user_id: str | None,
+        include_spent: bool,
     ) -> Listing[Trigger]:
         check_id(workflow_id, "workflowId")
         check_id(agent_id, "agentId")
+        check_id(user_id, "userId")
+        user_id = user_id or self._key_scope.ids.get("userId")
         wanted = {"workflowId": workflow_id, "agentId": agent_id, "type": type, "enabled": enabled}
-        having = {key: value for key, value in wanted.items() if value is not None}
-        choice = {"having": having, "keyScope": self._key_scope.ids}
-        return Listing(self._database, "trigger", choice, Trigger.of, "")
+        having = {
+            key: value for key, value in (wanted | {"userId": user_id}).items() if value is not None
+        }
+        choice = {"having": having, "includeSpent": include_spent, "keyScope": self._key_scope.ids}
+        name = "user_trigger" if user_id else "trigger"
+        return Listing(self._database, name, choice, Trigger.of, "")
 
     def run_list(
         self, workflow_id: str | None, status: RunStatus | None, trigger_id: str | None = None

@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from graphsvc.api.graphql.schema import build_schema
 from tests.support.api import eventually
+from tests.support.flows import log, step, wait
 
 MARKUP = '<img src=x onerror="document.title=1"><b>Bold</b>'
 NARROW = {"width": 360, "height": 740}
@@ -230,6 +231,20 @@ def test_the_memory_view_accounts_for_the_block_and_changes_nothing(page, visit,
     api.block({"userId": uid}, question)
     eventually(lambda: api.memory(later["id"])["accessCount"])
     assert api.memory(memory["id"])["accessCount"] == 0
+
+
+def test_a_waiting_run_says_what_it_waits_for(page, visit, flows):
+    steps = {"chase": step(log(), when="false"), "approval": wait(deadlineSeconds=3600)}
+    run = flows.waiting(flows.start(flows.save(**steps)))
+    main = visit("runs")
+    page.get_by_label("Status").select_option("WAITING")
+    expect(main).to_contain_text("Waiting approval")
+    press(page, "Nightly report", "link")
+    expect(main).to_contain_text("It waits at approval until it is resumed, or until")
+    expect(main).to_contain_text("chase · skipped")
+    flows.resume(run)
+    expect(main).to_contain_text("Ended: success")
+    expect(main).not_to_contain_text("It waits")
 
 
 def test_the_console_runs_subscribes_and_explains(page, visit, flows, locked, uid):

@@ -12,6 +12,7 @@ import pytest
 from benchmarks.faults.world import World, words_in
 from graphsvc.admin.export_schema import NODE_SPECS
 from graphsvc.admin.reembed import reembed
+from graphsvc.client import Client
 from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.memory.scope import Scope
@@ -25,7 +26,7 @@ from tests.support.api import (
     running,
     start_only,
 )
-from tests.support.flows import Flows, log, refusal, webhook
+from tests.support.flows import Flows, log, refusal, step, wait, webhook
 from tests.support.processes import cli, command, environment_of
 from tests.support.remotes import EmbeddingEndpoint, on_a_thread
 
@@ -125,6 +126,20 @@ def test_a_scopes_export_has_only_that_scope_and_works_elsewhere(locked, flows, 
         clash = cli("restore", file, **environment_of(settings))
         assert (clash.returncode, "Nothing was changed" in clash.stderr) == (1, True)
         assert replica.texts({"userId": user}) == ["A new beginning"]
+
+
+def test_waits_and_users_triggers_go_on_after_a_restore(api, flows, client, empty, uid, tmp_path):
+    workflow = flows.save(uid, ask=wait(), tell=step(log("{{output}}"), when="output != null"))
+    run = flows.waiting(flows.fire(flows.trigger(workflow, type="MANUAL", userId=uid)["id"]))
+    reminder = client.remind("Call the vet", "in 3 days")
+    for name, scope in {"agent": Scope(agent_id=uid), "user": Scope(uid)}.items():
+        (file := tmp_path / name).write_bytes(exported(api, scope))
+        assert cli("restore", file, **environment_of(empty[0])).returncode == 0
+    with running(empty[0]) as replica, Client(replica.url, user_id=uid) as restored:
+        assert restored.triggers().nodes == client.triggers().nodes
+        restored.resume_run(run, "Approved")
+        ended = map(Flows(replica).ended, (run, restored.fire_trigger(reminder.id).id))
+        assert [each["output"] for each in ended] == ["Approved", "Call the vet"]
 
 
 def test_a_move_to_another_model_resumes_and_stops_the_old_replicas(empty, monkeypatch):

@@ -1,17 +1,10 @@
 import re
-from pathlib import Path
 
 import pytest
 from agents.testing import ScriptedModel, assistant_message
 
 from tests.support import scripted
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def samples(page, language="graphql"):
-    fenced = re.findall(r"```(\w*)\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
-    return [text for name, text in fenced if name == language]
+from tests.support.manual import DOCS, samples
 
 
 def data(api, query, **variables):

@@ -8,6 +8,7 @@ from graphsvc.workflows.runs import learning
 from tests.support.api import eventually, run_upkeep
 from tests.support.flows import log
 from tests.support.old_memories import OLD, old
+from tests.support.remotes import Gate
 
 LESSON = "The tax portal rejects uploads over 5 MB, so split the ledger first."
 QUESTION = "How do I upload the ledger to the tax portal?"
@@ -81,12 +82,65 @@ def test_patterns_have_true_counts_and_no_users_words(api, flows, uid):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, [None, "Ada's secret", None, "Ada's secret", None, None, None]))
     assert sorted(api.texts({"agentId": uid}, layers=["PATTERNS"])) == [
-        "6 of 8 runs succeeded (75%) with the steps fetch → upload.",
-        "In 2 runs the step upload failed.",
+        "Nightly report: 6 of 8 runs succeeded (75%) with the steps fetch → upload.",
+        "Nightly report: In 2 runs the step upload failed.",
     ]
     assert "6 of 8" in api.block(
         {"agentId": uid, "userId": "bob"}, "How often does fetch, then upload, succeed?"
     )
+
+
+def test_each_workflow_has_patterns_of_its_own(api, flows, uid):
+    workflows = [flows.save(uid, name=name, send=log()) for name in ("Payroll", "Invoices")]
+    for workflow in (*workflows, workflows[0]):
+        flows.once(workflow)
+    assert api.texts({"agentId": uid}, kinds=["pattern"]) == [
+        "Payroll: 2 of 2 runs succeeded (100%) with the steps send."
+    ]
+
+
+def test_a_users_words_in_a_steps_name_reach_no_one_and_are_erased(api, flows, cypher, uid):
+    workflow, address = flows.save(uid), f"{uid}@example.com"
+    for _ in range(2):
+        run = flows.begin(workflow, user=uid)["id"]
+        flows.report(run, f"email {address}", error="It bounced.")
+        flows.finish(run, error="Not sent")
+    block = api.block({"agentId": uid, "userId": "bob"}, "Does the email step keep failing?")
+    assert "the step email … failed" in block and address not in block
+    api.forget(scope={"userId": uid})
+    nodes = cypher("MATCH (n:Run|StepResult|Checkpoint|Pattern) RETURN properties(n)")
+    assert address not in str(nodes)
+
+
+def test_an_older_pattern_with_a_users_words_is_dropped(api, flows, cypher, uid):
+    for name in ("email ada@example.com", "upload"):
+        workflow = flows.save(uid, **{name: log()})
+        flows.once(workflow, user="ada"), flows.once(workflow, user="ada")
+        flows.delete("Workflow", workflow)
+    cypher("MATCH (p:Pattern {agentId: $id}) SET p.workflowId = null", id=uid)
+    eventually(lambda: run_upkeep(api))
+    assert [text[-7:] for text in api.texts({"agentId": uid}, kinds=["pattern"])] == ["upload."]
+
+
+def test_a_run_is_not_locked_while_its_lessons_are_embedded(api, flows, uid, monkeypatch):
+    embedder, gate = type(api.service.embedder), Gate()
+    working = embedder.passages
+
+    async def slow(self, texts):
+        if "Slow to embed" in str(texts) and not gate.reached.is_set():
+            await asyncio.to_thread(gate, None)
+        return await working(self, texts)
+
+    run = flows.begin(flows.save(uid))["id"]
+    monkeypatch.setattr(learning, "MODEL_SECONDS", 3600)
+    monkeypatch.setattr(embedder, "passages", slow)
+    with ThreadPoolExecutor() as pool:
+        finishing = pool.submit(flows.finish, run, error="Slow to embed")
+        assert gate.reached.wait(60)
+        flows.note(run, "INSIGHT", LESSON)
+        gate.open.set()
+        assert finishing.result() == "ERROR"
+    assert api.texts({"agentId": uid}, kinds=["step_reflection"]) == [LESSON]
 
 
 def test_forgetting_a_user_erases_the_text_of_their_runs(api, flows, cypher, uid):

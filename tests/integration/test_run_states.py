@@ -14,7 +14,7 @@ from hypothesis.stateful import (
 
 from graphsvc.workflows.records import HookEvent
 from tests.support.api import eventually
-from tests.support.flows import log, refusal
+from tests.support.flows import log, refusal, step, wait, webhook
 
 which = st.integers(0, 3)
 attempts = st.sampled_from([None, None, 1, 2])
@@ -129,3 +129,105 @@ def test_runs_keep_to_their_rules(flows, cypher):
 
     run_state_machine_as_test(Runs, settings=settings(max_examples=12, stateful_step_count=25))
     assert seen >= {"PENDING", "RUNNING", "SUCCESS", "ERROR", "CANCELLED", 2}
+
+
+@dataclass
+class ExpectedOfService:
+    """`at` is where the run stands still: a WAIT step, the gap before a retry, or its end."""
+
+    id: str
+    failures: int
+    at: str = "approval"
+    steps: list = field(default_factory=list)
+
+    def call(self):
+        tries = sum(name == "call" for name, _ in self.steps) + 1
+        is_failure = tries <= self.failures
+        self.steps.append(("call", "failed" if is_failure else "ok"))
+        self.at = "pause" if not is_failure else "gap" if tries < 3 else "ERROR"
+
+    def end_wait(self, output):
+        self.steps.append((self.at, output))
+        if self.at == "pause":
+            self.at = "SUCCESS"
+        elif output == "go":
+            self.call()
+        else:
+            self.steps.append(("call", "skipped"))
+            self.at = "pause"
+
+    @property
+    def status(self):
+        return {"approval": "WAITING", "pause": "WAITING", "gap": "PENDING"}.get(self.at, self.at)
+
+
+def test_waits_and_retries_keep_to_their_rules(flows, cypher, receiver):
+    seen = set()
+
+    def answer(call):
+        tries = sum(e.headers["webhook-id"] == call.headers["webhook-id"] for e in receiver.calls)
+        return (503, "busy") if tries <= call.json["data"]["input"] else "ok"
+
+    receiver.answers["/"] = [answer]
+    retry = {"attempts": 3, "gapSeconds": 3600}
+    workflow = flows.save(
+        approval=wait(deadlineSeconds=3600),
+        call=step(webhook(receiver.url), when="steps.approval.output == 'go'", retry=retry),
+        pause=wait(seconds=3600),
+    )
+
+    def outcome(result):
+        return "skipped" if result["skipped"] else "failed" if result["error"] else result["output"]
+
+    class Runs(RuleBasedStateMachine):
+        @initialize(failures=which)
+        def begin(self, failures):
+            self.runs = []
+            self.start(failures)
+
+        @rule(failures=which)
+        def start(self, failures):
+            if len(self.runs) < 3:
+                self.runs.append(ExpectedOfService(flows.start(workflow, failures), failures))
+
+        @rule(index=which, output=st.sampled_from(["go", "go", "stop"]))
+        def resume(self, index, output):
+            run = self.runs[index % len(self.runs)]
+            if run.status == "WAITING":
+                flows.resume(run.id, output)
+                run.end_wait(output)
+            else:
+                assert refusal(flows.resume, run.id, output).code == "CONFLICT"
+
+        @rule(index=which)
+        def let_the_time_pass(self, index):
+            run = self.runs[index % len(self.runs)]
+            cypher("MATCH (r:Run {id: $id} WHERE r.wakeAt > 0) SET r.wakeAt = 1", id=run.id)
+            if run.at == "approval":
+                run.at, run.steps = "ERROR", [("approval", "failed")]
+            elif run.at == "pause":
+                run.end_wait(None)
+            elif run.at == "gap":
+                run.call()
+
+        @rule(index=which)
+        def cancel(self, index):
+            if index < len(self.runs) and self.runs[index].status in ("PENDING", "WAITING"):
+                self.runs[index].at = flows.cancel(self.runs[index].id)
+
+        @invariant()
+        def the_graph_comes_to_agree(self):
+            def state(id):
+                run = flows.run(id, "status steps { name output error skipped }")
+                return run["status"], [(each["name"], outcome(each)) for each in run["steps"]]
+
+            for run in self.runs:
+                eventually(lambda run=run: state(run.id) == (run.status, run.steps), 60)
+                calls = [e for e in receiver.calls if e.json["data"]["run"]["id"] == run.id]
+                assert len(calls) == sum(
+                    each in (("call", "ok"), ("call", "failed")) for each in run.steps
+                )
+                seen.add(run.at)
+
+    run_state_machine_as_test(Runs, settings=settings(max_examples=10, stateful_step_count=15))
+    assert seen == {"approval", "gap", "pause", "SUCCESS", "ERROR", "CANCELLED"}

@@ -28,6 +28,7 @@ def test_a_run_is_one_trace_in_each_back_end(external, chat, receiver, idle, mon
         "LANGSMITH_ENDPOINT": receiver.url,
         "LANGSMITH_API_KEY": "smith-key",
         "LANGSMITH_PROJECT": "ledgers",
+        "LANGSMITH_WORKSPACE_ID": "space-1",
     }.items():
         monkeypatch.setenv(name, value)
     model = chat.model("A private answer.", name="thinker")
@@ -51,13 +52,15 @@ def test_a_run_is_one_trace_in_each_back_end(external, chat, receiver, idle, mon
     assert (run.parent_span_id, step.parent_span_id) == (b"", run.span_id)
     assert {spans[name].parent_span_id for name in ("context", "chat thinker")} == {step.span_id}
     assert {span.trace_id for span in spans.values()} == {run.trace_id}
-    for span in (run, step, spans["chat thinker"]):
-        names = "input_tokens", "output_tokens", "reasoning.output_tokens"
-        assert [attributes(span)[f"gen_ai.usage.{name}"] for name in names] == [100, 30, 20]
+    names = "input_tokens", "output_tokens", "reasoning.output_tokens"
+    spent = [sum(attributes(e).get(f"gen_ai.usage.{n}", 0) for e in spans.values()) for n in names]
+    assert spent == [100, 30, 20]
+    assert [attributes(e)["graphsvc.usage.total_tokens"] for e in (run, step)] == [130, 130]
     assert attributes(spans["context"])["langsmith.span.kind"] == "retriever"
     assert not any(b"private" in call.body for call in receiver.calls)
 
     headers = smith[0].headers
     assert (headers["x-api-key"], headers["Langsmith-Project"]) == ("smith-key", "ledgers")
     assert (plain[0].headers["x-team"], plain[0].headers["x-api-key"]) == ("team-secret", None)
+    assert (headers["X-Tenant-Id"], plain[0].headers["X-Tenant-Id"]) == ("space-1", None)
     assert "team-secret" not in str(headers)

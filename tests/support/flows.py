@@ -8,7 +8,7 @@ from tests.support.api import ApiError, eventually
 
 USAGE = "usage { inputTokens outputTokens reasoningTokens totalTokens }"
 RUN = f"""id status attempt input output error startedAt endedAt {USAGE}
-  scope {{ userId agentId workflowId runId }} steps {{ name output error attempt {USAGE} }}
+  scope {{ userId agentId workflowId runId }} steps {{ name output error skipped attempt {USAGE} }}
   checkpoints {{ type text }} notifications {{ text }}
   deliveries {{ id event status attempts error {USAGE} hook {{ id name }} }}"""
 TRIGGER = """id type enabled agentId text event input nextFireAt secret path
@@ -29,7 +29,16 @@ def ask(text, **more):
     return {"type": "AGENT", "text": text, **more}
 
 
-def refusal(call, *arguments, **options):
+def wait(**more):
+    return {"type": "WAIT", **more}
+
+
+def step(action, **more):
+    """A step with a `when` or a `retry`."""
+    return {"action": action, **more}
+
+
+def refusal(call, /, *arguments, **options):
     with pytest.raises(ApiError) as failure:
         call(*arguments, **options)
     return failure.value
@@ -44,7 +53,10 @@ class Flows:
             "id": id,
             "name": name,
             "agentId": agent or uuid4().hex,
-            "steps": [{"name": name, "action": action} for name, action in steps.items()],
+            "steps": [
+                {"name": name, **(each if "action" in each else step(each))}
+                for name, each in steps.items()
+            ],
         }
         query = "mutation($w: WorkflowInput!) { saveWorkflow(workflow: $w) { id } }"
         return self.call(query, w=workflow)["id"]
@@ -89,6 +101,15 @@ class Flows:
     def cancel(self, run):
         return self.call("mutation($r: ID!) { cancelRun(runId: $r) { status } }", r=run)["status"]
 
+    def resume(self, run, output=None, step=None):
+        query = """mutation($r: ID!, $o: JSON, $s: String) {
+          resumeRun(runId: $r, output: $o, step: $s) { status } }"""
+        return self.call(query, r=run, o=output, s=step)["status"]
+
+    def waiting(self, run):
+        eventually(lambda: self.status(run) == "WAITING", 60)
+        return run
+
     def delete(self, what, id):
         return self.call(f"mutation($id: ID!) {{ delete{what}(id: $id) }}", id=id)
 
@@ -114,6 +135,11 @@ class Flows:
     def trigger(self, workflow, **fields):
         query = f"mutation($t: TriggerInput!) {{ createTrigger(trigger: $t) {{ {TRIGGER} }} }}"
         return self.call(query, t={"workflowId": workflow, **fields})
+
+    def triggers(self, user=None, spent=False):
+        query = """query($u: String, $s: Boolean!) {
+          triggers(userId: $u, includeSpent: $s, first: 1000) { nodes { id } } }"""
+        return [each["id"] for each in self.call(query, u=user, s=spent)["nodes"]]
 
     def edit(self, id, **changes):
         query = f"""mutation($id: ID!, $schedule: String, $timezone: String, $enabled: Boolean,

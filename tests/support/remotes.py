@@ -23,6 +23,7 @@ class ReceivedRequest:
     path: str
     headers: Message
     body: bytes
+    method: str
 
     @property
     def json(self):
@@ -31,8 +32,8 @@ class ReceivedRequest:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        answer = self.server.answer(ReceivedRequest(self.path, self.headers, body))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        answer = self.server.answer(ReceivedRequest(self.path, self.headers, body, self.command))
         if answer is NEVER:
             with suppress(OSError):
                 self.connection.recv(1)
@@ -47,6 +48,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(content)
+
+    do_GET = do_PUT = do_PATCH = do_DELETE = do_POST  # noqa: N815
 
     def log_message(self, *_):
         pass

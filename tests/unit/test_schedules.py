@@ -269,3 +269,17 @@ def test_any_words_give_a_schedule_or_a_refusal(text):
     except GraphsvcError:
         return
     assert times(schedule.description, 5) == list(islice(schedule.times(NOW), 5))
+
+
+def test_times_as_people_give_them_for_reminders():
+    """Field report F65, from the issue trackers of three reminder bots."""
+    now = datetime(2027, 3, 10, 16, 5, tzinfo=UTC)
+    assert times("today at 4:20", 2, now) == utc("2027-03-10T16:20")
+    assert times("tomorrow at 5p", 2, now) == utc("2027-03-11T17:00")
+    assert times("tomorrow at 7:30a", 2, now) == utc("2027-03-11T07:30")
+    for text in ("at 7am", "midnight", "at 10:45", "once at 4:20"):
+        with pytest.raises(AmbiguousScheduleError):
+            read(text, now)
+    for text in ("today at 04:20", "today at 4:20am", "today at 3:20"):
+        with pytest.raises(InvalidScheduleError, match="in the past"):
+            read(text, now)

@@ -15,7 +15,7 @@ from graphsvc.errors import ForbiddenError, NotFoundError
 from graphsvc.limits import check_id, check_ids
 from graphsvc.memory.key_scope import Ids
 from graphsvc.memory.scope import Scope
-from graphsvc.workflows.records import Workflow
+from graphsvc.workflows.records import Workflow, reminders_workflow_id
 from graphsvc.workflows.triggers.events import parse_run_event
 
 
@@ -162,11 +162,28 @@ async def _delivery(access: FieldAccess) -> None:
     await access.found(access.context.workflows.deliveries, "id", "delivery")
 
 
-async def _new_run(access: FieldAccess) -> None:
+def _starts(prefix: str) -> Check:
+    """For a new run, or a new trigger, whose arguments' names have this prefix."""
+
+    async def check(access: FieldAccess) -> None:
+        lookup, user = access.context.workflows.workflows, f"{prefix}userId"
+        workflow = await access.found(lookup, f"{prefix}workflowId", "workflow")
+        access.require(workflow.ids | {"userId": access[user]}, user)
+
+    return check
+
+
+async def _reminder(access: FieldAccess) -> None:
+    agent = access["agentId"]
+    if agent is not None:
+        await _names_agent_or_workflow(access)
+    ids = {"userId": access["userId"], "agentId": agent}
+    access.require(ids | {"workflowId": agent and reminders_workflow_id(agent)}, None)
+
+
+async def _names_agent_or_workflow(access: FieldAccess) -> None:
     if not access.context.key_scope.ids.keys() & {"agentId", "workflowId"}:
         raise ForbiddenError("This key names no agent or workflow, so it can start none.")
-    workflow = await access.found(access.context.workflows.workflows, "workflowId", "workflow")
-    access.require(workflow.ids | {"userId": access["userId"]}, "userId")
 
 
 def _run(path: str) -> Check:
@@ -192,7 +209,7 @@ def _followed(path: str) -> Check:
 
 async def _emitter(access: FieldAccess) -> None:
     if access.context.key_scope.ids.keys() - {"agentId", "workflowId"}:
-        raise ForbiddenError("Triggers belong to agents and workflows, so this key reaches none.")
+        raise ForbiddenError("Only a key for an agent or a workflow can emit an event.")
 
 
 async def _own_definition(access: FieldAccess) -> None:
@@ -231,11 +248,12 @@ RULES: dict[str, dict[str, Rule]] = {
         "updateHook": Rule([_hook]),
         "deleteHook": Rule([_hook], false_if_absent=True),
         "retryDelivery": Rule([_delivery]),
-        "startRun": Rule([_new_run]),
+        "startRun": Rule([_names_agent_or_workflow, _starts("")]),
         "claimRun": Rule([_workflow("workflowId")]),
-        **_each("renewLease reportStep addCheckpoint finishRun cancelRun", _run("runId")),
+        **_each("renewLease reportStep addCheckpoint finishRun resumeRun cancelRun", _run("runId")),
         "deleteRun": Rule([_run("id")], false_if_absent=True),
-        "createTrigger": Rule([_workflow("trigger.workflowId"), _followed("trigger.event")]),
+        "createTrigger": Rule([_starts("trigger."), _followed("trigger.event")]),
+        "remind": Rule([_reminder]),
         "updateTrigger": Rule([_trigger, _followed("event")]),
         **_each("rotateTriggerSecret fireTrigger", _trigger),
         "deleteTrigger": Rule([_trigger], false_if_absent=True),

@@ -9,6 +9,7 @@ from graphsvc.logs import log_internal
 
 # graphql-core reports its own limits as plain errors, which only their wording identifies.
 _LIMIT_WORDS = re.compile("Parsing aborted|^Validation aborted|introspection depth")
+_SECRET_FIELD = re.compile("secret|header", re.IGNORECASE)
 _QUOTED_VALUE = re.compile(
     r",? [Ff]ound\b.*|(cannot represent[^:]*):.*|(Unexpected (?:String|BlockString|Name)) .*",
     re.DOTALL,
@@ -33,7 +34,7 @@ def public_error(error: GraphQLError) -> GraphQLError:
 def _unquoted(error: GraphQLError) -> str:
     """The message quotes a bad value whole, which may be or hold a secret."""
     message = error.message[:100_000]
-    if "secret" in (message + (error.source.body if error.source else "")).lower():
+    if _SECRET_FIELD.search(message + (error.source.body if error.source else "")):
         message = _QUOTED_VALUE.sub(r"\1\2.", message)
     return message[:2000]
 

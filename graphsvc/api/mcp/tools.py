@@ -17,9 +17,11 @@ from graphsvc.client import (
     InvalidInputError,
     NotFoundError,
     Scope,
+    Trigger,
 )
 from graphsvc.client.inputs import CheckpointType, NewMemory
 from graphsvc.client.replies import selection
+from graphsvc.limits import MAX_PAGE
 
 # Takes the request's Authorization header, which is empty over stdio.
 Connect = Callable[[str], AbstractAsyncContextManager[AsyncClient]]
@@ -28,6 +30,7 @@ User = Annotated[
     str | None, Field(description="Whose memory. Leave out if the connection has one.")
 ]
 Agent = Annotated[str | None, Field(description="Your own id, for memory that is only yours.")]
+Zone = Annotated[str | None, Field(description="The user's, as an IANA name. UTC if not given.")]
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
@@ -43,6 +46,10 @@ _FORGET_ENTITY = f"""mutation($id: ID!, $dryRun: Boolean!) {{
 _SCOPE_OF = f"query($id: ID!) {{ memory(id: $id) {{ scope {selection(Scope)} }} }}"
 _UPDATE = """mutation($id: ID!, $text: String, $pinned: Boolean) {
   updateMemory(id: $id, text: $text, pinned: $pinned) { id } }"""
+_TRIGGER_FIELDS: dict[str, Any] = {
+    **dict.fromkeys(("id", "name", "enabled", "next_fire_at", "spent_at"), True),
+    "schedule": {"description"},
+}
 
 
 def build_mcp(connect: Connect) -> MCPServer:
@@ -175,19 +182,64 @@ def build_mcp(connect: Connect) -> MCPServer:
         context: Context,
         workflow_id: str,
         schedule: Annotated[str, Field(description='Cron, or such as "every weekday at 9am".')],
-        timezone: Annotated[
-            str | None, Field(description="An IANA name. UTC if not given.")
-        ] = None,
+        timezone: Zone = None,
         input: Annotated[dict[str, Any] | None, Field(description="For each run.")] = None,
+        user_id: User = None,
     ) -> dict[str, Any]:
         """Run a saved workflow on a schedule. Tell the user how the schedule was understood."""
-        async with scoped(context) as client:
+        async with scoped(context, user_id=user_id) as client:
             made = await client.create_trigger(
                 workflow_id, schedule, timezone=timezone, input=input
             )
         return made.model_dump(mode="json", include={"id", "schedule"})
 
+    @server.tool(annotations=_ADDS)
+    async def remind(
+        context: Context,
+        text: Annotated[str, Field(description='What the user will read, such as "Call the vet".')],
+        schedule: Annotated[
+            str, Field(description='Such as "in 20 minutes", "at 7am" or "every Friday at 4pm".')
+        ],
+        timezone: Zone = None,
+        user_id: User = None,
+        agent_id: Agent = None,
+    ) -> dict[str, Any]:
+        """Set a reminder for the user. Tell them how its time was understood."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            made = await client.remind(text, schedule, timezone=timezone)
+        return made.model_dump(mode="json", include={"id", "schedule"})
+
+    @server.tool(annotations=_READS)
+    async def list_triggers(
+        context: Context, user_id: User = None, agent_id: Agent = None
+    ) -> list[dict[str, Any]]:
+        """The user's reminders and schedules. Those with spent_at fired in the last day or so."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            return [
+                each.model_dump(mode="json", include=_TRIGGER_FIELDS, exclude_none=True)
+                for each in await _own_triggers(client)
+            ]
+
+    @server.tool(annotations=_ERASES)
+    async def delete_trigger(
+        context: Context,
+        id: Annotated[str, Field(description="From list_triggers.")],
+        user_id: User = None,
+        agent_id: Agent = None,
+    ) -> dict[str, bool]:
+        """Cancel one of the user's reminders or schedules."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            if id not in (each.id for each in await _own_triggers(client)):
+                raise NotFoundError("names none of this user's triggers.", "id")
+            return {"deleted": await client.delete_trigger(id)}
+
     return server
+
+
+async def _own_triggers(client: AsyncClient) -> list[Trigger]:
+    if not client.scope.get("user_id"):
+        raise InvalidInputError("is needed.", "user_id")
+    return (await client.triggers(include_spent=True, first=MAX_PAGE)).nodes
 
 
 def _ids(client: AsyncClient) -> dict[str, Any]:

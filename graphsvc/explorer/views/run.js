@@ -6,9 +6,9 @@ import { badge, between, count, duration, firesOn, time, tone, words } from "../
 const POLL_MILLISECONDS = 1000;
 const USAGE = "usage { inputTokens outputTokens reasoningTokens totalTokens }";
 const RUN = `query($id: ID!) { run(id: $id) {
-  id status attempt input output error createdAt startedAt endedAt scheduledFor ${USAGE}
+  id status attempt input output error createdAt startedAt endedAt scheduledFor waitingFor wakesAt ${USAGE}
   scope { userId agentId } workflow { id name } trigger { id name type event schedule { description } }
-  steps { name output error attempt startedAt endedAt ${USAGE} }
+  steps { name output error skipped attempt startedAt endedAt ${USAGE} }
   checkpoints { type text createdAt } notifications { text at }
   deliveries { event status attempts error createdAt ${USAGE} hook { name action { type } } } } }`;
 
@@ -63,6 +63,7 @@ function page(run) {
       badge(run.status),
       isLive(run) && muted("Updates live"),
     ),
+    pause(run),
     figures({
       Took: duration(between(run.startedAt, run.endedAt)),
       Attempt: run.attempt,
@@ -74,6 +75,12 @@ function page(run) {
   ];
 }
 
+function pause({ waitingFor, wakesAt }) {
+  if (!waitingFor) return wakesAt && h("p", null, "A failed step is tried again on ", time(wakesAt));
+  const end = wakesAt && [", or until ", time(wakesAt)];
+  return h("p", null, "It waits at ", h("strong", null, waitingFor), " until it is resumed", end);
+}
+
 function timeline(run) {
   const tokens = ({ totalTokens }) => totalTokens > 0 && count(totalTokens, "token");
   const events = [
@@ -83,9 +90,9 @@ function timeline(run) {
       at: step.endedAt,
       kind: "Step",
       title: step.name,
-      tone: step.error ? "bad" : "good",
+      tone: step.skipped ? "idle" : step.error ? "bad" : "good",
       notes: [
-        duration(between(step.startedAt, step.endedAt)),
+        step.skipped ? "skipped" : duration(between(step.startedAt, step.endedAt)),
         tokens(step.usage),
         step.attempt > 1 && `attempt ${step.attempt}`,
       ],

@@ -3,13 +3,18 @@ import { ask, PAGE } from "../api.js";
 import { card, empty, field, h, link, muted, pagedTable, select, show } from "../dom.js";
 import { badge, between, duration, shortened, time, words } from "../format.js";
 
-const STATES = ["PENDING", "RUNNING", "SUCCESS", "ERROR", "CANCELLED"];
+const STATES = ["PENDING", "RUNNING", "WAITING", "SUCCESS", "ERROR", "CANCELLED"];
 const RUNS = `query($workflowId: ID, $triggerId: ID, $status: RunStatus, $after: String) {
   runs(workflowId: $workflowId, triggerId: $triggerId, status: $status, first: 25, after: $after) {
-    ${PAGE} nodes { id status error createdAt startedAt endedAt usage { totalTokens } workflow { name } } } }`;
+    ${PAGE} nodes { id status error waitingFor createdAt startedAt endedAt usage { totalTokens }
+                    workflow { name } } } }`;
 const COLUMNS = {
   Run: (run) => link("runs", run.id, run.workflow.name),
-  Status: (run) => [badge(run.status), " ", run.error && muted(shortened(run.error, 70))],
+  Status: (run) => [
+    badge(run.status),
+    " ",
+    muted(shortened(run.error ?? run.waitingFor ?? "", 70)),
+  ],
   Queued: (run) => time(run.createdAt),
   Took: (run) => duration(between(run.startedAt, run.endedAt)) ?? "–",
   Tokens: (run) => run.usage.totalTokens.toLocaleString(),

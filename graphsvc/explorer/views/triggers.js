@@ -18,7 +18,7 @@ import {
 import { duration, firesOn, percent, time, tone, words } from "../format.js";
 import { runList } from "./runs.js";
 
-const SHARED = "id name type event enabled nextFireAt workflow { id name }";
+const SHARED = "id name type event enabled userId nextFireAt workflow { id name }";
 const TRIGGERS = `query($type: TriggerType, $after: String) { triggers(type: $type, first: 25, after: $after) {
   ${PAGE} nodes { ${SHARED} schedule { description timezone } stats { runs successRate }
                   runs(first: 12) { nodes { status } } } } }`;
@@ -32,7 +32,7 @@ const READING = `query($text: String!, $timezone: String) {
 const COLUMNS = {
   Trigger: (each) => [
     link("triggers", each.id, each.name ?? each.workflow.name),
-    h("p.muted", null, firesOn(each)),
+    h("p.muted", null, firesOn(each), each.userId && ` · for ${each.userId}`),
   ],
   "Success rate": ({ stats }) =>
     stats.successRate == null
@@ -94,6 +94,7 @@ export async function triggerView({ id }) {
     Path: trigger.path && h("code", null, trigger.path),
     Starts: link("graph", workflow.id, workflow.name),
     Agent: trigger.agentId,
+    User: trigger.userId,
     Overlap: words(trigger.overlap),
     Input: json(trigger.input),
   });

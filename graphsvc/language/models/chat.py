@@ -12,19 +12,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import httpx
-from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+from pydantic import AliasPath, BaseModel, Field, NonNegativeInt, ValidationError
 
-from graphsvc.errors import SetupError, UnavailableError
+from graphsvc.errors import ModelError, SetupError
 from graphsvc.language.models.endpoints import route
 from graphsvc.language.models.usage import Usage, UsageMeter
 from graphsvc.language.text.secrets import masked
 from graphsvc.limits import MAX_TEXT_CHARS
+from graphsvc.retry_after import retry_after
 from graphsvc.settings import Settings
 from graphsvc.tracing import Tracing
 
 Message = Mapping[str, Any]
 
 RETRY_SECONDS = (0.5, 2)
+# A longer Retry-After is left to the caller, which can wait without holding a slot.
+MAX_PAUSE_SECONDS = 5
 
 _BUSY = (408, 429, 500, 502, 503, 504)
 # A chat template may open the thought itself, and a token limit may leave it unclosed.
@@ -55,6 +58,7 @@ class _Message(BaseModel):
 
 class _Choice(BaseModel):
     message: _Message
+    raw_message: dict[str, Any] = Field(validation_alias=AliasPath("message"))
     finish_reason: str | None = None
 
 
@@ -82,10 +86,14 @@ class _Completion(BaseModel):
 
 @dataclass(frozen=True)
 class Reply:
-    """Has text, or calls, or both. The model's reasoning is no part of the text."""
+    """Has text, or calls, or both. The model's reasoning is no part of the text.
+
+    `message` is as it came. Some models refuse a tool's result unless they get all of that back.
+    """
 
     text: str
     calls: Sequence[ToolCall]
+    message: Message
 
 
 class ChatModel:
@@ -137,6 +145,9 @@ class ChatModel:
         await self._client.aclose()
 
     def _masked(self, message: Message) -> Message:
+        """The model's own call of a tool goes back unchanged."""
+        if message.get("tool_calls"):
+            return message
         return {**message, "content": self.mask(message["content"])}
 
     async def _complete(
@@ -149,12 +160,14 @@ class ChatModel:
                 if tools and response.status_code in (400, 422) and "tool" in response.text.lower():
                     response = await self._post(url, body)
         except TimeoutError:
-            raise _failure(f"did not answer in {self._seconds:g} seconds") from None
+            raise _failure(f"did not answer in {self._seconds:g} seconds", 0) from None
         except httpx.HTTPError as error:
-            raise _failure(f"did not answer ({type(error).__name__})") from error
+            raise _failure(f"did not answer ({type(error).__name__})", 0) from error
         if not response.is_success:
             said = response.text.replace(self._key, "…") if self._key else response.text
-            raise _failure(f"answered HTTP {response.status_code}: {' '.join(said.split())[:300]}")
+            status = response.status_code
+            wait = retry_after(response.headers) if status in _BUSY or status >= 500 else None
+            raise _failure(f"answered HTTP {status}: {' '.join(said.split())[:300]}", wait)
         try:
             return _Completion.model_validate_json(response.content)
         except ValidationError as error:
@@ -163,9 +176,10 @@ class ChatModel:
     async def _post(self, url: httpx.URL, body: dict[str, Any]) -> httpx.Response:
         for pause in RETRY_SECONDS:
             response = await self._client.post(url, json=body)
-            if response.status_code not in _BUSY:
+            asked = retry_after(response.headers)
+            if response.status_code not in _BUSY or asked > MAX_PAUSE_SECONDS:
                 return response
-            await asyncio.sleep(pause)
+            await asyncio.sleep(max(pause, asked))
         return await self._client.post(url, json=body)
 
 
@@ -173,7 +187,8 @@ def _reply_in(choice: _Choice) -> Reply:
     content = choice.message.content or choice.message.refusal or ""
     if isinstance(content, list):
         content = "".join(part.text for part in content if part.type == "text")
-    reply = Reply(_THOUGHT.sub("", content).strip(), choice.message.tool_calls or ())
+    text = _THOUGHT.sub("", content).strip()
+    reply = Reply(text, choice.message.tool_calls or (), {"role": "assistant"} | choice.raw_message)
     if not (reply.text or reply.calls):
         ran_out = choice.finish_reason == "length"
         raise _failure("ran out of tokens before it answered" if ran_out else "gave an empty reply")
@@ -182,5 +197,5 @@ def _reply_in(choice: _Choice) -> Reply:
     return reply
 
 
-def _failure(what: str) -> UnavailableError:
-    return UnavailableError(f"The model at GRAPHSVC_LLM_URL {what}.")
+def _failure(what: str, wait: float | None = None) -> ModelError:
+    return ModelError(f"The model at GRAPHSVC_LLM_URL {what}.", wait)

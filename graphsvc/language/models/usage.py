@@ -30,13 +30,18 @@ class Usage:
 
     @property
     def attributes(self) -> dict[str, int]:
-        """As a span carries them."""
+        """For the one span that spent them, so that a sum over a trace counts them once."""
         return {
             "gen_ai.usage.input_tokens": self.input_tokens,
             "gen_ai.usage.output_tokens": self.output_tokens,
             "gen_ai.usage.total_tokens": self.total_tokens,
             "gen_ai.usage.reasoning.output_tokens": self.reasoning_tokens,
         }
+
+    @property
+    def subtotals(self) -> dict[str, int]:
+        """For a span whose descendants spent them."""
+        return {name.replace("gen_ai", "graphsvc"): n for name, n in self.attributes.items()}
 
 
 @dataclass

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from graphsvc.errors import UnavailableError
+from graphsvc.errors import ModelError, UnavailableError
 from graphsvc.language.changes import cues
 from graphsvc.language.changes.vocabulary import topic_of
 from graphsvc.language.models.chat import ChatModel
@@ -103,6 +103,7 @@ class Consolidator:
         try:
             reply = (await self._chat.reply(messages, meter)).text
         except UnavailableError as error:
+            gap = max(gap, error.retry_after or 0) if isinstance(error, ModelError) else gap
             log.warning("Consolidation waits %g seconds. %s", gap, error)
             await self._queue.spent_today(meter.usage.total_tokens)
             await self._queue.release(batch, gap, failed=True)

@@ -1,6 +1,7 @@
 """Upkeep: the periodic job that erases expired memories and digests old ones, under a lease."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -19,14 +20,18 @@ log = logging.getLogger(__name__)
 class UpkeepResult:
     erased: int
     digests: int
+    runs: int
 
 
 @dataclass(frozen=True)
 class Upkeep:
+    """`delete_runs` enforces the retention of runs, and gives the number that it deleted."""
+
     settings: Settings
     database: Database
     archiver: Archiver
     scheduler: AsyncIOScheduler
+    delete_runs: Callable[[], Awaitable[int]]
 
     async def run(self, *, if_due: bool = False) -> UpkeepResult | None:
         """None if another replica holds the lease, or has done the round that is due."""
@@ -41,13 +46,16 @@ class Upkeep:
             await self.database.write("upkeep.renew", holder=holder, until=now_ms() + lease_ms)
 
         async with periodic(self.scheduler, lease_ms / 3000, "renew the upkeep lease", renew):
+            runs = await self.delete_runs()
             erased = await self.archiver.erase_expired()
             before = datetime.now(UTC) - timedelta(days=self.settings.archive_days)
             digests = await self.archiver.digest(before)
         await self.database.write("upkeep.release", holder=holder, doneAt=now)
-        return UpkeepResult(erased, digests)
+        return UpkeepResult(erased, digests, runs)
 
     async def run_if_due(self) -> None:
         done = await self.run(if_due=True)
         if done and (done.erased or done.digests):
             log.info("Upkeep erased %d memories and made %d digests", done.erased, done.digests)
+        if done and done.runs:
+            log.info("Upkeep deleted %d old runs", done.runs)

@@ -1,5 +1,6 @@
 """From a phrase in plain language to its schedule."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -71,6 +72,8 @@ def _one_offs(clause: Clause, now: Now) -> list[datetime]:
             '3pm", "every day at 3pm" or "tomorrow at 3pm", with your own day and time.'
         )
     moments = moments or [*map(Coming, weekdays)] or [None]
+    if not part and moments in ([DaysAhead(0)], [None]):
+        times = _still_to_come(clause.all(Clock), times, now, is_today=moments != [None])
     if part == DayPart("night") and min(times) < DAWN:
         if moments != [DaysAhead(0)]:
             raise AmbiguousScheduleError(
@@ -81,6 +84,22 @@ def _one_offs(clause: Clause, now: Now) -> list[datetime]:
     if weekdays and {at.astimezone(now.zone).weekday() for at in found} != weekdays:
         raise InvalidScheduleError(f"{instant_text(found[0], now.zone, 0)} is not on that weekday.")
     return found
+
+
+def _still_to_come(
+    clocks: Sequence[Clock], times: list[int], now: Now, *, is_today: bool
+) -> list[int]:
+    """Said at 16:05, "today at 4:20" is 16:20. With no day, it could be tomorrow's 04:20 too."""
+    if len(clocks) != 1 or clocks[0].part or clocks[0].said.startswith("0"):
+        return times
+    later = max(clocks[0].readings)
+    if not times[0] <= now.seconds < later:
+        return times
+    if not is_today:
+        raise AmbiguousScheduleError(
+            f'"{clocks[0].said}" could be later today or tomorrow morning. Add am or pm.'
+        )
+    return [later]
 
 
 def _with_phase(phrase: Phrase) -> Phrase:

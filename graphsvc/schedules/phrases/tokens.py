@@ -29,6 +29,7 @@ _RESPELT = {
     r"(?<=\bat )(\d\d?)h(\d\d)\b": r"\1:\2",
     r"(?<=\bat )(\d\d?)h\b(?! intervals)": r"\1:00",
     r"(?<!utc)(?<!gmt) \+(?=\d\d:?\d\d\b)": " UTC+",
+    r"(?<=\d)([ap])\b(?![.'’]?m\b)": r"\1m",
     r"\bm-f\b": "Mon-Fri",
     r"(?<=day)['’]s\b": "s",
 }

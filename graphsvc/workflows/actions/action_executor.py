@@ -15,7 +15,8 @@ from graphsvc.store.database import Database
 from graphsvc.store.mapping import to_row
 from graphsvc.store.values import new_id, now_ms
 from graphsvc.workflows.actions.agent_turn import AgentTurnExecutor
-from graphsvc.workflows.actions.templates import TemplateVariables, fill, fill_url
+from graphsvc.workflows.actions.requests import build_request
+from graphsvc.workflows.actions.templates import TemplateVariables, fill
 from graphsvc.workflows.actions.webhooks import WebhookSender
 from graphsvc.workflows.records import Action, ActionType, HookEvent, Run
 
@@ -49,7 +50,7 @@ class ActionExecutor:
         """Returns the action's output."""
         match action.type:
             case ActionType.WEBHOOK:
-                return await self._post(action, context)
+                return await self._call(action, context)
             case ActionType.AGENT:
                 return await self._ask_agent(action.agent_id, _text(action, context), context)
             case ActionType.MEMORY:
@@ -58,19 +59,19 @@ class ActionExecutor:
                 return await self._notify(_text(action, context), context)
             case ActionType.LOG:
                 return _log(_text(action, context), context)
+            case ActionType.WAIT:
+                raise AssertionError("A wait is a transition, which the runner makes itself.")
             case _:
                 assert_never(action.type)
 
-    async def _post(self, action: Action, context: ActionContext) -> Any:
-        assert action.url, "check_action has required it"
+    async def _call(self, action: Action, context: ActionContext) -> Any:
         variables = context.all_variables
         payload = {
             "type": f"hook.{context.event.lower()}" if context.event else "step",
             "timestamp": context.at.isoformat(),
             "data": variables | {"text": fill(action.text or "", variables) or None},
         }
-        url = fill_url(action.url, variables)
-        return await self.webhooks.send(url, action.secret, context.id, payload)
+        return await self.webhooks.send(build_request(action, variables, payload), context.id)
 
     async def _ask_agent(self, agent_id: str | None, text: str, context: ActionContext) -> str:
         return await self.agent_turns.take(

@@ -145,8 +145,7 @@ class AgentTurnExecutor:
             reply = await self.chat.reply(messages, meter, model=agent.model, tools=tools)
             if not (run and tools and reply.calls):
                 break
-            calls = [call.model_dump() for call in reply.calls]
-            messages.append({"role": "assistant", "content": reply.text, "tool_calls": calls})
+            messages.append(reply.message)
             for call in reply.calls:
                 result = await self._use(run, call)
                 messages.append({"role": "tool", "tool_call_id": call.id, "content": result})

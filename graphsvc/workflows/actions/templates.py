@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from graphsvc.errors import ActionError
-from graphsvc.limits import MAX_TEXT_CHARS, MAX_URL_BYTES
+from graphsvc.limits import MAX_JSON_BYTES, MAX_TEXT_CHARS, MAX_URL_BYTES
 from graphsvc.workflows.records import Run, StepResult
 
 TemplateVariables = Mapping[str, Any]
@@ -19,6 +19,9 @@ def template_variables(
     run: Run, steps: Sequence[StepResult], step: StepResult | None
 ) -> dict[str, Any]:
     """`steps` have run so far. `step` is the current one, or the one that an event is about."""
+    # A step that was skipped, or that is being tried again, has not given the latest output.
+    current = step.name if step and not step.ended_at else None
+    taken = [each for each in steps if not each.skipped and each.name != current]
     return {
         "workflow": {"id": run.workflow_id, "name": run.workflow_name, "agentId": run.agent_id},
         "run": {
@@ -26,6 +29,7 @@ def template_variables(
             "status": run.status.value,
             "attempt": run.attempt,
             "userId": run.user_id,
+            "event": run.event,
             "output": run.output,
             "error": run.error,
         },
@@ -35,8 +39,11 @@ def template_variables(
             "output": step and step.output,
             "error": step and step.error,
         },
-        "steps": {each.name: {"output": each.output, "error": each.error} for each in steps},
-        "output": steps[-1].output if steps and run.output is None else run.output,
+        "steps": {
+            each.name: {"output": each.output, "error": each.error, "skipped": each.skipped}
+            for each in steps
+        },
+        "output": taken[-1].output if taken and run.output is None else run.output,
         "error": (step and step.error) or run.error,
     }
 
@@ -70,6 +77,25 @@ def fill(
 
 def fill_url(template: str, variables: TemplateVariables) -> str:
     return fill(template, variables, _in_url, MAX_URL_BYTES)
+
+
+def fill_json(template: Any, variables: TemplateVariables) -> Any:
+    """Fills in each string of a parsed JSON value, so no placeholder can change its structure."""
+    room = MAX_JSON_BYTES
+
+    def filled(value: Any) -> Any:
+        nonlocal room
+        if isinstance(value, dict):
+            return {key: filled(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(filled, value))
+        if isinstance(value, str):
+            value = fill(value, variables, limit=MAX_JSON_BYTES)
+            if (room := room - len(value)) < 0:
+                raise ActionError(f"The body is over the limit of {MAX_JSON_BYTES} characters.")
+        return value
+
+    return filled(template)
 
 
 def _in_url(value: str) -> str:

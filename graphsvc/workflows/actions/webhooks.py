@@ -1,27 +1,29 @@
 """Sends one webhook, signed as Standard Webhooks says, to an address that is allowed."""
 
 import asyncio
-import json
 import socket
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpcore
 import httpx
 from standardwebhooks import Webhook
 
-from graphsvc.errors import ActionError, GraphsvcError
+from graphsvc.errors import ActionError
 from graphsvc.limits import MAX_JSON_BYTES
-from graphsvc.memory.metadata import check_json
+from graphsvc.retry_after import retry_after
 from graphsvc.settings import Settings
+from graphsvc.workflows.actions.replies import output_of, reason_of
+from graphsvc.workflows.actions.requests import WebhookRequest
 from graphsvc.workflows.actions.ssrf_guard import SsrfGuard
 from graphsvc.workflows.signing import signing_key
 
 GONE = 410
-MAX_RETRY_AFTER_SECONDS = 86_400
+# For the body of an error. Its status is reported whether or not that arrives.
+REASON_SECONDS = 1
+MAX_REASON_BYTES = 16_384
 
 _NETWORK_ERRORS = OSError, httpcore.NetworkError, httpcore.ProtocolError, httpcore.TimeoutException
 
@@ -68,19 +70,18 @@ class WebhookSender:
             network_backend=_SsrfSafeBackend(SsrfGuard(settings.webhook_allow)),
         )
 
-    async def send(self, url: str, secret: str | None, id: str, payload: Any) -> Any:
-        """The reply's body: its JSON if it is JSON, else its text."""
-        target, now = httpx.URL(url), datetime.now(UTC)
-        body = json.dumps(payload, ensure_ascii=False)
+    async def send(self, request: WebhookRequest, id: str) -> Any:
+        """Returns the reply's body."""
+        target, now = request.url, datetime.now(UTC)
         headers = {
             "host": target.netloc.decode(),
-            "content-type": "application/json",
             "user-agent": "graphsvc",
+            **request.headers,
             "webhook-id": id,
             "webhook-timestamp": str(int(now.timestamp())),
         }
-        if secret:
-            headers["webhook-signature"] = Webhook(signing_key(secret)).sign(id, now, body)
+        if secret := request.signing_secret:
+            headers["webhook-signature"] = Webhook(signing_key(secret)).sign(id, now, request.body)
         where = httpcore.URL(
             scheme=target.raw_scheme, host=target.raw_host, port=target.port, target=target.raw_path
         )
@@ -89,12 +90,15 @@ class WebhookSender:
             async with (
                 asyncio.timeout(self._seconds),
                 self._pool.stream(
-                    "POST", where, headers=list(headers.items()), content=body.encode()
+                    request.method,
+                    where,
+                    headers=[(name, value.encode()) for name, value in headers.items()],
+                    content=request.body.encode() or None,
                 ) as response,
             ):
                 if not 200 <= response.status < 300:
-                    raise _status_error(target.host, response)
-                return await _body(response)
+                    raise await _status_error(request, response)
+                return output_of(await _body(response, MAX_JSON_BYTES), request)
         except TimeoutError:
             message = f"The webhook at {target.host} timed out after {self._seconds:g} seconds."
             raise ActionError(message, retry_after=0) from None
@@ -106,33 +110,27 @@ class WebhookSender:
         await self._pool.aclose()
 
 
-def _status_error(host: str, response: httpcore.Response) -> ActionError:
-    status = response.status
-    note = ", a redirect, which is not followed" if 300 <= status < 400 else ""
-    wait = _seconds_until(httpx.Headers(response.headers).get("retry-after", "0"))
+async def _status_error(request: WebhookRequest, response: httpcore.Response) -> ActionError:
+    status, note = response.status, "."
+    if 300 <= status < 400:
+        note = ", a redirect, which is not followed."
+    else:
+        with suppress(*_NETWORK_ERRORS):
+            async with asyncio.timeout(REASON_SECONDS):
+                reason = reason_of(await _body(response, MAX_REASON_BYTES), request)
+            note = f": {reason}" if reason else note
     return ActionError(
-        f"The webhook at {host} answered HTTP {status}{note}.",
-        retry_after=None if status == GONE else min(wait, MAX_RETRY_AFTER_SECONDS),
+        f"The webhook at {request.url.host} answered HTTP {status}{note}",
+        retry_after=None if status == GONE else retry_after(httpx.Headers(response.headers)),
         status=status,
     )
 
 
-def _seconds_until(retry_after: str) -> float:
-    try:
-        if retry_after.isdecimal():
-            return float(retry_after)
-        return (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
-    except (TypeError, ValueError):
-        return 0
-
-
-async def _body(response: httpcore.Response) -> Any:
+async def _body(response: httpcore.Response, limit: int) -> bytes:
+    """Reading stops once it is past the limit."""
     body = bytearray()
     async for chunk in response.aiter_stream():
         body += chunk
-        if len(body) > MAX_JSON_BYTES:
+        if len(body) > limit:
             break
-    with suppress(ValueError, RecursionError, GraphsvcError):
-        check_json(value := json.loads(body), MAX_JSON_BYTES, "output")
-        return value
-    return body[:MAX_JSON_BYTES].decode(errors="replace") or None
+    return bytes(body)

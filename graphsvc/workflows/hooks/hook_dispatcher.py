@@ -5,12 +5,12 @@ under a lease, executes each at least once under one id, and retries with backof
 """
 
 import asyncio
-import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple
+from weakref import WeakValueDictionary
 
-from graphsvc.errors import ActionError, SetupError, UnavailableError
+from graphsvc.errors import ActionError
 from graphsvc.jobs import GRACE_SECONDS, log_errors, stop_tasks
 from graphsvc.language.models.usage import UsageMeter
 from graphsvc.settings import Settings
@@ -18,6 +18,7 @@ from graphsvc.store.database import Database, Row
 from graphsvc.store.values import now_ms
 from graphsvc.tracing import Tracing
 from graphsvc.workflows.actions.action_executor import ActionContext, ActionExecutor, error_message
+from graphsvc.workflows.actions.retries import delivery_gap
 from graphsvc.workflows.actions.templates import template_variables
 from graphsvc.workflows.actions.webhooks import GONE
 from graphsvc.workflows.records import Delivery, DeliveryStatus, Hook, Run, RunStatus, StepResult
@@ -39,6 +40,9 @@ class HookDispatcher:
         self._executor: ActionExecutor | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_flight: dict[tuple[str, int], Delivery] = {}
+        # Concurrent claims can each see the same capacity, so these limits hold the surplus back.
+        self._slots = asyncio.Semaphore(MAX_IN_FLIGHT)
+        self._hook_slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._renewing = asyncio.Lock()
         self._last_of_run: dict[str, asyncio.Event] = {}
         self.due = asyncio.Event()
@@ -105,7 +109,9 @@ class HookDispatcher:
             if before:
                 await before.wait()
             asyncio.get_running_loop().call_later(HEAD_START_SECONDS, let_next_start)
-            await self._attempt(executor, delivery, meter)
+            slots = self._hook_slots.setdefault(delivery.hook_id, asyncio.Semaphore(MAX_PER_HOOK))
+            async with slots, self._slots:
+                await self._attempt(executor, delivery, meter)
         except Exception as error:
             failure = error
         finally:
@@ -134,14 +140,14 @@ class HookDispatcher:
         )
         with self._tracing.span(f"hook {hook.name or hook.event}", "tool", run_id=run.id) as span:
             await executor.execute(hook.action, context)
-            span.set(meter.usage.attributes)
+            span.set(meter.usage.subtotals)
 
     async def _record_outcome(
         self, delivery: Delivery, meter: UsageMeter, failure: Exception | None
     ) -> None:
         if isinstance(failure, ActionError) and failure.status == GONE:
             await self._database.write("hooks.disable", id=delivery.hook_id)
-        wait = self._wait_after(failure, delivery.tries) if failure else None
+        wait = delivery_gap(failure, delivery.tries, self._backoff) if failure else None
         failed = DeliveryStatus.FAILED if wait is None else DeliveryStatus.PENDING
         await self._database.write(
             "hooks.record_outcome",
@@ -152,13 +158,3 @@ class HookDispatcher:
             dueAt=None if wait is None else now_ms() + int(wait * 1000),
             usage=astuple(meter.usage),
         )
-
-    def _wait_after(self, failure: Exception, tries: int) -> float | None:
-        """The seconds until the next attempt, or None if there is to be none."""
-        transient = isinstance(failure, UnavailableError) and not isinstance(failure, SetupError)
-        least = (
-            failure.retry_after if isinstance(failure, ActionError) else 0 if transient else None
-        )
-        if least is None or tries > len(self._backoff):
-            return None
-        return max(least, self._backoff[tries - 1] * random.uniform(1, 1.2))

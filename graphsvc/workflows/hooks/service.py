@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from graphsvc.errors import ConflictError, LimitExceededError, NotFoundError
+from graphsvc.errors import ConflictError, InvalidInputError, LimitExceededError, NotFoundError
 from graphsvc.limits import (
     MAX_HOOKS,
     check_id,
@@ -16,7 +16,7 @@ from graphsvc.store.database import Database, Transaction
 from graphsvc.store.mapping import to_row
 from graphsvc.store.values import now_ms
 from graphsvc.workflows.actions.validation import check_action
-from graphsvc.workflows.records import Delivery, DeliveryStatus, Hook
+from graphsvc.workflows.records import ActionType, Delivery, DeliveryStatus, Hook
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,8 @@ class HookService:
 def _hook_row(hook: Hook, prefix: str) -> dict[str, Any]:
     check_id(hook.name, f"{prefix}name")
     check_ids(hook.steps or (), f"{prefix}steps")
+    if hook.action.type is ActionType.WAIT:
+        raise InvalidInputError("is WAIT, which only a step can be.", f"{prefix}action.type")
     check_action(hook.action, f"{prefix}action")
     values = asdict(hook) | {"event": hook.event.value}
     return to_row(workflow_models.Hook, uid=hook.id, **values)

@@ -3,30 +3,36 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 from graphsvc.errors import UnavailableError
-from graphsvc.memory.hashes import digest
 from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase
 from graphsvc.memory.lifecycle.summaries import MAX_WORDS, Source, Summariser, shortened
 from graphsvc.memory.records import Layer, NewMemory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.derived import DerivedDrafter, store_derived
 from graphsvc.memory.write.drafts import Draft
-from graphsvc.store.database import Row, Transaction
+from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.lock_queue import LockKey
 from graphsvc.store.values import now_ms
 from graphsvc.workflows.records import Checkpoint, CheckpointType, Run, RunStatus
+from graphsvc.workflows.runs.lesson_drafts import DraftsMissingError, LessonDrafts
+from graphsvc.workflows.runs.patterns import patterns_of
 from graphsvc.workflows.runs.transitions import Transition
 
 log = logging.getLogger(__name__)
 
-# The models run under the run's lock, so they have a time limit.
+# A transition waits for the models, so they have a time limit.
 MODEL_SECONDS = 8
 POSTPONED_MODEL_SECONDS = 60
 RETRY_SECONDS = 15
 RECURS = 2
-NAMES_SHOWN = 12
+
+T = TypeVar("T")
 
 _LESSONS = CheckpointType.INSIGHT, CheckpointType.DECISION, CheckpointType.ERROR
 _OUTCOMES = {
@@ -36,53 +42,95 @@ _OUTCOMES = {
 }
 
 
+@dataclass(frozen=True)
+class Lessons:
+    """`drafts` are empty if a model failed. `working` are the memories that they replace."""
+
+    drafts: Sequence[Draft]
+    working: Sequence[Row] = ()
+
+
 class RunLearner:
-    def __init__(self, drafter: DerivedDrafter, summariser: Summariser) -> None:
+    def __init__(self, database: Database, drafter: DerivedDrafter, summariser: Summariser) -> None:
+        self._database = database
         self._drafter = drafter
         self._summariser = summariser
         self._hung_until = 0.0
 
-    async def follow(self, transaction: Transaction, transition: Transition) -> None:
-        """A model's failure never fails the transition. The lessons are postponed instead."""
-        run = transition.run
+    async def transact(self, work: Callable[[Transaction, LessonDrafts], Awaitable[T]]) -> T:
+        """Commit `work`, and run it again whenever it lacks drafts."""
+        drafts = LessonDrafts()
+        while True:
+            with suppress(DraftsMissingError):
+                return await self._database.transact(lambda each: work(each, drafts))
+            await drafts.make_missing()
+
+    async def prepare(
+        self, transaction: Transaction, transition: Transition, drafts: LessonDrafts
+    ) -> Lessons | None:
+        """What the transition adds to memory. Call it before the transition is written."""
+        run, added = transition.run, transition.checkpoints
         if transition.ends:
-            # An agent's runs end a few at a time, so they must not each wait for a hung model.
-            is_hung = time.monotonic() < self._hung_until
-            await self.learn(transaction, run, 0 if is_hung else MODEL_SECONDS)
-            if run.status is not RunStatus.CANCELLED and not run.is_private:
-                await self._count(transaction, run)
-        elif transition.checkpoints:
-            notes = [
-                _memory(run, each, Layer.WORKING, "checkpoint") for each in transition.checkpoints
-            ]
-            if drafts := await self._draft(run.scope, notes, MODEL_SECONDS):
-                await store_derived(transaction, run.scope, drafts)
+            return await self._lessons(transaction, run, added, drafts)
+        if not added:
+            return None
+        notes = [_memory(run, each, Layer.WORKING, "checkpoint") for each in added]
+        make = partial(self._draft, run.scope, notes)
+        return Lessons(drafts.get((run.id, *_contents(added)), make))
 
-    async def learn(self, transaction: Transaction, run: Run, seconds: float) -> None:
-        """Turn an ended run's checkpoints into lessons, or else mark the run for another try."""
-        if not (run.checkpoint_count or run.error):
-            return
-        (row,) = await transaction.run("learn.notes", id=run.id, scopeKey=run.scope.key)
-        checkpoints = list(map(Checkpoint.of, row["checkpoints"]))
-        lessons = [
-            await asyncio.to_thread(self._summary, run, checkpoints),
-            *(
-                _memory(run, each, Layer.GRAPH, "step_reflection")
-                for each in checkpoints
-                if each.type in _LESSONS
-            ),
-        ]
-        if drafts := await self._draft(run.scope.lasting, lessons, seconds):
-            await store_derived(transaction, run.scope, drafts)
-        else:
-            await transaction.run("learn.postpone", id=run.id, at=now_ms() + RETRY_SECONDS * 1000)
-        if row["working"]:
-            await erase(list(map(MemoryRef.of, row["working"])), transaction)
+    async def follow(
+        self,
+        transaction: Transaction,
+        transition: Transition,
+        lessons: Lessons | None,
+        drafts: LessonDrafts,
+    ) -> None:
+        """A model's failure never fails the transition. The lessons are postponed instead."""
+        if transition.ends:
+            await _store(transaction, transition.run, lessons)
+            await self._count(transaction, transition, drafts)
+        elif lessons and lessons.drafts:
+            await store_derived(transaction, transition.run.scope, lessons.drafts)
 
-    async def learn_postponed(self, id: str, transaction: Transaction) -> None:
+    async def learn_postponed(self, id: str) -> None:
         """Does nothing if another replica has claimed the run's lessons first."""
-        for row in await transaction.run("learn.claim_postponed", id=id, now=now_ms()):
-            await self.learn(transaction, Run.of(row["run"]), POSTPONED_MODEL_SECONDS)
+
+        async def work(transaction: Transaction, drafts: LessonDrafts) -> None:
+            for row in await transaction.run("learn.claim_postponed", id=id, now=now_ms()):
+                run = Run.of(row["run"])
+                lessons = await self._lessons(transaction, run, (), drafts, is_postponed=True)
+                drafts.require()
+                await _store(transaction, run, lessons)
+
+        await self.transact(work)
+
+    async def _lessons(
+        self,
+        transaction: Transaction,
+        run: Run,
+        added: Sequence[Checkpoint],
+        drafts: LessonDrafts,
+        *,
+        is_postponed: bool = False,
+    ) -> Lessons | None:
+        if not (run.checkpoint_count or run.error):
+            return None
+        (row,) = await transaction.run("learn.notes", id=run.id, scopeKey=run.scope.key)
+        checkpoints = [*map(Checkpoint.of, row["checkpoints"]), *added]
+
+        async def make() -> list[Draft]:
+            lessons = [
+                await asyncio.to_thread(self._summary, run, checkpoints),
+                *(
+                    _memory(run, each, Layer.GRAPH, "step_reflection")
+                    for each in checkpoints
+                    if each.type in _LESSONS
+                ),
+            ]
+            return await self._draft(run.scope.lasting, lessons, is_postponed=is_postponed)
+
+        key = run.id, run.status, run.error, *_contents(checkpoints)
+        return Lessons(drafts.get(key, make), row["working"])
 
     def _summary(self, run: Run, checkpoints: Sequence[Checkpoint]) -> NewMemory:
         name = shortened(" ".join(run.workflow_name.split()), 20)
@@ -108,29 +156,38 @@ class RunLearner:
             metadata={"runId": run.id, "status": run.status.value},
         )
 
-    async def _count(self, transaction: Transaction, run: Run) -> None:
-        patterns = [_pattern(run.agent_id, "failure", [name]) for name in sorted(run.failed)]
-        if run.path:
-            patterns.append(_pattern(run.agent_id, "sequence", run.path))
-        if not patterns:
+    async def _count(
+        self, transaction: Transaction, transition: Transition, drafts: LessonDrafts
+    ) -> None:
+        run = transition.run
+        if not (patterns := patterns_of(run, is_declared=bool(transition.before.steps_json))):
             return
         won = run.status is RunStatus.SUCCESS
         scope = Scope(agent_id=run.agent_id)
         for row in await transaction.run("learn.count", patterns=patterns, won=won, recurs=RECURS):
             # The counts are no part of what is embedded, so that later runs need no model.
             gist = NewMemory(text=row["gist"], layer=Layer.PATTERNS, kind="pattern")
-            if drafts := await self._draft(scope, [gist], MODEL_SECONDS, deduplicate=False):
-                (memory,) = await store_derived(transaction, scope, drafts)
+            make = partial(self._draft, scope, [gist], deduplicate=False)
+            if made := drafts.get(row["key"], make):
+                (memory,) = await store_derived(transaction, scope, made)
                 await transaction.run("learn.link_memory", key=row["key"], memory=memory.id)
 
     async def _draft(
-        self, scope: Scope, memories: list[NewMemory], seconds: float, *, deduplicate: bool = True
+        self,
+        scope: Scope,
+        memories: list[NewMemory],
+        *,
+        is_postponed: bool = False,
+        deduplicate: bool = True,
     ) -> list[Draft]:
+        # Once a model has hung, the transitions that follow do not each wait for it.
+        if not is_postponed and time.monotonic() < self._hung_until:
+            return []
         try:
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(POSTPONED_MODEL_SECONDS if is_postponed else MODEL_SECONDS):
                 return await self._drafter.draft(scope, memories, deduplicate=deduplicate)
         except (UnavailableError, TimeoutError) as error:
-            if seconds and isinstance(error, TimeoutError):
+            if isinstance(error, TimeoutError):
                 self._hung_until = time.monotonic() + RETRY_SECONDS
             log.warning("A run's %s is not in memory yet: %r", memories[0].kind, error)
             return []
@@ -150,20 +207,17 @@ def _memory(run: Run, checkpoint: Checkpoint, layer: Layer, kind: str) -> NewMem
     return NewMemory(text=checkpoint.text, layer=layer, kind=kind, metadata=metadata)
 
 
-def describe_pattern(kind: str, names: str) -> str:
-    """What a pattern's vector is made from."""
-    if kind == "failure":
-        return f"The step {names} keeps failing, and has failed with an error in several runs."
-    return f"The usual steps are {names}, and runs with them succeeded at this rate."
+def _contents(checkpoints: Sequence[Checkpoint]) -> list[tuple[CheckpointType, str]]:
+    return [(each.type, each.text) for each in checkpoints]
 
 
-def _pattern(agent_id: str, kind: str, steps: Sequence[str]) -> Row:
-    names = " → ".join(steps[:NAMES_SHOWN]) + " → …" * (len(steps) > NAMES_SHOWN)
-    return {
-        "key": digest(agent_id, kind, list(steps)),
-        "agentId": agent_id,
-        "kind": kind,
-        "steps": list(steps),
-        "gist": describe_pattern(kind, names),
-        "names": names,
-    }
+async def _store(transaction: Transaction, run: Run, lessons: Lessons | None) -> None:
+    """Store an ended run's lessons, or else mark the run for another try."""
+    if lessons is None:
+        return
+    if lessons.drafts:
+        await store_derived(transaction, run.scope, lessons.drafts)
+    else:
+        await transaction.run("learn.postpone", id=run.id, at=now_ms() + RETRY_SECONDS * 1000)
+    if lessons.working:
+        await erase(list(map(MemoryRef.of, lessons.working)), transaction)

@@ -6,12 +6,13 @@ from typing import Any
 
 from graphsvc.errors import NotFoundError
 from graphsvc.store import workflow_models
-from graphsvc.store.database import Database, Row, Transaction
+from graphsvc.store.database import Row, Transaction
 from graphsvc.store.mapping import to_changes, to_row
 from graphsvc.store.values import new_id, now_ms
 from graphsvc.workflows.hooks.hook_dispatcher import HookDispatcher
-from graphsvc.workflows.records import Delivery, Run, RunStatus
+from graphsvc.workflows.records import Delivery, Run
 from graphsvc.workflows.runs.learning import RunLearner, locks_of
+from graphsvc.workflows.runs.lesson_drafts import LessonDrafts
 from graphsvc.workflows.runs.transitions import Transition
 from graphsvc.workflows.triggers.firing import after_run
 
@@ -19,15 +20,14 @@ Change = Callable[[Transition], None]
 
 _STORED_FIELDS = (
     "attempt started_at ended_at stepped_at lease_until lease_ms lapses step_count "
-    "checkpoint_count path failed steps_json output error is_private"
+    "checkpoint_count tries retried wake_at path failed steps_json output error is_private"
 ).split()
 
 
 class RunStore:
     """`listeners` are called for each transition that this replica makes, once it is committed."""
 
-    def __init__(self, database: Database, learner: RunLearner, dispatcher: HookDispatcher) -> None:
-        self._database = database
+    def __init__(self, learner: RunLearner, dispatcher: HookDispatcher) -> None:
         self._learner = learner
         self._dispatcher = dispatcher
         self.listeners: list[Callable[[Transition], None]] = []
@@ -43,6 +43,10 @@ class RunStore:
         if not transitions:
             raise NotFoundError("names no run.", "runId")
         return transitions[0]
+
+    async def change_all(self, ids: Sequence[str], change: Change) -> list[Transition]:
+        """In one transaction. An id that names no run is passed over."""
+        return await self._commit("runs.lock_all", {"ids": list(ids)}, change) if ids else []
 
     async def claim(self, queue: str, count: int, lease_ms: int) -> list[Run]:
         """Claim the oldest runs of the queue. If another caller gets them first, try the next."""
@@ -61,11 +65,15 @@ class RunStore:
         change: Change,
         also: Callable[[Transaction], Awaitable[None]] | None = None,
     ) -> list[Transition]:
-        async def work(transaction: Transaction) -> tuple[list[Transition], Sequence[Row]]:
+        async def work(
+            transaction: Transaction, drafts: LessonDrafts
+        ) -> tuple[list[Transition], Sequence[Row]]:
             rows = await transaction.run(query, **choice)
             transitions = [Transition(Run.of(row["run"]), row["followed"]) for row in rows]
             for transition in transitions:
                 change(transition)
+            lessons = [await self._learner.prepare(transaction, e, drafts) for e in transitions]
+            drafts.require()
             await transaction.queue(
                 lock for transition in transitions for lock in locks_of(transition)
             )
@@ -84,13 +92,14 @@ class RunStore:
                 capacity=self._dispatcher.capacity(),
                 now=now_ms(),
             )
-            for transition in made:
-                await self._learner.follow(transaction, transition)
+            for transition, prepared in zip(transitions, lessons, strict=True):
+                await self._learner.follow(transaction, transition, prepared, drafts)
                 if transition.ends:
                     await after_run(transaction, transition.run, transition.is_followed)
+            drafts.require()
             return transitions, taken
 
-        transitions, taken = await self._database.transact(work)
+        transitions, taken = await self._learner.transact(work)
         self._dispatcher.take([Delivery.of(row["delivery"]) for row in taken])
         for transition in transitions:
             for listener in self.listeners:
@@ -103,7 +112,7 @@ def _row(transition: Transition) -> dict[str, Any]:
     changes = to_changes(
         workflow_models.Run,
         status=run.status.value,
-        queue=run.queue if run.status is RunStatus.PENDING else None,
+        queue=run.queue if transition.is_queued else None,
         **asdict(run.usage),
         **{
             name: getattr(run, name)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
 
 from graphsvc.errors import ActionError, ConflictError, NotFoundError
 from graphsvc.jobs import GRACE_SECONDS, log_errors, stop_tasks
@@ -14,25 +13,16 @@ from graphsvc.store.database import Database
 from graphsvc.store.values import now_ms
 from graphsvc.tracing import Tracing
 from graphsvc.workflows.actions.action_executor import ActionContext, ActionExecutor, error_message
+from graphsvc.workflows.actions.retries import step_gap
 from graphsvc.workflows.actions.templates import template_variables
+from graphsvc.workflows.conditions.evaluation import holds
 from graphsvc.workflows.hooks.hook_dispatcher import HookDispatcher
-from graphsvc.workflows.records import (
-    SERVICE_QUEUE,
-    ActionType,
-    CheckpointType,
-    Run,
-    Step,
-    StepResult,
-    steps_from_json,
-)
+from graphsvc.workflows.records import Run, RunStatus, Step, StepResult, steps_from_json
 from graphsvc.workflows.repository import WorkflowRepository
-from graphsvc.workflows.runs.run_store import RunStore
+from graphsvc.workflows.runs.fair_share import FairShare, Share
+from graphsvc.workflows.runs.run_store import Change, RunStore
 from graphsvc.workflows.runs.spans import describe_step
 from graphsvc.workflows.runs.transitions import Transition
-
-# A step holds a slot while it waits to retry, so it gives up far sooner than a hook.
-STEP_RETRIES = 2
-MAX_STEP_WAIT_SECONDS = 60
 
 Lease = tuple[str, int]
 
@@ -57,8 +47,10 @@ class Runner:
         self.queued = queued
         self._lease_ms = int(settings.lease_seconds * 1000)
         self._tasks: dict[Lease, asyncio.Task[None]] = {}
+        self._shares: dict[Lease, Share] = {}
+        self._fair_share = FairShare(database)
+        self._has_backlog = False
         self._executing: set[Lease] = set()
-        self._slot_freed = asyncio.Event()
         self._stopping = False
 
     @property
@@ -67,16 +59,20 @@ class Runner:
         return sorted(self._tasks)
 
     async def claim(self) -> None:
-        """Claim runs until none is left, waiting for a slot whenever all are taken."""
-        while self._settings.max_runs:
-            while not (free := self._settings.max_runs - len(self._tasks)):
-                self._slot_freed.clear()
-                await self._slot_freed.wait()
-            runs = await self._run_store.claim(SERVICE_QUEUE, free, self._lease_ms)
-            for run in runs:
-                task = self._tasks[run.id, run.attempt] = asyncio.create_task(self._run(run))
-                task.add_done_callback(partial(self._done, (run.id, run.attempt)))
-            if len(runs) < free:
+        """Claim the runs that may start now. It is called again whenever a slot is freed."""
+        self._has_backlog = True
+        while (free := self._settings.max_runs - len(self._tasks)) > 0:
+            queued = await self._fair_share.queued(free)
+            chosen = self._fair_share.choose(queued, self._shares.values(), self._settings.max_runs)
+            claims = await self._run_store.change_all(chosen, lambda e: e.claim(self._lease_ms))
+            for run in [each.run for each in claims if each.is_visible]:
+                lease = run.id, run.attempt
+                self._shares[lease] = queued[run.id]
+                self._tasks[lease] = asyncio.create_task(self._run(run))
+                self._tasks[lease].add_done_callback(partial(self._done, lease))
+            if len(chosen) == len(queued) < free:
+                self._has_backlog = False
+            if not (chosen and self._has_backlog):
                 return
 
     async def renew(self) -> None:
@@ -91,11 +87,11 @@ class Runner:
             self._tasks[lease].cancel()
 
     def on_transition(self, transition: Transition) -> None:
-        """A run that was cancelled stops at once, and the runs that its end started are claimed."""
+        """A run that was cancelled stops at once, and the runs that it has queued are claimed."""
         if transition.ends:
             self.abandon((transition.run.id, transition.run.attempt))
-            if transition.is_followed:
-                self.queued.set()
+        if transition.is_queued or (transition.ends and transition.is_followed):
+            self.queued.set()
 
     async def close(self) -> None:
         """Give the current steps a grace period, and then release their runs to other replicas."""
@@ -103,74 +99,65 @@ class Runner:
         leases = self.leases
         await stop_tasks(self._tasks.values(), GRACE_SECONDS)
         with log_errors("hand runs back"):
-            for id, attempt in leases:
+            for lease in leases:
                 with suppress(ConflictError, NotFoundError):
-                    await self._run_store.change(id, partial(_release, attempt))
+                    release = partial(_as_holder, lease, Transition.release)
+                    await self._run_store.change(lease[0], release)
 
     def _done(self, lease: Lease, _: object) -> None:
-        del self._tasks[lease]
-        self._slot_freed.set()
+        del self._tasks[lease], self._shares[lease]
+        if self._has_backlog:
+            self.queued.set()
 
     async def _run(self, run: Run) -> None:
+        lease = run.id, run.attempt
         with log_errors(f"run {run.id}"), suppress(ConflictError, NotFoundError):
-            steps = steps_from_json(run.steps_json)
             results: list[StepResult] = []
             if run.step_count:
                 (results,) = await WorkflowRepository(self._database).steps_of([run.id])
-            for step in steps[len(results) :]:
-                if self._stopping or run.status.has_ended:
+            for step in steps_from_json(run.steps_json)[run.step_index :]:
+                if self._stopping or run.status is not RunStatus.RUNNING:
                     return
-                results.append(await self._execute_step(run, step, results))
-                record = partial(_record, run.attempt, step, results[-1], step is steps[-1])
-                run = (await self._run_store.change(run.id, record)).run
+                self._executing.add(lease)
+                try:
+                    change = await self._take_step(run, step, results)
+                finally:
+                    self._executing.discard(lease)
+                transition = await self._run_store.change(
+                    run.id, partial(_as_holder, lease, change)
+                )
+                run, results = transition.run, results + transition.steps
 
-    async def _execute_step(
-        self, run: Run, step: Step, results: Sequence[StepResult]
-    ) -> StepResult:
+    async def _take_step(self, run: Run, step: Step, results: Sequence[StepResult]) -> Change:
+        """Execute the step, and give the change that records its outcome."""
         variables = template_variables(run, results, StepResult(step.name))
-        context = ActionContext(f"{run.id}-{len(results)}", run, variables, datetime.now(UTC))
-        output = error = None
-        self._executing.add((run.id, run.attempt))
+        context = ActionContext(f"{run.id}-{run.step_index}", run, variables, datetime.now(UTC))
+        try:
+            if step.when and not await holds(step.when, context.all_variables):
+                skipped = StepResult(step.name, skipped=True)
+                return lambda each: each.end_step(skipped, variables["output"])
+        except ActionError as failure:
+            failed = StepResult(step.name, error=str(failure))
+            return lambda each: each.end_step(failed)
+        return Transition.wait if step.waits else await self._execute(step, context)
+
+    async def _execute(self, step: Step, context: ActionContext) -> Change:
+        run, output, error, gap = context.run, None, None, None
         with self._tracing.span(f"step {step.name}", "tool", run_id=run.id) as span:
             try:
-                if not results:
+                if not run.step_count:
                     await self._dispatcher.wait_for_run(run.id)
-                output = await self._execute_with_retries(step, context)
+                output = await self._executor.execute(step.action, context)
             except Exception as failure:
                 error = error_message(failure)
-            finally:
-                self._executing.discard((run.id, run.attempt))
+                gap = step_gap(failure, step.retry, run.tries, self._settings.webhook_retry_seconds)
             result = StepResult(step.name, output, error, context.meter.usage)
             describe_step(span, run, result)
-        return result
-
-    async def _execute_with_retries(self, step: Step, context: ActionContext) -> Any:
-        for gap in self._settings.webhook_retry_seconds[:STEP_RETRIES]:
-            try:
-                return await self._executor.execute(step.action, context)
-            except ActionError as error:
-                permanent = error.status and error.status < 500 and error.status not in (408, 429)
-                wait = error.retry_after
-                if wait is None or wait > MAX_STEP_WAIT_SECONDS or permanent:
-                    raise
-            await asyncio.sleep(max(gap, wait))
-        return await self._executor.execute(step.action, context)
+        if gap is None:
+            return lambda each: each.end_step(result)
+        return lambda each: each.retry_later(result, gap)
 
 
-def _record(
-    attempt: int, step: Step, result: StepResult, is_last: bool, transition: Transition
-) -> None:
-    transition.require_running(attempt)
-    transition.report(result)
-    if result.error is not None:
-        transition.finish(None, f"Step {step.name} failed: {result.error}")
-        return
-    if step.action.type == ActionType.AGENT:
-        transition.note_if_room(CheckpointType.OUTPUT, result.output)
-    if is_last:
-        transition.finish(result.output, None)
-
-
-def _release(attempt: int, transition: Transition) -> None:
-    transition.require_running(attempt)
-    transition.release()
+def _as_holder(lease: Lease, change: Change, transition: Transition) -> None:
+    transition.require_running(lease[1])
+    change(transition)

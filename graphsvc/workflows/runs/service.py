@@ -31,6 +31,7 @@ from graphsvc.workflows.runs.transitions import Transition
 
 ERASED = "[erased]"
 BATCH_SIZE = 200
+CHANGES_PER_BATCH = 50
 
 
 class RunService:
@@ -124,6 +125,23 @@ class RunService:
 
         return (await self._change(id, note)).checkpoints[0]
 
+    async def resume(self, id: str, output: Any, step: str | None) -> Run:
+        check_json(output, MAX_JSON_BYTES, "output")
+        check_id(step, "step")
+        return (await self._change(id, lambda each: each.resume(output, step))).run
+
+    async def wake_due(self) -> None:
+        """End the waits, and the gaps before retries, whose time has come."""
+        while rows := await self._database.read(
+            "runs.to_wake", now=now_ms(), limit=CHANGES_PER_BATCH
+        ):
+            await self._run_store.change_all([row["id"] for row in rows], Transition.wake)
+
+    async def cancel_open(self, workflow_id: str) -> None:
+        """Cancel the workflow's runs that are open now."""
+        rows = await self._database.read("runs.open_of_workflow", id=workflow_id)
+        await self._change_each([row["id"] for row in rows], _cancel_if_open)
+
     async def cancel(self, id: str) -> Run:
         return (await self._change(id, Transition.cancel)).run
 
@@ -150,10 +168,15 @@ class RunService:
         await self._database.transact(work)
 
     async def erase_text(self, scope: Scope) -> None:
-        """Erase the text of the runs that have all the scope's ids. States and counts stay."""
+        """Erase the text of the runs that have all the scope's ids. States and counts stay.
+
+        The service's open runs of a user are cancelled, since they would store more of that user.
+        """
         after = ""
         while rows := await self._database.read("runs.within", within=scope.within(), after=after):
             ids = [row["id"] for row in rows]
+            if scope.user_id:
+                await self._change_each([row["id"] for row in rows if row["isOpen"]], _cancel_alone)
             for part in chunked(ids, BATCH_SIZE):
                 await self._database.write("runs.erase", ids=part, gone=ERASED)
             after = ids[-1]
@@ -165,9 +188,24 @@ class RunService:
 
         return (await self._change(id, checked)).run
 
+    async def _change_each(self, ids: list[str], change: Change) -> None:
+        for part in chunked(ids, CHANGES_PER_BATCH):
+            await self._run_store.change_all(part, change)
+
     async def _change(self, id: str, change: Change) -> Transition:
         check_id(id, "runId")
         return await self._run_store.change(id, change)
+
+
+def _cancel_if_open(transition: Transition) -> None:
+    if not transition.run.status.has_ended:
+        transition.cancel()
+
+
+def _cancel_alone(transition: Transition) -> None:
+    """Starts none of the runs that follow its end."""
+    transition.is_followed = False
+    _cancel_if_open(transition)
 
 
 def _check_usage(usage: Usage) -> None:

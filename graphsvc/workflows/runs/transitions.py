@@ -5,15 +5,18 @@ from datetime import UTC, datetime
 from typing import Any
 
 from graphsvc.errors import ConflictError, LimitExceededError
+from graphsvc.language.models.usage import Usage
 from graphsvc.limits import MAX_INT, MAX_RUN_ENTRIES, MAX_STEPS, MAX_TEXT_CHARS
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.store.values import new_id, now_ms
 from graphsvc.workflows.records import (
+    ActionType,
     Checkpoint,
     CheckpointType,
     HookEvent,
     Run,
     RunStatus,
+    Step,
     StepResult,
     steps_from_json,
 )
@@ -43,6 +46,11 @@ class Transition:
         return self.run.status.has_ended and not self.before.status.has_ended
 
     @property
+    def is_queued(self) -> bool:
+        """Whether the run can now be claimed."""
+        return self.run.status is RunStatus.PENDING and self.run.wake_at is None
+
+    @property
     def is_visible(self) -> bool:
         """Whether subscribers are told of it."""
         return bool(self.steps or self.checkpoints) or self.run.status != self.before.status
@@ -63,7 +71,7 @@ class Transition:
 
     def claim(self, lease_ms: int) -> None:
         """Does nothing if another caller has claimed it first."""
-        if self.run.status is not RunStatus.PENDING:
+        if not self.is_queued:
             return
         if self.run.attempt == 0:
             self.events.append(Event(HookEvent.PRE_EXECUTION))
@@ -96,23 +104,70 @@ class Transition:
         run = self.run
         if not key_scope.allows({"agentId": run.agent_id, "workflowId": run.workflow_id}):
             self._set(is_private=True)
-        _check_count(run.step_count, "steps")
-        if (run.usage + step.usage).total_tokens > MAX_INT:
-            raise LimitExceededError(f"would take the run past {MAX_INT} tokens.", "step.usage")
-        self.steps.append(
-            replace(step, attempt=run.attempt, started_at=run.stepped_at, ended_at=self.now)
-        )
-        self._set(usage=run.usage + step.usage, step_count=run.step_count + 1, stepped_at=self.now)
+        self._record(step)
         # A step that is tried again, or repeated, is still one step of the sequence.
         if not run.steps_json and step.name not in run.path[-1:] and len(run.path) < MAX_STEPS:
             self._set(path=[*run.path, step.name])
         self.renew()
+        if step.skipped:
+            return
         if step.error is None:
             self.events.append(Event(HookEvent.POST_STEP, step.name))
             return
         self._set(failed=list(dict.fromkeys([*run.failed, step.name]))[:MAX_STEPS])
         self.events.append(Event(HookEvent.ON_ERROR, step.name))
         self.note_if_room(CheckpointType.ERROR, f"Step {step.name} failed: {step.error}")
+
+    def end_step(self, result: StepResult, latest_output: Any = None) -> None:
+        """Record the service's current step. `latest_output` is the run's, if it was skipped."""
+        step, *later = self._steps_left()
+        self.report(result)
+        self._set(tries=0)
+        if result.error is not None:
+            self.finish(None, f"Step {step.name} failed: {result.error}")
+            return
+        if step.action.type is ActionType.AGENT and not result.skipped:
+            self.note_if_room(CheckpointType.OUTPUT, result.output)
+        if not later:
+            self.finish(latest_output if result.skipped else result.output, None)
+
+    def retry_later(self, result: StepResult, seconds: float) -> None:
+        """A failed try sends no event. It is recorded only if the step has a `retry` of its own."""
+        if self._steps_left()[0].retry:
+            self._record(result)
+            self._set(retried=self.run.retried + 1)
+        else:
+            self._spend(result.usage)
+        self._set(tries=self.run.tries + 1, wake_at=now_ms() + round(seconds * 1000))
+        self.release()
+
+    def wait(self) -> None:
+        action = self._steps_left()[0].action
+        seconds = action.deadline_seconds if action.seconds is None else action.seconds
+        wake_at = None if seconds is None else now_ms() + round(seconds * 1000)
+        self._set(status=RunStatus.WAITING, lease_until=None, wake_at=wake_at)
+
+    def resume(self, output: Any, step: str | None) -> None:
+        if self.run.status is not RunStatus.WAITING:
+            raise ConflictError(f"The run is {self.run.status.value}, not WAITING.")
+        name = self._steps_left()[0].name
+        if step not in (None, name):
+            raise ConflictError(f"is {step!r}, but the run waits at {name!r}.", "step")
+        if self._is_due:
+            raise ConflictError("The time of the run's wait is over.")
+        self._end_wait(StepResult(name, output))
+
+    def wake(self) -> None:
+        """End a wait, or the gap before a retry. Does nothing if another caller has ended it."""
+        if not self._is_due:
+            return
+        if self.run.status is RunStatus.PENDING:
+            self._set(wake_at=None)
+            return
+        step = self._steps_left()[0]
+        deadline = step.action.deadline_seconds
+        error = None if deadline is None else f"It was not resumed within {deadline:g} seconds."
+        self._end_wait(StepResult(step.name, error=error))
 
     def note(self, type: CheckpointType, text: str) -> None:
         _check_count(self.run.checkpoint_count, "checkpoints")
@@ -144,7 +199,34 @@ class Transition:
         self._end(RunStatus.CANCELLED)
 
     def _end(self, status: RunStatus) -> None:
-        self._set(status=status, ended_at=self.now, lease_until=None, steps_json=None)
+        self._set(status=status, ended_at=self.now, lease_until=None, wake_at=None, steps_json=None)
+
+    @property
+    def _is_due(self) -> bool:
+        return self.run.wake_at is not None and self.run.wake_at <= now_ms()
+
+    def _steps_left(self) -> list[Step]:
+        return steps_from_json(self.run.steps_json)[self.run.step_index :]
+
+    def _end_wait(self, result: StepResult) -> None:
+        self._set(wake_at=None)
+        self.end_step(result)
+        if not self.ends:
+            self.release()
+
+    def _record(self, step: StepResult) -> None:
+        run = self.run
+        _check_count(run.step_count, "steps")
+        self._spend(step.usage)
+        self.steps.append(
+            replace(step, attempt=run.attempt, started_at=run.stepped_at, ended_at=self.now)
+        )
+        self._set(step_count=run.step_count + 1, stepped_at=self.now)
+
+    def _spend(self, usage: Usage) -> None:
+        if (self.run.usage + usage).total_tokens > MAX_INT:
+            raise LimitExceededError(f"would take the run past {MAX_INT} tokens.", "step.usage")
+        self._set(usage=self.run.usage + usage)
 
     def _set(self, **changes: Any) -> None:
         self.run = replace(self.run, **changes)

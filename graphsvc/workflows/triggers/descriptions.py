@@ -1,4 +1,4 @@
-"""Describes a trigger in plain words, for the memory that its agent has of it."""
+"""Describes a trigger in plain words, for the memory that its agent or user has of it."""
 
 from datetime import datetime, timedelta
 
@@ -10,7 +10,7 @@ from graphsvc.schedules.phrases.parts import HOUR
 from graphsvc.schedules.phrases.tokens import WEEKDAYS
 from graphsvc.schedules.rules import SECOND, Schedule, instant
 from graphsvc.schedules.zones import zone_of
-from graphsvc.workflows.records import Workflow
+from graphsvc.workflows.records import Workflow, reminders_workflow_id
 from graphsvc.workflows.triggers.events import parse_run_event
 from graphsvc.workflows.triggers.records import Trigger, TriggerType
 
@@ -26,7 +26,9 @@ _SAMPLES = len(_PARTS) * len(WEEKDAYS)
 
 
 def describe_trigger(trigger: Trigger, workflow: Workflow) -> str:
-    """It holds neither the trigger's input nor its secret, since all the agent's users see it."""
+    """It holds neither the trigger's input nor its secret, which others may not read."""
+    if trigger.user_id and trigger.name and workflow.id == reminders_workflow_id(workflow.agent_id):
+        return f"Reminder, {_when(trigger)}: {trigger.name}"
     name = shortened(" ".join(workflow.name.split()), 20)
     sentences = [f"{name} runs {_when(trigger)}."]
     if trigger.parsed:

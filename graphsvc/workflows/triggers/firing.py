@@ -15,7 +15,7 @@ from graphsvc.memory.metadata import check_json
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.read_retry import retry_torn_reads
 from graphsvc.store.values import milliseconds_of, now_ms
-from graphsvc.workflows.new_run import new_run_row
+from graphsvc.workflows.new_run import chooses_user, new_run_row
 from graphsvc.workflows.records import Run
 from graphsvc.workflows.triggers import events
 from graphsvc.workflows.triggers.catch_up import CatchUp
@@ -36,11 +36,13 @@ class FireRequest:
     key: str | None = None
     cause: Run | None = None
     key_scope: KeyScope = UNRESTRICTED
+    event: str | None = None
 
     def check(self, payload_field: str) -> None:
         check_json(self.payload, MAX_JSON_BYTES, payload_field)
         check_id(self.user_id, "userId")
         check_id(self.key, "idempotencyKey")
+        check_id(self.event, "event")
 
 
 @dataclass(frozen=True)
@@ -72,14 +74,16 @@ class _TriggerUpdate:
             return
         both_objects = isinstance(trigger.input, Mapping) and isinstance(request.payload, Mapping)
         given = trigger.input if request.payload is None else request.payload
+        scopes = cause.key_scope if cause else UNRESTRICTED, request.key_scope, trigger.key_scope
         start = new_run_row(
             trigger.workflow_id,
-            request.user_id,
+            trigger.user_id or request.user_id,
             {**trigger.input, **request.payload} if both_objects else given,
             dedup_key,
-            cause.key_scope if cause and cause.key_scope.ids else request.key_scope,
+            next(filter(chooses_user, scopes), UNRESTRICTED),
             trigger_id=trigger.id,
             scheduled_for=slot,
+            event=trigger.event or request.event,
             depth=cause and cause.depth + 1,
             origin=cause and (cause.origin or cause.id),
         )
@@ -113,6 +117,8 @@ class TriggerDispatcher:
                 raise NotFoundError("names no trigger.", "id")
             if not rows[0]["trigger"]["enabled"]:
                 raise ConflictError("The trigger is not enabled.")
+            if request.user_id and rows[0]["trigger"].get("userId") not in (None, request.user_id):
+                raise InvalidInputError("is not the user of that trigger.", "userId")
             return (await _fire_locked(transaction, rows, request))[0]
 
         fired = await self.database.transact(work)
@@ -185,7 +191,10 @@ async def after_run(transaction: Transaction, run: Run, is_followed: bool) -> No
 
 async def _send(transaction: Transaction, names: list[str], request: FireRequest) -> list[Run]:
     rows = await transaction.run(
-        "triggers.lock_listeners", names=names, keyScope=request.key_scope.ids
+        "triggers.lock_listeners",
+        names=names,
+        userId=request.user_id,
+        keyScope=request.key_scope.ids,
     )
     listening = [row for row in rows if row["trigger"]["enabled"]]
     return [each.run for each in await _fire_locked(transaction, listening, request) if each.run]
@@ -198,7 +207,8 @@ async def _fire_locked(
     if not locked:
         return []
     keys = [
-        request.key and digest(row["trigger"]["id"], request.user_id, request.key) for row in locked
+        request.key and digest(each["id"], each.get("userId", request.user_id), request.key)
+        for each in (row["trigger"] for row in locked)
     ]
     earlier = await transaction.run("triggers.earlier", keys=keys) if request.key else []
     known = {row["run"]["once"]: Run.of(row["run"]) for row in earlier}
@@ -237,6 +247,8 @@ def _updates_for_due_slots(locked: Sequence[Row], catch_up: CatchUp) -> list[_Tr
             most = SLOTS_PER_BATCH // len(locked)
             slots = catch_up.slots(trigger.parsed.schedule, trigger.next_fire_at, now, most)
             changes = {"nextFireAt": milliseconds_of(slots.next)}
+            if slots.next is None:
+                changes |= {"spentAt": milliseconds_of(now), "outdated": True}
             updates.append(_TriggerUpdate(trigger, is_busy, missed=slots.missed, changes=changes))
             for slot in slots.fire:
                 updates[-1].add(FireRequest(), f"{trigger.id}@{milliseconds_of(slot)}", slot)

@@ -6,6 +6,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
+from graphsvc.memory.scope import Scope
 from graphsvc.schedules.parser import ParsedSchedule
 from graphsvc.schedules.rules import Schedule
 from graphsvc.store import workflow_models
@@ -14,12 +16,22 @@ from graphsvc.store.mapping import complete_row
 from graphsvc.store.read_retry import require_whole
 from graphsvc.store.values import native_time, optional_time, time_of
 
+# The agent of the reminders that name none.
+REMINDERS_AGENT = "reminders"
+
 
 class TriggerType(StrEnum):
     SCHEDULE = "SCHEDULE"
     WEBHOOK = "WEBHOOK"
     EVENT = "EVENT"
     MANUAL = "MANUAL"
+
+
+class Signature(StrEnum):
+    STANDARD = "STANDARD"
+    GITHUB = "GITHUB"
+    STRIPE = "STRIPE"
+    SLACK = "SLACK"
 
 
 class Overlap(StrEnum):
@@ -50,7 +62,10 @@ class Stats:
 
 @dataclass(frozen=True)
 class Trigger:
-    """`text` is the schedule as typed. `version` counts edits, and `gist` is its memory's text."""
+    """`text` is the schedule as typed. `version` counts edits, and `gist` is its memory's text.
+
+    `key_scope` is that of the key which chose its user, or its event.
+    """
 
     id: str
     workflow_id: str
@@ -59,18 +74,27 @@ class Trigger:
     overlap: Overlap
     created_at: datetime
     agent_id: str = ""
+    user_id: str | None = None
+    key_scope: KeyScope = UNRESTRICTED
     name: str | None = None
     text: str | None = None
     parsed: ParsedSchedule | None = None
     event: str | None = None
     secret: str | None = None
+    signature: Signature = Signature.STANDARD
     input: Any = None
     version: int = 0
     gist: str = ""
     is_outdated: bool = False
     next_fire_at: datetime | None = None
+    spent_at: datetime | None = None
     last_run_at: datetime | None = None
     stats: Stats = Stats()
+
+    @property
+    def memory_scope(self) -> Scope:
+        is_for_any_agent = self.user_id and self.agent_id == REMINDERS_AGENT
+        return Scope(self.user_id, None if is_for_any_agent else self.agent_id)
 
     @classmethod
     def of(cls, node: Row) -> "Trigger":
@@ -88,16 +112,20 @@ class Trigger:
             overlap=Overlap(node["overlap"]),
             created_at=native_time(node["createdAt"]),
             agent_id=node["agentId"],
+            user_id=node["userId"],
+            key_scope=KeyScope(json.loads(node["bounds"] or "{}")),
             name=node["name"],
             text=node["text"],
             parsed=parsed,
             event=node["event"],
             secret=node["secret"],
+            signature=Signature(node["signature"]),
             input=json.loads(node["input"] or "null"),
             version=node["version"],
             gist=node["gist"],
             is_outdated=bool(node["outdated"]),
             next_fire_at=time_of(node["nextFireAt"]),
+            spent_at=time_of(node["spentAt"]),
             last_run_at=optional_time(node["lastRunAt"]),
             stats=Stats(**{each.name: node[each.name] for each in fields(Stats)}),
         )

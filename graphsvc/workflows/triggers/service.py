@@ -1,9 +1,12 @@
 """Creates, changes and deletes triggers, each in one transaction with its memory."""
 
 import asyncio
+import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from graphsvc.errors import (
@@ -11,9 +14,11 @@ from graphsvc.errors import (
     InvalidScheduleError,
     LimitExceededError,
     NotFoundError,
+    UnavailableError,
 )
 from graphsvc.language.models.chat import ChatModel
-from graphsvc.limits import MAX_JSON_BYTES, MAX_LISTENERS, check_id
+from graphsvc.limits import MAX_JSON_BYTES, MAX_LISTENERS, MAX_USER_TRIGGERS, check_id
+from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase
 from graphsvc.memory.metadata import check_json
 from graphsvc.memory.records import NewMemory
@@ -22,22 +27,29 @@ from graphsvc.memory.write.derived import DerivedDrafter, store_derived
 from graphsvc.memory.write.drafts import Draft
 from graphsvc.schedules.parser import ParsedSchedule, parse_schedule, read
 from graphsvc.store import workflow_models
-from graphsvc.store.database import Database, Transaction
+from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.mapping import to_changes
 from graphsvc.store.values import milliseconds_of, new_id
 from graphsvc.workflows.records import Workflow
 from graphsvc.workflows.signing import check_secret, new_secret
 from graphsvc.workflows.triggers.descriptions import describe_trigger, memory_wording
 from graphsvc.workflows.triggers.events import parse_run_event
-from graphsvc.workflows.triggers.records import Overlap, Trigger, TriggerType
+from graphsvc.workflows.triggers.records import Overlap, Signature, Trigger, TriggerType
+
+log = logging.getLogger(__name__)
 
 MIN_SECRET_CHARS = 16
+BATCH_SIZE = 200
+# Of a workflow that is saved. The others follow in the background.
+REFRESHED_AT_ONCE = 20
+REFRESH_RETRY_SECONDS = 5
 
 _ONLY_FOR = {
     "schedule": TriggerType.SCHEDULE,
     "timezone": TriggerType.SCHEDULE,
     "event": TriggerType.EVENT,
     "secret": TriggerType.WEBHOOK,
+    "signature": TriggerType.WEBHOOK,
 }
 
 Changes = dict[str, Any]
@@ -45,32 +57,49 @@ Changes = dict[str, Any]
 
 @dataclass(frozen=True)
 class TriggerService:
-    """`Changes` have any of name, enabled, overlap, input, schedule, timezone, event and secret."""
+    """`Changes` have any of name, enabled, overlap, input, schedule, timezone, event and secret.
+
+    Those of a new trigger may also have user_id and signature.
+    """
 
     database: Database
     chat: ChatModel
     drafter: DerivedDrafter
     edited: asyncio.Event
 
-    async def create(self, workflow_id: str, type: TriggerType, changes: Changes) -> Trigger:
-        check_id(workflow_id, "trigger.workflowId")
+    async def create(
+        self,
+        workflow_id: str,
+        type: TriggerType,
+        changes: Changes,
+        key_scope: KeyScope = UNRESTRICTED,
+        prefix: str = "trigger.",
+    ) -> Trigger:
+        check_id(workflow_id, f"{prefix}workflowId")
+        check_id(changes.get("user_id"), f"{prefix}userId")
         for name in ("schedule", "event"):
             if type is _ONLY_FOR[name] and changes.get(name) is None:
-                raise InvalidInputError(f"is needed for the type {type}.", f"trigger.{name}")
+                raise InvalidInputError(f"is needed for the type {type}.", prefix + name)
         if type is TriggerType.WEBHOOK and changes.get("secret") is None:
             changes = changes | {"secret": new_secret()}
         blank = Trigger(new_id("trg"), workflow_id, type, False, Overlap.ALLOW, datetime.now(UTC))
-        trigger = await self._changed(blank, changes, "trigger.")
+        trigger = await self._changed(blank, changes, prefix)
+        trigger = replace(trigger, key_scope=key_scope) if trigger.user_id else trigger
         while rows := await self.database.read("lists.workflows", ids=[workflow_id], keyScope={}):
-            if saved := await self._save(blank, trigger, Workflow.of(rows[0]["node"]), "trigger."):
+            if saved := await self._save(blank, trigger, Workflow.of(rows[0]["node"]), prefix):
                 return saved
-        raise NotFoundError("names no workflow.", "trigger.workflowId")
+        raise NotFoundError("names no workflow.", f"{prefix}workflowId")
 
-    async def update(self, id: str, changes: Changes) -> Trigger:
+    async def update(
+        self, id: str, changes: Changes, key_scope: KeyScope = UNRESTRICTED
+    ) -> Trigger:
         check_id(id, "id")
         while rows := await self.database.read("triggers.with_workflow", id=id):
             before = Trigger.of(rows[0]["trigger"])
             trigger = await self._changed(before, changes, "")
+            if trigger.user_id and trigger.event != before.event:
+                narrowed = KeyScope(before.key_scope.ids | key_scope.ids)
+                trigger = replace(trigger, key_scope=narrowed)
             if saved := await self._save(before, trigger, Workflow.of(rows[0]["workflow"]), ""):
                 return saved
         raise NotFoundError("names no trigger.", "id")
@@ -85,7 +114,24 @@ class TriggerService:
 
     async def refresh_memories(self, workflow_id: str) -> None:
         """Bring the memories of a workflow's triggers up to date with its name and agent."""
-        for row in await self.database.read("triggers.outdated", id=workflow_id):
+        # What is left stays marked, for `refresh_outdated`.
+        with suppress(UnavailableError):
+            choice = {"id": workflow_id, "limit": REFRESHED_AT_ONCE}
+            await self._refresh(await self.database.read("triggers.outdated", **choice))
+
+    async def refresh_outdated(self) -> None:
+        """The same for all triggers. One whose last slot has passed loses its memory."""
+        try:
+            while rows := await self.database.read("triggers.any_outdated", limit=BATCH_SIZE):
+                if spent := [row["id"] for row in rows if row["isSpent"]]:
+                    await self.database.transact(partial(_forget_spent, spent))
+                await self._refresh([row for row in rows if not row["isSpent"]])
+        except UnavailableError as error:
+            log.warning("Some triggers' memories are still out of date: %s", error)
+            await asyncio.sleep(REFRESH_RETRY_SECONDS)
+
+    async def _refresh(self, rows: Sequence[Row]) -> None:
+        for row in rows:
             with suppress(NotFoundError):
                 await self.update(row["id"], {})
 
@@ -93,8 +139,17 @@ class TriggerService:
         check_id(id, "id")
         return await self.database.transact(lambda each: delete_triggers(each, [id]))
 
+    async def delete_users(self, scope: Scope) -> None:
+        """Delete the users' triggers that have all the scope's ids."""
+        await self.delete_found("triggers.of_users", ids=scope.named, userId=scope.user_id)
+
+    async def delete_found(self, query: str, **choice: object) -> None:
+        """Delete the triggers that the query gives, until it gives none."""
+        while rows := await self.database.read(query, limit=BATCH_SIZE, **choice):
+            await self.database.transact(partial(delete_triggers, ids=[row["id"] for row in rows]))
+
     async def _changed(self, trigger: Trigger, changes: Changes, prefix: str) -> Trigger:
-        _check(trigger.type, changes, prefix)
+        _check(trigger, changes, prefix)
         plain = {name: changes[name] for name in changes.keys() - {"schedule", "timezone"}}
         after = replace(trigger, **plain)
         text, zone, now = changes.get("schedule"), changes.get("timezone"), datetime.now(UTC)
@@ -108,7 +163,9 @@ class TriggerService:
         if (after.enabled, after.parsed) == (trigger.enabled, kept):
             return after
         due = after.parsed.schedule.next(now) if after.parsed and after.enabled else None
-        return replace(after, next_fire_at=due)
+        is_spent = after.parsed and not after.parsed.schedule.next(now)
+        spent_at = (trigger.spent_at or now) if is_spent else None
+        return replace(after, next_fire_at=due, spent_at=spent_at)
 
     async def _save(
         self, before: Trigger, trigger: Trigger, workflow: Workflow, prefix: str
@@ -117,12 +174,10 @@ class TriggerService:
         gist = await asyncio.to_thread(describe_trigger, trigger, workflow)
         trigger = replace(trigger, gist=gist, agent_id=workflow.agent_id)
         drafts: list[Draft] = []
-        if gist != before.gist or before.is_outdated:
+        if not trigger.spent_at and (gist != before.gist or before.is_outdated or before.spent_at):
             ids = {"triggerId": trigger.id, "workflowId": workflow.id}
             memory = NewMemory(text=gist, kind="trigger", metadata=ids)
-            drafts = await self.drafter.draft(
-                Scope(agent_id=workflow.agent_id), [memory], deduplicate=False
-            )
+            drafts = await self.drafter.draft(trigger.memory_scope, [memory], deduplicate=False)
         followed = parse_run_event(trigger.event or "")
 
         async def save(transaction: Transaction) -> Trigger | None:
@@ -130,6 +185,7 @@ class TriggerService:
                 "triggers.save",
                 trigger=_definition(before, trigger),
                 version=before.version,
+                spentAt=milliseconds_of(before.spent_at) or 0,
                 workflow=[workflow.name, workflow.agent_id, workflow.description or ""],
                 follows=followed and followed[1],
             )
@@ -141,11 +197,13 @@ class TriggerService:
                 if rows[0]["listeners"] > MAX_LISTENERS:
                     message = f"has {MAX_LISTENERS} triggers already, which is the limit."
                     raise LimitExceededError(message, f"{prefix}event")
+            if not trigger.spent_at and (before.spent_at or not before.version):
+                await _check_count(transaction, trigger)
             made = None
-            if drafts:
+            if drafts or trigger.spent_at:
                 await _forget(transaction, [trigger.id])
-                scope = Scope(agent_id=workflow.agent_id)
-                made = (await store_derived(transaction, scope, drafts))[0].id
+            if drafts:
+                made = (await store_derived(transaction, trigger.memory_scope, drafts))[0].id
             await transaction.run(
                 "triggers.link_memory", id=trigger.id, made=made, words=memory_wording(trigger)
             )
@@ -170,7 +228,26 @@ async def _forget(transaction: Transaction, ids: list[str]) -> None:
         await erase(list(map(MemoryRef.of, found)), transaction)
 
 
-def _check(type: TriggerType, changes: Changes, prefix: str) -> None:
+async def _forget_spent(ids: list[str], transaction: Transaction) -> None:
+    locked = [row["trigger"] for row in await transaction.run("triggers.lock", ids=ids)]
+    spent = [each["id"] for each in locked if each.get("spentAt")]
+    await _forget(transaction, spent)
+    await transaction.run("triggers.mark_current", ids=spent)
+
+
+async def _check_count(transaction: Transaction, trigger: Trigger) -> None:
+    """Call it once the trigger is written. The user's lock makes the limit exact."""
+    if trigger.user_id:
+        await transaction.lock([trigger.memory_scope.stripe])
+        ids = {"userId": trigger.user_id, "agentId": trigger.agent_id}
+        if (await transaction.run("triggers.count_of_user", **ids))[0]["count"] > MAX_USER_TRIGGERS:
+            raise LimitExceededError(
+                f"The user has {MAX_USER_TRIGGERS} triggers with this agent, which is the limit."
+            )
+
+
+def _check(trigger: Trigger, changes: Changes, prefix: str) -> None:
+    type = trigger.type
     for name, wanted in _ONLY_FOR.items():
         if changes.get(name) is not None and type is not wanted:
             raise InvalidInputError(f"is for the type {wanted}, not {type}.", prefix + name)
@@ -182,7 +259,9 @@ def _check(type: TriggerType, changes: Changes, prefix: str) -> None:
         if len(secret) < MIN_SECRET_CHARS:
             message = f"must have at least {MIN_SECRET_CHARS} characters."
             raise InvalidInputError(message, f"{prefix}secret")
-        check_secret(secret, f"{prefix}secret")
+        # Stripe's secrets begin with whsec_ too, but the whole of one is the key.
+        if changes.get("signature", trigger.signature) is Signature.STANDARD:
+            check_secret(secret, f"{prefix}secret")
 
 
 def _in_zone(parsed: ParsedSchedule, zone: str, now: datetime) -> ParsedSchedule:
@@ -196,7 +275,9 @@ def _in_zone(parsed: ParsedSchedule, zone: str, now: datetime) -> ParsedSchedule
 
 def _definition(before: Trigger, trigger: Trigger) -> dict[str, Any]:
     """Leaves out the counts, and an unchanged next time, which firing may have moved."""
-    names = "workflow_id agent_id name enabled text event secret input gist created_at".split()
+    names = (
+        "workflow_id agent_id user_id name enabled text event secret input gist created_at".split()
+    )
     values = {name: getattr(trigger, name) for name in names}
     if parsed := trigger.parsed:
         schedule = parsed.schedule
@@ -210,10 +291,14 @@ def _definition(before: Trigger, trigger: Trigger) -> dict[str, Any]:
         }
     if (trigger.enabled, trigger.parsed) != (before.enabled, before.parsed):
         values["next_fire_at"] = milliseconds_of(trigger.next_fire_at)
+        values["spent_at"] = milliseconds_of(trigger.spent_at)
     return to_changes(
         workflow_models.Trigger,
         uid=trigger.id,
         type=trigger.type.value,
         overlap=trigger.overlap.value,
+        signature=trigger.signature.value,
+        key_scope=trigger.key_scope.ids or None,
+        is_private="userId" in trigger.key_scope.ids or None,
         **values,
     )

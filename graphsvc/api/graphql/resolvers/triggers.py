@@ -11,7 +11,7 @@ from graphsvc.api.context import Info
 from graphsvc.api.graphql.fields import given, given_fields
 from graphsvc.api.graphql.types.pagination import Connection, listed
 from graphsvc.api.graphql.types.schedules import Schedule
-from graphsvc.api.graphql.types.workflow_inputs import Overlap, TriggerInput, TriggerType
+from graphsvc.api.graphql.types.workflow_inputs import Overlap, Signature, TriggerInput, TriggerType
 from graphsvc.api.graphql.types.workflows import Run, Trigger
 from graphsvc.workflows.triggers.firing import FireRequest
 
@@ -50,19 +50,45 @@ class TriggerQueries:
         enabled: bool | None = UNSET,
         first: int = 50,
         after: str | None = UNSET,
+        user_id: str | None = UNSET,
+        include_spent: Annotated[
+            bool, strawberry.argument("Also users' triggers whose last slot has lately passed.")
+        ] = False,
     ) -> Connection[Trigger]:
-        choice = given(workflow_id), given(agent_id), given(type), given(enabled)
-        return await listed(info.context.workflows.trigger_list(*choice), Trigger.of, first, after)
+        choice = given(workflow_id), given(agent_id), given(type), given(enabled), given(user_id)
+        listing = info.context.workflows.trigger_list(*choice, include_spent)
+        return await listed(listing, Trigger.of, first, after)
 
 
 @strawberry.type
 class TriggerMutations:
-    @strawberry.mutation(description="Also stores a memory of it, in its agent's scope.")
+    @strawberry.mutation(
+        description="Also stores a memory of it, in the scope of its agent and user."
+    )
     async def create_trigger(self, info: Info, trigger: TriggerInput) -> Trigger:
         changes = given_fields(trigger)
-        triggers = info.context.service.triggers
-        made = await triggers.create(changes.pop("workflow_id"), changes.pop("type"), changes)
+        if trigger.signature is Signature.STANDARD:
+            del changes["signature"]
+        made = await info.context.service.triggers.create(
+            changes.pop("workflow_id"), changes.pop("type"), changes, info.context.key_scope
+        )
         return Trigger.of(made, made.secret)
+
+    @strawberry.mutation(
+        description="Makes a user's trigger that publishes the text to notifications. It needs no "
+        'workflow. A schedule such as "at 7am" is the next such time.'
+    )
+    async def remind(
+        self,
+        info: Info,
+        user_id: str,
+        text: str,
+        schedule: str,
+        agent_id: str | None = UNSET,
+        timezone: str | None = UNSET,
+    ) -> Trigger:
+        arguments = given(agent_id), text, schedule, given(timezone), info.context.key_scope
+        return Trigger.of(await info.context.service.reminders.remind(user_id, *arguments))
 
     @strawberry.mutation(
         description="Changes what is given. A new schedule or zone, or resuming, counts from now."
@@ -90,7 +116,8 @@ class TriggerMutations:
         changes: dict[str, object] = {k: v for k, v in values.items() if given(v) is not None}
         if input is not UNSET:
             changes["input"] = input
-        return Trigger.of(await info.context.service.triggers.update(id, changes))
+        triggers = info.context.service.triggers
+        return Trigger.of(await triggers.update(id, changes, info.context.key_scope))
 
     @strawberry.mutation(description="Replaces a WEBHOOK's secret, with this one or a new one.")
     async def rotate_trigger_secret(

@@ -80,10 +80,11 @@ class WorkflowMutations:
         return Workflow.of(await info.context.service.definitions.save(workflow.value()))
 
     @strawberry.mutation(
-        description="With its triggers, hooks and ended runs. False if there is none."
+        description="With its triggers, hooks and ended runs. False if there is none. With force, "
+        "it first stops the triggers and cancels the open runs."
     )
-    async def delete_workflow(self, info: Info, id: ID) -> bool:
-        return await info.context.service.definitions.delete(id)
+    async def delete_workflow(self, info: Info, id: ID, force: bool = False) -> bool:
+        return await info.context.service.definitions.delete(id, force)
 
     @strawberry.mutation(description="Adds a hook, for the events from now on.")
     async def create_hook(self, info: Info, hook: HookInput) -> Hook:
@@ -170,7 +171,16 @@ class WorkflowMutations:
         arguments = given(output), given(error), given(attempt)
         return Run.of(await info.context.service.runs.finish(run_id, *arguments))
 
-    @strawberry.mutation(description="Ends a run that is PENDING or RUNNING, even in mid-step.")
+    @strawberry.mutation(
+        description="Ends the wait of a WAITING run. `output` becomes the WAIT step's output. "
+        "Name the step, and a call that is sent twice cannot end a later wait."
+    )
+    async def resume_run(
+        self, info: Info, run_id: ID, output: JSON | None = UNSET, step: str | None = UNSET
+    ) -> Run:
+        return Run.of(await info.context.service.runs.resume(run_id, given(output), given(step)))
+
+    @strawberry.mutation(description="Ends a run that is open, even in mid-step.")
     async def cancel_run(self, info: Info, run_id: ID) -> Run:
         return Run.of(await info.context.service.runs.cancel(run_id))
 

@@ -34,13 +34,15 @@ class Schedule:
         return await asyncio.to_thread(list, islice(self.record.times(self.now), count))
 
 
-@strawberry.type(description="Counts since the trigger was made. A duration is in seconds.")
+@strawberry.type(
+    description="Counts since the trigger was made. A duration is in seconds, waits included."
+)
 class TriggerStats:
     runs: int = about("Started, whether or not they have ended.")
     successes: int = about("Runs that ended as SUCCESS.")
     errors: int = about("Runs that ended as ERROR.")
     cancelled: int = about("Runs that ended as CANCELLED.")
-    missed: int = about("Slots that passed while no copy was running.")
+    missed: int = about("Slots that passed while no replica was running.")
     skipped: int = about("Fires dropped since a run had not ended.")
     stopped: int = about("Events dropped since their chain was too long.")
     success_rate: float | None = about("Of the ended runs, from 0 to 1.")

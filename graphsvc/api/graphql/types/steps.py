@@ -22,18 +22,38 @@ class FromRecord:
         return cls(**values)
 
 
-@strawberry.type(description="What a step or hook does. Its secret is never shown.")
+@strawberry.type(
+    description="What a step or hook does. Its secret and its headers' values are never shown."
+)
 class Action(FromRecord):
     type: ActionType = about("What it does.")
     url: str | None = about("Where a WEBHOOK posts.")
     agent_id: str | None = about("Whom an AGENT action asks, if not the workflow's agent.")
     text: str | None = about("The message, memory or line, with placeholders.")
+    method: str | None = about("A WEBHOOK's, if it is not POST.")
+    header_names: list[str] | None = about("Of the headers that a WEBHOOK adds.")
+    body: JSON | None = about("What a WEBHOOK sends in place of the usual body.")
+    seconds: float | None = about("How long a WAIT lasts, unless it is resumed sooner.")
+    deadline_seconds: float | None = about("How long a WAIT may last before it fails.")
+
+
+@strawberry.type(description="How a step is tried again.")
+class Retry(FromRecord):
+    attempts: int = about("How many tries in all.")
+    gap_seconds: float = about("The first gap. Each later one is twice as long.")
 
 
 @strawberry.type(description="One step of a workflow.")
 class Step:
     name: str = about("For hooks' filters, and placeholders such as {{steps.NAME.output}}.")
     action: Action = about("What it does.")
+    when: str | None = about("In CEL. If it is false, the step is skipped.")
+    retry: Retry | None = about("Null for the usual few quick retries.")
+
+    @classmethod
+    def of(cls, record: records.Step) -> "Step":
+        retry = Retry.of(record.retry) if record.retry else None
+        return cls(name=record.name, action=Action.of(record.action), when=record.when, retry=retry)
 
 
 @strawberry.type(description="An action that is taken on an event in each of a workflow's runs.")
@@ -58,6 +78,7 @@ class StepResult(FromRecord):
     name: str = about("The step's name.")
     output: JSON | None = about("What it gave.")
     error: str | None = about("Why it failed.")
+    skipped: bool = about("Whether its condition was false, so that it did nothing.")
     usage: Usage = about("The tokens that it spent.")
     attempt: int = about("The run's attempt in which it was taken.")
     started_at: datetime = about("When it began.")

@@ -4,7 +4,7 @@ import strawberry
 from strawberry import ID, UNSET
 from strawberry.scalars import JSON
 
-from graphsvc.api.graphql.fields import about, given_fields
+from graphsvc.api.graphql.fields import about, given, given_fields
 from graphsvc.api.graphql.types.usage import UsageInput
 from graphsvc.memory import agents
 from graphsvc.workflows import records
@@ -17,6 +17,7 @@ HookEvent = records.HookEvent
 RunStatus = records.RunStatus
 
 Overlap = triggers.Overlap
+Signature = triggers.Signature
 TriggerType = triggers.TriggerType
 strawberry.enum(ActionType, description="What a step or a hook can do.")
 strawberry.enum(CheckpointType, description="Insights, decisions and errors become lessons.")
@@ -24,6 +25,7 @@ strawberry.enum(DeliveryStatus, description="A PENDING delivery is under way, or
 strawberry.enum(HookEvent, description="What can happen in a run.")
 strawberry.enum(RunStatus, description="The last three are ends, and never change.")
 strawberry.enum(Overlap, description="What a trigger does while a run of its own has not ended.")
+strawberry.enum(Signature, description="How the sender of an inbound webhook signs it.")
 strawberry.enum(TriggerType, description="What makes a trigger fire. fireTrigger works on all.")
 
 
@@ -41,22 +43,50 @@ class AgentInput:
         return agents.Agent(**given_fields(self))
 
 
-@strawberry.input(description="A WEBHOOK needs url, and the others text. Both take placeholders.")
+@strawberry.input(description="A WEBHOOK needs url, a WAIT nothing, and the others text.")
 class ActionInput:
     type: ActionType = about("What it does.")
     url: str | None = about("Where a WEBHOOK posts.", UNSET)
     secret: str | None = about("Signs a WEBHOOK, as Standard Webhooks says.", UNSET)
     agent_id: str | None = about("Whom an AGENT action asks, if not the workflow's agent.", UNSET)
     text: str | None = about("The message, memory or line, with placeholders.", UNSET)
+    method: str | None = about("WEBHOOK: POST unless given.", UNSET)
+    headers: JSON | None = about(
+        "WEBHOOK: names and values. The values are secrets, and are never returned.", UNSET
+    )
+    body: JSON | None = about(
+        "WEBHOOK: sent in place of the usual body, with the placeholders in its strings filled in.",
+        UNSET,
+    )
+    seconds: float | None = about(
+        "WAIT: go on after this long. Without it, the run waits for resumeRun.", UNSET
+    )
+    deadline_seconds: float | None = about("WAIT: fail if it is not resumed in this time.", UNSET)
 
     def value(self) -> records.Action:
         return records.Action(**given_fields(self))
+
+
+@strawberry.input(description="How a step is tried again, after a failure that may pass.")
+class RetryInput:
+    attempts: int = about("How many tries in all. With 1, there is no retry.")
+    gap_seconds: float = about("The first gap. Each later one is twice as long.", 1)
 
 
 @strawberry.input(description="A step's name is unique in its workflow.")
 class StepInput:
     name: str = about("For hooks' filters, and placeholders such as {{steps.NAME.output}}.")
     action: ActionInput = about("What it does.")
+    when: str | None = about(
+        "A CEL expression over the placeholders' roots, such as `steps.count.output.total > 0`. "
+        "If it is false, the step is skipped.",
+        UNSET,
+    )
+    retry: RetryInput | None = about("Without it, a step gets a few quick retries.", UNSET)
+
+    def value(self) -> records.Step:
+        retry = records.Retry(self.retry.attempts, self.retry.gap_seconds) if self.retry else None
+        return records.Step(self.name, self.action.value(), given(self.when), retry)
 
 
 @strawberry.input(description="A workflow's whole definition. With no id, it is a new one.")
@@ -71,7 +101,7 @@ class WorkflowInput:
 
     def value(self) -> records.Workflow:
         values = {name: each for name, each in given_fields(self).items() if each is not None}
-        values["steps"] = [records.Step(s.name, s.action.value()) for s in self.steps or ()]
+        values["steps"] = [step.value() for step in self.steps or ()]
         return records.Workflow(**values)
 
 
@@ -118,3 +148,5 @@ class TriggerInput:
     name: str | None = about("For people to read.", UNSET)
     overlap: Overlap = about("What it does while a run of its own is open.", Overlap.ALLOW)
     secret: str | None = about("What a WEBHOOK trigger's callers must have.", UNSET)
+    user_id: str | None = about("Whose trigger this is. Its runs are that user's.", UNSET)
+    signature: Signature = about("WEBHOOK: how the sender signs.", Signature.STANDARD)

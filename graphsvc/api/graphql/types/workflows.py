@@ -12,13 +12,14 @@ from graphsvc.api.graphql.fields import about, given
 from graphsvc.api.graphql.types.pagination import Connection, listed
 from graphsvc.api.graphql.types.schedules import Schedule, TriggerStats
 from graphsvc.api.graphql.types.scopes import Scope
-from graphsvc.api.graphql.types.steps import Action, Checkpoint, FromRecord, Hook, Step, StepResult
+from graphsvc.api.graphql.types.steps import Checkpoint, FromRecord, Hook, Step, StepResult
 from graphsvc.api.graphql.types.usage import Usage
 from graphsvc.api.graphql.types.workflow_inputs import (
     DeliveryStatus,
     HookEvent,
     Overlap,
     RunStatus,
+    Signature,
     TriggerType,
 )
 from graphsvc.memory import agents
@@ -60,7 +61,7 @@ class Workflow:
 
     @strawberry.field(description="In the order that they are taken.")
     def steps(self) -> list[Step]:
-        return [Step(name=each.name, action=Action.of(each.action)) for each in self.record.steps]
+        return list(map(Step.of, self.record.steps))
 
     @strawberry.field(description="The agent that owns it, and learns from its runs.")
     async def agent(self, info: Info) -> Agent:
@@ -100,12 +101,15 @@ class Trigger:
     enabled: bool = about("While false, it is paused.")
     overlap: Overlap = about("What it does while a run of its own is open.")
     agent_id: str = about("The agent of its workflow.")
+    user_id: str | None = about("Whose trigger it is. Null if it is the agent's.")
+    signature: Signature = about("How a WEBHOOK trigger's sender signs.")
     text: str | None = about("The schedule as it was typed.")
     event: str | None = about("The name that an EVENT trigger waits for.")
     input: JSON | None = about("Goes to each run, under the payload's own keys.")
     next_fire_at: datetime | None = about(
         "Null unless it is an enabled schedule with a time to come."
     )
+    spent_at: datetime | None = about("When its schedule's last slot passed.")
     created_at: datetime = about("When it was made.")
     secret: str | None = about("Only in the reply that made it.")
     record: strawberry.Private[trigger_records.Trigger]
@@ -139,7 +143,7 @@ class Trigger:
 
     @strawberry.field(description="The workflow that it starts.")
     async def workflow(self, info: Info) -> Workflow:
-        load = info.context.workflows.workflows
+        load = info.context.workflows.workflows_of_runs
         return Workflow.of(await info.context.one(load, self.record.workflow_id))
 
     @strawberry.field(description="Its history, newest first.")
@@ -200,6 +204,9 @@ class Run(FromRecord):
     ended_at: datetime | None = about("Null while it is open.")
     scope: Scope = about("The ids to pass to context, recordTurns and safeWipe from inside it.")
     scheduled_for: datetime | None = about("The slot that it was fired for.")
+    event: str | None = about("What its trigger waited for, or the webhook's sender named.")
+    waiting_for: str | None = about("The name of the WAIT step that it is at.")
+    wakes_at: datetime | None = about("When its wait, or its gap before a retry, ends by itself.")
     depth: int = about("How many runs led to it, in a chain of events.")
     workflow_id: strawberry.Private[str]
     trigger_id: strawberry.Private[str | None]

@@ -1,0 +1,1 @@
+"""The `when` of a step, in CEL."""

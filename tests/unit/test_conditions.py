@@ -1,0 +1,62 @@
+import pytest
+
+from graphsvc.errors import ActionError, GraphsvcError
+from graphsvc.workflows.conditions.evaluation import check_condition, holds
+
+pytestmark = pytest.mark.anyio
+
+INPUT = {
+    "count": 3,
+    "price": 2.5,
+    "huge": 10**400,
+    "branch": "main\0x",
+    "files": [{"name": "a.py"}, {"name": "b.md"}],
+    "many": list(range(3000)),
+    "long": "x" * 900_000,
+}
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("input.count > 2.5 && input.price > 2 && input.count == 3.0", True),
+        ("input.count != null && input.huge > 1", True),
+        ("has(input.absent) && input.absent > 1", False),
+        ("input.branch == 'main'", False),
+        ("input.files.exists(file, file.name.endsWith('.md'))", True),
+        ("input.long.matches('(x+)+y')", False),
+    ],
+)
+async def test_json_is_compared_as_users_expect(expression, value):
+    check_condition(expression, "when")
+    assert await holds(expression, {"input": INPUT}) is value
+
+
+@pytest.mark.parametrize(
+    ("expression", "said"),
+    [
+        ("input.count >", "1:14: Syntax error"),
+        ("inputs.count > 0", "undeclared reference to 'inputs.count'"),
+        ("open('/etc/passwd')", "undeclared reference to 'open'"),
+        ("{{input.count}} > 0", "takes no"),
+        ("1 + 1", "gives INT"),
+        ("(" * 200 + "true" + ")" * 200, "recursion limit"),
+        ("true && " * 200 + "true", "the limit is 1000"),
+    ],
+)
+def test_a_bad_expression_is_refused_with_its_cause(expression, said):
+    with pytest.raises(GraphsvcError, match=said):
+        check_condition(expression, "when")
+
+
+@pytest.mark.parametrize(
+    ("expression", "said"),
+    [
+        ("input.count", "gave INT"),
+        ("input.many.all(a, input.many.all(b, a >= 0))", "10,000 rounds"),
+        ("input.many.all(a, !(input.long + input.long).contains('y'))", "time or memory"),
+    ],
+)
+async def test_an_evaluation_is_bounded_and_must_give_a_boolean(expression, said):
+    with pytest.raises(ActionError, match=said):
+        await holds(expression, {"input": INPUT})
