@@ -108,7 +108,7 @@ def _check_steps(steps: Sequence[Step]) -> None:
         if names.index(step.name) != index:
             raise InvalidInputError("is the name of an earlier step.", f"{field}.name")
         if step.when is not None:
-            check_condition(step.when, f"{field}.when")
+            check_condition(step.when, names[: index + 1], f"{field}.when")
         if step.retry and step.waits:
             raise InvalidInputError("is not used by a WAIT action.", f"{field}.retry")
         if step.retry:

@@ -22,14 +22,15 @@ INPUT = {
         ("input.count > 2.5 && input.price > 2 && input.count == 3.0", True),
         ("input.count != null && input.huge > 1", True),
         ("has(input.absent) && input.absent > 1", False),
+        ("has(input.steps) && input.steps.other == 'steps.other'", False),
         ("input.branch == 'main'", False),
         ("input.files.exists(file, file.name.endsWith('.md'))", True),
         ("input.long.matches('(x+)+y')", False),
     ],
 )
 async def test_json_is_compared_as_users_expect(expression, value):
-    check_condition(expression, "when")
-    assert await holds(expression, {"input": INPUT}) is value
+    check_condition(expression, ["count"], "when")
+    assert await holds(expression, {"input": INPUT, "steps": {}}) is value
 
 
 @pytest.mark.parametrize(
@@ -39,6 +40,7 @@ async def test_json_is_compared_as_users_expect(expression, value):
         ("inputs.count > 0", "undeclared reference to 'inputs.count'"),
         ("open('/etc/passwd')", "undeclared reference to 'open'"),
         ("{{input.count}} > 0", "takes no"),
+        ("steps.count.output > 0 && steps.cnt.output > 0", "has steps.cnt, and no earlier"),
         ("1 + 1", "gives INT"),
         ("(" * 200 + "true" + ")" * 200, "recursion limit"),
         ("true && " * 200 + "true", "the limit is 1000"),
@@ -46,7 +48,7 @@ async def test_json_is_compared_as_users_expect(expression, value):
 )
 def test_a_bad_expression_is_refused_with_its_cause(expression, said):
     with pytest.raises(GraphsvcError, match=said):
-        check_condition(expression, "when")
+        check_condition(expression, ["count"], "when")
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -21,11 +21,16 @@ MAX_WALL_SECONDS = 15
 # Without a loop, a concatenation or a regular expression, CEL's cost is linear in its input. The
 # library cannot be interrupted, so an expression that may have one runs in a process of its own.
 _MAY_BE_COSTLY = re.compile(r"\+|\b(?:all|exists|exists_one|map|filter|matches)\b")
+# Strings are matched only so that they are passed over.
+_STEP_OR_STRING = re.compile(
+    r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?<![\w.])steps\.(\w+)\b(?!\s*\()"""
+)
 _STATUS = re.compile(r"\A[A-Z_]+: (?:ERROR: <input>:)?| \[[A-Z_]+\]\Z| \(in container ''\)")
 _PROCESSES = ThreadPoolExecutor(4, "condition")
 
 
-def check_condition(expression: str, field: str) -> None:
+def check_condition(expression: str, steps: Collection[str], field: str) -> None:
+    """`steps` are the names of those that can have a result by then."""
     check_size(expression, MAX_CONDITION_CHARS, "characters", field)
     check_text(expression, field)
     if re.search(r"\A\s*\{\{", expression):
@@ -36,6 +41,9 @@ def check_condition(expression: str, field: str) -> None:
         raise InvalidInputError(f"is not valid CEL: {_reason(str(error))}.", field) from None
     if gives not in (cel.Type.BOOL, cel.Type.DYN):
         raise InvalidInputError(f"must give true or false, and gives {gives.name()}.", field)
+    for name in _STEP_OR_STRING.findall(expression):
+        if name and name not in steps:
+            raise InvalidInputError(f"has steps.{name}, and no earlier step has that name.", field)
 
 
 async def holds(expression: str, variables: Mapping[str, Any]) -> bool:
