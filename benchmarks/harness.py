@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager, suppress
 from email.message import Message
@@ -27,8 +28,8 @@ HOOK = "mutation($h: HookInput!) { createHook(hook: $h) { id } }"
 START = "mutation($w: ID!, $u: String) { startRun(workflowId: $w, userId: $u) { id } }"
 RUN_COUNT = """query($w: ID!, $s: RunStatus) {
   runs(workflowId: $w, status: $s, first: 0) { totalCount } }"""
-CONTEXT = """query($s: ScopeInput!, $q: String!, $r: Boolean!) {
-  context(scope: $s, query: $q, rerank: $r) {
+CONTEXT = """query($s: ScopeInput!, $q: String!, $r: Boolean!, $c: Boolean! = true) {
+  context(scope: $s, query: $q, rerank: $r, countAccess: $c) {
     text items { memory { externalId kind sources { externalId } } }
   }
 }"""
@@ -94,9 +95,9 @@ class Client:
                 self.record(conversation.user, name, turns)
         return sum(len(each.turns) for each in conversations) / (time.perf_counter() - start)
 
-    def ask(self, user: str, question: str, *, rerank: bool = False) -> Answer:
+    def ask(self, user: str, question: str, *, rerank: bool = False, counts: bool = True) -> Answer:
         scope, start = {"userId": user, "threadId": "asking"}, time.perf_counter()
-        context = self.call(CONTEXT, s=scope, q=question, r=rerank)["context"]
+        context = self.call(CONTEXT, s=scope, q=question, r=rerank, c=counts)["context"]
         seconds = time.perf_counter() - start
         memories = [item["memory"] for item in context["items"]]
         # A fact stands for its turn. A summary stands for none of its many.
@@ -128,7 +129,7 @@ def driver(settings: Settings) -> neo4j.Driver:
 
 
 @contextmanager
-def service(settings: Settings, **more: object) -> Iterator[Client]:
+def service(settings: Settings, *options: str, **more: object) -> Iterator[Client]:
     """`more` are further settings. With no URI it runs Neo4j itself. It logs to service.log."""
     port = free_port()
     more |= {
@@ -137,7 +138,7 @@ def service(settings: Settings, **more: object) -> Iterator[Client]:
         "neo4j_password": settings.neo4j_password.get_secret_value(),
     }
     environment = os.environ | {f"GRAPHSVC_{name.upper()}": str(more[name]) for name in more}
-    command = [sys.executable, "-m", "graphsvc", "serve", "--port", str(port)]
+    command = [sys.executable, "-m", "graphsvc", "serve", "--port", str(port), *options]
     path = settings.data_dir / "service.log"
     with path.open("a") as log, subprocess.Popen(command, env=environment, stderr=log) as process:
         try:
@@ -193,3 +194,24 @@ def idle_cpu(*processes: psutil.Process) -> list[float]:
         process.cpu_percent()
     time.sleep(20)
     return [process.cpu_percent() for process in processes]
+
+
+def cpu_seconds(*roots: psutil.Process) -> Counter[str]:
+    """What these processes and their children have spent so far, as "Neo4j" and "Python"."""
+    spent: Any = Counter()
+    for process in (each for root in roots for each in (root, *root.children(recursive=True))):
+        with suppress(psutil.NoSuchProcess):
+            times = process.cpu_times()
+            spent[part_of(process)] += times.user + times.system
+            spent["Ended"] += times.children_user + times.children_system
+    return Counter(spent)
+
+
+def part_of(process: psutil.Process) -> str:
+    return "Neo4j" if process.name() == "java" else "Python"
+
+
+def timed(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start

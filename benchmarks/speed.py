@@ -1,16 +1,27 @@
-"""Times storing and asking, for graphsvc through HTTP and for mem0 in process, in one run."""
+"""Times storing and asking, for graphsvc through HTTP and for mem0 in process, in one run.
+
+uv run --group bench python -m benchmarks.speed PATH/TO/DATA
+"""
 
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from statistics import median
 
-from benchmarks import harness
+import typer
+from more_itertools import chunked, take
+
+from benchmarks import datasets, harness
 from benchmarks.chats import Conversation
 from benchmarks.peers import Mem0
 from benchmarks.results import milliseconds, table
 
 # Of each set, the first chat is stored, and its questions are asked in turn this many times in all.
 QUESTIONS = 100
+# Of its second chat.
+EXCHANGES = 40
 # Java compiles a query only once it has run some hundreds of times.
 WARM_UP_QUESTIONS = 300
 
@@ -24,7 +35,7 @@ def measure_speed(sets: Mapping[str, Sequence[Conversation]]) -> str:
         harness.database(Path(name, "data")) as settings,
         harness.service(settings) as client,
     ):
-        mem0 = Mem0(Path(name, "mem0"), [each.user for each in chats.values()])
+        mem0 = Mem0(Path(name, "mem0"), [c.user for some in sets.values() for c in some[:2]])
         rates = {title: (client.load([c]), mem0.load([c])) for title, c in chats.items()}
         every = [question for each in chats.values() for question in each.questions]
         for question in (WARM_UP_QUESTIONS * every)[:WARM_UP_QUESTIONS]:
@@ -33,6 +44,24 @@ def measure_speed(sets: Mapping[str, Sequence[Conversation]]) -> str:
             asked = (QUESTIONS * chat.questions)[:QUESTIONS]
             answers = [[each.ask(q.user, q.text) for q in asked] for each in (client, mem0)]
             pairs = [[milliseconds(some, at) for some in answers] for at in (50, 95)]
-            cells = (f"{a:.1f} / {b:.1f} = {a / b:.2f}" for a, b in (*pairs, rates[title]))
+            writes = [_exchange_ms(each, sets[title][1]) for each in (client, mem0)]
+            figures = *pairs, rates[title], writes
+            cells = (f"{a:.1f} / {b:.1f} = {a / b:.2f}" for a, b in figures)
             rows.append([title, *cells])
-    return table(["graphsvc / mem0", "p50, ms", "p95, ms", "Turns stored a second"], rows)
+    columns = "p50, ms", "p95, ms", "Turns stored a second", "A write of one exchange, ms"
+    return table(["graphsvc / mem0", *columns], rows)
+
+
+def _exchange_ms(system: harness.Client | Mem0, chat: Conversation) -> float:
+    """The median, for the chat's first turns stored two at a time."""
+    pairs = take(EXCHANGES, chunked(chat.turns, 2))
+    writes = (partial(system.load, [replace(chat, threads={"t": each})]) for each in pairs)
+    return 1000 * median(map(harness.timed, writes))
+
+
+def main(data: Path) -> None:
+    print(measure_speed(datasets.read_all(data)))
+
+
+if __name__ == "__main__":
+    typer.run(main)

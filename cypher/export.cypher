@@ -82,3 +82,8 @@ UNWIND $links AS link
 MATCH (a:${start} {${start_key}: link[0]}), (b:${end} {${end_key}: link[1]})
 CREATE (a)-[r:${type}]->(b)
 SET r = link[2]
+
+// name: unmeasure_threads
+UNWIND $keys AS key
+MATCH (t:Thread {key: key})
+REMOVE t.liveTokens, t.liveFrom

@@ -56,7 +56,7 @@ RETURN e.scopeKey AS scopeKey,
 // The memories that have the words of one of its names, and are not tied to a namesake by them.
 RETURN COLLECT {
   UNWIND $memoryQueries AS text
-  CALL db.index.fulltext.queryNodes('memory_terms', text) YIELD node AS m
+  CALL db.index.fulltext.queryNodes('memory_tokens', text) YIELD node AS m
   WHERE NOT EXISTS {
     (m)-[r:MENTIONS]->(other)
     WHERE other.key = $key OR any(name IN r.names WHERE toLower(name) IN $names)
@@ -157,6 +157,7 @@ WITH m, id,
   [(m)<-[:DERIVED_FROM]-(fact:!Erasing) | fact.id] AS facts
 CALL (id) { MATCH ()-[r:RELATES {memoryId: id}]->() DELETE r }
 CALL (m) { MATCH (m)-[:HAS_STATEMENT|HAD_VERSION]->(part) DETACH DELETE part }
+CALL (m) { MATCH (m WHERE m.live)-[:IN_THREAD]->(t) REMOVE t.liveTokens }
 DETACH DELETE m
 RETURN holders, facts
 
@@ -199,3 +200,9 @@ RETURN
 CALL () { MATCH (p:Pattern {agentId: $id}) DELETE p }
 MATCH (a:Agent {id: $id})
 DELETE a
+
+// name: warm_up
+// Nothing outside that scope refers to what is in it.
+MATCH (s:Scope {key: $key})<-[:RECORDED_IN]-(m)
+OPTIONAL MATCH (m)-[:HAS_STATEMENT|MENTIONS|SAID_BY|IN_THREAD]->(part)
+DETACH DELETE part, m, s

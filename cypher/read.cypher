@@ -214,9 +214,13 @@ MATCH (m:Memory {scopeKey: $key, standalone: true})
 RETURN m.externalId AS id
 
 // name: thread
+// Unless $whole, the turns are read only where their size is not known.
 MATCH (t:Thread {key: $threadKey})
-RETURN COLLECT {
-  MATCH (t)<-[:IN_THREAD]-(m WHERE m.live)
+LET tokens = CASE WHEN NOT $whole THEN t.liveTokens END
+LET start = CASE WHEN tokens IS NULL THEN coalesce(t.liveFrom, 0) ELSE 2147483647 END
+RETURN tokens, COLLECT {
+  MATCH (m:Memory) USING INDEX m:Memory(threadKey, position)
+  WHERE m.threadKey = $threadKey AND m.position >= start AND m.live
   WITH m ORDER BY m.position
   RETURN [
     // include: models.memory

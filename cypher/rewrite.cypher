@@ -41,6 +41,7 @@ CALL (m) { MATCH (m)<-[r:DERIVED_FROM]-(fact WHERE NOT fact.standalone) DELETE r
 CALL (m) { MATCH (m)-[r:MENTIONS|SAID_BY|REVISES]-() DELETE r }
 CALL (id) { MATCH ()-[r:RELATES {memoryId: id}]->() DELETE r }
 CALL (m) { MATCH (m)-[:HAS_STATEMENT]->(statement) DETACH DELETE statement }
+CALL (m) { MATCH (m WHERE m.live)-[:IN_THREAD]->(t) REMOVE t.liveTokens }
 RETURN id, holders, [fact IN facts WHERE fact.standing IS NULL | fact.id] AS facts,
   [fact IN facts WHERE fact.standing IS NOT NULL | fact.id] AS written
 

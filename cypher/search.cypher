@@ -37,7 +37,7 @@ CALL (named) {
   CALL (named) {
     CALL (named) {
       UNWIND $lucene AS text
-      CALL db.index.fulltext.queryNodes('memory_terms', text) YIELD node AS hit, score
+      CALL db.index.fulltext.queryNodes('memory_tokens', text) YIELD node AS hit, score
       WHERE hit.validUntil > $nowMs OR
         // include: search.leads_to_replacement
       WITH hit, score LIMIT 2 * $depth
@@ -185,12 +185,93 @@ RETURN collect(
   // include: parts.candidate
 ) AS candidates
 
-// name: cascade_filtered
-// An exact scan, so that a filter loses nothing to an index's top-k cut.
+// name: under_key
+// What was recorded under a key for one user's thread or run.
+CALL () {
+  MATCH (s:Scope) USING INDEX s:Scope(userId, threadId)
+  WHERE s.userId = $keyScope.userId AND s.threadId = $keyScope.threadId
+  RETURN s
+  UNION
+  MATCH (s:Scope) USING INDEX s:Scope(userId, runId)
+  WHERE s.userId = $keyScope.userId AND s.runId = $keyScope.runId
+  RETURN s
+}
+MATCH (s)<-[:RECORDED_IN]-(m)
+WITH DISTINCT m LIMIT $limit
+RETURN collect(elementId(m)) AS found
+
+// name: narrow
+// All that can pass the filter, by whichever index has fewer than $limit of them. Else null.
+LET byTokens = COLLECT {
+  UNWIND $facets AS text
+  CALL db.index.fulltext.queryNodes('memory_tokens', text, {limit: $limit}) YIELD node
+  RETURN elementId(node)
+}
+LET byTime = CASE WHEN size($facets) > 0 AND size(byTokens) < $limit THEN byTokens ELSE COLLECT {
+  MATCH (m:Memory) USING INDEX m:Memory(scopeKey, occurredAt)
+  WHERE m.scopeKey IN $keys AND m.occurredAt >= $since AND m.occurredAt <= $until
+  RETURN elementId(m) LIMIT $limit
+} END
+RETURN CASE WHEN size(byTime) < $limit THEN byTime END AS found
+
+// name: sample
+// For a filter that many pass: the best hits that do. Null if too few of the $width nearest pass.
+CALL () {
+  MATCH (m:Memory)
+  SEARCH m IN (
+    VECTOR INDEX memory_vectors FOR $vector
+    WHERE m.scopeKey IN $keys AND m.validUntil > $validAt
+      AND m.day >= $firstDay AND m.day <= $lastDay
+    LIMIT $width
+  ) SCORE AS rough
+  WITH m ORDER BY rough DESC
+  RETURN collect(m) AS nearest
+}
+CALL (nearest) {
+  CALL (nearest) {
+    RETURN 'meaning' AS source, nearest AS hits
+    UNION ALL
+    RETURN 'statements' AS source, COLLECT {
+      MATCH (s:Statement)
+      SEARCH s IN (
+        VECTOR INDEX statement_vectors FOR $vector WHERE s.scopeKey IN $keys LIMIT $width
+      ) SCORE AS rough
+      MATCH (s)<-[:HAS_STATEMENT]-(m)
+      RETURN m ORDER BY rough DESC
+    } AS hits
+    UNION ALL
+    RETURN 'words' AS source, COLLECT {
+      UNWIND $lucene AS text
+      CALL db.index.fulltext.queryNodes('memory_tokens', text, {limit: $width}) YIELD node
+      RETURN node
+    } AS hits
+    UNION ALL
+    RETURN 'standing' AS source, COLLECT {
+      MATCH (m:Memory) USING INDEX m:Memory(scopeKey, pinned)
+      WHERE m.scopeKey IN $keys AND m.pinned = true
+      RETURN m ORDER BY m.occurredAt DESC
+    } + COLLECT {
+      MATCH (s:Statement) USING INDEX s:Statement(scopeKey, standing)
+      WHERE s.scopeKey IN $keys AND s.standing IN ['HARD_LIMIT', 'GENERAL_INSTRUCTION']
+      MATCH (s)<-[:HAS_STATEMENT]-(m)
+      RETURN m ORDER BY m.occurredAt DESC
+    } AS hits
+  }
+  CALL (hits) {
+    UNWIND hits AS m
+    FILTER
+      // include: parts.filter
+    RETURN m LIMIT 2 * $depth
+  }
+  RETURN collect(DISTINCT elementId(m)) AS found, count(CASE source WHEN 'meaning' THEN m END) AS near
+}
+RETURN CASE WHEN near >= $depth OR size(nearest) < $width THEN found END AS found
+
+// name: among
 // include: search.named
 CALL () {
-  MATCH (m:Memory) USING INDEX m:Memory(scopeKey)
-  WHERE m.scopeKey IN $keys
+  UNWIND $found AS id
+  MATCH (m) WHERE elementId(m) = id AND m.scopeKey IN $keys AND m:Memory
   // include: search.shortlist
 }
 // include: search.answer

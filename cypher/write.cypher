@@ -54,7 +54,7 @@ CALL () {
   CALL () {
     UNWIND $subjectQueries AS text
     CALL (text) {
-      CALL db.index.fulltext.queryNodes('memory_subjects', text, {limit: 2000}) YIELD node AS m, score
+      CALL db.index.fulltext.queryNodes('memory_tokens', text, {limit: 2000}) YIELD node AS m, score
       WHERE m.validUntil > $nowMs
       WITH m, score ORDER BY score DESC, m.id DESC
       WITH collect(m) AS hits
@@ -104,8 +104,12 @@ RETURN
 // name: open_thread
 MERGE (t:Thread {key: $thread.key})
 ON CREATE SET t = $thread
-SET t.length = t.length + $count
-RETURN t.length - $count AS start
+SET t.length = t.length + $count, t.liveTokens = t.liveTokens + $tokens
+RETURN t.length - $count AS start, t.liveTokens IS NOT NULL AS measured
+
+// name: measure_thread
+MATCH (t:Thread {key: $threadKey})
+SET t.liveTokens = $tokens
 
 // name: update
 // Before write.create, so that an identity is given up before another memory takes it.
@@ -233,6 +237,7 @@ CREATE (m)-[:DERIVED_FROM]->(source)
 // name: wipe
 MATCH (t:Thread {key: $threadKey}), (summary:Memory {id: $summary})
 CREATE (summary)-[:SUMMARIZES]->(t)
+SET t.liveTokens = $liveTokens, t.liveFrom = $liveFrom
 WITH t
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})

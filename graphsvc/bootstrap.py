@@ -45,6 +45,7 @@ from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.migrations import check_store, migrate
 from graphsvc.supervisor import Supervisor
 from graphsvc.tracing import Tracing
+from graphsvc.warm_up import warm_up
 from graphsvc.workflows.actions.action_executor import ActionExecutor
 from graphsvc.workflows.actions.agent_turn import AgentTurnExecutor
 from graphsvc.workflows.actions.webhooks import WebhookSender
@@ -88,8 +89,8 @@ async def open_service(
     """With `join`, it shares the database of a server that holds the data folder.
 
     Without `writes`, spaCy is not loaded until something is written after all. Only with `runs`
-    does it run workflows, deliver hooks and do upkeep. With `warm`, Neo4j has planned the queries
-    of a block before it is returned.
+    does it run workflows, deliver hooks and do upkeep. With `warm`, it has made each common kind
+    of call before it is returned.
     """
     weights = Weights.load(settings.ranking_weights)
     # Ranking multiplies small matrices, and idle BLAS threads spin on the cores that Neo4j needs.
@@ -124,7 +125,7 @@ async def open_service(
         if runs:
             await stack.enter_async_context(application.supervisor.running())
         if warm:
-            await startup_step(database, application.recall.warm_up)
+            await startup_step(database, partial(warm_up, application, database))
         yield application
 
 

@@ -81,13 +81,18 @@ def check_range(value: float, least: int, most: int, field: str) -> None:
         raise LimitExceededError(f"is {value}, and the limit is {most}.", field)
 
 
+def is_zero_time(value: datetime) -> bool:
+    """Go and .NET send the start of the year 1 for a time that was never set."""
+    return value.toordinal() == 1 and value.time() == datetime.min.time()
+
+
 def checked_time(value: datetime | None, field: str) -> datetime | None:
     """The time with an offset: its own, or else UTC."""
-    if value is None:
+    if value is None or is_zero_time(value):
         return None
     aware = value if value.tzinfo else value.replace(tzinfo=UTC)
     if not datetime(1, 1, 2, tzinfo=UTC) <= aware < datetime.max.replace(tzinfo=UTC):
-        raise InvalidInputError("must lie between the years 1 and 9999 in UTC.", field)
+        raise InvalidInputError("must lie between 0001-01-02 and 9999-12-31 in UTC.", field)
     # The driver moves a time before 1970 by a whole second if it has a fraction of one.
     return aware if aware.timestamp() >= 0 else aware.replace(microsecond=0)
 

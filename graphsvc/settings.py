@@ -31,8 +31,8 @@ class Settings(BaseSettings):
     neo4j_database: str = "neo4j"
 
     java_home: Path | None = None
-    neo4j_heap_mb: int = Field(768, ge=256)
-    neo4j_page_cache_mb: int = Field(384, ge=16)
+    neo4j_heap_mb: int | None = Field(None, ge=256)
+    neo4j_page_cache_mb: int | None = Field(None, ge=16)
 
     embedding_model: str = "intfloat/e5-small-v2"
     embedding_url: HttpUrl | None = None

@@ -14,9 +14,14 @@ OPTIONS {indexConfig: {
 
 CREATE INDEX memory_consolidation IF NOT EXISTS FOR (m:Memory) ON (m.consolidateAt);
 
-CREATE FULLTEXT INDEX memory_subjects IF NOT EXISTS
-FOR (m:Memory) ON EACH [m.subjects]
+// One keyword index for all of a memory's tokens, since a commit pays for each index that it changes.
+CREATE FULLTEXT INDEX memory_tokens IF NOT EXISTS
+FOR (m:Memory) ON EACH [m.terms, m.scopeKey, m.subjects, m.tags, m.kind, m.layer, m.threadKey]
 OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}};
+
+CREATE INDEX memory_time IF NOT EXISTS FOR (m:Memory) ON (m.scopeKey, m.occurredAt);
+CREATE INDEX scope_thread IF NOT EXISTS FOR (s:Scope) ON (s.userId, s.threadId);
+CREATE INDEX scope_run IF NOT EXISTS FOR (s:Scope) ON (s.userId, s.runId);
 
 // Until the backfill gives an entity its terms, it is found by its first word.
 CREATE FULLTEXT INDEX entity_terms IF NOT EXISTS
@@ -31,6 +36,7 @@ CREATE INDEX trigger_outdated IF NOT EXISTS FOR (t:Trigger) ON (t.outdated);
 CREATE INDEX trigger_spent IF NOT EXISTS FOR (t:Trigger) ON (t.spentAt);
 
 DROP INDEX memory_slot IF EXISTS;
+DROP INDEX memory_terms IF EXISTS;
 DROP INDEX entity_first_word IF EXISTS;
 
 MATCH (s:Store {name: 'graphsvc'}) WHERE EXISTS { (:Memory) }

@@ -1,6 +1,6 @@
 """Runs the fault suite, or the parts that are named, and fails if any check does.
 
-uv run python -m benchmarks.faults [kills disk embedder soak fuzz limits]
+uv run python -m benchmarks.faults [kills disk embedder soak fuzz limits fairness]
 """
 
 import tempfile
@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.faults import fuzzing, kills, outages, pressure, soak
+from benchmarks.faults import fairness, fuzzing, kills, outages, pressure, soak
 from benchmarks.faults.checks import Check
 from benchmarks.results import table
 
@@ -21,6 +21,7 @@ PARTS: dict[str, Callable[[Path], Iterable[Check]]] = {
     "soak": soak.run,
     "fuzz": fuzzing.run,
     "limits": pressure.run,
+    "fairness": fairness.run,
 }
 
 

@@ -132,7 +132,7 @@ def run(folder: Path) -> Iterator[Check]:
             return not (open_runs or waiting["totalCount"])
 
         # A run that moves between the states can be missed by one look.
-        harness.wait_for(lambda: is_quiet() and is_quiet() and is_quiet(), 300)
+        harness.wait_for(lambda: all(is_quiet() for _ in range(3)), 300)
         is_done.set()
         for job in resumers:
             job.result()

@@ -61,11 +61,12 @@ NODE_SPECS = {
         parts={"HAS_STATEMENT": "Statement", "HAD_VERSION": "Version"},
     ),
 }
+NOT_EXPORTED = "liveTokens", "liveFrom"
 RELATIONS = {"RELATES"}.union(*(spec.outgoing + spec.incoming for spec in NODE_SPECS.values()))
 
 
 def encoded(label: str, properties: Row) -> dict[str, Any]:
-    values = dict(sorted(properties.items()))
+    values = {name: properties[name] for name in sorted(properties) if name not in NOT_EXPORTED}
     for name, value in values.items():
         defined = _defined(label).get(name)
         if isinstance(defined, DateTimeNeo4jFormatProperty):

@@ -75,6 +75,9 @@ async def _store(batch: Sequence[Node], transaction: Transaction) -> Counter[str
     if any(n.node == "Memory" and "analysed" not in n.properties for n in added):
         await transaction.run("backfill.restart")
 
+    if threads := {key for each in added if (key := each.properties.get("threadKey"))}:
+        await transaction.run("export.unmeasure_threads", keys=sorted(threads))
+
     links = defaultdict(list)
     for link in (link for each in added for link in each.links):
         ends = [link.start[1], link.end[1], link.properties]

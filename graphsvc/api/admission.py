@@ -1,7 +1,7 @@
 """Admission control. A request over a concurrency limit is shed at once, and never queued."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from graphsvc.admin.api_keys import ADMIN, ANYONE, ApiKey
@@ -18,6 +18,7 @@ class ConcurrencyLimit:
         self._limit = limit
         self._what = what
         self._taken: Counter[str] = Counter()
+        self.on_change: Callable[[int], None] = lambda _: None
 
     def taken(self) -> int:
         return self._taken.total()
@@ -29,10 +30,12 @@ class ConcurrencyLimit:
                 f"The service is at its limit of {self._limit} {self._what}. Try again shortly."
             )
         self._taken[holder] += count
+        self.on_change(self.taken())
         try:
             yield
         finally:
             self._taken -= Counter({holder: count})
+            self.on_change(self.taken())
 
 
 class AdmissionControl:

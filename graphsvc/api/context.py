@@ -30,7 +30,9 @@ class AppState:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.admission = AdmissionControl(settings)
-        self.metrics = Metrics(self.admission.requests.taken, self.admission.sockets.taken)
+        self.metrics = Metrics()
+        self.admission.requests.on_change = self.metrics.in_flight.set
+        self.admission.sockets.on_change = self.metrics.sockets.set
         self._service: Service | None = None
 
     def attach(self, service: Service) -> None:

@@ -1,6 +1,8 @@
 """GET /metrics. No label holds a user's id or words."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from prometheus_client import (
     CollectorRegistry,
@@ -10,6 +12,7 @@ from prometheus_client import (
     ProcessCollector,
     generate_latest,
 )
+from prometheus_client.multiprocess import MultiProcessCollector
 
 from graphsvc.logs import add_fields
 from graphsvc.memory.consolidation.worker import CallReport
@@ -30,9 +33,15 @@ _OF_THE_GRAPH = {
 
 
 class Metrics:
-    def __init__(self, in_flight: Callable[[], int], sockets: Callable[[], int]) -> None:
-        self._registry = CollectorRegistry()
-        ProcessCollector(registry=self._registry)
+    """With several workers, each writes its values to a file, and any of them serves the sums."""
+
+    def __init__(self) -> None:
+        self._registry = self._served = CollectorRegistry()
+        if os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
+            self._served = CollectorRegistry()
+            MultiProcessCollector(self._served)  # type: ignore[no-untyped-call]
+        else:
+            ProcessCollector(registry=self._registry)
         self.responses = self._counter("http_responses", "HTTP responses.", "route", "status")
         self._operations = self._counter("operations", "GraphQL operations.", "field", "code")
         self._ended = self._counter("runs_ended", "Runs that this replica has ended.", "status")
@@ -46,8 +55,8 @@ class Metrics:
             buckets=_SECONDS,
             registry=self._registry,
         )
-        self._gauge("requests_in_flight", "Requests being answered.").set_function(in_flight)
-        self._gauge("sockets_open", "Open WebSockets.").set_function(sockets)
+        self.in_flight = self._gauge("requests_in_flight", "Requests being answered.", "livesum")
+        self.sockets = self._gauge("sockets_open", "Open WebSockets.", "livesum")
         self._up = self._gauge("database_up", "Whether Neo4j answers.")
         self._graph = {name: self._gauge(name, text) for name, text in _OF_THE_GRAPH.items()}
 
@@ -73,10 +82,14 @@ class Metrics:
         self._up.set(backlog is not None)
         for name, gauge in self._graph.items():
             gauge.set(backlog[name] if backlog else float("nan"))
-        return generate_latest(self._registry)
+        return generate_latest(self._served)
 
     def _counter(self, name: str, text: str, *labels: str) -> Counter:
         return Counter(f"graphsvc_{name}", text, labels, registry=self._registry)
 
-    def _gauge(self, name: str, text: str) -> Gauge:
-        return Gauge(f"graphsvc_{name}", text, registry=self._registry)
+    def _gauge(
+        self, name: str, text: str, of_workers: Literal["livesum", "mostrecent"] = "mostrecent"
+    ) -> Gauge:
+        return Gauge(
+            f"graphsvc_{name}", text, registry=self._registry, multiprocess_mode=of_workers
+        )

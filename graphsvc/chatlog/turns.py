@@ -11,7 +11,7 @@ from graphsvc.chatlog.rows import ALIASES, Row, plain
 from graphsvc.chatlog.times import read_times
 from graphsvc.errors import InvalidInputError
 from graphsvc.limits import check_id
-from graphsvc.memory.hashes import digest, fingerprint
+from graphsvc.memory.hashes import digest, text_key
 from graphsvc.memory.records import NewTurn
 
 _ROLES = {role: role for role in ("user", "assistant", "system", "developer", "tool", "function")}
@@ -55,14 +55,9 @@ def read_messages(
         id = turn.external_id or f"import-{digest(key, repeats[name, key])}"
         messages.append(Message(row.place, name, replace(turn, external_id=id)))
         first = first_with_id.setdefault((name, id), messages[-1])
-        if text_key(first.turn.text) != text_key(turn.text):
+        if not turn.repeats(first.turn):
             raise InvalidInputError(f"has the id {id!r}, as {first.place} does.", row.place)
     return messages
-
-
-def text_key(text: str) -> str:
-    """Equal for a text and for what saving the file in another program makes of it."""
-    return fingerprint(unicodedata.normalize("NFKC", text))
 
 
 def _content_key(turn: NewTurn) -> str:

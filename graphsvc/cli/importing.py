@@ -16,10 +16,11 @@ from more_itertools import constrained_batches
 from graphsvc.bootstrap import open_service
 from graphsvc.chatlog.mem0 import Note, is_mem0, read_notes
 from graphsvc.chatlog.rows import Row, read_rows
-from graphsvc.chatlog.turns import Message, read_messages, text_key
+from graphsvc.chatlog.turns import Message, read_messages
 from graphsvc.cli.runner import progress_bar
 from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError
 from graphsvc.limits import MAX_BATCH_CHARS
+from graphsvc.memory.hashes import text_key
 from graphsvc.memory.inputs import Filter
 from graphsvc.memory.scope import Scope
 from graphsvc.service import Service

@@ -38,12 +38,13 @@ def serve(
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     data_dir: DataDir = None,
+    workers: Annotated[int, typer.Option(min=1, max=64, help="Processes on that port.")] = 1,
 ) -> None:
     """Serve the GraphQL API at /graphql, MCP at /mcp and the explorer at /."""
-    from graphsvc.api.http import server
     from graphsvc.cli.runner import run
+    from graphsvc.cli.serving import Serve
 
-    run(lambda settings: server.serve(settings, host, port), data_dir, as_server=True)
+    run(Serve(host, port, workers).run, data_dir, as_server=True)
 
 
 @app.command()

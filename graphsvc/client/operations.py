@@ -199,6 +199,12 @@ class Operations:
         return field("mutation safeWipe", replies.Wipe, scope=self._scope, **sizes)
 
     @operation
+    def compact(self, context_window: int, *, keep_last: int = 6) -> Call[replies.Compaction]:
+        """`safe_wipe` without the thread in its reply, so that a long thread costs no more."""
+        sizes = {"contextWindow": ("Int!", context_window), "keepLast": ("Int!", keep_last)}
+        return field("mutation safeWipe", replies.Compaction, scope=self._scope, **sizes)
+
+    @operation
     def save_workflow(
         self,
         id: str,

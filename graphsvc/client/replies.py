@@ -129,9 +129,12 @@ class Thread(Reply):
     tokens: int
 
 
-class Wipe(Reply):
+class Compaction(Reply):
     wiped: bool
     marker: str | None
+
+
+class Wipe(Compaction):
     thread: Thread
 
 

@@ -27,3 +27,8 @@ def fingerprint(text: str) -> str:
 def speaker_term(speaker: str) -> str:
     """A term that no text can produce, so that a keyword search can favour a speaker's turns."""
     return SPEAKER_MARK + digest(fold(speaker))[:8]
+
+
+def text_key(text: str) -> str:
+    """Equal for a text and for what saving it in another program makes of it."""
+    return fingerprint(unicodedata.normalize("NFKC", text))

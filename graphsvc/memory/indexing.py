@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
+from operator import attrgetter
 
+from graphsvc.fair_queue import map_texts
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.statements.boilerplate import without_boilerplate
@@ -117,23 +119,22 @@ async def index_texts(
     embedder: Embedder, sources: Sequence[Source], vectors: Sequence[Vector] | None = None
 ) -> list[Indexed]:
     """`vectors` are those of the whole texts, where they are known."""
-    splitting = asyncio.to_thread(lambda: list(map(_passages, sources)))
+    chars = sum(len(each.text) for each in sources)
     if vectors is None:
+        passages = await map_texts(attrgetter("passage"), sources, chars)
         wanted, vectors = await asyncio.gather(
-            splitting, embedder.passages([each.passage for each in sources])
+            map_texts(_passages, sources, chars), embedder.passages(passages)
         )
     else:
-        wanted = await splitting
+        wanted = await map_texts(_passages, sources, chars)
     texts = list(dict.fromkeys(text for each in wanted for text in each.values()))
     by_text = dict(zip(texts, await embedder.passages(texts), strict=True))
 
-    def finish() -> list[Indexed]:
-        return [
-            _indexed(source, vector, {at: by_text[t] for at, t in some.items()}, embedder.name)
-            for source, vector, some in zip(sources, vectors, wanted, strict=True)
-        ]
+    def finish(given: tuple[Source, Vector, dict[int, str]]) -> Indexed:
+        source, vector, some = given
+        return _indexed(source, vector, {at: by_text[t] for at, t in some.items()}, embedder.name)
 
-    return await asyncio.to_thread(finish)
+    return await map_texts(finish, zip(sources, vectors, wanted, strict=True), chars)
 
 
 def table_without_vectors(source: Source, keywords: Sequence[str]) -> StatementTable:

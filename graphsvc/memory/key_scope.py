@@ -53,5 +53,9 @@ class KeyScope:
             if lasting.allows(ids) or self.can_read_shared(ids)
         ]
 
+    def shared_keys(self, scope: Scope) -> list[str]:
+        """The levels of the scope's cascade that the key can read, and that are not its own."""
+        return [key for key, ids in scope.cascade.items() if self.can_read_shared(ids)]
+
 
 UNRESTRICTED = KeyScope()

@@ -1,6 +1,6 @@
 """Memories as callers give them and as they are stored, with their entities and threads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, timezone
 from enum import Enum
@@ -11,6 +11,7 @@ from graphsvc.language.changes.verdict import Kind
 from graphsvc.language.models.usage import estimate_tokens
 from graphsvc.language.text.segments import Span
 from graphsvc.limits import check_id, check_ids, check_size, check_text, checked_time
+from graphsvc.memory.hashes import text_key
 from graphsvc.memory.metadata import Metadata, check_metadata
 from graphsvc.memory.scope import ID_FIELDS, Scope
 from graphsvc.store import models
@@ -75,6 +76,22 @@ class NewTurn(_New):
         check_id(self.role, f"{field}.role")
         check_id(self.speaker, f"{field}.speaker")
         check_ids(self.tool_call_ids or (), f"{field}.toolCallIds")
+
+    def repeats(self, other: "NewTurn") -> bool:
+        parties = {(each.role.lower(), text_key(each.speaker or "")) for each in (self, other)}
+        return len(parties) == 1 and text_key(self.text) == text_key(other.text)
+
+
+def check_turns(turns: Sequence[NewTurn]) -> None:
+    check_batch(turns, "turns")
+    first: dict[str, int] = {}
+    for index, turn in enumerate(turns):
+        earlier = first.setdefault(turn.external_id, index) if turn.external_id else index
+        if earlier != index and not turn.repeats(turns[earlier]):
+            raise InvalidInputError(
+                f"is also that of turns[{earlier}], which is a different turn.",
+                f"turns[{index}].externalId",
+            )
 
 
 def check_batch(items: Sequence[_New], field: str) -> None:
@@ -203,15 +220,23 @@ class ThreadInfo:
 
 @dataclass(frozen=True, slots=True)
 class Thread:
-    """`outdated` has, by turn, the spans whose facts have been superseded."""
+    """`outdated` has, by turn, the spans whose facts have been superseded.
+
+    `unread_tokens` is the size of the live turns, where those were not read.
+    """
 
     messages: list[Memory]
     summary: Memory | None = None
     outdated: Mapping[str, Sequence[Span]] = field(default_factory=dict)
+    unread_tokens: int = 0
 
     @property
     def tokens(self) -> int:
-        return estimate_tokens(*(each.text for each in (self.summary, *self.messages) if each))
+        return self.unread_tokens + tokens_of(filter(None, (self.summary, *self.messages)))
+
+
+def tokens_of(memories: Iterable[Memory]) -> int:
+    return estimate_tokens(*(each.text for each in memories))
 
 
 def passage(speaker: str | None, text: str) -> str:

@@ -130,8 +130,8 @@ class MemoryRepository:
         return int(row["count"])
 
     @retry_torn_reads
-    async def thread(self, scope: Scope) -> Thread | None:
-        return await load_thread(self._database.read, scope)
+    async def thread(self, scope: Scope, *, with_messages: bool = True) -> Thread | None:
+        return await load_thread(self._database.read, scope, with_messages=with_messages)
 
     async def external_ids(self, scope: Scope) -> set[str | None]:
         """The external ids of the memories that carry exactly this scope's ids."""
@@ -161,12 +161,18 @@ class MemoryRepository:
         return [groups[id] for id in ids]
 
 
-async def load_thread(read: Callable[..., Awaitable[Sequence[Row]]], scope: Scope) -> Thread | None:
-    for row in await read("read.thread", threadKey=scope.thread_key, heldAt=datetime.now(UTC)):
+async def load_thread(
+    read: Callable[..., Awaitable[Sequence[Row]]], scope: Scope, *, with_messages: bool = True
+) -> Thread | None:
+    now = datetime.now(UTC)
+    for row in await read(
+        "read.thread", threadKey=scope.thread_key, heldAt=now, whole=with_messages
+    ):
         return Thread(
             [Memory.of(turn, scope.thread_key) for turn, _ in row["messages"]],
             row["summary"] and Memory.of(row["summary"]),
             {turn["id"]: [(a, b) for a, b, _ in whole(spans)] for turn, spans in row["messages"]},
+            row["tokens"] or 0,
         )
     return None
 

@@ -108,6 +108,11 @@ class Scope:
         return digest(self.for_turns.key, self.thread_name)
 
     @property
+    def owner(self) -> str:
+        """Whose share of the CPU its writes take."""
+        return self.user_id or self.agent_id or self.workflow_id or ""
+
+    @property
     def stripe(self) -> int:
         """The lock stripe for writes. A user's scopes share one, as they share a User node."""
         return int(digest(self.user_id or self.key), 16) % LOCK_STRIPES

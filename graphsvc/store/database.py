@@ -93,9 +93,9 @@ class Transaction:
         return await self._run(filled(name, words), parameters)
 
     async def _run(self, text: str, parameters: dict[str, Any]) -> Sequence[Row]:
-        if self._planner.is_due(call := QueryCall(text, parameters, self._has_written)):
+        if self._planner.is_due(call := QueryCall.of(text, parameters, self._has_written)):
             await self._planner.plan(call, self._inner.run)
-        result = await self._inner.run(text, parameters)
+        result = await self._inner.run(call.text, call.parameters)
         rows = [row async for row in result]
         self._has_written = self._has_written or (await result.consume()).counters.contains_updates
         return rows
@@ -133,24 +133,24 @@ class Database:
 
     async def read(self, name: str, /, **parameters: Any) -> Sequence[Row]:
         """An auto-commit query, which takes one round trip where a transaction takes two."""
-        text = query(name)
+        call = QueryCall.of(query(name), parameters)
         async with self._budget.concurrency if self._budget else nullcontext():
             if self._budget:
                 self._budget.check()
-            await self._plan(QueryCall(text, parameters), neo4j.READ_ACCESS)
+            await self._plan(call, neo4j.READ_ACCESS)
             async with self._translate_errors(READ_SECONDS):
                 with suppress(*_TRANSIENT, exceptions.ClientError):
                     async with self._session(neo4j.READ_ACCESS) as session:
-                        return await self._rows(await session.run(text, parameters))
+                        return await self._rows(await session.run(call.text, call.parameters))
             # Only a managed transaction tries again.
             routing = neo4j.RoutingControl.READ
-            return await self._execute(text, parameters, routing, READ_SECONDS)
+            return await self._execute(call.text, call.parameters, routing, READ_SECONDS)
 
     async def write(self, name: str, /, **parameters: Any) -> Sequence[Row]:
         self._require_disk_space()
-        text, routing = query(name), neo4j.RoutingControl.WRITE
-        await self._plan(QueryCall(text, parameters), neo4j.WRITE_ACCESS)
-        return await self._execute(text, parameters, routing, WRITE_SECONDS)
+        call, routing = QueryCall.of(query(name), parameters), neo4j.RoutingControl.WRITE
+        await self._plan(call, neo4j.WRITE_ACCESS)
+        return await self._execute(call.text, call.parameters, routing, WRITE_SECONDS)
 
     async def table(self, statement: str) -> tuple[Sequence[str], Sequence[Sequence[Any]]]:
         """The columns and rows of one of the reports, with no time limit."""

@@ -141,11 +141,17 @@ class ApiKey(_Scoped):
 
 
 class Thread(AsyncStructuredNode):
-    """`length` counts every turn ever added, so a position is never used twice."""
+    """`length` counts every turn ever added, so a position is never used twice.
+
+    `liveTokens` is the size of its live turns, and none of those is before `liveFrom`. Both only
+    save reading the turns, so whatever makes one wrong removes it, and an export has neither.
+    """
 
     key = StringProperty(required=True)
     name = StringProperty()
     length = IntegerProperty(default=0)
+    live_tokens = IntegerProperty(db_property="liveTokens")
+    live_from = IntegerProperty(db_property="liveFrom")
 
 
 class Entity(AsyncStructuredNode):

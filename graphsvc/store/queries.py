@@ -14,6 +14,7 @@ from graphsvc.store.models import MEMORY_PROJECTION
 _NAME = re.compile(r"^// name: (\w+)$", re.MULTILINE)
 _INCLUDE = re.compile(r"^ *// include: ([\w.]+)$", re.MULTILINE)
 _COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
+_PARAMETER = re.compile(r"\$(\w+)")
 # query_planning.py decides when a query is planned again.
 _KEEP_PLAN = "CYPHER 25 replan=skip\n"
 
@@ -38,6 +39,16 @@ def filled(name: str, words: Mapping[str, str]) -> str:
     """The query with a label or type for each ${word}, since an index needs them spelled out."""
     assert all(re.fullmatch(r"[A-Za-z_|]+", word) for word in words.values())
     return re.sub(r"\$\{(\w+)\}", lambda match: words[match[1]], query(name))
+
+
+@cache
+def with_one_parameter(text: str) -> tuple[str, frozenset[str]]:
+    """The query with each parameter as an entry of the map `$p`, and the names of those entries.
+
+    Neo4j plans a query again for each combination of its parameters' types, and a null, an empty
+    list and a list of strings are three types. A map is always one.
+    """
+    return _PARAMETER.sub(r"$p.\1", text), frozenset(_PARAMETER.findall(text))
 
 
 def runnable(text: str) -> str:

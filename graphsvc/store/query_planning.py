@@ -9,12 +9,11 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import neo4j
 
-from graphsvc.store.queries import explained
+from graphsvc.store.queries import explained, with_one_parameter
 
 Run = Callable[[str, dict[str, Any]], Awaitable[neo4j.AsyncResult]]
 
@@ -28,37 +27,36 @@ class QueryCall:
     parameters: dict[str, Any]
     follows_a_write: bool = False
 
-    @cached_property
-    def shape(self) -> tuple[object, ...]:
-        """The key of Neo4j's plan cache: the text, and the types and sizes of the parameters."""
-        return self.text, self.follows_a_write, *map(_shape, self.parameters.values())
+    @classmethod
+    def of(cls, text: str, values: dict[str, Any], follows_a_write: bool = False) -> "QueryCall":
+        text, names = with_one_parameter(text)
+        # Neo4j would read a missing entry as null.
+        return cls(text, {"p": {name: values[name] for name in names}}, follows_a_write)
+
+    @property
+    def key(self) -> tuple[str, bool]:
+        """What Neo4j caches a plan for."""
+        return self.text, self.follows_a_write
 
 
 class QueryPlanner:
     def __init__(self) -> None:
-        self._reviewed: dict[tuple[object, ...], float] = {}
+        self._reviewed: dict[tuple[str, bool], float] = {}
         self._lock = asyncio.Lock()
 
     def is_due(self, call: QueryCall) -> bool:
         """Whether to plan it now. One that already has a plan never waits for the lock."""
-        last = self._reviewed.get(call.shape)
+        last = self._reviewed.get(call.key)
         return last is None or (
             time.monotonic() - last > REVIEW_SECONDS and not self._lock.locked()
         )
 
     async def plan(self, call: QueryCall, run: Run) -> None:
-        last = self._reviewed.get(call.shape)
+        last = self._reviewed.get(call.key)
         async with self._lock:
-            if self._reviewed.get(call.shape) == last:
+            if self._reviewed.get(call.key) == last:
                 await (await run(explained(call.text), call.parameters)).consume()
-                self._reviewed[call.shape] = time.monotonic()
+                self._reviewed[call.key] = time.monotonic()
 
     def forget(self) -> None:
         self._reviewed.clear()
-
-
-def _shape(value: object) -> object:
-    """Its type, and for a text or list whether it starts with text, and its size's power of ten."""
-    if isinstance(value, str | list | tuple) and value:
-        return type(value), isinstance(value[0], str), len(value) > 1 and len(str(len(value) - 1))
-    return type(value)

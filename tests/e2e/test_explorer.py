@@ -233,9 +233,9 @@ def test_the_memory_view_accounts_for_the_block_and_changes_nothing(page, visit,
     assert api.memory(memory["id"])["accessCount"] == 0
 
 
-def test_a_waiting_run_says_what_it_waits_for(page, visit, flows):
+def test_a_waiting_run_says_what_it_waits_for(page, visit, flows, uid):
     steps = {"chase": step(log(), when="false"), "approval": wait(deadlineSeconds=3600)}
-    run = flows.waiting(flows.start(flows.save(**steps)))
+    run = flows.waiting(flows.start(flows.save(agent=uid, **steps)))
     main = visit("runs")
     page.get_by_label("Status").select_option("WAITING")
     expect(main).to_contain_text("Waiting approval")

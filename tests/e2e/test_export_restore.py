@@ -50,7 +50,8 @@ def remote(second_server):
 def graph(cypher):
     """Every node and relation, by content alone."""
     query = """MATCH (n) WHERE NOT labels(n)[0] IN $local
-        RETURN elementId(n) AS id, labels(n) AS labels, properties(n) AS values"""
+        RETURN elementId(n) AS id, labels(n) AS labels,
+        n {.*, liveTokens: 0, liveFrom: 0} AS values"""
     nodes = {
         row["id"]: hash(repr((row["labels"], sorted(row["values"].items()))))
         for row in cypher(query, local=LOCAL)

@@ -28,7 +28,7 @@ def nested(depth):
         ({"metadata": {"a": "x" * 70_000}}, "LIMIT_EXCEEDED", "metadata"),
         ({"metadata": nested(33)}, "LIMIT_EXCEEDED", "metadata"),
         ({"externalId": "x" * 1025}, "INVALID_INPUT", "externalId"),
-        ({"occurredAt": "0001-01-01T00:00:00+14:00"}, "INVALID_INPUT", "occurredAt"),
+        ({"occurredAt": "0001-01-01T00:00:01+14:00"}, "INVALID_INPUT", "occurredAt"),
         ({"supersedes": "nothing"}, "NOT_FOUND", "supersedes"),
     ],
 )
@@ -145,7 +145,7 @@ def test_a_bad_body_has_a_code(api, body, type, status, code):
 
 
 def test_an_internal_error_shows_only_an_id_that_is_in_the_log(api, user, monkeypatch, caplog):
-    async def broken(*_):
+    async def broken(*_, **__):
         raise KeyError("a private detail")
 
     monkeypatch.setattr(type(api.service.memories), "thread", broken)

@@ -109,12 +109,12 @@ def test_a_count_that_waits_for_its_trigger_is_no_deadlock(flows, driver, holdin
     assert flows.look(trigger, "stats { runs errors }")["stats"] == {"runs": 1, "errors": 1}
 
 
-def test_each_shape_of_a_query_is_planned_once_and_alone(api, monkeypatch):
+def test_a_query_is_planned_once_whatever_its_parameters(api, monkeypatch):
     planner, store = query_planning.QueryPlanner(), api.service.database
     events = []
 
     async def ask(ids):
-        call = query_planning.QueryCall(query("write.by_identity"), {"identities": ids})
+        call = query_planning.QueryCall.of(query("write.by_identity"), {"identities": ids})
         async with store._session("READ") as session:
 
             async def run(text, parameters):
@@ -131,9 +131,9 @@ def test_each_shape_of_a_query_is_planned_once_and_alone(api, monkeypatch):
 
     for _ in range(2):
         api.portal.call(at_once)
-    assert events == ["begin", "EXPLAIN"] * 4
+    assert events == ["begin", "EXPLAIN"]
 
     # Of those that are due for a review, the first has it, and the others do not wait.
     monkeypatch.setattr(query_planning, "REVIEW_SECONDS", 0)
     api.portal.call(at_once)
-    assert events == ["begin", "EXPLAIN"] * 5
+    assert events == ["begin", "EXPLAIN"] * 2

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 
@@ -196,3 +197,26 @@ def test_nested_lists_cost_one_query_a_level(api, user, monkeypatch):
     assert sorted(name for name in asked if name.startswith("read.")) == [
         "read.entity_memory_pages", "read.memory_count", "read.memory_page", "read.mentioned",
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize("other", [{"text": "No."}, {"role": "assistant"}, {"speaker": "Bo"}])
+def test_two_different_turns_with_one_id_are_refused(api, user, other):
+    turn = {"text": "Yes.", "externalId": "1"}
+    with pytest.raises(ApiError, match=r"also that of turns\[0\]") as refusal:
+        api.record(user, turn, "Between them.", turn | other)
+    assert (refusal.value.code, refusal.value.field) == ("INVALID_INPUT", "turns[2].externalId")
+    assert api.texts(user) == []
+    first, second = api.record(user, turn, turn)
+    assert first["id"] == second["id"]
+
+
+@pytest.mark.parametrize(
+    "zero", ["0001-01-01T00:00:00Z", "0001-01-01T00:00:00.0000000+01:00", "0001-01-01"]
+)
+def test_the_zero_time_of_go_and_dotnet_means_none(api, user, zero):
+    before = datetime.now(UTC)
+    (note,) = api.remember(user, {"text": "A kiln.", "occurredAt": zero, "expiresAt": zero})
+    assert datetime.fromisoformat(note["occurredAt"]) >= before
+    assert api.found(user, "kiln", filter={"since": zero, "until": zero, "asOf": zero}) == [
+        "A kiln."
+    ]

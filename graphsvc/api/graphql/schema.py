@@ -22,6 +22,7 @@ from graphsvc.api.graphql.errors import public_error
 from graphsvc.api.graphql.resolvers.roots import Mutation, Query, Subscription
 from graphsvc.api.graphql.validation import Operation, document_of
 from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
+from graphsvc.limits import is_zero_time
 
 # A write, or a query that may wait for the chat model or a first download, has this much longer.
 SLOW_FACTOR = 10
@@ -31,7 +32,7 @@ SLOW_FACTOR = 10
 def build_schema() -> strawberry.Schema:
     date_time = strawberry.scalar(
         name="DateTime",
-        description="ISO 8601. A time with no offset is read as UTC.",
+        description="ISO 8601. With no offset it is in UTC. 0001-01-01T00:00:00 is read as null.",
         serialize=lambda value: value.isoformat(),
         parse_value=_parse_time,
     )
@@ -169,8 +170,10 @@ def _codes(result: ExecutionResult) -> list[str]:
     return [(error.extensions or {})["code"] for error in result.errors or ()]
 
 
-def _parse_time(value: object) -> datetime:
+def _parse_time(value: object) -> datetime | None:
     if not isinstance(value, str):
         raise ValueError("Expected an ISO 8601 string, such as 2026-03-01T09:30:00Z.")
     time = datetime.fromisoformat(value.upper())
+    if is_zero_time(time):
+        return None
     return time if time.tzinfo else time.replace(tzinfo=UTC)

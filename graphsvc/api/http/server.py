@@ -4,9 +4,10 @@ import asyncio
 import gc
 import ipaddress
 import logging
+import os
 import socket
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
@@ -30,30 +31,49 @@ class _Server(uvicorn.Server):
         yield
 
 
-async def serve(settings: Settings, host: str, port: int) -> None:
-    """Runs until it is cancelled, and then finishes the requests in flight."""
-    with listen(settings, host, port) as listener:
-        api = Api(settings, host)
-        async with (
-            serving(api, listener) as stop,
-            open_service(settings, runs=True, warm=True) as service,
-        ):
-            # What is loaded by now is never freed, so the garbage collector need not scan it.
-            gc.freeze()
-            gc.set_threshold(20_000)
-            # The event loop waits this long for the GIL, each time that another thread holds it.
-            sys.setswitchinterval(0.0005)
-            api.attach(service)
-            shown = f"[{host}]" if ":" in host else host
-            log.info(
-                "Ready at http://%s:%d/graphql, with the explorer at /",
-                shown,
-                listener.getsockname()[1],
-            )
-            try:
-                await asyncio.Future()
-            finally:
-                await stop()
+async def serve(
+    settings: Settings,
+    host: str,
+    listener: socket.socket,
+    beside: Callable[[], Coroutine[None, None, None]] | None = None,
+) -> None:
+    """Runs until it is cancelled, and then finishes the requests in flight.
+
+    `beside` runs for as long as it is ready, and so while its database is up.
+    """
+    api = Api(settings, host)
+    async with (
+        serving(api, listener) as stop,
+        open_service(settings, runs=True, warm=True) as service,
+    ):
+        _tune_interpreter()
+        api.attach(service)
+        shown, port = f"[{host}]" if ":" in host else host, listener.getsockname()[1]
+        log.info("Ready at http://%s:%d/graphql, with the explorer at /", shown, port)
+        others = [asyncio.create_task(beside())] if beside else []
+        try:
+            await asyncio.Future()
+        finally:
+            await asyncio.gather(stop(), jobs.stop_tasks(others))
+
+
+async def serve_as_worker(settings: Settings, host: str, listener: socket.socket) -> None:
+    """Shares a server's socket and database, and accepts no connection until it is ready."""
+    api = Api(settings, host)
+    async with open_service(settings, join=True, runs=True, warm=True) as service:
+        _tune_interpreter()
+        api.attach(service)
+        async with serving(api, listener):
+            log.info("Worker %d is ready", os.getpid())
+            await asyncio.Future()
+
+
+def _tune_interpreter() -> None:
+    # What is loaded by now is never freed, so the garbage collector need not scan it.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    # The event loop waits this long for the GIL, each time that another thread holds it.
+    sys.setswitchinterval(0.0005)
 
 
 @asynccontextmanager

@@ -19,8 +19,6 @@ from graphsvc.language.extraction.clauses import (
 from graphsvc.language.extraction.results import Claim, Name
 from graphsvc.language.text.lexicon import NEGATIONS, ROLES
 
-MAX_CLAIMS = 50
-
 _ENDED = {"anymore", "longer"}
 _LIKING = {"love": True, "like": True, "enjoy": True, "adore": True, "prefer": True}
 _LIKING |= {"hate": False, "dislike": False, "detest": False, "loathe": False}
@@ -59,7 +57,7 @@ def claims_in(doc: Doc, speaker: str) -> list[Claim]:
         found += _favourites(sentence, me)
         for clause in clauses_in(sentence, me):
             found += next(filter(None, (list(rule(clause)) for rule in _RULES)), [])
-    return [each for each in found if each.subject.text != each.object.text][:MAX_CLAIMS]
+    return [each for each in found if each.subject.text != each.object.text]
 
 
 def _state(clause: Clause, predicate: str, thing: Name) -> Claim:

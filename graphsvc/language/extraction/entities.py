@@ -17,7 +17,6 @@ from graphsvc.language.text.lexicon import TITLES
 from graphsvc.language.text.terms import words
 
 MAX_NAME_CHARS = 80
-MAX_NAMES = 200
 
 _AMOUNTS = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
 _NOT_IN_A_LIFE = {"NORP", "LANGUAGE"}
@@ -48,7 +47,7 @@ def names_in(doc: Doc) -> list[Name]:
     parts = (list(run) for is_part, run in groupby(doc, _is_part_of_name) if is_part)
     spans = [span for run in parts for span in _spans_in(run)]
     names = filter(None, map(_name, spans))
-    return list({name.text.casefold(): name for name in names}.values())[:MAX_NAMES]
+    return list({name.text.casefold(): name for name in names}.values())
 
 
 def name_at(token: Token) -> Name | None:

@@ -3,30 +3,28 @@
 import asyncio
 import importlib.util
 import multiprocessing
-import os
 import signal
 import sys
-import threading
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from more_itertools import constrained_batches
+from more_itertools import constrained_batches, flatten
 
 from graphsvc.downloads import CondaPin, cached_folder, unpack_conda
 from graphsvc.errors import SetupError, UnavailableError
+from graphsvc.fair_queue import FairExecutor, map_texts
+from graphsvc.language.extraction.pieces import PIECE_CHARS, Parsed, Piece, joined, pieces_of
 from graphsvc.language.extraction.results import Extraction
-from graphsvc.language.models.runtime import lower_priority
+from graphsvc.language.models.runtime import SHORT_NICENESS, lower_priority
+from graphsvc.processes import exit_with_parent
 from graphsvc.settings import Settings
 
 if TYPE_CHECKING:
     from spacy.language import Language
-
-BATCH = 64
-BATCH_CHARS = 20_000
 
 _DEFAULT = "en_core_web_sm"
 _DEFAULT_PIN = CondaPin(
@@ -41,31 +39,39 @@ class Extractor:
         self._settings = settings
         self._model: str | None = None
         self._pool = self._new_pool()
+        self._queue = FairExecutor(1, "extract")
 
     async def extract(self, texts: Sequence[tuple[str, str | None]]) -> list[Extraction]:
         """For each (text, name of its "I"). With no such name, only entities are extracted."""
+        if not texts:
+            return []
         self._model = self._model or await asyncio.to_thread(locate_model, self._settings)
-        extractions: list[Extraction] = []
-        for batch in constrained_batches(texts, BATCH_CHARS, BATCH, _length, strict=False):
-            extractions += await self._extract_batch(self._model, batch)
-        return extractions
+        chars = sum(len(text) for text, _ in texts)
+        pieces = await map_texts(lambda each: pieces_of(*each), texts, chars)
+        wanted = {each: None for each in flatten(pieces) if each.text.strip()}
+        batches = constrained_batches(wanted, PIECE_CHARS, get_len=lambda each: len(each.text))
+        parsed = await self._queue.map(partial(self._parse, self._model), batches)
+        found = dict(zip(wanted, flatten(parsed), strict=True))
+
+        def join(at: int) -> Extraction:
+            some = [found.get(each) or Parsed(each.text, [], []) for each in pieces[at]]
+            return joined(some, texts[at][1])
+
+        return await map_texts(join, range(len(texts)), chars)
 
     async def warm_up(self) -> None:
         await self.extract([("ready to start in lima", None)])
 
     def close(self) -> None:
+        self._queue.close()
         self._pool.shutdown(cancel_futures=True)
 
-    async def _extract_batch(
-        self, model: str, texts: Sequence[tuple[str, str | None]]
-    ) -> list[Extraction]:
+    def _parse(self, model: str, pieces: Sequence[Piece]) -> list[Parsed]:
         for _ in range(2):
-            pool = self._pool
             try:
-                return await asyncio.wrap_future(pool.submit(_extract, model, texts))
+                return self._pool.submit(_parse, model, pieces).result()
             except BrokenProcessPool:
-                if pool is self._pool:
-                    self._pool = self._new_pool()
+                self._pool = self._new_pool()
         raise UnavailableError("The spaCy process stopped twice. Nothing was stored.")
 
     def _new_pool(self) -> ProcessPoolExecutor:
@@ -84,18 +90,9 @@ def locate_model(settings: Settings) -> str:
     return str(folder / "site-packages" / _DEFAULT / f"{_DEFAULT}-3.8.0")
 
 
-def _length(item: tuple[str, str | None]) -> int:
-    return len(item[0])
-
-
 def _start_worker(model: str) -> None:
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
-
-    threading.Thread(target=follow_parent, daemon=True).start()
-    lower_priority()
+    exit_with_parent()
+    lower_priority(SHORT_NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if model == _DEFAULT:
         # spaCy imports PyTorch wherever it is installed: 500 MB that this model never uses.
@@ -115,7 +112,7 @@ def _pipeline(model: str) -> "Language":
         ) from error
 
 
-def _extract(model: str, texts: Sequence[tuple[str, str | None]]) -> list[Extraction]:
-    from graphsvc.language.extraction.reading import read_texts
+def _parse(model: str, pieces: Sequence[Piece]) -> list[Parsed]:
+    from graphsvc.language.extraction.reading import parse
 
-    return read_texts(_pipeline(model), texts)
+    return parse(_pipeline(model), pieces)

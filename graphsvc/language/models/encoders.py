@@ -3,13 +3,22 @@
 import asyncio
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 import psutil
-from more_itertools import chunked
+from more_itertools import chunked, flatten
 
-from graphsvc.language.models.runtime import OnnxModel, Vector, lower_priority, silence_dependencies
+from graphsvc.fair_queue import SHORT_CHARS, FairExecutor
+from graphsvc.language.models.runtime import (
+    LONG_NICENESS,
+    SHORT_NICENESS,
+    OnnxModel,
+    Vector,
+    lower_priority,
+    silence_dependencies,
+)
 
 
 class Encoder(Protocol):
@@ -22,7 +31,7 @@ class Encoder(Protocol):
 
 
 class OnnxEncoder:
-    """Questions have their own queue. Passages get a core each.
+    """Questions, short writes and long writes each have their own queue. A passage gets one core.
 
     A question is spread over cores only where there are plenty: on two, the threads wait for each
     other for longer than they save.
@@ -33,22 +42,26 @@ class OnnxEncoder:
         self._bulk = OnnxModel(folder)
         self._quick = OnnxModel(folder, min(cores // 2, 4)) if cores >= 4 else self._bulk
         self._questions = ThreadPoolExecutor(max(1, cores // 4), "embed-question")
-        self._passages = ThreadPoolExecutor(min(cores, 16), "embed-passage", lower_priority)
+        self._short, self._long = (
+            FairExecutor(min(cores, 16), "embed-passage", partial(lower_priority, niceness))
+            for niceness in (SHORT_NICENESS, LONG_NICENESS)
+        )
 
     async def one(self, text: str) -> Vector:
         return await asyncio.wrap_future(self._questions.submit(self._quick.run, text))
 
     async def many(self, texts: Sequence[str]) -> Sequence[Vector]:
-        # A slice at a time, so that a small write need not wait for the end of a large one.
+        queue = self._short if sum(map(len, texts)) <= SHORT_CHARS else self._long
         vectors: list[Vector] = []
+        # Queueing thousands of jobs at once would block the event loop.
         for batch in chunked(texts, 64):
-            jobs = [self._passages.submit(self._bulk.run, text) for text in batch]
-            vectors += await asyncio.gather(*map(asyncio.wrap_future, jobs))
+            vectors += await queue.map(self._bulk.run, batch)
         return vectors
 
     async def close(self) -> None:
-        for pool in (self._questions, self._passages):
-            pool.shutdown(wait=False, cancel_futures=True)
+        self._questions.shutdown(wait=False, cancel_futures=True)
+        self._short.close()
+        self._long.close()
 
 
 class TorchEncoder:
@@ -59,18 +72,15 @@ class TorchEncoder:
         from sentence_transformers import SentenceTransformer
 
         self._model = SentenceTransformer(name)
-        self._thread = ThreadPoolExecutor(1, "embed")
+        self._thread = FairExecutor(1, "embed")
         self.prompts: dict[str, str] = {k: text for k, text in self._model.prompts.items() if text}
 
     async def one(self, text: str) -> Vector:
         return (await self.many([text]))[0]
 
     async def many(self, texts: Sequence[str]) -> Sequence[Vector]:
-        vectors: list[Vector] = []
-        for batch in chunked(texts, 32):
-            job = self._thread.submit(self._model.encode, batch, prompt="", show_progress_bar=False)
-            vectors.extend(await asyncio.wrap_future(job))
-        return vectors
+        encode = partial(self._model.encode, prompt="", show_progress_bar=False)
+        return list(flatten(await self._thread.map(encode, chunked(texts, 32))))
 
     async def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._thread.close()

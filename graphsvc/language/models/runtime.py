@@ -24,6 +24,9 @@ Vector = NDArray[np.float32]
 
 MODEL_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
+# How far behind questions the models work on short writes, and on long ones.
+SHORT_NICENESS = 3
+LONG_NICENESS = 12
 
 
 class Manifest(BaseModel):
@@ -103,10 +106,10 @@ def exported(task: Task, name: str, cache: Path) -> Path:
     return cached_folder(cache / "onnx-2" / f"{slug}-{digest}", export)
 
 
-def lower_priority() -> None:
+def lower_priority(by: int) -> None:
     """Run this thread behind those that serve questions. Only Linux has per-thread priorities."""
     if sys.platform == "linux":
-        os.nice(10)
+        os.nice(by)
 
 
 def has_gpu() -> bool:

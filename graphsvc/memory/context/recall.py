@@ -2,18 +2,15 @@
 
 import asyncio
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from uuid import uuid4
 
 from graphsvc.memory.context.access_counter import AccessCounter
 from graphsvc.memory.context.block import Block
 from graphsvc.memory.context.profile import ProfileReader, categories_asked_for, profile_block
 from graphsvc.memory.context.selection import Selection, Shortlist, wants_history
-from graphsvc.memory.inputs import Budget, Filter
+from graphsvc.memory.inputs import Budget
 from graphsvc.memory.retrieval.ranking import Ranking
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.retriever import RERANKED, Retriever
-from graphsvc.memory.scope import Scope
 from graphsvc.store.read_retry import retry_torn_reads
 from graphsvc.tracing import Tracing
 
@@ -43,13 +40,6 @@ class Recall:
             span.set({"graphsvc.items": len(block.items)})
             span.text("output", block.text)
             return block
-
-    async def warm_up(self) -> None:
-        """Have Neo4j plan the queries now, or that would add seconds to the first request."""
-        scope = Scope(agent_id=uuid4().hex, thread_id="warm-up")
-        request = SearchRequest(scope, "Is it ready?", datetime.now(UTC), Filter())
-        await self.retriever.rank(request)
-        await self.retriever.load(request, [])
 
     async def profile_block(self, request: SearchRequest, budget: Budget) -> Block | None:
         """None unless the message asks for the profile, and there is one."""

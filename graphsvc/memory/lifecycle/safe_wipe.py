@@ -20,7 +20,7 @@ from graphsvc.memory.lifecycle.summaries import (
     earlier_lines,
     shortened,
 )
-from graphsvc.memory.records import Layer, Memory, NewMemory, Thread
+from graphsvc.memory.records import Layer, Memory, NewMemory, Thread, tokens_of
 from graphsvc.memory.repository import MemoryRepository, load_thread
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.derived import DerivedDrafter, store_derived
@@ -91,16 +91,23 @@ class SafeWipe:
         used_tokens: int | None = None,
         keep_last: int = KEEP_LAST,
         force: bool = False,
+        with_messages: bool = True,
     ) -> Wipe:
+        """If not `with_messages`, a thread that is under the threshold comes without them."""
         threshold = self.threshold(window)
         check_range(keep_last, 0, MAX_INT, "keepLast")
         check_range(used_tokens or 0, 0, MAX_INT, "usedTokens")
+
+        def is_due(thread: Thread) -> bool:
+            used = thread.tokens if used_tokens is None else used_tokens
+            return force or used > threshold * window
+
+        if not (with_messages or is_due(thread := await self._thread(scope, with_messages=False))):
+            return Wipe(threshold, thread)
         meter = UsageMeter()
         for _ in range(TRIES):
             thread = await self._thread(scope)
-            used = thread.tokens if used_tokens is None else used_tokens
-            cut = cut_point(thread.messages, keep_last)
-            if not cut or not (force or used > threshold * window):
+            if not (is_due(thread) and (cut := cut_point(thread.messages, keep_last))):
                 return Wipe(threshold, thread, usage=meter.usage)
             old = Thread(thread.messages[:cut], thread.summary, thread.outdated)
             draft, by = await self._summarise(scope, old, meter)
@@ -111,8 +118,9 @@ class SafeWipe:
             return Wipe(threshold, await self._thread(scope), by, meter.usage)
         raise ConflictError("The thread kept changing while it was summarised. Try again.")
 
-    async def _thread(self, scope: Scope) -> Thread:
-        return await MemoryRepository(self._database).thread(scope) or Thread([])
+    async def _thread(self, scope: Scope, *, with_messages: bool = True) -> Thread:
+        found = await MemoryRepository(self._database).thread(scope, with_messages=with_messages)
+        return found or Thread([])
 
     async def _summarise(
         self, scope: Scope, old: Thread, meter: UsageMeter
@@ -214,4 +222,11 @@ async def _store(scope: Scope, old: Thread, draft: Draft, transaction: Transacti
     (summary,) = await store_derived(
         transaction, scope, [draft], sources=sources, supersedes=earlier
     )
-    await transaction.run("write.wipe", threadKey=scope.thread_key, summary=summary.id, ids=ids)
+    await transaction.run(
+        "write.wipe",
+        threadKey=scope.thread_key,
+        summary=summary.id,
+        ids=ids,
+        liveTokens=tokens_of(now.messages[len(ids) :]),
+        liveFrom=old.messages[-1].position,
+    )

@@ -19,10 +19,12 @@ from graphsvc.language.models.quantized import dequantize
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.text.terms import index_terms
-from graphsvc.memory.hashes import fingerprint, speaker_term
+from graphsvc.memory.hashes import fingerprint
 from graphsvc.memory.indexing import Source, table_without_vectors
 from graphsvc.memory.records import is_reply
 from graphsvc.memory.retrieval.follow_ups import Tail, tail_for
+from graphsvc.memory.retrieval.lucene import keyword_query
+from graphsvc.memory.retrieval.narrowing import Narrowing
 from graphsvc.memory.retrieval.question import (
     Person,
     Question,
@@ -178,7 +180,7 @@ class CandidateFinder:
             self._embed(question, tail),
             self._search(
                 "search.by_words",
-                lucene=_lucene(question, common["keys"]),
+                lucene=keyword_query(question, common["keys"]),
                 **lookup(" ".join([*tail.texts, question.text]), common["keys"]),
                 **common,
             ),
@@ -200,11 +202,17 @@ class CandidateFinder:
     ) -> _Found:
         vector, plain = await self._embed(question, tail)
         names = [term for speaker in question.speakers for term in index_terms(speaker)]
+        among: Row
+        if request.reach is Reach.WITHIN:
+            query, among = "search.within", {"within": request.scope.within()}
+        else:
+            narrowing = Narrowing(self._database, request, question, vector, common["depth"])
+            query, among = "search.among", {"found": await narrowing.element_ids(common["keys"])}
         row = await self._search(
-            "search.within" if request.reach is Reach.WITHIN else "search.cascade_filtered",
+            query,
             vector=vector.tolist(),
             terms=[*question.terms, *question.borrowed, *names],
-            within=request.scope.within(),
+            **among,
             **request.visibility,
             **lookup(" ".join([*tail.texts, question.text]), common["keys"]),
             **common,
@@ -289,20 +297,3 @@ def _learn(met: dict[str, Person], people: list[Person], wrong: set[str]) -> Non
     met |= {person.name: person._replace(tied=[], aliases=()) for person in people if person.speaks}
     for name in wrong | set(list(met)[:-MAX_SPEAKERS_MET]):
         met.pop(name, None)
-
-
-def _lucene(question: Question, keys: list[str]) -> list[str]:
-    """The keyword query, if there is one. No term has a quote or backslash to escape."""
-    names = [
-        term for name in question.speakers for term in (speaker_term(name), *index_terms(name))
-    ]
-    terms = [*question.terms, *question.borrowed]
-    required, optional = (terms, names) if terms else (names, [])
-    if not required:
-        return []
-
-    def any_of(terms: list[str]) -> str:
-        return "terms:(" + " ".join(f'"{term}"' for term in terms) + ")"
-
-    query = f"+scopeKey:({' '.join(keys)})^0 +{any_of(required)}"
-    return [f"{query} {any_of(optional)}" if optional else query]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from functools import cached_property
 from typing import Any
 
 from graphsvc.limits import checked_time
@@ -29,7 +30,7 @@ class SearchRequest:
 
     @property
     def uses_indexes(self) -> bool:
-        """If not, the scope is scanned, since the indexes can apply neither filters nor WITHIN."""
+        """If not, memories are compared one by one: all that are WITHIN, or else a `Narrowing`."""
         return (
             self.reach is Reach.CASCADE
             and self.filter == Filter()
@@ -41,7 +42,7 @@ class SearchRequest:
         """The time at which a fact must have been true."""
         return checked_time(self.filter.as_of, "filter.asOf") or self.now
 
-    @property
+    @cached_property
     def visibility(self) -> dict[str, Any]:
         """The parameters of parts.filter."""
         return {

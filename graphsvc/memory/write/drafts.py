@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any
 
+from graphsvc.fair_queue import map_texts, working_for
 from graphsvc.language.changes.assertions import Assertion
 from graphsvc.language.changes.clauses import Referent
 from graphsvc.language.extraction.extractor import Extractor
@@ -69,9 +71,17 @@ class Drafter:
         vectors: Sequence[Vector] | None = None,
     ) -> list[Draft]:
         """`speakers` and `vectors` take the place of those that follow from the memories."""
-        speakers = speakers or list(map(first_person, memories))
-        sources = list(map(Source.of, memories))
-        said = await asyncio.to_thread(lambda: [source.said for source in sources])
+        with working_for(memories[0].scope.owner if memories else ""):
+            return await self._draft(memories, speakers or [*map(first_person, memories)], vectors)
+
+    async def _draft(
+        self,
+        memories: Sequence[Memory],
+        speakers: Sequence[str | None],
+        vectors: Sequence[Vector] | None,
+    ) -> list[Draft]:
+        sources, chars = list(map(Source.of, memories)), sum(len(e.text) for e in memories)
+        said = await map_texts(attrgetter("said"), sources, chars)
         # A reply's names are mostly headings and examples, so it is only matched to known ones.
         parsed = [at for at, each in enumerate(memories) if speakers[at] or not each.is_turn]
         found, indexed = await asyncio.gather(
@@ -83,10 +93,12 @@ class Drafter:
             {c.text for at in parsed if memories[at].is_turn for c in extractions[at].claims}
         )
         fact_vectors = dict(zip(texts, await self.embedder.passages(texts), strict=True))
-        parts = enumerate(zip(memories, speakers, indexed, strict=True))
-        return await asyncio.to_thread(
-            lambda: [draft_of(*each, extractions.get(at), fact_vectors) for at, each in parts]
-        )
+
+        def finish(at: int) -> Draft:
+            found = extractions.get(at)
+            return draft_of(memories[at], speakers[at], indexed[at], found, fact_vectors)
+
+        return await map_texts(finish, range(len(memories)), chars)
 
 
 def first_person(memory: Memory) -> str | None:

@@ -54,7 +54,9 @@ async def open_changes(
         "write.earlier",
         entityQueries=[entity_query(scope.key, some) for some in chunked(terms, TERMS_PER_QUERY)],
         entityKeys=[entity_key(scope.key, name) for name in names],
-        subjectQueries=[" ".join(some[:TERMS_PER_QUERY]) for some in subjects if some],
+        subjectQueries=[
+            f"subjects:({' '.join(some[:TERMS_PER_QUERY])})" for some in subjects if some
+        ],
         nearest=[row["id"] for row in nearest],
         threadKey=first.thread_key if any(map(_may_point_back, drafts[:4])) else None,
         position=MAX_INT if first.position is None else first.position,

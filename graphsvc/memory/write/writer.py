@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-from graphsvc.memory.records import Memory, NewMemory, NewTurn, check_batch
+from graphsvc.memory.records import Memory, NewMemory, NewTurn, check_batch, check_turns, tokens_of
+from graphsvc.memory.repository import load_thread
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import Draft, Drafter, new_note, new_turn, turn_identity
 from graphsvc.memory.write.store import apply_changes, open_changes
@@ -50,7 +51,7 @@ class MemoryWriter:
         return await self.database.transact(store)
 
     async def record_turns(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Memory]:
-        check_batch(turns, "turns")
+        check_turns(turns)
         if (stored := await self._sent_before(scope, turns)) is not None:
             return stored
         now = datetime.now(UTC)
@@ -75,13 +76,23 @@ class MemoryWriter:
         changes = await open_changes(transaction, scope.for_turns, drafts, calibration=calibration)
         ids = await asyncio.to_thread(lambda: list(map(changes.add_turn, drafts)))
         if added := changes.new_turns():
-            thread = to_row(models.Thread, key=scope.thread_key, name=scope.thread_name)
-            (opened,) = await transaction.run("write.open_thread", thread=thread, count=len(added))
+            thread = to_row(
+                models.Thread, key=scope.thread_key, name=scope.thread_name, live_tokens=0
+            )
+            tokens = tokens_of(changes[id] for id in added)
+            (opened,) = await transaction.run(
+                "write.open_thread", thread=thread, count=len(added), tokens=tokens
+            )
             changes.number_turns(opened["start"])
             await apply_changes(transaction, scope, changes)
             await transaction.run(
                 "write.chain_turns", threadKey=scope.thread_key, start=opened["start"], ids=added
             )
+            if not opened["measured"] and (whole := await load_thread(transaction.run, scope)):
+                tokens = tokens_of(whole.messages)
+                await transaction.run(
+                    "write.measure_thread", threadKey=scope.thread_key, tokens=tokens
+                )
             if self.consolidates:
                 spoken = {each.memory.id for each in drafts if each.speaker}
                 await transaction.run("consolidate.enqueue", ids=[*spoken.intersection(added)])

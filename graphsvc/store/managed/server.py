@@ -22,6 +22,7 @@ from graphsvc.store.managed import watchdog
 from graphsvc.store.managed.folder import DataFolder, ServerInfo, write_private
 from graphsvc.store.managed.jars import NEO4J_VERSION, find_jars
 from graphsvc.store.managed.java import Java, find_java
+from graphsvc.store.managed.sizing import Sizes, machine_mb, sizes_for, store_mb
 
 log = logging.getLogger(__name__)
 
@@ -80,13 +81,16 @@ async def managed_server(settings: Settings, *, join: bool) -> AsyncIterator[Add
         java, jars = await asyncio.gather(
             asyncio.to_thread(find_java, settings), asyncio.to_thread(find_jars, settings.cache_dir)
         )
-        server_info = await asyncio.to_thread(_prepare, folder, settings, java, jars, not join)
+        sizes = sizes_for(settings, store_mb(folder.home), machine_mb())
+        server_info = await asyncio.to_thread(_prepare, folder, sizes, java, jars, not join)
         running = cleanup.enter_context(ExitStack())
 
         async def start() -> subprocess.Popen[bytes]:
             running.close()
-            log.info("Starting Neo4j in %s", folder.path)
-            server = _launch(folder, settings, java, jars, running)
+            log.info(
+                "Starting Neo4j in %s, with %d MB of heap and %d of page cache", folder.path, *sizes
+            )
+            server = _launch(folder, sizes, java, jars, running)
             # No deadline: replaying the log after a crash takes as long as it takes.
             with reporting_progress(folder):
                 while not await _listens(server_info.port):
@@ -164,15 +168,13 @@ def _refuse_downgrade(folder: DataFolder) -> None:
         )
 
 
-def _prepare(
-    folder: DataFolder, settings: Settings, java: Java, jars: Path, shared: bool
-) -> ServerInfo:
+def _prepare(folder: DataFolder, sizes: Sizes, java: Java, jars: Path, shared: bool) -> ServerInfo:
     for process in folder.neo4j_processes():
         watchdog.stop(process)
     port = free_port()
     (folder.home / "conf").mkdir(exist_ok=True)
     (folder.home / "conf" / "neo4j.conf").write_text(
-        Template(CONFIGURATION).substitute(port=port, page_cache_mb=settings.neo4j_page_cache_mb)
+        Template(CONFIGURATION).substitute(port=port, page_cache_mb=sizes.page_cache_mb)
     )
     if not folder.server_info():
         _set_password(folder, java, jars)
@@ -199,13 +201,13 @@ def _set_password(folder: DataFolder, java: Java, jars: Path) -> None:
 
 
 def _launch(
-    folder: DataFolder, settings: Settings, java: Java, jars: Path, cleanup: ExitStack
+    folder: DataFolder, sizes: Sizes, java: Java, jars: Path, cleanup: ExitStack
 ) -> subprocess.Popen[bytes]:
     command = [
         str(java.program),
-        f"-Xmx{settings.neo4j_heap_mb}m",
+        f"-Xmx{sizes.heap_mb}m",
         # The simplest collector costs least, and its pauses are short while the heap is small.
-        "-XX:+UseSerialGC" if settings.neo4j_heap_mb <= 1024 else "-XX:+UseG1GC",
+        "-XX:+UseSerialGC" if sizes.heap_mb <= 1024 else "-XX:+UseG1GC",
         *_JVM_FLAGS,
         *(["--add-modules=jdk.incubator.vector"] if java.has_vector_api else []),
         *("-cp", str(jars / "*"), "org.neo4j.server.Neo4jCommunity"),

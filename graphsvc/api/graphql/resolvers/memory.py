@@ -10,7 +10,7 @@ from strawberry import UNSET
 from strawberry.scalars import JSON
 
 from graphsvc.api.context import Info
-from graphsvc.api.graphql.fields import given
+from graphsvc.api.graphql.fields import given, selects
 from graphsvc.api.graphql.types.context import (
     BudgetInput,
     Context,
@@ -178,7 +178,8 @@ class MemoryQueries:
 
     @strawberry.field(description="The scope's thread, or null if it has no turns.")
     async def thread(self, info: Info, scope: ScopeInput) -> Thread | None:
-        thread = await info.context.memories.thread(scope.value())
+        with_messages = selects(info.selected_fields, "messages")
+        thread = await info.context.memories.thread(scope.value(), with_messages=with_messages)
         return Thread.of(thread) if thread else None
 
     @strawberry.field(description="The share of a window, 0 to 1, above which Safe Wipe acts.")
@@ -268,6 +269,7 @@ class MemoryMutations:
             used_tokens=given(used_tokens),
             keep_last=keep_last,
             force=force,
+            with_messages=selects(info.selected_fields, "messages"),
         )
         return Wipe.of(wipe)
 

@@ -1,0 +1,1 @@
+"""The service on a store of a million memories."""

@@ -1,0 +1,88 @@
+"""Fair queueing for CPU work, so that one user's long texts do not hold up another's short one."""
+
+import asyncio
+import heapq
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from itertools import count
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Work on no more characters than this is short: it takes tens of milliseconds at most.
+SHORT_CHARS = 2_000
+
+_owner: ContextVar[str] = ContextVar("owner", default="")
+
+
+@contextmanager
+def working_for(owner: str) -> Iterator[None]:
+    """Jobs that the block queues are this owner's. All other jobs count as one owner's."""
+    token = _owner.set(owner)
+    try:
+        yield
+    finally:
+        _owner.reset(token)
+
+
+class FairExecutor:
+    """A pool of threads that works in rounds, and starts one job of each owner in a round."""
+
+    def __init__(
+        self, threads: int, name: str, initializer: Callable[[], object] | None = None
+    ) -> None:
+        self._threads = ThreadPoolExecutor(threads, name, initializer)
+        self._lock = threading.Lock()
+        self._jobs: list[tuple[int, int, Future[Any], Callable[[], object]]] = []
+        self._order = count()
+        self._round = 0
+        self._next_round: dict[str, int] = {}
+
+    async def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Each item is one job. Those that have not started are dropped if one fails."""
+        futures = [asyncio.wrap_future(self._submit(partial(work, each))) for each in items]
+        try:
+            return await asyncio.gather(*futures)
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def _submit(self, job: Callable[[], R]) -> Future[R]:
+        future, owner = Future[R](), _owner.get()
+        with self._lock:
+            round = self._next_round.get(owner, self._round)
+            self._next_round[owner] = round + 1
+            heapq.heappush(self._jobs, (round, next(self._order), future, job))
+        self._threads.submit(self._run_next)
+        return future
+
+    def _run_next(self) -> None:
+        with self._lock:
+            round, _, future, job = heapq.heappop(self._jobs)
+            if round > self._round:
+                self._round = round
+                self._next_round = {o: at for o, at in self._next_round.items() if at > round}
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(job())
+            except Exception as error:
+                future.set_exception(error)
+
+
+# One thread, since each further one would only take the GIL from the event loop more often.
+_long_work = FairExecutor(1, "long-texts")
+
+
+async def map_texts(work: Callable[[T], R], items: Iterable[T], chars: int) -> list[R]:
+    """Run Python code off the event loop, on items that have `chars` characters in all."""
+    if chars > SHORT_CHARS:
+        return await _long_work.map(work, items)
+    return await asyncio.to_thread(lambda: list(map(work, items)))

@@ -1,0 +1,20 @@
+"""The pieces that spaCy is given."""
+
+from graphsvc.language.extraction.pieces import PIECE_CHARS, pieces_of
+
+LOG = "2026-03-01 10:00:01 ERROR Billing could not reach Stripe\n" * 100
+DATA = "id=4711,host=Gateway-2,status=503,path=/v1/charges/list\n" * 100
+
+
+def test_the_pieces_make_up_the_text_and_end_with_sentences():
+    text = "We walked along the river for an hour. " * 300
+    pieces = [each.text for each in pieces_of(text, "Ada")]
+    assert "".join(pieces) == text and max(map(len, pieces)) <= PIECE_CHARS + 1
+    assert all(each.endswith("hour. ") for each in pieces)
+
+
+def test_of_a_long_text_only_the_prose_is_parsed_and_keeps_its_place():
+    text = f"Look at this.\n{LOG}{DATA}2026-03-02 I met Ines at Acme."
+    kept = "".join(each.text for each in pieces_of(text, "Ada"))
+    assert " ".join(kept.split()) == "Look at this. 2026-03-02 I met Ines at Acme."
+    assert kept.index("Ines") == text.index("Ines")
