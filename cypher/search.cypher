@@ -294,39 +294,11 @@ WHERE
   // include: parts.filter
 RETURN m.id AS id, m.text AS text, m.role AS role ORDER BY m.position DESC
 
-// name: load
-// The whole of the few candidates that rank best. Each span that has changed, or may have, comes
-// with what stands now: the turn that said so and the span there, or else the later memory itself.
+// name: changes
+// Each span that has changed, or may have, comes with what stands now: the turn that said so and
+// the span there, or else the later memory itself.
 UNWIND $ids AS id
 MATCH (hit:Memory {id: id})
-CALL (hit) {
-  WITH hit AS m
-  MATCH (m)<-[d:DERIVED_FROM]-(fact WHERE
-    // include: parts.superseded_fact
-  )
-  WITH d AS read, fact AS old
-  RETURN collect([read.start, read.end, true, false, COLLECT {
-    MATCH (old)<-[:SUPERSEDES*]-(latest)
-    WHERE latest.occurredAt <= $heldAt
-      AND (latest.supersededAt IS NULL OR latest.supersededAt > $heldAt)
-    OPTIONAL MATCH (latest WHERE NOT latest.standalone AND latest.standing IS NULL)
-      -[stated:DERIVED_FROM]->(source)
-    WITH coalesce(source, latest) AS successor, stated, old
-    OPTIONAL MATCH (successor WHERE stated IS NULL)-[said:REVISES]->()<-[:DERIVED_FROM]-(old)
-    CALL (successor, stated, said) {
-      WITH successor AS m
-      WHERE
-        // include: parts.filter
-      RETURN [
-        // include: models.memory
-        , coalesce(stated.start, said.newerStart), coalesce(stated.end, said.newerEnd),
-        // include: parts.outdated
-        , false
-      ] AS found
-    }
-    RETURN found ORDER BY successor.occurredAt LIMIT 1
-  }[0]]) AS superseded
-}
 CALL (hit) {
   MATCH (hit)<-[first:REVISES WHERE first.kind <> 'ADDS']-(newer WHERE newer.occurredAt <= $heldAt)
   WITH first, newer AS next
@@ -336,17 +308,43 @@ CALL (hit) {
       // include: parts.same_chain
       AND
       // include: parts.filter
-    WITH m, coalesce(later[-1], first) AS last, size(later) AS steps ORDER BY steps DESC LIMIT 1
-    RETURN [
-      // include: models.memory
-      , last.newerStart, last.newerEnd,
-      // include: parts.outdated
-      , last.partial
-    ] AS found
+    RETURN m, coalesce(later[-1], first) AS last ORDER BY size(later) DESC LIMIT 1
   }
-  WITH first, found ORDER BY next.occurredAt DESC, next.id DESC
-  RETURN collect([first.start, first.end, first.certain, first.partial, found]) AS revised
+  RETURN [first.start, first.end, first.certain, first.partial] AS change, m,
+    [last.newerStart, last.newerEnd, last.partial] AS place
+  ORDER BY next.occurredAt DESC, next.id DESC
+  UNION ALL
+  WITH hit AS m
+  MATCH (m)<-[d:DERIVED_FROM]-(fact WHERE
+    // include: parts.superseded_fact
+  )
+  WITH d AS read, fact AS old
+  OPTIONAL CALL (old) {
+    MATCH (old)<-[:SUPERSEDES*]-(latest)
+    WHERE latest.occurredAt <= $heldAt
+      AND (latest.supersededAt IS NULL OR latest.supersededAt > $heldAt)
+    OPTIONAL MATCH (latest WHERE NOT latest.standalone AND latest.standing IS NULL)
+      -[stated:DERIVED_FROM]->(source)
+    WITH coalesce(source, latest) AS m, stated
+    WHERE
+      // include: parts.filter
+    OPTIONAL MATCH (m WHERE stated IS NULL)-[said:REVISES]->()<-[:DERIVED_FROM]-(old)
+    RETURN m,
+      [coalesce(stated.start, said.newerStart), coalesce(stated.end, said.newerEnd), false] AS place
+    ORDER BY m.occurredAt LIMIT 1
+  }
+  RETURN [read.start, read.end, true, false] AS change, m, place
 }
+RETURN id, change, place,
+  // include: models.memory
+  AS successor, m.statementRows AS statements,
+  // include: parts.outdated
+  AS outdated
+
+// name: load
+// The whole of the few candidates that rank best. Most have no changes, which need a further query.
+UNWIND $ids AS id
+MATCH (hit:Memory {id: id})
 CALL (hit) {
   MATCH (hit)<-[:NEXT]-(m WHERE m.validUntil > 0 AND m.supersededAt IS NULL)
   WHERE coalesce(m.speaker, m.role) <> coalesce(hit.speaker, hit.role) AND
@@ -360,7 +358,7 @@ CALL (hit) {
     // include: parts.visible
   RETURN collect(m.text)[0] AS earlier
 }
-WITH hit AS m, revised + superseded AS changes, preceding, earlier
+WITH hit AS m, preceding, earlier
 RETURN collect({
   memory:
     // include: models.memory
@@ -368,7 +366,8 @@ RETURN collect({
   stale: m.kind IN ['summary', 'digest'] AND
     // include: parts.stale
   ,
-  changes: changes,
+  mayHaveChanged: EXISTS { (m)<-[r:REVISES WHERE r.kind <> 'ADDS']-() }
+    OR EXISTS { (m)<-[:DERIVED_FROM]-(fact WHERE fact.supersededAt IS NOT NULL) },
   origins: CASE WHEN m.standing IS NULL THEN []
     ELSE [(m)-[d:DERIVED_FROM]->(turn) | [turn.id, d.start, d.end]] END,
   preceding: preceding,

@@ -93,9 +93,11 @@ class Transaction:
         return await self._run(filled(name, words), parameters)
 
     async def _run(self, text: str, parameters: dict[str, Any]) -> Sequence[Row]:
-        if self._planner.is_due(call := QueryCall.of(text, parameters, self._has_written)):
-            await self._planner.plan(call, self._inner.run)
-        result = await self._inner.run(call.text, call.parameters)
+        call = QueryCall.of(text, parameters, self._has_written)
+        with self._planner.calling(call) as is_due:
+            if is_due:
+                await self._planner.plan(call, self._inner.run)
+            result = await self._inner.run(call.text, call.parameters)
         rows = [row async for row in result]
         self._has_written = self._has_written or (await result.consume()).counters.contains_updates
         return rows
@@ -137,20 +139,20 @@ class Database:
         async with self._budget.concurrency if self._budget else nullcontext():
             if self._budget:
                 self._budget.check()
-            await self._plan(call, neo4j.READ_ACCESS)
-            async with self._translate_errors(READ_SECONDS):
-                with suppress(*_TRANSIENT, exceptions.ClientError):
-                    async with self._session(neo4j.READ_ACCESS) as session:
-                        return await self._rows(await session.run(call.text, call.parameters))
-            # Only a managed transaction tries again.
-            routing = neo4j.RoutingControl.READ
-            return await self._execute(call.text, call.parameters, routing, READ_SECONDS)
+            async with self._planned(call, neo4j.READ_ACCESS):
+                async with self._translate_errors(READ_SECONDS):
+                    with suppress(*_TRANSIENT, exceptions.ClientError):
+                        async with self._session(neo4j.READ_ACCESS) as session:
+                            return await self._rows(await session.run(call.text, call.parameters))
+                # Only a managed transaction tries again.
+                routing = neo4j.RoutingControl.READ
+                return await self._execute(call.text, call.parameters, routing, READ_SECONDS)
 
     async def write(self, name: str, /, **parameters: Any) -> Sequence[Row]:
         self._require_disk_space()
         call, routing = QueryCall.of(query(name), parameters), neo4j.RoutingControl.WRITE
-        await self._plan(call, neo4j.WRITE_ACCESS)
-        return await self._execute(call.text, call.parameters, routing, WRITE_SECONDS)
+        async with self._planned(call, neo4j.WRITE_ACCESS):
+            return await self._execute(call.text, call.parameters, routing, WRITE_SECONDS)
 
     async def table(self, statement: str) -> tuple[Sequence[str], Sequence[Sequence[Any]]]:
         """The columns and rows of one of the reports, with no time limit."""
@@ -221,13 +223,16 @@ class Database:
                 "Make room on it, and try again."
             )
 
-    async def _plan(self, call: QueryCall, access: str) -> None:
-        """Errors are ignored here, since the query itself meets them again and can retry."""
-        if self._planner.is_due(call):
-            async with self._translate_errors(PLAN_SECONDS):
-                with suppress(*_TRANSIENT, exceptions.ClientError):
-                    async with self._session(access) as session:
-                        await self._planner.plan(call, session.run)
+    @asynccontextmanager
+    async def _planned(self, call: QueryCall, access: str) -> AsyncIterator[None]:
+        """Errors in planning are ignored, since the query itself meets them again and can retry."""
+        with self._planner.calling(call) as is_due:
+            if is_due:
+                async with self._translate_errors(PLAN_SECONDS):
+                    with suppress(*_TRANSIENT, exceptions.ClientError):
+                        async with self._session(access) as session:
+                            await self._planner.plan(call, session.run)
+            yield
 
     @asynccontextmanager
     async def _translate_errors(self, seconds: int | None) -> AsyncIterator[None]:

@@ -1,4 +1,4 @@
-"""Has Neo4j plan one query at a time.
+"""Has Neo4j plan at most two queries at a time.
 
 Each takes up to seconds on a Neo4j that has just started. A dozen at once leave no core for Java's
 JIT compiler, so all of them run interpreted. By default, Neo4j also replans all stale queries at
@@ -7,7 +7,8 @@ once.
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,13 +44,27 @@ class QueryPlanner:
     def __init__(self) -> None:
         self._reviewed: dict[tuple[str, bool], float] = {}
         self._lock = asyncio.Lock()
+        self._in_first_call = False
 
-    def is_due(self, call: QueryCall) -> bool:
-        """Whether to plan it now. One that already has a plan never waits for the lock."""
-        last = self._reviewed.get(call.key)
-        return last is None or (
-            time.monotonic() - last > REVIEW_SECONDS and not self._lock.locked()
-        )
+    @contextmanager
+    def calling(self, call: QueryCall) -> Iterator[bool]:
+        """Around a query. It gives whether to `plan` that first.
+
+        EXPLAIN has Neo4j parse the text once more, so a first call that is alone goes without.
+        """
+        if call.key in self._reviewed:
+            is_old = time.monotonic() - self._reviewed[call.key] > REVIEW_SECONDS
+            # One that already has a plan never waits for the lock.
+            yield is_old and not self._lock.locked()
+        elif self._in_first_call or self._lock.locked():
+            yield True
+        else:
+            self._in_first_call = True
+            try:
+                yield False
+                self._reviewed[call.key] = time.monotonic()
+            finally:
+                self._in_first_call = False
 
     async def plan(self, call: QueryCall, run: Run) -> None:
         last = self._reviewed.get(call.key)

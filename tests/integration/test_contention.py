@@ -123,12 +123,15 @@ def test_a_query_is_planned_once_whatever_its_parameters(api, monkeypatch):
                 events.append(text.split()[0])
                 return result
 
-            if planner.is_due(call):
-                await planner.plan(call, run)
+            with planner.calling(call) as is_due:
+                if is_due:
+                    await planner.plan(call, run)
+                await (await session.run(call.text, call.parameters)).consume()
 
     async def at_once():
         await asyncio.gather(*map(ask, [[], ["a"], ["b"], ["a", "b"], [1], ["a"] * 10]))
 
+    # The first call goes without EXPLAIN, and the five beside it share one.
     for _ in range(2):
         api.portal.call(at_once)
     assert events == ["begin", "EXPLAIN"]

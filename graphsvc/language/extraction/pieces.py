@@ -15,7 +15,7 @@ MAX_NAMES = 200
 MAX_CLAIMS = 50
 
 # It ends with a sentence if it can, and else with a word.
-_PIECE = re.compile(r".{1,2000}\Z|.{500,2000}(?<=[.!?\n])\s|.{1,2000}\s|.{1,2000}", re.DOTALL)
+_PIECE = re.compile(r".{1,2000}\Z|.{500,1999}(?<=[.!?\n])\s|.{1,1999}\s|.{1,2000}", re.DOTALL)
 _LINE = re.compile(r"[^\n]+")
 _LOG_LEVEL = re.compile(r"(?:.{0,60}\d.{0,20})?\b(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b")
 _PLAIN_WORD = re.compile(r"\W{0,2}[^\W\d_]+(?:['’-][^\W\d_]+)*\W{0,2}")

@@ -19,22 +19,26 @@ _KNOWN_FORMAT = re.compile(
     r"|(?:AKIA|ASIA)[A-Z\d]{16}|AIza[\w-]{30,}|ya29\.[\w-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}"
     r"|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
 )
-_IN_CONTEXT = [
-    re.compile(pattern, re.IGNORECASE | re.DOTALL)
-    for pattern in (
-        r"PRIVATE KEY(?: BLOCK)?-----\s*(?P<secret>[\w+/=](?:[\w+/=]|\s+(?=[\w+/=]{16}"
-        r"|\S+\s+--))+)",
+# A pattern is tried only on a text that has one of its words, which are far quicker to look for.
+_IN_CONTEXT = {
+    words: re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for words, pattern in {
+        ("private key",): r"PRIVATE KEY(?: BLOCK)?-----\s*(?P<secret>[\w+/=](?:[\w+/=]"
+        r"|\s+(?=[\w+/=]{16}|\S+\s+--))+)",
         # The password runs to the last "@" before the host, since people leave one unescaped.
-        r"://[^\s:/@]{0,200}:(?!\d{1,5}/)(?P<secret>[^\s\"'`]{1,400})@(?=[\w\[])",
-        r"\b(?:bearer|authorization:\s*(?:basic|token))\s+(?=\S{0,200}[\d=])"
-        r"(?P<secret>[\w.~+/=-]{12,})",
-        r"\b(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{16,})",
-        r"\s(?:-u|--user)[ =][\"']?[\w.@-]{1,80}:(?!\d+\b)(?P<secret>[^\s\"']{4,})",
-        r"--(?:password|token|api-key)[ =][\"']?(?P<secret>[^\s\"'-][^\s\"']{3,})",
-    )
-]
+        ("://",): r"://[^\s:/@]{0,200}:(?!\d{1,5}/)(?P<secret>[^\s\"'`]{1,400})@(?=[\w\[])",
+        ("bearer", "authorization:"): r"\b(?:bearer|authorization:\s*(?:basic|token))\s+"
+        r"(?=\S{0,200}[\d=])(?P<secret>[\w.~+/=-]{12,})",
+        ("hooks",): r"\b(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/"
+        r"(?P<secret>[\w/-]{16,})",
+        ("-u",): r"\s(?:-u|--user)[ =][\"']?[\w.@-]{1,80}:(?!\d+\b)(?P<secret>[^\s\"']{4,})",
+        ("--",): r"--(?:password|token|api-key)[ =][\"']?(?P<secret>[^\s\"'-][^\s\"']{3,})",
+    }.items()
+}
+_NAMES = "pass", "pw", "key", "secret", "token"
 _NAMED = re.compile(
-    r"(?:(?P<password>pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd?)|\bpwd?)"
+    # The lookahead rules out most places at their first letter.
+    r"(?=[alpst_]| k)(?:(?P<password>pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd?)|\bpwd?)"
     r"|(?:api|access|secret|private|licen[cs]e|account|auth|admin)[ _-]?key|secret|token|[_ ]key)"
     r"(?: (?:for|to|on) (?:[\w.-]{1,30} ){0,2}[\w.-]{1,30})?[\"'*]{0,2}"
     r"(?:[ \t]{0,4}[:=]>?[ \t]{0,4}| (?:(?:is|was|to|now|changed|still):? ){1,3}|(?P<bare> ))"
@@ -72,11 +76,13 @@ def with_masks(text: str) -> str:
 
 
 def secrets_in(text: str) -> Iterator[Span]:
-    for pattern in (_KNOWN_FORMAT, *_IN_CONTEXT):
-        for match in pattern.finditer(text):
-            if pattern is _KNOWN_FORMAT or not _is_placeholder(match["secret"]):
+    holds = text.casefold().__contains__
+    yield from (match.span("secret") for match in _KNOWN_FORMAT.finditer(text))
+    for words, pattern in _IN_CONTEXT.items():
+        for match in pattern.finditer(text) if any(map(holds, words)) else ():
+            if not _is_placeholder(match["secret"]):
                 yield match.span("secret")
-    for match in _NAMED.finditer(text):
+    for match in _NAMED.finditer(text) if any(map(holds, _NAMES)) else ():
         value = _QUERY_END.split(match["secret"])[0].rstrip(".,;:)}?")
         if not _NOT_LITERAL.match(value) and _is_secret(match, value):
             yield match.start("secret"), match.start("secret") + len(value)

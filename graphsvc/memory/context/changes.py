@@ -13,6 +13,7 @@ from graphsvc.memory.context.packing import Entry
 from graphsvc.memory.indexing import Source
 from graphsvc.memory.retrieval.loaded import Change, Loaded, Successor
 from graphsvc.memory.retrieval.ranking import Ranked
+from graphsvc.memory.statement_table import rows_of, statement_of
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class Updater:
 
     def replacement(self, successor: Successor) -> Entry:
         """It takes the place, and so the score, of what it replaces. Its one signal says so."""
-        memory, span, outdated = successor
-        every = Source.of(memory).statements
+        memory, span, outdated, rows = successor
+        every = list(map(statement_of, rows_of(rows))) if rows else Source.of(memory).statements
         own = [each for each in every if not span or overlaps(each.span, [span])]
         # What follows often gives the rest of the news.
         following = [each for each in every if span and each.span[0] >= span[1]][:1]

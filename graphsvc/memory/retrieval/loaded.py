@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from graphsvc.language.text.segments import Span
 from graphsvc.memory.records import Memory
 from graphsvc.store.database import Row
-from graphsvc.store.read_retry import require_whole, whole
+from graphsvc.store.read_retry import whole
 
 # Of the statements that may have replaced a span, the latest few are shown with it.
 UNCERTAIN_PER_SPAN = 2
 
 
 class Successor(NamedTuple):
-    """Where what is true now was said. `outdated` are that memory's own retired spans."""
+    """Where what is true now was said. `outdated` are that memory's own retired spans.
+
+    `rows` are those of its statement table, if it has one.
+    """
 
     memory: Memory
     span: Span | None
     outdated: Sequence[Span]
+    rows: bytes | None
 
 
 class Change(NamedTuple):
@@ -55,10 +59,10 @@ class Loaded:
     origins: Sequence[tuple[str, Span]] = ()
 
     @classmethod
-    def of(cls, row: Row, asking_thread: str) -> "Loaded":
+    def of(cls, row: Row, changes: Sequence[Row], asking_thread: str) -> "Loaded":
         return cls(
             Memory.of(row["memory"], asking_thread),
-            list(_changes(row["changes"], asking_thread)),
+            list(_changes(changes, asking_thread)),
             Surroundings(row["preceding"], row["earlier"]),
             row["stale"],
             [(id, (start, end)) for id, start, end in whole(row["origins"])],
@@ -69,22 +73,22 @@ class Loaded:
         return [each.span for each in self.changes if each.certain]
 
 
-def _changes(rows: Sequence[Any], asking_thread: str) -> Iterator[Change]:
+def _changes(rows: Sequence[Row], asking_thread: str) -> Iterator[Change]:
     """The rows have the latest first."""
-    retired = {(start, end) for start, end, certain, *_ in rows if certain}
+    changes = whole([row["change"] for row in rows])
+    retired = {(start, end) for start, end, certain, _ in changes if certain}
     seen: list[Span] = []
-    for start, end, certain, partial, found in rows:
-        require_whole(start, end, certain, partial)
-        span = start, end
+    for (start, end, certain, partial), row in zip(changes, rows, strict=True):
+        span, found = (start, end), row["successor"]
         is_needed = certain or (found and span not in retired)
         if is_needed and seen.count(span) < (1 if certain else UNCERTAIN_PER_SPAN):
             seen.append(span)
-            successor = _successor(found, asking_thread) if found else None
-            yield Change(span, certain, partial or bool(found and found[4]), successor)
+            successor = _successor(row, asking_thread) if found else None
+            yield Change(span, certain, partial or bool(found and row["place"][2]), successor)
 
 
-def _successor(row: Sequence[Any], asking_thread: str) -> Successor:
-    memory, start, end, outdated, _ = row
+def _successor(row: Row, asking_thread: str) -> Successor:
+    start, end, _ = row["place"]
     span = None if start is None or end is None else (start, end)
-    spans = [(first, last) for first, last, _ in whole(outdated)]
-    return Successor(Memory.of(memory, asking_thread), span, spans)
+    spans = [(first, last) for first, last, _ in whole(row["outdated"])]
+    return Successor(Memory.of(row["successor"], asking_thread), span, spans, row["statements"])

@@ -3,6 +3,10 @@
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import itemgetter
+
+from more_itertools import map_reduce
 
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.reranker import Reranker
@@ -64,13 +68,15 @@ class Retriever:
 
     async def load(self, request: SearchRequest, ids: Iterable[str]) -> dict[str, Loaded]:
         """One that has been erased meanwhile is left out."""
-        (row,) = await self._database.read(
-            "search.load",
-            ids=list(dict.fromkeys(ids)),
-            heldAt=request.held_at,
-            **request.visibility,
+        read = partial(self._database.read, heldAt=request.held_at, **request.visibility)
+        (row,) = await read("search.load", ids=list(dict.fromkeys(ids)))
+        changed = [each["memory"]["id"] for each in row["found"] if each["mayHaveChanged"]]
+        rows = await read("search.changes", ids=changed) if changed else []
+        changes = map_reduce(rows, itemgetter("id"))
+        found = (
+            Loaded.of(each, changes.get(each["memory"]["id"], []), request.scope.thread_key)
+            for each in row["found"]
         )
-        found = (Loaded.of(each, request.scope.thread_key) for each in row["found"])
         return {each.memory.id: each for each in found}
 
     async def reranked(
