@@ -39,7 +39,7 @@ _SCOPE = {"userId": "ada", "threadId": "first"}
 def main(
     against: Annotated[list[str] | None, typer.Option(help="A commit to compare with.")] = None,
 ) -> None:
-    """The downloads must be cached. Each start is of a data folder that has been used before."""
+    """The downloads must be cached, and Neo4j must have been run and stopped once."""
     # Otherwise every start would compile all of its imports.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     rows, firsts = [], []

@@ -85,12 +85,13 @@ async def open_service(
     writes: bool = True,
     runs: bool = False,
     warm: bool = False,
+    is_brief: bool = False,
 ) -> AsyncIterator[Application]:
     """With `join`, it shares the database of a server that holds the data folder.
 
     Without `writes`, spaCy is not loaded until something is written after all. Only with `runs`
     does it run workflows, deliver hooks and do upkeep. With `warm`, it has made each common kind
-    of call before it is returned.
+    of call before it is returned. If it `is_brief`, a Neo4j that it starts favours a quick start.
     """
     weights = Weights.load(settings.ranking_weights)
     # Ranking multiplies small matrices, and idle BLAS threads spin on the cores that Neo4j needs.
@@ -106,7 +107,7 @@ async def open_service(
             return embedder
 
         async def open_database() -> Database:
-            database = await connect(settings, stack, join=join)
+            database = await connect(settings, stack, join=join, is_brief=is_brief)
             await startup_step(database, partial(check_store, database, settings.embedding_model))
             return database
 

@@ -24,7 +24,7 @@ class Ask:
     async def run(self, settings: Settings) -> None:
         check_text(self.question, "question")
         scope, budget = Scope(self.user, self.agent), Budget(self.max_chars, self.max_items)
-        async with open_service(settings, join=True, writes=False) as service:
+        async with open_service(settings, join=True, writes=False, is_brief=True) as service:
             request = SearchRequest(scope, self.question, datetime.now(UTC), Filter())
             block = await service.recall.context(request, budget, rerank=self.rerank)
             if block.text:

@@ -33,7 +33,7 @@ class Demo:
             is_own = self.temporary and not settings.neo4j_uri
             api = Api(settings)
             service = await stack.enter_async_context(
-                open_service(settings, join=not is_own, runs=is_own, warm=True)
+                open_service(settings, join=not is_own, runs=is_own, warm=True, is_brief=True)
             )
             api.attach(service)
             await stack.enter_async_context(serving(api, listener))

@@ -63,7 +63,7 @@ class Import:
                 shown = {name: getattr(note.memory, name) for name in _SHOWN}
                 print(json.dumps(note.scope.named | shown, default=str, ensure_ascii=False))
             return
-        async with open_service(settings, join=True) as service:
+        async with open_service(settings, join=True, is_brief=True) as service:
             new = await _remember(service, notes)
         print(f"Stored {new} memories; {len(notes) - new} were already there, or repeat another.")
 
@@ -78,7 +78,7 @@ class Import:
                 turn = {"thread": message.thread} | asdict(message.turn)
                 print(json.dumps(turn, default=str, ensure_ascii=False))
             return
-        async with open_service(settings, join=True) as service:
+        async with open_service(settings, join=True, is_brief=True) as service:
             turns = Filter(kinds=["turn"])
             before = await service.memories.memory_count(scope, turns)
             clashes = await _store(service, scope, messages)

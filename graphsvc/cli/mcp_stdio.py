@@ -47,7 +47,7 @@ async def _keep_open(api: Api, settings: Settings, ready: asyncio.Future[None]) 
         folder = DataFolder(settings.data_dir)
         if holds := not settings.neo4j_uri and folder.acquire():
             folder.release()
-        async with open_service(settings, join=not holds, runs=holds) as service:
+        async with open_service(settings, join=not holds, runs=holds, is_brief=True) as service:
             api.attach(service)
             ready.set_result(None)
             await asyncio.Future()

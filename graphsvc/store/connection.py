@@ -14,14 +14,18 @@ from graphsvc.store.managed.server import managed_server, reporting_progress
 T = TypeVar("T")
 
 
-async def connect(settings: Settings, stack: AsyncExitStack, *, join: bool) -> Database:
+async def connect(
+    settings: Settings, stack: AsyncExitStack, *, join: bool, is_brief: bool = False
+) -> Database:
     if settings.neo4j_uri:
         password = settings.neo4j_password.get_secret_value()
         address = Address(
             settings.neo4j_uri, settings.neo4j_user, password, settings.neo4j_database
         )
     else:
-        address = await stack.enter_async_context(managed_server(settings, join=join))
+        address = await stack.enter_async_context(
+            managed_server(settings, join=join, is_brief=is_brief)
+        )
     database = Database(address)
     stack.push_async_callback(database.close)
     await startup_step(database, database.check_server)

@@ -22,6 +22,7 @@ from graphsvc.store.managed import watchdog
 from graphsvc.store.managed.folder import DataFolder, ServerInfo, write_private
 from graphsvc.store.managed.jars import NEO4J_VERSION, find_jars
 from graphsvc.store.managed.java import Java, find_java
+from graphsvc.store.managed.jvm import class_archive_options, jvm_options
 from graphsvc.store.managed.sizing import Sizes, machine_mb, sizes_for, store_mb
 
 log = logging.getLogger(__name__)
@@ -30,31 +31,16 @@ RESTART_SECONDS = 10
 PROGRESS_SECONDS = 15
 CONFIGURATION = Path(__file__).with_name("neo4j.conf").read_text()
 
-_JVM_FLAGS = [
-    # On two cores the compiler otherwise takes more time than the database for its first minutes.
-    "-XX:MaxInlineLevel=6",
-    "-XX:FreqInlineSize=120",
-    "-XX:InlineSmallCode=1000",
-    "-XX:+ExitOnOutOfMemoryError",
-    "-XX:-UsePerfData",
-    "--enable-native-access=ALL-UNNAMED",
-    "-Dio.netty.tryReflectionSetAccessible=true",
-    "-Djdk.nio.maxCachedBufferSize=1024",
-    "-Dlog4j2.disable.jmx=true",
-    "-Dorg.neo4j.shaded.lucene9.vectorization.upperJavaFeatureVersion=25",
-    *(
-        f"--add-opens=java.base/{package}=ALL-UNNAMED"
-        for package in ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
-    ),
-]
-
 
 @asynccontextmanager
-async def managed_server(settings: Settings, *, join: bool) -> AsyncIterator[Address]:
+async def managed_server(
+    settings: Settings, *, join: bool, is_brief: bool = False
+) -> AsyncIterator[Address]:
     """Run the folder's database for the length of the block.
 
     A short command may `join` the database of a `serve` that holds the folder. It waits for
-    another short command to end, since that one's database could stop at any moment.
+    another short command to end, since that one's database could stop at any moment. A server that
+    `is_brief` starts with less work, and never reaches its full speed.
     """
     folder = DataFolder(settings.data_dir)
     waiting = False
@@ -83,6 +69,7 @@ async def managed_server(settings: Settings, *, join: bool) -> AsyncIterator[Add
         )
         sizes = sizes_for(settings, store_mb(folder.home), machine_mb())
         server_info = await asyncio.to_thread(_prepare, folder, sizes, java, jars, not join)
+        options = jvm_options(java, sizes.heap_mb, is_brief=is_brief)
         running = cleanup.enter_context(ExitStack())
 
         async def start() -> subprocess.Popen[bytes]:
@@ -90,7 +77,7 @@ async def managed_server(settings: Settings, *, join: bool) -> AsyncIterator[Add
             log.info(
                 "Starting Neo4j in %s, with %d MB of heap and %d of page cache", folder.path, *sizes
             )
-            server = _launch(folder, sizes, java, jars, running)
+            server = _launch(folder, options, java, jars, running)
             # No deadline: replaying the log after a crash takes as long as it takes.
             with reporting_progress(folder):
                 while not await _listens(server_info.port):
@@ -201,15 +188,12 @@ def _set_password(folder: DataFolder, java: Java, jars: Path) -> None:
 
 
 def _launch(
-    folder: DataFolder, sizes: Sizes, java: Java, jars: Path, cleanup: ExitStack
+    folder: DataFolder, options: list[str], java: Java, jars: Path, cleanup: ExitStack
 ) -> subprocess.Popen[bytes]:
     command = [
         str(java.program),
-        f"-Xmx{sizes.heap_mb}m",
-        # The simplest collector costs least, and its pauses are short while the heap is small.
-        "-XX:+UseSerialGC" if sizes.heap_mb <= 1024 else "-XX:+UseG1GC",
-        *_JVM_FLAGS,
-        *(["--add-modules=jdk.incubator.vector"] if java.has_vector_api else []),
+        *options,
+        *class_archive_options(jars),
         *("-cp", str(jars / "*"), "org.neo4j.server.Neo4jCommunity"),
         *(folder.home_flag, f"--config-dir={folder.home / 'conf'}", "--console-mode"),
     ]
