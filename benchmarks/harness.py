@@ -139,6 +139,7 @@ def service(settings: Settings, *options: str, **more: object) -> Iterator[Clien
     }
     environment = os.environ | {f"GRAPHSVC_{name.upper()}": str(more[name]) for name in more}
     command = [sys.executable, "-m", "graphsvc", "serve", "--port", str(port), *options]
+    settings.data_dir.mkdir(parents=True, exist_ok=True)
     path = settings.data_dir / "service.log"
     with path.open("a") as log, subprocess.Popen(command, env=environment, stderr=log) as process:
         try:
