@@ -20,7 +20,7 @@ SHOW INDEXES YIELD name, state
 // name: describe
 MATCH (s:Store {name: 'graphsvc'})
 RETURN s.format AS format, s.embeddingModel AS model, s.dimensions AS dimensions,
-  s.nextModel AS nextModel
+  s.nextModel AS nextModel, s.probe AS probe
 
 // name: make_unique
 // Ahead of the migrations, so that two replicas that start together agree on one model.
@@ -31,6 +31,10 @@ MERGE (s:Store {name: 'graphsvc'})
 ON CREATE SET s.format = 0, s.embeddingModel = $model, s.dimensions = $dimensions
 RETURN s.format AS format, s.embeddingModel AS model, s.dimensions AS dimensions,
   s.nextModel AS nextModel
+
+// name: set_probe
+MATCH (s:Store {name: 'graphsvc'})
+SET s.probe = $probe
 
 // name: set_format
 MATCH (s:Store {name: 'graphsvc'})

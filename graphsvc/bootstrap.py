@@ -42,7 +42,7 @@ from graphsvc.settings import Settings
 from graphsvc.store.connection import connect, startup_step
 from graphsvc.store.database import Database
 from graphsvc.store.managed.folder import DataFolder
-from graphsvc.store.migrations import check_store, migrate
+from graphsvc.store.migrations import check_probe, check_store, migrate
 from graphsvc.supervisor import Supervisor
 from graphsvc.tracing import Tracing
 from graphsvc.warm_up import warm_up
@@ -121,6 +121,7 @@ async def open_service(
             raise failures.exceptions[0] from None
         database, embedder = connecting.result(), loading.result()
         await startup_step(database, partial(migrate, database, embedder.name, embedder.dimensions))
+        await startup_step(database, partial(check_probe, database, embedder.probe.tolist()))
 
         application = _wire(stack, settings, database, embedder, extractor, weights, tracing)
         if runs:

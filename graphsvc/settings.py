@@ -35,12 +35,14 @@ class Settings(BaseSettings):
     neo4j_page_cache_mb: int | None = Field(None, ge=16)
 
     embedding_model: str = "intfloat/e5-small-v2"
+    embedding_revision: str | None = None
     embedding_url: HttpUrl | None = None
     embedding_key: SecretStr | None = None
     embedding_timeout_seconds: float = Field(30, gt=0)
     embedding_query_prefix: str | None = None
     embedding_passage_prefix: str | None = None
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    rerank_revision: str | None = None
     ranking_weights: FilePath | None = None
     spacy_model: str = "en_core_web_sm"
 

@@ -42,6 +42,7 @@ async def reembed(
         after, count = upto, count + len(rows)
         advance(count, left["count"])
     await make_indexes(database, embedder.dimensions)
+    await database.write("store.set_probe", probe=embedder.probe.tolist())
     await database.write("reembed.finish", **model)
     database.model = embedder.name
     await Backfill(database, drafter).run()

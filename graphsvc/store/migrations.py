@@ -1,13 +1,18 @@
 """Brings a graph up to this release's format, and refuses one that it must not touch."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
+
+import numpy as np
 
 from graphsvc.errors import SetupError
 from graphsvc.store.database import Database, Row
 from graphsvc.store.queries import bare, bundled, without_comments
 
 MAX_DIMENSIONS = 4096
+# One model's vectors agree to 0.97 or better, whether it runs in int8 or in full.
+MIN_PROBE_COSINE = 0.95
 
 _MAKES = re.compile(r"CREATE (?:VECTOR |FULLTEXT )?(CONSTRAINT|INDEX) (\w+)")
 _AWAIT_INDEXES = "CALL db.awaitIndexes(86400)"
@@ -49,6 +54,19 @@ async def migrate(database: Database, model: str, dimensions: int) -> None:
             await database.write("store.set_format", format=number)
     await database.migrate(_AWAIT_INDEXES)
     database.model = model
+
+
+async def check_probe(database: Database, probe: Sequence[float]) -> None:
+    """Refuse a model that has changed under its name. `probe` is its vector for a fixed text."""
+    (store,) = await database.read("store.describe")
+    if store["probe"] is None:
+        await database.write("store.set_probe", probe=probe)
+    elif np.dot(store["probe"], probe) < MIN_PROBE_COSINE:
+        raise SetupError(
+            f"{store['model']} no longer gives the vectors that this graph was made with. Go back "
+            "to the earlier GRAPHSVC_EMBEDDING_REVISION, prefix or endpoint, or run "
+            "`graphsvc reembed --force`."
+        )
 
 
 async def make_indexes(database: Database, dimensions: int) -> None:

@@ -78,6 +78,8 @@ class Store(AsyncStructuredNode):
     format = IntegerProperty(required=True)
     embedding_model = StringProperty(required=True, db_property="embeddingModel")
     dimensions = IntegerProperty(required=True)
+    # The vector of one fixed text, by the model as it was when the graph first ran with it.
+    probe = ArrayProperty(FloatProperty())
     # While `graphsvc reembed` is unfinished.
     next_model = StringProperty(db_property="nextModel")
     next_dimensions = IntegerProperty(db_property="nextDimensions")
@@ -272,7 +274,8 @@ class Memory(_Scoped, _QueryOnly):
     position = IntegerProperty()
     live = BooleanProperty()
 
-    # Only a fact that the chat model wrote has this: the name of its class, or NONE.
+    # A fact that the chat model wrote has the name of its class, or NONE. An imported turn of
+    # someone who is not the user has NONE.
     standing = StringProperty()
 
     recorded_in = AsyncRelationshipTo(Scope, "RECORDED_IN")

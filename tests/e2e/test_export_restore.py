@@ -1,5 +1,6 @@
 """Export, restore, reembedding and remote embedders, on a spare Neo4j."""
 
+import asyncio
 import json
 import os
 import stat
@@ -12,6 +13,7 @@ import pytest
 from benchmarks.faults.world import World, words_in
 from graphsvc.admin.export_schema import NODE_SPECS
 from graphsvc.admin.reembed import reembed
+from graphsvc.cli.admin import reembed_with
 from graphsvc.client import Client
 from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.language.models.embedder import Embedder
@@ -183,6 +185,17 @@ def test_a_move_to_another_model_resumes_and_stops_the_old_replicas(empty, monke
             assert api.found(user, "the kiln")[0] == "kiln"
     query = "MATCH (m:Memory) RETURN DISTINCT size(m.embedding) AS length, m.sketch AS sketch"
     assert {(row["length"], len(row["sketch"])) for row in cypher(query)} == {(64, 64)}
+
+
+def test_a_model_that_changes_under_its_name_is_refused_until_the_graph_is_moved(empty):
+    with on_a_thread(EmbeddingEndpoint(64)) as endpoint:
+        settings = changed(empty[0], embedding_model="other", embedding_url=endpoint.url)
+        start_only(settings)
+        endpoint.tamper = lambda _, data: [e | {"embedding": e["embedding"][::-1]} for e in data]
+        with pytest.raises(SetupError, match="other no longer gives the vectors"):
+            start_only(settings)
+        asyncio.run(reembed_with(None, True, settings))
+        start_only(settings)
 
 
 class TestARemoteModel:

@@ -10,6 +10,7 @@ from graphsvc.errors import SetupError
 from graphsvc.language.models import embedder as embedder_module
 from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.encoders import OnnxEncoder, TorchEncoder
+from graphsvc.language.models.revisions import revision_of
 from graphsvc.language.models.runtime import Manifest, exported
 from graphsvc.settings import Settings
 
@@ -53,6 +54,15 @@ def test_another_model_needs_only_its_name():
 def test_a_model_that_cannot_be_loaded_names_its_setting(tmp_path):
     with pytest.raises(SetupError, match="GRAPHSVC_EMBEDDING_MODEL"):
         embed(Settings(embedding_model=str(tmp_path), cache_dir=tmp_path / "cache"))
+
+
+def test_a_revision_is_pinned_or_chosen(tmp_path):
+    settings = Settings()
+    name, pinned = settings.embedding_model, revision_of(settings.embedding_model, None)
+    folders = {exported("embedder", name, settings.cache_dir, each) for each in (None, pinned)}
+    assert (len(folders), len(pinned), len(revision_of(settings.rerank_model, None))) == (1, 40, 40)
+    with pytest.raises(SetupError, match="Could not load"):
+        embed(Settings(embedding_revision="0" * 40, cache_dir=tmp_path))
 
 
 def test_onnx_runtime_keeps_no_telemetry_and_pytorch_stays_unloaded(tmp_path):

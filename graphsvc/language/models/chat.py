@@ -15,7 +15,7 @@ import httpx
 from pydantic import AliasPath, BaseModel, Field, NonNegativeInt, ValidationError
 
 from graphsvc.errors import ModelError, SetupError
-from graphsvc.language.models.endpoints import route
+from graphsvc.language.models.endpoints import refusal, route
 from graphsvc.language.models.usage import Usage, UsageMeter
 from graphsvc.language.text.secrets import masked
 from graphsvc.limits import MAX_TEXT_CHARS
@@ -164,10 +164,9 @@ class ChatModel:
         except httpx.HTTPError as error:
             raise _failure(f"did not answer ({type(error).__name__})", 0) from error
         if not response.is_success:
-            said = response.text.replace(self._key, "…") if self._key else response.text
             status = response.status_code
             wait = retry_after(response.headers) if status in _BUSY or status >= 500 else None
-            raise _failure(f"answered HTTP {status}: {' '.join(said.split())[:300]}", wait)
+            raise _failure(refusal(response, self._key), wait)
         try:
             return _Completion.model_validate_json(response.content)
         except ValidationError as error:

@@ -17,6 +17,8 @@ from graphsvc.settings import Settings
 
 # No model reads further than this, so there is no use in tokenising more.
 MAX_CHARS = 16_000
+# A graph keeps this text's vector, to notice a model that changes under its name. Never edit it.
+PROBE = "On Tuesday I told my sister that the 9:40 train to the coast had been cancelled again."
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Embedder:
     prefixes: Prefixes
     calibration: Calibration
     encoder: Encoder
+    probe: Vector
 
     @classmethod
     async def load(cls, settings: Settings) -> "Embedder":
@@ -38,15 +41,16 @@ class Embedder:
         try:
             samples = await encoder.many(
                 [prefixes.query + text for text in QUESTIONS]
-                + [prefixes.passage + text for text in PASSAGES]
+                + [prefixes.passage + text for text in (*PASSAGES, PROBE)]
             )
             dimensions = len(samples[0])
             vectors = np.stack([_unit(sample, dimensions) for sample in samples])
         except UnavailableError:
             await encoder.close()
             raise
-        calibration = Calibration.measure(vectors[: len(QUESTIONS)], vectors[len(QUESTIONS) :])
-        return cls(settings.embedding_model, dimensions, prefixes, calibration, encoder)
+        calibration = Calibration.measure(vectors[: len(QUESTIONS)], vectors[len(QUESTIONS) : -1])
+        name = settings.embedding_model
+        return cls(name, dimensions, prefixes, calibration, encoder, vectors[-1])
 
     async def question(self, text: str) -> Vector:
         vector = await self.encoder.one(self.prefixes.query + masked(text[:MAX_CHARS]))
@@ -67,10 +71,10 @@ def _open_encoder(settings: Settings) -> tuple[Encoder, Mapping[str, str]]:
         seconds = settings.embedding_timeout_seconds
         return RemoteEncoder(str(settings.embedding_url), name, key, seconds), {}
     if not has_gpu():
-        folder = exported("embedder", name, settings.cache_dir)
+        folder = exported("embedder", name, settings.cache_dir, settings.embedding_revision)
         if (manifest := Manifest.load(folder)).weights:
             return OnnxEncoder(folder), manifest.prompts
-    encoder = TorchEncoder(name)
+    encoder = TorchEncoder(name, settings.embedding_revision)
     return encoder, encoder.prompts
 
 

@@ -11,6 +11,7 @@ import psutil
 from more_itertools import chunked, flatten
 
 from graphsvc.fair_queue import SHORT_CHARS, FairExecutor
+from graphsvc.language.models.revisions import revision_of
 from graphsvc.language.models.runtime import (
     LONG_NICENESS,
     SHORT_NICENESS,
@@ -67,11 +68,11 @@ class OnnxEncoder:
 class TorchEncoder:
     """For a GPU, which sentence-transformers picks by itself, and for models with no ONNX form."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, revision: str | None) -> None:
         silence_dependencies()
         from sentence_transformers import SentenceTransformer
 
-        self._model = SentenceTransformer(name)
+        self._model = SentenceTransformer(name, revision=revision_of(name, revision))
         self._thread = FairExecutor(1, "embed")
         self.prompts: dict[str, str] = {k: text for k, text in self._model.prompts.items() if text}
 

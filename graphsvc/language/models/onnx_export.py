@@ -2,7 +2,7 @@
 
 Run as a process of its own, so that the service never holds PyTorch in memory:
 
-    python -m graphsvc.language.models.onnx_export embedder|reranker NAME FOLDER
+    python -m graphsvc.language.models.onnx_export embedder|reranker NAME FOLDER REVISION
 """
 
 import logging
@@ -26,14 +26,15 @@ MAX_TOKENS = 2048
 FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
 
 
-def export(task: Task, name: str, folder: Path) -> None:
+def export(task: Task, name: str, folder: Path, revision: str | None) -> None:
     """Keep the smallest form that agrees with the original: int8, or else 32-bit floats.
 
     A model with neither gets a manifest that says so, and runs through PyTorch.
     """
     from sentence_transformers import CrossEncoder, SentenceTransformer
 
-    model = (SentenceTransformer if task == "embedder" else CrossEncoder)(name, device="cpu").eval()
+    load = SentenceTransformer if task == "embedder" else CrossEncoder
+    model = load(name, device="cpu", revision=revision).eval()
     manifest = Manifest(prompts={key: text for key, text in model.prompts.items() if text})
     try:
         manifest.weights = _export_checked(task, model, folder)
@@ -146,4 +147,5 @@ def _agrees(task: Task, model: Any, exported: OnnxModel) -> bool:
 
 
 if __name__ == "__main__":
-    export("embedder" if sys.argv[1] == "embedder" else "reranker", sys.argv[2], Path(sys.argv[3]))
+    _, task, name, folder, revision = sys.argv
+    export("embedder" if task == "embedder" else "reranker", name, Path(folder), revision or None)

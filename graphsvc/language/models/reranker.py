@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
+from graphsvc.language.models.revisions import revision_of
 from graphsvc.language.models.runtime import (
     Manifest,
     OnnxModel,
@@ -39,8 +40,10 @@ class Reranker:
 
 
 def _load(settings: Settings) -> Scorer:
+    name = settings.rerank_model
+    revision = revision_of(name, settings.rerank_revision)
     if not has_gpu():
-        folder = exported("reranker", settings.rerank_model, settings.cache_dir)
+        folder = exported("reranker", name, settings.cache_dir, revision)
         if Manifest.load(folder).weights:
             model = OnnxModel(folder, threads=min(psutil.cpu_count() or 1, 4))
             return lambda question, texts: [float(model.run(question, text)[0]) for text in texts]
@@ -48,5 +51,5 @@ def _load(settings: Settings) -> Scorer:
     import torch
     from sentence_transformers import CrossEncoder
 
-    encoder = CrossEncoder(settings.rerank_model, activation_fn=torch.nn.Identity())
+    encoder = CrossEncoder(name, revision=revision, activation_fn=torch.nn.Identity())
     return lambda question, texts: encoder.predict([(question, text) for text in texts]).tolist()

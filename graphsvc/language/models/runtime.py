@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from graphsvc.downloads import cached_folder
 from graphsvc.errors import SetupError
+from graphsvc.language.models.revisions import revision_of
 
 log = logging.getLogger(__name__)
 
@@ -73,8 +74,9 @@ class OnnxModel:
         return output.reshape(-1)
 
 
-def exported(task: Task, name: str, cache: Path) -> Path:
+def exported(task: Task, name: str, cache: Path, revision: str | None = None) -> Path:
     """The folder that holds the model's manifest and, if it has one, its ONNX form."""
+    revision = revision_of(name, revision)
 
     def export(folder: Path) -> None:
         log.info("Fetching %s and converting it to ONNX, once", name)
@@ -86,21 +88,22 @@ def exported(task: Task, name: str, cache: Path) -> Path:
             task,
             name,
             str(folder),
+            revision or "",
         ]
         result = subprocess.run(
             command, env=os.environ, capture_output=True, text=True, errors="replace"
         )
         if result.returncode:
             cause = "\n".join(result.stderr.strip().rpartition("\n  ")[2].splitlines()[1:4])
-            setting = "EMBEDDING_MODEL" if task == "embedder" else "RERANK_MODEL"
+            kind = "EMBEDDING" if task == "embedder" else "RERANK"
             raise SetupError(
-                f"Could not load the model {name!r}. Check GRAPHSVC_{setting} and the network.\n"
-                + cause
+                f"Could not load the model {name!r}. Check GRAPHSVC_{kind}_MODEL, "
+                f"GRAPHSVC_{kind}_REVISION and the network.\n{cause}"
             )
 
     # A folder's model can be trained again in place, so its files' times are part of its name.
     files = sorted(Path(name).rglob("*")) if Path(name).is_dir() else []
-    stamp = repr([task, name, *(file.stat().st_mtime_ns for file in files)])
+    stamp = repr([task, name, revision, *(file.stat().st_mtime_ns for file in files)])
     slug = re.sub(r"[^\w-]+", "-", name).strip("-")[-60:]
     digest = hashlib.sha256(stamp.encode()).hexdigest()[:12]
     return cached_folder(cache / "onnx-2" / f"{slug}-{digest}", export)
