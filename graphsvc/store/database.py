@@ -28,6 +28,8 @@ Row = Mapping[str, Any]
 # The first version with IN in a vector index's filter, and with a choice of quantization.
 MIN_VERSION = "2026.06"
 RETRY_SECONDS = 4
+# A cluster can take most of this to elect a new leader. It is under READ_SECONDS.
+CLUSTER_RETRY_SECONDS = 28
 CONFLICT_RETRIES = 5
 READ_SECONDS = 30
 WRITE_SECONDS = 120
@@ -54,6 +56,11 @@ class Address:
     database: str = "neo4j"
     folder: Path | None = None
     needs_check: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def retry_seconds(self) -> float:
+        """Only the routing schemes, neo4j:// and its kin, can reach another member."""
+        return CLUSTER_RETRY_SECONDS if self.uri.lower().startswith("neo4j") else RETRY_SECONDS
 
     @property
     def is_full(self) -> bool:
@@ -119,7 +126,7 @@ class Database:
                 # More than the requests in flight, so that waiting writes leave some for reads.
                 max_connection_pool_size=350,
                 connection_timeout=RETRY_SECONDS,
-                max_transaction_retry_time=RETRY_SECONDS,
+                max_transaction_retry_time=address.retry_seconds,
                 initial_retry_delay=0.05,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
@@ -318,7 +325,7 @@ def require_version(version: str) -> None:
 async def _retry_conflicts(attempt: Callable[[], Awaitable[T]]) -> T:
     """Retry after a deadlock, or after a node that the query had found was deleted.
 
-    The driver retries a deadlock too, but only for RETRY_SECONDS, which one busy attempt can take.
+    The driver retries a deadlock too, but only for some seconds, which one busy attempt can take.
     """
     for _ in range(CONFLICT_RETRIES):
         try:

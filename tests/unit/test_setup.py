@@ -3,13 +3,15 @@
 import hashlib
 import os
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
 from graphsvc.downloads import cached_folder, checked_file
 from graphsvc.errors import SetupError
 from graphsvc.settings import Settings
-from graphsvc.store.database import require_version
+from graphsvc.store.database import Address, require_version
+from graphsvc.store.managed import ctrl_c, watchdog
 from graphsvc.store.managed.java import find_java
 
 
@@ -70,3 +72,21 @@ def test_a_half_filled_cache_folder_is_never_used(tmp_path):
     folder = cached_folder(tmp_path / "tool", lambda folder: (folder / "whole").touch())
     assert [path.name for path in folder.iterdir()] == ["whole"]
     assert cached_folder(folder, interrupted) == folder
+
+
+def test_only_a_cluster_is_retried_for_as_long_as_an_election_takes():
+    uris = "bolt://db", "neo4j://db", "neo4j+s://db"
+    assert [Address(uri, "", "").retry_seconds > 20 for uri in uris] == [False, True, True]
+
+
+def test_on_windows_neo4j_has_its_own_console_and_is_stopped_by_ctrl_c(monkeypatch):
+    """Windows itself is stood in for."""
+    monkeypatch.setattr(watchdog, "sys", Mock(platform="win32", executable="python"))
+    monkeypatch.setattr(watchdog, "subprocess", system := Mock(CREATE_NO_WINDOW=8))
+    watchdog.stop(process := Mock(pid=41))
+    command = ["python", "-m", ctrl_c.__name__, "41"]
+    system.run.assert_called_once_with(command, check=False, creationflags=8)
+    assert not (process.terminate.called or process.kill.called)
+    # Had it no hold of the target's console, the signal would go to the user's own.
+    kernel32 = Mock(**{"AttachConsole.return_value": 0})
+    assert not ctrl_c.send(kernel32, 41) and not kernel32.GenerateConsoleCtrlEvent.called

@@ -197,7 +197,6 @@ def _launch(
         *("-cp", str(jars / "*"), "org.neo4j.server.Neo4jCommunity"),
         *(folder.home_flag, f"--config-dir={folder.home / 'conf'}", "--console-mode"),
     ]
-    # Each has its own process group, so that Ctrl-C reaches the service alone and lets it finish.
     with folder.log.open("wb") as output:
         server = subprocess.Popen(
             command,
@@ -206,7 +205,7 @@ def _launch(
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
-            process_group=0,
+            **watchdog.detached(),
         )
         cleanup.enter_context(
             subprocess.Popen(
@@ -215,7 +214,7 @@ def _launch(
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=subprocess.STDOUT,
-                process_group=0,
+                **watchdog.detached(),
             )
         )
     cleanup.callback(server.poll)
