@@ -4,9 +4,13 @@ from typing import ClassVar
 
 
 class GraphsvcError(Exception):
-    """A failure whose message is safe and useful to show. `field` names the input at fault."""
+    """A failure whose message is safe and useful to show. `field` names the input at fault.
+
+    `retry_after` is the least wait in seconds, or None if the same request would fail again.
+    """
 
     code: ClassVar[str] = "INTERNAL"
+    retry_after: float | None = None
 
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(f"{field}: {message}" if field else message)
@@ -31,7 +35,9 @@ class LimitExceededError(GraphsvcError):
 
 
 class RateLimitError(LimitExceededError):
-    """The same call will work once the caller has slowed down."""
+    """None of the request ran, and it will work once the caller has slowed down."""
+
+    retry_after = 1
 
 
 class UnauthenticatedError(GraphsvcError):
@@ -63,8 +69,10 @@ class DatabaseUnreachableError(UnavailableError):
 class OverloadedError(UnavailableError):
     """The request was shed before any of it ran."""
 
+    retry_after = 1
 
-class StartingError(UnavailableError):
+
+class StartingError(OverloadedError):
     def __init__(self) -> None:
         super().__init__("The service is still starting. /readyz says when it is ready.")
 
@@ -78,7 +86,7 @@ class ModelChangedError(UnavailableError):
 
 
 class ModelError(UnavailableError):
-    """The chat model failed. `retry_after` is None if the same request would fail again."""
+    """The chat model failed."""
 
     def __init__(self, message: str, retry_after: float | None) -> None:
         super().__init__(message)
@@ -90,7 +98,7 @@ class SetupError(UnavailableError):
 
 
 class ActionError(GraphsvcError):
-    """A step's or hook's action failed. `retry_after` is None if a retry cannot help."""
+    """A step's or hook's action failed."""
 
     def __init__(
         self, message: str, *, retry_after: float | None = None, status: int | None = None

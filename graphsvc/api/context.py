@@ -56,8 +56,9 @@ class RequestContext:
 
     document: DocumentNode
 
-    def __init__(self, app: AppState, key: ApiKey) -> None:
+    def __init__(self, app: AppState, key: ApiKey, on_subscribed: Callable[[], None]) -> None:
         self.app = app
+        self.on_subscribed = on_subscribed
         self.key = key
         self.key_scope = key.key_scope
         self.budget = CostBudget()

@@ -3,7 +3,8 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
+from typing import Any
 
 from graphsvc.api.http.app import Api
 from graphsvc.api.mcp.route import client_of
@@ -19,26 +20,38 @@ async def serve_stdio(
     url: str | None, user: str | None, agent: str | None, settings: Settings
 ) -> None:
     if url := url or os.environ.get("GRAPHSVC_URL"):
-        async with AsyncClient(url, user_id=user, agent_id=agent) as remote:
-            await build_mcp(lambda _: nullcontext(remote)).run_stdio_async()
+        await _serve(AsyncClient(url, user_id=user, agent_id=agent), None)
         return
 
     # A host waits only seconds for the handshake, so just the tools wait for the service.
     api, ready = Api(settings), asyncio.Future[None]()
     admin_key = settings.admin_key.get_secret_value() if settings.admin_key else ""
     key = os.environ.get("GRAPHSVC_KEY") or admin_key
-
-    @asynccontextmanager
-    async def connect(_: str) -> AsyncIterator[AsyncClient]:
-        await asyncio.shield(ready)
-        async with client_of(api.app, key) as client:
-            yield client.within(user_id=user, agent_id=agent)
-
     serving = asyncio.create_task(_keep_open(api, settings, ready))
     try:
-        await build_mcp(connect).run_stdio_async()
+        await _serve(client_of(api.app, key, user_id=user, agent_id=agent), ready)
     finally:
         await stop_tasks([serving])
+
+
+async def _serve(client: AsyncClient, ready: asyncio.Future[None] | None) -> None:
+    """A key's scope never changes, so only the first tool that is called asks for it."""
+    scoped: AsyncClient | None = None
+
+    @asynccontextmanager
+    async def connect(_: object) -> AsyncIterator[AsyncClient]:
+        nonlocal scoped
+        if ready:
+            await asyncio.shield(ready)
+        if scoped is None:
+            key = await client.current_key()
+            fixed: Any = dict(key.scope) if key and key.scope else {}
+            fixed |= {name: id for name, id in client.scope.items() if id is not None}
+            scoped = client.within(**fixed)
+        yield scoped
+
+    async with client:
+        await build_mcp(connect).run_stdio_async()
 
 
 async def _keep_open(api: Api, settings: Settings, ready: asyncio.Future[None]) -> None:

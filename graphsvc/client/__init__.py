@@ -1,17 +1,37 @@
-"""The Python client. Importing it loads no model library and no database driver."""
+"""The Python client. It needs only httpx and pydantic."""
 
 from graphsvc.client.clients import AsyncClient, Client
-from graphsvc.client.inputs import Action, Filter, NewMemory, Retry, Scope, Step, Turn, Usage
+from graphsvc.client.inputs import (
+    Action,
+    Filter,
+    NewMemory,
+    Retry,
+    Scope,
+    Session,
+    Step,
+    Turn,
+    Usage,
+)
 from graphsvc.client.replies import (
+    Agent,
+    Checkpoint,
     Context,
+    Delivery,
     Entity,
+    EntityDetails,
     Explanation,
     Hit,
+    Hook,
+    Key,
     Memory,
+    MemoryDetails,
+    NewKey,
+    Notification,
     Page,
     ProfileEntry,
     Prompt,
     Run,
+    RunDetails,
     Schedule,
     Thread,
     ThreadInfo,
@@ -19,7 +39,9 @@ from graphsvc.client.replies import (
     User,
     Wipe,
     Workflow,
+    WorkflowDetails,
 )
+from graphsvc.client.subscriptions import AsyncSubscription, Subscription
 from graphsvc.errors import (
     AmbiguousScheduleError,
     ConflictError,
@@ -29,15 +51,19 @@ from graphsvc.errors import (
     InvalidScheduleError,
     LimitExceededError,
     NotFoundError,
+    OverloadedError,
+    RateLimitError,
     UnauthenticatedError,
     UnavailableError,
 )
 
 __all__ = [
-    "Action", "AmbiguousScheduleError", "AsyncClient", "Client", "ConflictError", "Context",
-    "Entity", "Explanation", "Filter", "ForbiddenError", "GraphsvcError", "Hit",
-    "InvalidInputError", "InvalidScheduleError", "LimitExceededError", "Memory", "NewMemory",
-    "NotFoundError", "Page", "ProfileEntry", "Prompt", "Retry", "Run", "Schedule", "Scope", "Step",
-    "Thread", "ThreadInfo", "Trigger", "Turn", "UnauthenticatedError", "UnavailableError", "Usage",
-    "User", "Wipe", "Workflow",
+    "Action", "Agent", "AmbiguousScheduleError", "AsyncClient", "AsyncSubscription", "Checkpoint",
+    "Client", "ConflictError", "Context", "Delivery", "Entity", "EntityDetails", "Explanation",
+    "Filter", "ForbiddenError", "GraphsvcError", "Hit", "Hook", "InvalidInputError",
+    "InvalidScheduleError", "Key", "LimitExceededError", "Memory", "MemoryDetails", "NewKey",
+    "NewMemory", "NotFoundError", "Notification", "OverloadedError", "Page", "ProfileEntry",
+    "Prompt", "RateLimitError", "Retry", "Run", "RunDetails", "Schedule", "Scope", "Session",
+    "Step", "Subscription", "Thread", "ThreadInfo", "Trigger", "Turn", "UnauthenticatedError",
+    "UnavailableError", "Usage", "User", "Wipe", "Workflow", "WorkflowDetails",
 ]  # fmt: skip

@@ -1,30 +1,34 @@
-"""One call, from its arguments to its value or error, with the sending left to a client."""
+"""One call, from its arguments to its value, with the sending left to a client."""
 
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, wraps
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
-import httpx
 from pydantic import TypeAdapter
+from pydantic.alias_generators import to_camel
 
-from graphsvc.client.inputs import as_json
-from graphsvc.client.replies import selection
-from graphsvc.errors import GraphsvcError, InvalidInputError, UnavailableError
+from graphsvc.client.inputs import Scope, as_json
+from graphsvc.client.replies import Page, selection
+from graphsvc.errors import InvalidInputError
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_ERRORS = {each.code: each for each in GraphsvcError.__subclasses__() if "code" in vars(each)}
+# An argument's GraphQL type, and its value.
+Argument = tuple[str, Any]
 
 
 @dataclass(frozen=True)
 class Call(Generic[T]):
+    """One that `is_idempotent` may be sent again without knowing whether it ran."""
+
     query: str
     variables: dict[str, Any]
     convert: Callable[[Any], T]
+    is_idempotent: bool = False
 
     def body(self) -> str:
         try:
@@ -32,25 +36,16 @@ class Call(Generic[T]):
         except (TypeError, ValueError) as error:
             raise InvalidInputError(f"The arguments cannot be sent: {error}.") from None
 
-    def result(self, response: httpx.Response) -> T:
-        try:
-            reply = response.json()
-            errors = reply.get("errors")
-            details = errors[0]["extensions"] if errors else reply["data"]
-        except (ValueError, AttributeError, LookupError, TypeError):
-            where = response.url.copy_with(userinfo=b"")
-            raise UnavailableError(
-                f"{where} answered HTTP {response.status_code}, and not as graphsvc does."
-            ) from None
-        if errors:
-            field = details.get("field")
-            reason = errors[0]["message"].removeprefix(f"{field}: ")
-            raise _ERRORS.get(details.get("code"), GraphsvcError)(reason, field)
-        return self.convert(details)
+    def idempotent(self, is_so: bool = True) -> Self:
+        return replace(self, is_idempotent=is_so)
+
+    def selecting(self, name: str, written: str) -> Self:
+        """With a nested field written otherwise, as to give it arguments."""
+        return replace(self, query=self.query.replace(f" {name} ", f" {written} "))
 
 
-def field(head: str, returns: Any, /, **arguments: tuple[str, Any]) -> Call[Any]:
-    """`head` is such as "query context". Each argument is its GraphQL type and its value."""
+def field(head: str, returns: Any, /, **arguments: Argument) -> Call[Any]:
+    """`head` is such as "query context"."""
     kind, name = head.split()
     declared = ", ".join(f"${each}: {type}" for each, (type, _) in arguments.items())
     passed = ", ".join(f"{each}: ${each}" for each in arguments)
@@ -59,7 +54,25 @@ def field(head: str, returns: Any, /, **arguments: tuple[str, Any]) -> Call[Any]
         f"{opening} {selection(returns)} }}",
         {each: value for each, (_, value) in arguments.items()},
         lambda data: _adapter(returns).validate_python(data[name]),
+        is_idempotent=kind != "mutation",
     )
+
+
+def page(
+    name: str, node: Any, first: int, after: str | None, count: bool, /, **arguments: Argument
+) -> Call[Page[Any]]:
+    """Counting reads the whole list, so it is asked for only with `count`."""
+    paging = {"first": ("Int!", first), "after": ("String", after)}
+    call = field(f"query {name}", Page[node], **arguments, **paging)
+    return call if count else call.selecting("totalCount", "")
+
+
+class Scoped:
+    scope: Scope
+
+    @property
+    def _scope(self) -> Argument:
+        return "ScopeInput!", {to_camel(name): id for name, id in self.scope.items()}
 
 
 class SyncSender(ABC):

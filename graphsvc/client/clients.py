@@ -1,17 +1,22 @@
 """The two clients, which differ only in how they wait."""
 
+import asyncio
 import copy
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any, Self, Unpack
 
 import httpx
 
-from graphsvc.client.calls import AsyncSender, Call, SyncSender, T
+from graphsvc.client.calls import AsyncSender, Call, P, SyncSender, T
 from graphsvc.client.inputs import Scope
 from graphsvc.client.operations import Operations
-from graphsvc.errors import UnavailableError
+from graphsvc.client.replies import Notification, Page, Run
+from graphsvc.client.responses import data_in, reaching
+from graphsvc.client.retries import Backoff
+from graphsvc.client.subscriptions import AsyncSubscription, Subscription
+from graphsvc.errors import GraphsvcError
 
 
 class _Base(Operations):
@@ -21,6 +26,7 @@ class _Base(Operations):
         key: str | None = None,
         *,
         timeout: float | None = 600,
+        retries: int = 4,
         transport: Any = None,
         **scope: Unpack[Scope],
     ) -> None:
@@ -28,6 +34,7 @@ class _Base(Operations):
         url = url or os.environ.get("GRAPHSVC_URL") or "http://127.0.0.1:8000"
         key = os.environ.get("GRAPHSVC_KEY") if key is None else key
         self._url = httpx.URL(url.rstrip("/").removesuffix("/graphql") + "/graphql")
+        self._retries = retries
         self.scope = _checked(scope)
         self._open(
             headers={"Content-Type": "application/json"}
@@ -47,16 +54,6 @@ class _Base(Operations):
     def _open(self, **options: Any) -> None:
         raise NotImplementedError
 
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        try:
-            yield
-        except httpx.TransportError as error:
-            raise UnavailableError(
-                f"graphsvc does not answer at {self._url.copy_with(userinfo=b'')} "
-                f"({type(error).__name__}). Is `graphsvc serve` running?"
-            ) from error
-
 
 class Client(_Base, SyncSender):
     """Threads can share one."""
@@ -65,8 +62,33 @@ class Client(_Base, SyncSender):
         self._http = httpx.Client(**options)
 
     def _send(self, call: Call[T]) -> T:
-        with self._reaching():
-            return call.result(self._http.post(self._url, content=call.body()))
+        backoff, body = Backoff(self._retries, call.is_idempotent), call.body()
+        while True:
+            try:
+                with reaching(self._url):
+                    return call.convert(data_in(self._http.post(self._url, content=body)))
+            except GraphsvcError as error:
+                time.sleep(backoff.pause_after(error))
+
+    def each(self, listing: Callable[P, Page[T]], /, *args: P.args, **kw: P.kwargs) -> Iterator[T]:
+        """The nodes of all pages, as in `client.each(client.runs, status="ERROR")`."""
+        while True:
+            yield from (page := listing(*args, **kw)).nodes
+            if not page.page_info.has_next_page:
+                return
+            kw["after"] = page.page_info.end_cursor
+
+    def run_updates(self, workflow_id: str | None = None) -> Subscription[Run]:
+        """A run of the scope's user and agent, each time that it moves or adds a step or note."""
+        return Subscription(self._http, self._url, self._run_updates(workflow_id), self._retries)
+
+    def notifications(self, workflow_id: str | None = None) -> Subscription[Notification]:
+        """The reminders and NOTIFY actions of the scope's user and agent."""
+        return Subscription(self._http, self._url, self._notifications(workflow_id), self._retries)
+
+    def subscribe(self, query: str, /, **variables: Any) -> Subscription[dict[str, Any]]:
+        """Any subscription. Gives each event's `data`."""
+        return Subscription(self._http, self._url, Call(query, variables, dict), self._retries)
 
     def close(self) -> None:
         self._http.close()
@@ -79,12 +101,40 @@ class Client(_Base, SyncSender):
 
 
 class AsyncClient(_Base, AsyncSender):
+    """Has the methods of `Client`."""
+
     def _open(self, **options: Any) -> None:
         self._http = httpx.AsyncClient(**options)
 
     async def _send(self, call: Call[T]) -> T:
-        with self._reaching():
-            return call.result(await self._http.post(self._url, content=call.body()))
+        backoff, body = Backoff(self._retries, call.is_idempotent), call.body()
+        while True:
+            try:
+                with reaching(self._url):
+                    return call.convert(data_in(await self._http.post(self._url, content=body)))
+            except GraphsvcError as error:
+                await asyncio.sleep(backoff.pause_after(error))
+
+    async def each(
+        self, listing: Callable[P, Awaitable[Page[T]]], /, *args: P.args, **kw: P.kwargs
+    ) -> AsyncIterator[T]:
+        while True:
+            for node in (page := await listing(*args, **kw)).nodes:
+                yield node
+            if not page.page_info.has_next_page:
+                return
+            kw["after"] = page.page_info.end_cursor
+
+    def run_updates(self, workflow_id: str | None = None) -> AsyncSubscription[Run]:
+        call = self._run_updates(workflow_id)
+        return AsyncSubscription(self._http, self._url, call, self._retries)
+
+    def notifications(self, workflow_id: str | None = None) -> AsyncSubscription[Notification]:
+        call = self._notifications(workflow_id)
+        return AsyncSubscription(self._http, self._url, call, self._retries)
+
+    def subscribe(self, query: str, /, **variables: Any) -> AsyncSubscription[dict[str, Any]]:
+        return AsyncSubscription(self._http, self._url, Call(query, variables, dict), self._retries)
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -9,6 +9,15 @@ from typing_extensions import TypedDict
 
 CheckpointType = Literal["OBSERVATION", "DECISION", "OUTPUT", "INSIGHT", "ERROR"]
 Layer = Literal["WORKING", "SCENE", "GRAPH", "PATTERNS", "ARCHIVES", "VECTORS"]
+ActionType = Literal["WEBHOOK", "AGENT", "MEMORY", "NOTIFY", "LOG", "WAIT"]
+HookEvent = Literal[
+    "PRE_EXECUTION", "POST_STEP", "ON_ERROR", "ON_COMPLETE", "ON_CONTEXT_CLEANUP", "ON_RESTART"
+]
+Overlap = Literal["ALLOW", "SKIP"]
+Role = Literal["READER", "WRITER", "ADMIN"]
+RunStatus = Literal["PENDING", "RUNNING", "WAITING", "SUCCESS", "ERROR", "CANCELLED"]
+Signature = Literal["STANDARD", "GITHUB", "STRIPE", "SLACK"]
+TriggerType = Literal["SCHEDULE", "WEBHOOK", "EVENT", "MANUAL"]
 
 
 class Scope(TypedDict, total=False):
@@ -59,6 +68,15 @@ class Filter:
     as_of: date | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Session:
+    """What the agent may spend and use, for its prompt."""
+
+    budget: str | None = None
+    permissions: list[str] | None = None
+    accounts: list[str] | None = None
+
+
 class MemoryChanges(TypedDict, total=False):
     text: str
     metadata: dict[str, Any] | None
@@ -68,7 +86,7 @@ class MemoryChanges(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Action:
-    type: Literal["WEBHOOK", "AGENT", "MEMORY", "NOTIFY", "LOG", "WAIT"]
+    type: ActionType
     text: str | None = None
     _: KW_ONLY
     url: str | None = None

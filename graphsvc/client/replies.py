@@ -1,19 +1,57 @@
-"""What the client gives back. Each model's fields are also what it asks the service for."""
+"""What the client gives back. Each model's fields are also what it asks the service for.
+
+A field that is added after a release has a default, so that programs can still make the model.
+"""
 
 from datetime import datetime
 from functools import cache
 from typing import Any, Generic, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from graphsvc.client.inputs import CheckpointType, Layer, Scope
+from graphsvc.client.inputs import (
+    ActionType,
+    CheckpointType,
+    HookEvent,
+    Layer,
+    Overlap,
+    Role,
+    RunStatus,
+    Scope,
+    Signature,
+    TriggerType,
+)
 
 T = TypeVar("T")
 
 
 class Reply(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, frozen=True, defer_build=True)
+
+
+class Reference(Reply):
+    id: str
+
+
+class PageInfo(Reply):
+    has_next_page: bool
+    end_cursor: str | None
+
+
+class Page(Reply, Generic[T]):
+    """`total_count` is there if the list was asked for with `count`."""
+
+    nodes: list[T]
+    page_info: PageInfo
+    total_count: int | None = None
+
+
+class Tokens(Reply):
+    input_tokens: int
+    output_tokens: int
+    reasoning_tokens: int
+    total_tokens: int
 
 
 class Memory(Reply):
@@ -29,6 +67,12 @@ class Memory(Reply):
     superseded_at: datetime | None
     external_id: str | None
     pinned: bool = False
+    level: Literal["USER", "AGENT", "RUN"] | None = None
+    derived: bool = False
+    confidence: float = 1
+    tool_call_ids: list[str] = []
+    expires_at: datetime | None = None
+    access_count: int = 0
 
 
 class WithHistory(Reply):
@@ -40,6 +84,35 @@ class Entity(Reply):
     name: str
     type: str
     aliases: list[str]
+
+
+class Revision(Reply):
+    kind: Literal["REPLACES", "CORRECTS", "ADDS"]
+    certain: bool
+    text: str
+    memory: Memory
+
+
+class MemoryDetails(Memory):
+    masked_text: str
+    entities: list[Entity]
+    sources: list[Memory]
+    superseded_by: Memory | None
+    history: list[Memory]
+    revises: list[Revision]
+
+
+class Relation(Reply):
+    subject: Entity
+    predicate: str
+    object: Entity
+    source: Memory
+    current: bool
+
+
+class EntityDetails(Entity):
+    relations: list[Relation]
+    memories: Page[Memory]
 
 
 class User(Reply):
@@ -79,6 +152,7 @@ class ContextItem(Hit):
     text: str
     reason: Literal["STANDING", "MATCH", "REPLACEMENT"] = "MATCH"
     continued: bool = False
+    line: str = ""
 
 
 class Context(Reply):
@@ -132,20 +206,24 @@ class Thread(Reply):
 class Compaction(Reply):
     wiped: bool
     marker: str | None
+    threshold: float | None = None
+    summary: Memory | None = None
+    summarized_by: Literal["MODEL", "EXTRACTIVE"] | None = None
+    usage: Tokens | None = None
 
 
 class Wipe(Compaction):
     thread: Thread
 
 
-class PageInfo(Reply):
-    has_next_page: bool
-    end_cursor: str | None
-
-
-class Page(Reply, Generic[T]):
-    nodes: list[T]
-    page_info: PageInfo
+class Agent(Reply):
+    id: str
+    name: str
+    description: str | None
+    system_prompt: str | None
+    tools: list[str] | None
+    model: str | None
+    context_window: int | None
 
 
 class Workflow(Reply):
@@ -153,11 +231,77 @@ class Workflow(Reply):
     name: str
 
 
+class SavedAction(Reply):
+    """A secret, and the values of headers, are never returned."""
+
+    type: ActionType
+    text: str | None
+    url: str | None
+    agent_id: str | None
+    method: str | None
+    header_names: list[str] | None
+    body: Any
+    seconds: float | None
+    deadline_seconds: float | None
+
+
+class SavedRetry(Reply):
+    attempts: int
+    gap_seconds: float
+
+
+class SavedStep(Reply):
+    name: str
+    action: SavedAction
+    when: str | None
+    retry: SavedRetry | None
+
+
+class Hook(Reply):
+    id: str
+    workflow_id: str
+    name: str | None
+    event: HookEvent
+    action: SavedAction
+    steps: list[str] | None
+    priority: int
+    enabled: bool
+
+
+class Delivery(Reply):
+    id: str
+    event: HookEvent
+    status: Literal["PENDING", "DELIVERED", "FAILED"]
+    attempts: int
+    error: str | None
+    usage: Tokens
+    created_at: datetime
+    run: Reference
+
+
 class Schedule(Reply):
     cron: str | None
     timezone: str
     description: str
     next: list[datetime]
+    parsed_by: Literal["CRON", "PATTERN", "MODEL"] | None = None
+
+
+class TriggerStats(Reply):
+    """A duration is in seconds."""
+
+    runs: int
+    successes: int
+    errors: int
+    cancelled: int
+    missed: int
+    skipped: int
+    stopped: int
+    success_rate: float | None
+    last_run_at: datetime | None
+    last_duration: float | None
+    mean_duration: float | None
+    max_duration: float | None
 
 
 class Trigger(Reply):
@@ -169,7 +313,17 @@ class Trigger(Reply):
     secret: str | None
     name: str | None = None
     user_id: str | None = None
+    agent_id: str | None = None
+    workflow: Workflow | None = None
+    type: TriggerType = "SCHEDULE"
+    overlap: Overlap = "ALLOW"
+    signature: Signature = "STANDARD"
+    text: str | None = None
+    event: str | None = None
+    input: Any = None
+    created_at: datetime | None = None
     spent_at: datetime | None = None
+    stats: TriggerStats | None = None
 
 
 class StepResult(Reply):
@@ -177,19 +331,24 @@ class StepResult(Reply):
     output: Any
     error: str | None
     skipped: bool = False
+    attempt: int = 1
+    usage: Tokens | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
 
 
 class Checkpoint(Reply):
     id: str
     type: CheckpointType
     text: str
+    created_at: datetime | None = None
 
 
 class Run(Reply):
     """`client.within(**run.scope)` reads what earlier runs have learned."""
 
     id: str
-    status: Literal["PENDING", "RUNNING", "WAITING", "SUCCESS", "ERROR", "CANCELLED"]
+    status: RunStatus
     attempt: int
     scope: Scope
     input: Any
@@ -197,11 +356,56 @@ class Run(Reply):
     error: str | None
     steps: list[StepResult]
     waiting_for: str | None = None
+    wakes_at: datetime | None = None
+    usage: Tokens | None = None
+    event: str | None = None
+    depth: int = 0
+    scheduled_for: datetime | None = None
+    created_at: datetime | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+
+
+class Published(Reply):
+    text: str
+    at: datetime
+
+
+class Notification(Published):
+    run: Run
+
+
+class RunDetails(Run):
+    workflow: Workflow
+    trigger: Reference | None
+    checkpoints: list[Checkpoint]
+    deliveries: list[Delivery]
+    notifications: list[Published]
+
+
+class WorkflowDetails(Workflow):
+    description: str | None
+    agent: Reference
+    steps: list[SavedStep]
+    hooks: list[Hook]
+    triggers: list[Trigger]
+    last_run: Run | None
 
 
 class Key(Reply):
-    role: Literal["READER", "WRITER", "ADMIN"]
+    role: Role
     scope: Scope | None
+    id: str | None = None
+    name: str | None = None
+    created_at: datetime | None = None
+    expires_at: datetime | None = None
+    revoked_at: datetime | None = None
+
+
+class NewKey(Reply):
+    id: str
+    secret: str = Field(repr=False)
+    key: Key
 
 
 @cache

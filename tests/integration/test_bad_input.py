@@ -133,7 +133,7 @@ def test_a_bad_document_has_a_code(api, query, code):
         (b"{", "application/json", 400, "INVALID_INPUT"),
         (b"\xff", "application/json", 400, "INVALID_INPUT"),
         (b"7", "application/json", 400, "INVALID_INPUT"),
-        (b'{"query": "{ __typename }"}', "text/plain", 400, "INVALID_INPUT"),
+        (b'{"query": "{ __typename }"}', "text/plain", 415, "INVALID_INPUT"),
         (b"[" * 100_000, "application/json", 413, "LIMIT_EXCEEDED"),
         (b" " * (limits.MAX_BODY_BYTES + 1), "application/json", 413, "LIMIT_EXCEEDED"),
     ],

@@ -1,11 +1,12 @@
 from datetime import UTC, datetime
 
+import httpx
 import pytest
 
 from graphsvc import client as library
 from graphsvc.client import Action, AsyncClient, Client, Filter, NewMemory, Turn, Usage
 from graphsvc.store.managed.server import free_port
-from tests.support.api import eventually
+from tests.support.api import ADMIN_KEY, eventually
 
 
 def test_what_is_said_in_one_thread_is_known_in_another(client):
@@ -75,7 +76,7 @@ def test_each_code_is_an_error_of_its_own(client, locked, uid):
         library.InvalidScheduleError: lambda: client.parse_schedule("every 30 February"),
         library.UnauthenticatedError: Client(locked.url, "wrong").current_key,
         library.ForbiddenError: lambda: reader.remember("x"),
-        library.UnavailableError: Client(f"http://127.0.0.1:{free_port()}").current_key,
+        library.UnavailableError: Client(f"http://127.0.0.1:{free_port()}", retries=0).current_key,
     }.items():
         with pytest.raises(error):
             call()
@@ -99,3 +100,89 @@ async def test_the_async_client_takes_its_address_and_key_from_the_environment(
         await client.remember("The spare key is under the fern.")
         assert "fern" in (await client.context("Where is the spare key?")).text
         assert (await client.current_key()).scope["user_id"] == uid
+
+
+def test_a_turn_whose_reply_was_lost_is_stored_once(api, client, uid):
+    sent = []
+
+    class LosingTheFirst(httpx.HTTPTransport):
+        def handle_request(self, request):
+            sent.append(response := super().handle_request(request))
+            if len(sent) == 1:
+                response.close()
+                raise httpx.ReadError("Reset")
+            return response
+
+    with Client(api.url, user_id=uid, transport=LosingTheFirst()) as unlucky:
+        unlucky.record_turns("ok", "ok")
+    assert (len(sent), len(client.thread().messages)) == (2, 2)
+
+
+def test_a_rate_limit_is_waited_out(serve_with, uid):
+    limited = serve_with(admin_key=ADMIN_KEY, rate_limit=1)
+    with pytest.raises(library.RateLimitError) as refusal:
+        for _ in range(1000):
+            Client(limited.url, ADMIN_KEY, retries=0).current_key()
+    assert refusal.value.retry_after == 1
+    assert Client(limited.url, ADMIN_KEY).delete_trigger(uid) is False
+
+
+def test_each_reads_all_pages_and_a_page_can_be_counted(client):
+    stored = client.remember("One", "Two", "Three")
+    assert {e.id for e in client.each(client.memories, first=2)} == {each.id for each in stored}
+    assert [client.memories(first=1, count=c).total_count for c in (True, False)] == [3, None]
+
+
+def test_a_memory_and_an_entity_come_with_what_is_linked_to_them(client):
+    (turn,) = client.record_turns("I live in Lisbon.")
+    assert "Lisbon" in [each.name for each in client.memory(turn.id).entities]
+    client.record_turns("I live in Porto now.")
+    (now,), (ever,) = (client.entity_details("Lisbon", include_superseded=e).nodes for e in (0, 1))
+    assert (now.relations, [each.current for each in ever.relations]) == ([], [False])
+
+
+@pytest.mark.parametrize("ids", [(), ("user_id",), ("agent_id",), ("user_id", "agent_id")])
+def test_each_kind_of_key_can_read_the_whole_of_its_triggers_and_runs(locked, uid, ids):
+    admin = Client(locked.url, ADMIN_KEY, agent_id=uid)
+    admin.save_workflow(uid, "Greet", {"say": Action("NOTIFY", "Hello")})
+    admin.create_hook(uid, "ON_COMPLETE", Action("LOG", "Done"))
+    shared = admin.create_trigger(uid, type="MANUAL")
+    user = admin.within(user_id=uid)
+    own, run = user.create_trigger(uid, type="MANUAL"), user.fire_trigger(shared.id)
+    eventually(lambda: admin.deliveries(uid, status="DELIVERED").nodes)
+
+    key = Client(locked.url, ADMIN_KEY, **dict.fromkeys(ids, uid)).create_api_key("Test", "WRITER")
+    client = Client(locked.url, key.secret, user_id=uid)
+    assert [each.workflow.id for each in client.triggers().nodes] == [uid]
+    assert client.trigger(own.id).stats.runs == 0
+    assert client.run_details(run.id).notifications[0].text == "Hello"
+    assert [each.id for each in client.runs(uid).nodes] == [run.id]
+    assert admin.revoke_api_key(key.id)
+
+
+def test_a_subscription_is_in_place_on_entry_and_gives_only_the_scopes_events(api, client, uid):
+    agent = client.within(agent_id=uid)
+    agent.save_workflow(uid, "Greet", {"say": Action("NOTIFY", "Hello {{input.name}}")})
+    with client.notifications() as notes, client.run_updates(uid) as updates:
+        agent.within(user_id="a stranger").start_run(uid, {"name": "stranger"})
+        run = agent.start_run(uid, {"name": "Zoë\u2028"})
+        assert next(notes).text == "Hello Zoë\u2028"
+        assert (next(updates).status, next(updates).id) == ("PENDING", run.id)
+    eventually(lambda: not api.service.feed._subscribers)
+    with pytest.raises(library.InvalidInputError, match="nothing"):
+        client.subscribe("subscription { nothing }").__enter__()
+
+
+@pytest.mark.anyio
+async def test_the_async_client_pages_and_subscribes_until_its_key_is_revoked(locked, uid):
+    key = locked.with_key(agentId=uid)
+    async with AsyncClient(locked.url, key.secret, agent_id=uid) as client:
+        await client.save_workflow(uid, "Idle")
+        async with client.run_updates() as updates:
+            runs = [(await client.start_run(uid)).id for _ in range(2)]
+            assert [(await anext(updates)).id for _ in runs] == runs
+            assert [each.id async for each in client.each(client.runs, first=1)] == runs[::-1]
+            locked.revoke(key.key)
+            Client(locked.url, ADMIN_KEY).start_run(uid)
+            with pytest.raises(library.UnauthenticatedError):
+                await anext(updates)

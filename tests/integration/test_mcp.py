@@ -1,9 +1,12 @@
 """The MCP server, through the SDK's own client."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
+from mcp import MCPError
 
+from graphsvc.api.rate_limiter import RateLimiter
 from tests.support.mcp import over_http, refused, said
 
 pytestmark = pytest.mark.anyio
@@ -78,3 +81,30 @@ def test_no_key_and_no_foreign_page_gets_in(api, locked):
         assert locked.http.post("/mcp", json=listing, headers=headers).status_code == 401
     foreign = {"Origin": "https://example.com"}
     assert api.http.post("/mcp", json=listing, headers=foreign).status_code == 403
+
+
+@pytest.mark.parametrize("absent", ["null", ""])
+async def test_arguments_are_read_as_hosts_send_them(api, user, uid, absent):
+    async with over_http(api) as mcp:
+        stored = await said(mcp, "remember", text="Owns a kiln", user_id=uid, agent_id=absent)
+        id = json.loads(stored)["id"]
+        await said(mcp, "update_memory", id=id, text=absent, pinned=True, user_id=uid)
+        assert "kiln" in await said(mcp, "get_context", query="Hi", user_id=uid, timezone=absent)
+        assert id in await said(mcp, "search", query="kiln", limit="5", user_id=uid)
+        assert "limit" in await refused(mcp, "search", query="kiln", limit="five", user_id=uid)
+        assert json.loads(await said(mcp, "forget", ids=json.dumps([id]))) == {"erased": 1}
+
+
+async def test_a_tool_call_counts_once_against_the_rate_limit(locked, uid, monkeypatch):
+    async with over_http(locked, locked.with_key(userId=uid).secret) as mcp:
+        monkeypatch.setattr(RateLimiter, "take", take := Mock())
+        await said(mcp, "get_context", query="Anything?")
+    assert take.call_count == 1
+
+
+async def test_no_host_can_hold_a_stream_open_for_changes_to_the_tools(api):
+    async with over_http(api) as mcp:
+        assert not mcp.server_capabilities.tools.list_changed
+        with pytest.raises(MCPError, match="not found"):
+            async with mcp.listen(tools_list_changed=True):
+                pass

@@ -23,6 +23,16 @@ def cli(*arguments, **environment):
     )
 
 
+def output_of(*arguments, cwd, **environment):
+    """What any program prints. It must succeed."""
+    given = os.environ | {name: str(value) for name, value in environment.items()}
+    done = subprocess.run(
+        arguments, cwd=cwd, env=given, capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def environment_of(settings):
     """What sends a process to the same Neo4j."""
     return {

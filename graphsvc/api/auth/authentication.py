@@ -1,5 +1,6 @@
 """Authentication: from a request's Authorization header to its API key."""
 
+import asyncio
 import hmac
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ class Caller:
     app: AppState
     authorization: str = field(repr=False)
     connection_params: dict[str, object] = field(default_factory=dict, repr=False)
+    subscribed: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def authenticate(self) -> ApiKey:
         """While keys are off, one that is sent is still honoured, so that it can be tried out."""
@@ -34,7 +36,7 @@ class Caller:
         if key is not ANYONE:
             logs.add_fields(key=key.id)
             self.app.admission.rate.take(key.id)
-        return RequestContext(self.app, key)
+        return RequestContext(self.app, key, self.subscribed.set)
 
 
 def bearer_token(authorization: str) -> bytes:

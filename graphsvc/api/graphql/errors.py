@@ -4,7 +4,13 @@ import re
 
 from graphql import GraphQLError, TokenKind, ValueNode
 
-from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
+from graphsvc.errors import (
+    GraphsvcError,
+    InvalidInputError,
+    LimitExceededError,
+    OverloadedError,
+    RateLimitError,
+)
 from graphsvc.logs import log_internal
 
 # graphql-core reports its own limits as plain errors, which only their wording identifies.
@@ -19,8 +25,7 @@ _QUOTED_VALUE = re.compile(
 def public_error(error: GraphQLError) -> GraphQLError:
     cause = error.original_error
     if isinstance(cause, GraphsvcError):
-        field = {"field": cause.field} if cause.field else {}
-        message, extensions = str(cause), {"code": cause.code} | field
+        message, extensions = str(cause), extensions_of(cause)
     elif error.path is None and (error.nodes or not cause):
         kind = LimitExceededError if _LIMIT_WORDS.search(error.message) else InvalidInputError
         message, extensions = _field_of_literal(error) + _unquoted(error), {"code": kind.code}
@@ -29,6 +34,13 @@ def public_error(error: GraphQLError) -> GraphQLError:
         message, extensions = f"Internal error {id}.", {"code": "INTERNAL", "id": id}
     place = error.nodes, error.source, error.positions, error.path
     return GraphQLError(message, *place, extensions=extensions)
+
+
+def extensions_of(error: GraphsvcError) -> dict[str, object]:
+    """`retryAfter` also says that none of the request ran, so that any request may be resent."""
+    was_shed = isinstance(error, RateLimitError | OverloadedError)
+    more = {"field": error.field, "retryAfter": error.retry_after if was_shed else None}
+    return {"code": error.code} | {name: value for name, value in more.items() if value}
 
 
 def _unquoted(error: GraphQLError) -> str:

@@ -1,4 +1,4 @@
-"""Builds the schema, and executes one operation, whether it came by HTTP or over a WebSocket."""
+"""Builds the schema, and executes one operation, whether its result is one reply or a stream."""
 
 import asyncio
 import time
@@ -127,7 +127,9 @@ class _Schema(strawberry.Schema):
         self, query: str | None, context: RequestContext, operation: Operation, options: Any
     ) -> ExecutionResult:
         if operation.node.operation is OperationType.SUBSCRIPTION:
-            raise InvalidInputError("A subscription needs a WebSocket.")
+            raise InvalidInputError(
+                "A subscription needs a WebSocket, or a POST with `Accept: text/event-stream`."
+            )
         writes = operation.node.operation is OperationType.MUTATION
         is_slow = writes or operation.uses_slow_model
         seconds = context.app.settings.query_seconds * (SLOW_FACTOR if is_slow else 1)

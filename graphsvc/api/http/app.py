@@ -1,7 +1,9 @@
 """The HTTP routes: /graphql, /mcp, /triggers, /metrics, the health checks and the explorer."""
 
+import asyncio
 from contextlib import ExitStack
 from datetime import timedelta
+from typing import Any
 
 from cross_web import HTTPException
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
@@ -13,6 +15,7 @@ from starlette.types import Message
 from starlette.websockets import WebSocket
 from strawberry.asgi import GraphQL
 from strawberry.exceptions import ConnectionRejectionError
+from strawberry.schema.exceptions import InvalidOperationTypeError
 from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.unset import UnsetType
 
@@ -20,7 +23,15 @@ from graphsvc.api.auth.authentication import Caller
 from graphsvc.api.context import AppState, RequestContext
 from graphsvc.api.graphql.schema import build_schema
 from graphsvc.api.http.bodies import body_of, decoded
+from graphsvc.api.http.event_stream import EventStream
 from graphsvc.api.http.middleware import RequestMiddleware, response_for
+from graphsvc.api.http.negotiation import (
+    EVENT_STREAM,
+    GRAPHQL_RESPONSE,
+    JSON,
+    graphql_response,
+    response_type,
+)
 from graphsvc.api.http.static_files import StaticFiles
 from graphsvc.api.http.webhooks import receive_webhook
 from graphsvc.api.mcp.route import McpRoute
@@ -30,7 +41,7 @@ from graphsvc.errors import (
     InvalidInputError,
     UnauthenticatedError,
 )
-from graphsvc.limits import MAX_BODY_BYTES
+from graphsvc.limits import MAX_BODY_BYTES, MAX_MESSAGE_BYTES
 from graphsvc.service import Service
 from graphsvc.settings import Settings
 
@@ -49,6 +60,7 @@ class Api(GraphQL[RequestContext | Caller, None]):
         )
         self._state = AppState(settings)
         self._admission = self._state.admission
+        self.closing = asyncio.Event()
         self.mcp = McpRoute(lambda: self.app, self._state)
         files = StaticFiles()
         routes = [
@@ -91,6 +103,13 @@ class Api(GraphQL[RequestContext | Caller, None]):
             raise InvalidInputError("must be a JSON object.", "body")
         return value
 
+    async def get_sub_response(self, request: Request | WebSocket) -> Response:
+        """Strawberry hands this to `create_response`, which does not see the request."""
+        return Response(media_type=response_type(request))
+
+    def create_response(self, response_data: Any, sub_response: Response) -> Response:
+        return graphql_response(response_data, sub_response.media_type or JSON)
+
     async def _health(self, _: Request) -> Response:
         return JSONResponse({"status": "ok"})
 
@@ -111,21 +130,46 @@ class Api(GraphQL[RequestContext | Caller, None]):
         is_browsing = "text/html" in request.headers.get("accept", "")
         if is_browsing and request.method == "GET" and not request.query_params:
             return RedirectResponse("./#/console")
+        media_type = response_type(request)
         # Errors are answered here and not in the middleware, so that they get CORS headers.
         try:
-            with self._admission.requests.take(), ExitStack() as slots:
-                context = await self._caller(request).admit()
-                slots.enter_context(self._admission.slot_for(context.key))
-                body = await body_of(
-                    request,
-                    MAX_BODY_BYTES,
-                    lambda n: slots.enter_context(self._admission.bytes.take(n)),
-                )
-                return await self.run(_with_body(request, body), context)
+            with self._admission.requests.take():
+                return await (self._stream if media_type == EVENT_STREAM else self._answer)(request)
         except HTTPException as error:
-            return response_for(InvalidInputError(error.reason))
+            status = None
+            if isinstance(error.__cause__, InvalidOperationTypeError):
+                status = 405
+            elif request.method == "POST" and JSON not in request.headers.get("content-type", ""):
+                status = 415
+            response = response_for(InvalidInputError(error.reason), status)
         except GraphsvcError as error:
-            return response_for(error)
+            response = response_for(error)
+        if media_type == GRAPHQL_RESPONSE:
+            response.headers["Content-Type"] = media_type
+        return response
+
+    async def _answer(self, request: Request) -> Response:
+        context = await self._caller(request).admit()
+        with self._admission.slot_for(context.key), ExitStack() as slots:
+            body = await body_of(
+                request,
+                MAX_BODY_BYTES,
+                lambda n: slots.enter_context(self._admission.bytes.take(n)),
+            )
+            return await self.run(_with_body(request, body), context)
+
+    async def _stream(self, request: Request) -> Response:
+        caller = self._caller(request)
+        await caller.authenticate()
+        request = _with_body(request, await body_of(request, MAX_MESSAGE_BYTES))
+        asked: Any = await self.parse_http_body(self.request_adapter_class(request))
+        results: Any = await self.schema.stream(
+            asked.query,
+            variable_values=asked.variables,
+            context_value=caller,
+            operation_name=asked.operation_name,
+        )
+        return EventStream(results, caller, self.closing)
 
     async def _inbound(self, request: Request) -> Response:
         with self._admission.webhooks.take():

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from starlette.requests import Request
 from starlette.responses import Response
 
+from graphsvc.api.graphql.errors import extensions_of
 from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError, RateLimitError
 from graphsvc.limits import MAX_BODY_SECONDS
 
@@ -18,6 +19,12 @@ _STATUS = {
     "LIMIT_EXCEEDED": 413,
     "INTERNAL": 500,
     "UNAVAILABLE": 503,
+}
+HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    405: {"Allow": "POST"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "1"},
 }
 
 
@@ -46,10 +53,12 @@ def decoded(body: str | bytes) -> object:
         raise InvalidInputError(f"is not JSON: {error}.", "body") from None
 
 
-def error_response(error: GraphsvcError) -> Response:
-    status = 429 if isinstance(error, RateLimitError) else _STATUS.get(error.code, 400)
+def status_of(code: str) -> int:
+    return _STATUS.get(code, 400)
+
+
+def error_response(error: GraphsvcError, status: int | None = None) -> Response:
+    status = status or (429 if isinstance(error, RateLimitError) else status_of(error.code))
     # In ASCII, so that a message which quotes a lone surrogate can still be sent.
-    content = json.dumps({"errors": [{"message": str(error), "extensions": {"code": error.code}}]})
-    later = {"Retry-After": "1"}
-    headers = {401: {"WWW-Authenticate": "Bearer"}, 429: later, 503: later}.get(status)
-    return Response(content, status, headers, "application/json")
+    content = json.dumps({"errors": [{"message": str(error), "extensions": extensions_of(error)}]})
+    return Response(content, status, HEADERS.get(status), "application/json")

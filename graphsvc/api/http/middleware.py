@@ -70,13 +70,13 @@ class RequestMiddleware:
                 log.log(level, "Answered", extra={"fields": fields | {"ms": spent}})
 
 
-def response_for(error: Exception) -> Response:
+def response_for(error: Exception, status: int | None = None) -> Response:
     if isinstance(error, ClientDisconnect):
         return Response(status_code=400)
     if not isinstance(error, GraphsvcError):
         error = GraphsvcError(f"Internal error {logs.log_internal(error)}.")
     logs.add_fields(code=error.code)
-    return error_response(error)
+    return error_response(error, status)
 
 
 def _refuse_cross_origin(headers: Headers, own_name: str, allowed: Collection[str]) -> None:

@@ -96,6 +96,7 @@ async def serving(
 
     async def stop() -> None:
         server.should_exit = True
+        api.closing.set()
         await task
         await jobs.stop_tasks([mcp])
 

@@ -2,9 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import Any
 
 import httpx
+from mcp.server.mcpserver import Context
 from mcp.server.transport_security import TransportSecuritySettings
+from pydantic.alias_generators import to_snake
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -15,9 +18,10 @@ from graphsvc.client import AsyncClient
 from graphsvc.limits import MAX_MESSAGE_BYTES
 
 
-def client_of(app: ASGIApp, key: str = "") -> AsyncClient:
-    """A client that calls the app in this process."""
-    return AsyncClient("http://localhost", key, transport=httpx.ASGITransport(app))
+def client_of(app: ASGIApp, key: str = "", **ids: Any) -> AsyncClient:
+    """A client that calls the app in this process. What is refused is the caller's to retry."""
+    transport = httpx.ASGITransport(app)
+    return AsyncClient("http://localhost", key, transport=transport, retries=0, **ids)
 
 
 class McpRoute:
@@ -25,7 +29,14 @@ class McpRoute:
 
     def __init__(self, app: Callable[[], ASGIApp], state: AppState) -> None:
         self._state = state
-        server = build_mcp(lambda header: client_of(app(), bearer_token(header).decode("latin-1")))
+
+        def connect(context: Context) -> AsyncClient:
+            request: Any = context.request_context.request
+            secret = bearer_token(request.headers.get("authorization", "")).decode("latin-1")
+            ids = request.scope["auth"].key_scope.ids
+            return client_of(app(), secret, **{to_snake(name): id for name, id in ids.items()})
+
+        server = build_mcp(connect)
         server.streamable_http_app(
             json_response=True,
             stateless_http=True,
@@ -44,6 +55,7 @@ class McpRoute:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with self._state.admission.mcp.take():
-            await Caller(self._state, Headers(scope=scope).get("authorization", "")).authenticate()
+            caller = Caller(self._state, Headers(scope=scope).get("authorization", ""))
+            scope["auth"] = await caller.authenticate()
             await self._running.wait()
             await self._manager.handle_request(scope, receive, send)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from pydantic.alias_generators import to_camel
 
 from graphsvc.client import (
@@ -23,14 +23,14 @@ from graphsvc.client.inputs import CheckpointType, NewMemory
 from graphsvc.client.replies import selection
 from graphsvc.limits import MAX_PAGE
 
-# Takes the request's Authorization header, which is empty over stdio.
-Connect = Callable[[str], AbstractAsyncContextManager[AsyncClient]]
+# Gives a client whose scope has the ids that the key or the command line has fixed.
+Connect = Callable[[Context], AbstractAsyncContextManager[AsyncClient]]
 
-User = Annotated[
-    str | None, Field(description="Whose memory. Leave out if the connection has one.")
-]
-Agent = Annotated[str | None, Field(description="Your own id, for memory that is only yours.")]
-Zone = Annotated[str | None, Field(description="The user's, as an IANA name. UTC if not given.")]
+# Some hosts send "null" or "" for an argument that the model left out.
+Omittable = Annotated[str | None, BeforeValidator(lambda v: None if v in ("", "null") else v)]
+User = Annotated[Omittable, Field(description="Whose memory. Leave out if the connection has one.")]
+Agent = Annotated[Omittable, Field(description="Your own id, for memory that is only yours.")]
+Zone = Annotated[Omittable, Field(description="The user's, as an IANA name. UTC if not given.")]
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
@@ -58,16 +58,16 @@ def build_mcp(connect: Connect) -> MCPServer:
         instructions="Long-term memory. Call get_context with the user's message before you "
         "answer, and remember what will matter in a later conversation.",
         log_level=None,
+        # The tools never change, and each idle listener would hold one of the route's slots.
+        subscriptions=False,
     )
 
     @asynccontextmanager
     async def scoped(context: Context, **given: str | None) -> AsyncIterator[AsyncClient]:
         """Ids that the key or the command line has fixed need not be given, and cannot differ."""
         try:
-            async with connect((context.headers or {}).get("authorization", "")) as client:
-                key = await client.current_key()
-                fixed: Any = dict(key.scope) if key and key.scope else {}
-                fixed |= {name: id for name, id in client.scope.items() if id is not None}
+            async with connect(context) as client:
+                fixed: Any = dict(client.scope)
                 for name, id in given.items():
                     if id and fixed.get(name) not in (None, id):
                         raise ForbiddenError(f"This connection is only for {fixed[name]!r}.", name)
@@ -82,7 +82,7 @@ def build_mcp(connect: Connect) -> MCPServer:
         query: Annotated[str, Field(description="The user's message, or the task in hand.")],
         user_id: User = None,
         agent_id: Agent = None,
-        timezone: Annotated[str | None, Field(description="The user's, as an IANA name.")] = None,
+        timezone: Zone = None,
     ) -> str:
         """What is known that bears on a message, as dated lines, 900 characters at most."""
         async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
@@ -127,7 +127,7 @@ def build_mcp(connect: Connect) -> MCPServer:
     async def update_memory(
         context: Context,
         id: Annotated[str, Field(description="From search or remember.")],
-        text: Annotated[str | None, Field(description="The whole new text.")] = None,
+        text: Annotated[Omittable, Field(description="The whole new text.")] = None,
         pinned: bool | None = None,
         user_id: User = None,
         agent_id: Agent = None,

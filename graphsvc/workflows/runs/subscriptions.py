@@ -1,7 +1,7 @@
 """The feed of run updates and notifications. It polls the graph, so it covers every replica."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -69,18 +69,16 @@ class SubscriptionFeed:
         self._seen: dict[str, int] = {}
         self._read_at = 0
 
-    async def runs(self, workflow_id: str | None, key_scope: KeyScope) -> AsyncIterator[Run]:
+    def runs(
+        self, workflow_id: str | None, key_scope: KeyScope, started: Callable[[], None]
+    ) -> AsyncIterator[Run]:
         """Each run with the status that it changed to, even if that has changed again since."""
-        async for run in self._subscribe(_Subscriber(workflow_id, key_scope, Run)):
-            yield run
+        return self._subscribe(_Subscriber(workflow_id, key_scope, Run), started)
 
-    async def notifications(
-        self, workflow_id: str | None, key_scope: KeyScope
+    def notifications(
+        self, workflow_id: str | None, key_scope: KeyScope, started: Callable[[], None]
     ) -> AsyncIterator[Notification]:
-        async for notification in self._subscribe(
-            _Subscriber(workflow_id, key_scope, Notification)
-        ):
-            yield notification
+        return self._subscribe(_Subscriber(workflow_id, key_scope, Notification), started)
 
     async def poll(self) -> None:
         if not self._subscribers:
@@ -111,13 +109,16 @@ class SubscriptionFeed:
                 subscriber.queue.put_nowait(None)
                 self._subscribers.remove(subscriber)
 
-    async def _subscribe(self, subscriber: _Subscriber) -> AsyncIterator[Any]:
+    async def _subscribe(
+        self, subscriber: _Subscriber, started: Callable[[], None]
+    ) -> AsyncIterator[Any]:
         check_id(subscriber.workflow_id, "workflowId")
         if len(self._subscribers) >= MAX_SUBSCRIBERS:
             raise LimitExceededError(
                 f"This replica has {MAX_SUBSCRIBERS} subscriptions, the limit."
             )
         self._subscribers.add(subscriber)
+        started()
         try:
             while event := await subscriber.queue.get():
                 yield event.subject

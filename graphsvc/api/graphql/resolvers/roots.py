@@ -30,20 +30,20 @@ class Mutation(WorkflowMutations, TriggerMutations, KeyMutations, MemoryMutation
     pass
 
 
-@strawberry.type(description="News from every copy, by the graphql-transport-ws protocol.")
+@strawberry.type(description="News from every replica, by graphql-transport-ws or graphql-sse.")
 class Subscription:
     @strawberry.subscription(description="A run, each time that it moves or adds a step or note.")
     async def run_updated(
         self, info: Info, workflow_id: ID | None = UNSET
     ) -> AsyncGenerator[Run, None]:
-        feed = info.context.service.feed
-        async for run in feed.runs(given(workflow_id), info.context.key_scope):
+        feed, started = info.context.service.feed, info.context.on_subscribed
+        async for run in feed.runs(given(workflow_id), info.context.key_scope, started):
             yield Run.of(run)
 
     @strawberry.subscription(description="What NOTIFY actions publish from now on.")
     async def notifications(
         self, info: Info, workflow_id: ID | None = UNSET
     ) -> AsyncGenerator[Notification, None]:
-        feed = info.context.service.feed
-        async for each in feed.notifications(given(workflow_id), info.context.key_scope):
+        feed, started = info.context.service.feed, info.context.on_subscribed
+        async for each in feed.notifications(given(workflow_id), info.context.key_scope, started):
             yield Notification.of(each)
