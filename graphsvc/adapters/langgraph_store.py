@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 from uuid import uuid4
 
@@ -20,12 +21,14 @@ from langgraph.store.base import (
     get_text_at_path,
 )
 from langgraph.store.memory import InMemoryStore
+from more_itertools import unique_everseen
 
 from graphsvc.client import Client, Filter, Memory, NewMemory
 from graphsvc.limits import MAX_HITS, MAX_TEXT_CHARS
 
 # A thread of its own keeps one namespace's items out of the blocks of the scope's other users.
 THREAD = "langgraph-store"
+PAGE = 250
 
 Namespace = tuple[str, ...]
 
@@ -49,7 +52,7 @@ class GraphsvcStore(BaseStore):
 
     def _read(self, op: Op) -> Result:
         if isinstance(op, GetOp):
-            return next(iter(_items(self._versions(op.namespace, op.key))), None)
+            return next(_items(self._versions(op.namespace, op.key)), None)
         if isinstance(op, SearchOp):
             return self._search(op)
         if isinstance(op, ListNamespacesOp):
@@ -86,11 +89,12 @@ class GraphsvcStore(BaseStore):
             limit = MAX_HITS if op.filter else min(end, MAX_HITS)
             hits = self._client.search(op.query, limit=limit, filter=indexed)
             scores = {hit.memory.id: hit.score for hit in hits}
-            found = _matching(_items((hit.memory for hit in hits), scores), op)
+            found = list(_matching(_items((hit.memory for hit in hits), scores), op))
         if len(found) < end:
             ranked = {(each.namespace, each.key) for each in found}
-            rest = _matching(_items(self._all(under)), op)
-            found += [each for each in rest if (each.namespace, each.key) not in ranked]
+            listed = self._all(under, PAGE if op.filter else min(end, PAGE))
+            rest = (each for each in _items(listed) if (each.namespace, each.key) not in ranked)
+            found += islice(_matching(rest, op), end - len(found))
         return found[op.offset : end]
 
     def _versions(self, namespace: Namespace, key: str) -> list[Memory]:
@@ -99,24 +103,24 @@ class GraphsvcStore(BaseStore):
     def _under(self, prefix: Namespace) -> dict[str, Any]:
         return {"store": self._name} | {f"level{n}": label for n, label in enumerate(prefix)}
 
-    def _all(self, metadata: dict[str, Any]) -> Iterator[Memory]:
-        after = None
-        while True:
-            page = self._client.memories(filter=Filter(metadata=metadata), first=250, after=after)
-            yield from page.nodes
-            if not page.page_info.has_next_page:
-                return
-            after = page.page_info.end_cursor
+    def _all(self, metadata: dict[str, Any], page: int = PAGE) -> Iterator[Memory]:
+        """A page is read only once it is needed."""
+        return self._client.each(
+            self._client.memories, filter=Filter(metadata=metadata), first=page
+        )
 
 
-def _items(memories: Iterable[Memory], scores: dict[str, float] | None = None) -> list[SearchItem]:
+def _items(
+    memories: Iterable[Memory], scores: dict[str, float] | None = None
+) -> Iterator[SearchItem]:
     """The first version that comes of each."""
-    items: dict[tuple[Namespace, str], SearchItem] = {}
-    for each in memories:
-        stored = (each.metadata or {})["item"]
-        item = SearchItem(**stored, updated_at=each.occurred_at, score=(scores or {}).get(each.id))
-        items.setdefault((item.namespace, item.key), item)
-    return list(items.values())
+    items = (
+        SearchItem(
+            **(e.metadata or {})["item"], updated_at=e.occurred_at, score=(scores or {}).get(e.id)
+        )
+        for e in memories
+    )
+    return unique_everseen(items, key=lambda item: (item.namespace, item.key))
 
 
 def _in_memory(items: Iterable[Item]) -> InMemoryStore:
@@ -126,7 +130,7 @@ def _in_memory(items: Iterable[Item]) -> InMemoryStore:
     return store
 
 
-def _matching(items: list[SearchItem], op: SearchOp) -> list[SearchItem]:
+def _matching(items: Iterable[SearchItem], op: SearchOp) -> Iterable[SearchItem]:
     def passes(item: Item) -> bool:
         try:
             return bool(_in_memory([item]).search((), filter=op.filter))
@@ -134,7 +138,7 @@ def _matching(items: list[SearchItem], op: SearchOp) -> list[SearchItem]:
             # It lacks the number that the filter compares.
             return False
 
-    return list(filter(passes, items)) if op.filter else items
+    return filter(passes, items) if op.filter else items
 
 
 def _text_of(value: Any, paths: list[str] | None = None) -> str:

@@ -14,6 +14,7 @@ from graphsvc.limits import MAX_TEXT_CHARS
 
 # An item's JSON is kept in its turn's metadata. A longer one goes on in further turns.
 PIECE_CHARS = 30_000
+_REASONING = "reasoning-"
 
 
 class GraphsvcSession:
@@ -33,7 +34,16 @@ class GraphsvcSession:
         return items if limit is None else items[-limit:] if limit > 0 else []
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
-        if turns := [turn for item in items for turn in _turns(item)]:
+        """The Responses API takes a reasoning item only together with what the model gave next."""
+        reasoning = await self._open_reasoning() if items and _is_models(items[0]) else None
+        turns: list[Turn] = []
+        for item in items:
+            if not _is_models(item):
+                reasoning = None
+            elif item.get("type") == "reasoning":
+                reasoning = reasoning or _REASONING + uuid4().hex
+            turns += _turns(item, reasoning)
+        if turns:
             await asyncio.to_thread(self._client.record_turns, *turns)
 
     async def pop_item(self) -> TResponseInputItem | None:
@@ -48,6 +58,12 @@ class GraphsvcSession:
     async def clear_session(self) -> None:
         """Its turns are forgotten, so other sessions no longer recall them either."""
         await asyncio.to_thread(self._client.forget_scope)
+
+    async def _open_reasoning(self) -> str | None:
+        """The id that ties the thread's last turn to a reasoning item, if there is one."""
+        thread = await asyncio.to_thread(self._client.thread)
+        ids = thread.messages[-1].tool_call_ids if thread and thread.messages else ()
+        return next((each for each in ids if each.startswith(_REASONING)), None)
 
     async def _history(self) -> list[tuple[TResponseInputItem, list[Memory]]]:
         if not (thread := await asyncio.to_thread(self._client.thread)):
@@ -66,6 +82,8 @@ class GraphsvcSession:
             if len(pieces) == metadata["of"]:
                 whole = "".join((each.metadata or {})["piece"] for each in pieces)
                 history.append((json.loads(whole), pieces))
+        if summary:
+            _detach(history[1:])
         return history
 
 
@@ -88,7 +106,24 @@ def instructions(
     return for_turn
 
 
-def _turns(item: Mapping[str, Any]) -> Iterator[Turn]:
+def _is_models(item: Mapping[str, Any]) -> bool:
+    kind = str(item.get("type", "message"))
+    is_reply = kind.endswith(("_output", "_response"))
+    return item.get("role") == "assistant" if kind == "message" else not is_reply
+
+
+def _detach(live: list[tuple[Any, list[Memory]]]) -> None:
+    """Turns with no external id are from a client that tied none to its reasoning item.
+
+    A wipe may have taken that item, and the API asks for it only of items that have their `id`.
+    """
+    for item, turns in live:
+        if turns[0].external_id or not _is_models(item) or item.get("type") == "reasoning":
+            return
+        item.pop("id", None)
+
+
+def _turns(item: Mapping[str, Any], reasoning: str | None) -> Iterator[Turn]:
     pieces = list(sliced(json.dumps(item), PIECE_CHARS))
     # Safe Wipe keeps turns that share an id on one side of its cut.
     tie = item.get("call_id") or (uuid4().hex if len(pieces) > 1 else None)
@@ -98,7 +133,7 @@ def _turns(item: Mapping[str, Any]) -> Iterator[Turn]:
         yield Turn(
             text or f"({item.get('type', 'message')})",
             "tool" if is_result or number > 1 else item.get("role", "assistant"),
-            tool_call_ids=[tie] if tie else None,
+            tool_call_ids=[each for each in (tie, reasoning) if each] or None,
             metadata={"piece": piece, "number": number, "of": len(pieces)},
         )
 

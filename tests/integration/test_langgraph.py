@@ -1,11 +1,16 @@
+import json
+
+import httpx
 import pytest
 from langchain.agents import create_agent
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.store.base import PutOp
 from langgraph.store.memory import InMemoryStore
 
 from graphsvc.adapters.langgraph import GraphsvcStore, MemoryHook
+from graphsvc.client import Client
 from tests.support.scripted import for_langgraph
 
 
@@ -102,3 +107,17 @@ async def test_the_store_ranks_pages_and_keeps_scopes_apart(client, uid):
     assert [[each.key for each in page] for page in paged] == [["1", "2"], ["0"]]
     assert GraphsvcStore(client.within(agent_id=uid)).search(()) == []
     assert not client.context("Who plays the oboe?")
+
+
+def test_a_page_of_a_search_reads_no_more_than_it_needs(api, client, uid):
+    GraphsvcStore(client).batch(PutOp(("n",), f"{n}", {"n": n}, index=False) for n in range(12))
+    sizes = []
+
+    class Counting(httpx.HTTPTransport):
+        def handle_request(self, request):
+            sizes.append(json.loads(request.content)["variables"]["first"])
+            return super().handle_request(request)
+
+    with Client(api.url, user_id=uid, transport=Counting()) as counted:
+        found = GraphsvcStore(counted).search(("n",), limit=2, offset=1)
+    assert ([each.key for each in found], sizes) == (["10", "9"], [3])

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from agents import (
     Agent,
@@ -8,6 +10,7 @@ from agents import (
     function_tool,
 )
 from agents.testing import ScriptedModel, assistant_message, function_call
+from more_itertools import chunked
 
 from graphsvc.adapters.openai_agents import GraphsvcSession, instructions
 
@@ -78,3 +81,37 @@ async def test_after_a_wipe_the_summary_stands_for_the_older_items(client):
     client.within(thread_id="s").safe_wipe(1, keep_last=1)
     summary, last = await session.get_items()
     assert "hire the hall" in summary["content"] and last["content"] == "Fine."
+
+
+def reasoned_call(number):
+    call = {"call_id": f"c{number}", "name": "tide", "arguments": "{}"}
+    return [
+        {"role": "user", "content": f"When is tide {number}?"},
+        {"type": "reasoning", "id": f"rs_{number}", "summary": []},
+        {"type": "message", "id": f"msg_{number}", "role": "assistant", "content": "Looking."},
+        {"type": "function_call", "id": f"fc_{number}", **call},
+        {"type": "function_call_output", "call_id": f"c{number}", "output": "06:10"},
+        {"type": "reasoning", "id": f"rs_{number}b", "summary": []},
+        {"type": "message", "id": f"msg_{number}b", "role": "assistant", "content": "At 06:10."},
+    ]
+
+
+@pytest.mark.parametrize("batch", [1, 99])
+@pytest.mark.parametrize(("keep_last", "kept"), [(1, 2), (2, 2), (3, 6), (4, 6), (5, 6), (7, 7)])
+async def test_a_wipe_never_parts_reasoning_from_what_follows_it(client, batch, keep_last, kept):
+    items = [{"role": "user", "content": "Hello"}, *reasoned_call(1)]
+    for some in chunked(items, batch):
+        await GraphsvcSession(client, "s").add_items(some)
+    client.within(thread_id="s").safe_wipe(1, keep_last=keep_last)
+    assert (await GraphsvcSession(client, "s").get_items())[1:] == items[-kept:]
+
+
+async def test_a_call_that_a_wipe_has_already_parted_loses_its_id(api, client, user):
+    untied = [
+        {"text": "An item", "metadata": {"piece": json.dumps(each), "number": 1, "of": 1}}
+        for each in reasoned_call(1)
+    ]
+    api.record(user | {"threadId": "s"}, *untied)
+    client.within(thread_id="s").safe_wipe(1, keep_last=4)
+    items = await GraphsvcSession(client, "s").get_items()
+    assert [each.get("id") for each in items[1:]] == [None, None, "rs_1b", "msg_1b"]
