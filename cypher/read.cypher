@@ -209,9 +209,12 @@ RETURN t.key AS key, turns, lastAt, properties(s) AS scope ORDER BY lastAt DESC,
 // include: read.threads
 RETURN count(t) AS count
 
-// name: external_ids
+// name: by_external_id
 MATCH (m:Memory {scopeKey: $key, standalone: true})
-RETURN m.externalId AS id
+WHERE m.externalId IS NOT NULL
+RETURN
+  // include: models.memory
+  AS memory
 
 // name: thread
 // Unless $whole, the turns are read only where their size is not known.

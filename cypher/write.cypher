@@ -101,6 +101,14 @@ RETURN
   [(m)-[d:DERIVED_FROM]->(t) | [t.id, d.start, d.end]] AS sources,
   [(m)<-[:SUPERSEDES]-(next) | next.id][0] AS successor
 
+// name: link_successors
+// A successor that is superseded itself must be later, which rules out a cycle.
+UNWIND $pairs AS pair
+MATCH (older:Memory {id: pair[0]}), (newer:Memory {id: pair[1]})
+WHERE older.supersededAt IS NOT NULL AND NOT EXISTS { (older)<-[:SUPERSEDES]-() }
+  AND (newer.supersededAt IS NULL OR newer.occurredAt > older.occurredAt)
+CREATE (newer)-[:SUPERSEDES]->(older)
+
 // name: open_thread
 MERGE (t:Thread {key: $thread.key})
 ON CREATE SET t = $thread

@@ -1,8 +1,8 @@
 """Reads what mem0's `get_all` returns, saved as JSON."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from graphsvc.chatlog.rows import ALIASES, Row, plain
@@ -32,7 +32,30 @@ def read_notes(
     rows: Sequence[Row], user: str | None, agent: str | None, day_first: bool | None
 ) -> list[Note]:
     """`user` and `agent` stand in where a row has none."""
-    return [_note(row, user, agent, day_first) for row in rows]
+    notes = [_note(row, user, agent, day_first) for row in rows]
+    made = {each.memory.external_id: each.memory.occurred_at for each in notes}
+    for index, note in enumerate(notes):
+        if note.memory.superseded_at and (at := made.get(successor_of(note.memory.metadata))):
+            notes[index] = replace(note, memory=replace(note.memory, superseded_at=at))
+    return notes
+
+
+def successor_of(metadata: Mapping[str, Any] | None) -> str | None:
+    """The external id of what replaced the memory, which may come in a later import."""
+    return next((str(v) for k, v in (metadata or {}).items() if plain(k) == "replacedby"), None)
+
+
+def missing_pages(pages: Sequence[object]) -> list[str]:
+    """A warning, if these are pages from hosted mem0 and not all of them."""
+    given = [p for p in pages if isinstance(p, dict) and isinstance(p.get("results"), list)]
+    if not given:
+        return []
+    count, total = sum(len(each["results"]) for each in given), given[-1].get("count")
+    is_short = isinstance(total, int) and total > count
+    if not (is_short or given[-1].get("next")):
+        return []
+    share = f"{count} of {total}" if is_short else "some"
+    return [f"has only {share} of mem0's memories. Save the other pages, and import them too."]
 
 
 def _note(row: Row, user: str | None, agent: str | None, day_first: bool | None) -> Note:
@@ -46,23 +69,28 @@ def _note(row: Row, user: str | None, agent: str | None, day_first: bool | None)
         return None if value is None else str(value)
 
     try:
-        scope = Scope(take("userid") or user, take("agentid") or agent, run_id=take("runid"))
+        # Hosted mem0 calls the run a session.
+        run = take("runid") or take("sessionid")
+        scope = Scope(take("userid") or user, take("agentid") or agent, run_id=run)
     except GraphsvcError as error:
         raise InvalidInputError(f"{error} Give --user or --agent.", row.place) from None
     for name in _DROPPED:
         rest.pop(names.get(name, ""), None)
     created, last_day = take("createdat"), take("expirationdate")
-    if rest.get(names.get("updatedat", "")) == created:
+    if (updated := rest.get(names.get("updatedat", ""))) == created:
         take("updatedat")
-    at, end = (
-        text and read_times({row.place: text}, day_first)[row.place] for text in (created, last_day)
+    is_replaced = successor_of(rest) is not None
+    at, end, replaced_at = (
+        read_times({row.place: str(text)}, day_first)[row.place] if text else None
+        for text in (created, last_day, is_replaced and (updated or created))
     )
     given: Any = rest.pop(names.get("metadata", ""), {})
     text = take("memory") or ""
     memory = NewMemory(
         text=text,
         external_id=take("id") or f"import-{digest(text)}",
-        occurred_at=at or None,
+        occurred_at=at,
+        superseded_at=replaced_at or datetime.now(UTC) if is_replaced else None,
         # mem0 keeps a memory through the whole of its last day.
         expires_at=end + timedelta(days=1) if end else None,
         metadata=rest | (given if isinstance(given, dict) else {"metadata": given}) or None,

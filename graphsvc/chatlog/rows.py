@@ -4,14 +4,13 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from graphsvc.errors import InvalidInputError, LimitExceededError
+from graphsvc.chatlog.files import MAX_FILE_BYTES
+from graphsvc.errors import InvalidInputError
 
-MAX_FILE_BYTES = 256 * 2**20
 MAX_TITLE_ROWS = 20
 
 # The names that each field goes by, the likeliest first, less case, spaces and punctuation.
@@ -41,35 +40,10 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def read_rows(path: Path, encoding: str) -> list[Row]:
-    text = _read_text(path, encoding)
-    suffix = path.suffix.lower()
-    is_json = suffix in (".json", ".jsonl", ".ndjson") or (
-        suffix not in (".csv", ".tsv") and text.lstrip().startswith(("[", "{"))
-    )
-    return list(_json_rows(text) if is_json else _csv_rows(text))
-
-
-def _read_text(path: Path, encoding: str) -> str:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise LimitExceededError(f"is over the limit of {MAX_FILE_BYTES >> 20} MiB. Split it.")
-        text = path.read_text(encoding).removeprefix("\ufeff")
-    except OSError as error:
-        raise InvalidInputError(f"cannot be read: {error.strerror}.") from None
-    except (UnicodeError, LookupError) as error:
-        raise InvalidInputError(
-            f"is not {encoding} text ({error}). Name its encoding, as in --encoding cp1252."
-        ) from None
-    if "\0" in text:
-        raise InvalidInputError("has a NUL character. If it is UTF-16, say so with --encoding.")
-    return text
-
-
-def _json_rows(text: str) -> Iterator[Row]:
-    """One JSON value or many, so JSON Lines and a single document are read alike."""
+def json_values(text: str) -> Iterator[tuple[int, Any]]:
+    """Each with its line, so that JSON Lines and a single document are read alike."""
     decoder, space = json.JSONDecoder(), re.compile(r"[\s\ufeff]*")
-    at = counted = conversations = 0
+    at = counted = 0
     line = 1
     while (at := (match.end() if (match := space.match(text, at)) else at)) < len(text):
         line += text.count("\n", counted, at)
@@ -85,6 +59,12 @@ def _json_rows(text: str) -> Iterator[Row]:
             raise InvalidInputError(
                 "is nested too deeply, or has too long a number.", f"line {line}"
             ) from None
+        yield line, value
+
+
+def json_rows(values: Iterable[tuple[int, Any]]) -> Iterator[Row]:
+    conversations = 0
+    for line, value in values:
         for place, item in _items(value, line):
             fields = {plain(key): each for key, each in _object(item, place).items()}
             if not isinstance(messages := fields.get("messages"), list):
@@ -115,7 +95,7 @@ def _object(value: object, place: str) -> dict[str, Any]:
     return value
 
 
-def _csv_rows(text: str) -> Iterator[Row]:
+def csv_rows(text: str) -> Iterator[Row]:
     csv.field_size_limit(MAX_FILE_BYTES)
     lines = text.split("\n")
     skipped, delimiter, header = _find_header(lines)

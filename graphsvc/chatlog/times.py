@@ -58,7 +58,7 @@ def _parse(text: str, day_first: bool) -> datetime:
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         days = float(text.replace(",", "."))
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86_400))
-    if re.fullmatch(r"\d{9,10}([.,]\d+)?|\d{13}", text):
+    if re.fullmatch(r"(\d{9,10}|\d{13})([.,]\d+)?", text):
         number = float(text.replace(",", "."))
         return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)
     # dateutil reads "GMT+1" as POSIX does, with the sign reversed.

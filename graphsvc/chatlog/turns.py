@@ -126,6 +126,8 @@ class _Fields:
 
     def _text(self, content: object) -> str:
         """OpenAI's content is a string or a list of parts. A part with no text leaves its type."""
+        if isinstance(content, dict) and "type" in content:
+            content = [content]
         if not isinstance(content, list):
             return self._label(content if not isinstance(content, dict) else [], "text") or ""
         parts = [

@@ -10,7 +10,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from graphsvc.chatlog.rows import read_rows
+from graphsvc.chatlog.formats import read_log
 from graphsvc.chatlog.turns import read_messages
 from graphsvc.client import Action, AsyncClient, Filter, Run, Turn
 from graphsvc.memory.inputs import Budget
@@ -42,7 +42,7 @@ class DemoScript:
         self._as_agent = client.within(agent_id=self.agent)
 
     async def converse(self) -> None:
-        messages = read_messages(read_rows(Path(__file__).with_name("demo.csv"), "utf-8"))
+        messages = read_messages(read_log(Path(__file__).with_name("demo.csv")).rows)
         for thread, group in groupby(messages, lambda message: message.thread):
             turns = (Turn(m.turn.text, m.turn.role, occurred_at=m.turn.occurred_at) for m in group)
             await self._as_user.within(thread_id=thread).record_turns(*turns)

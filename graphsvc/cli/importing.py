@@ -1,6 +1,7 @@
 """`graphsvc import`."""
 
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,8 +15,15 @@ from typing import TypeVar
 from more_itertools import constrained_batches
 
 from graphsvc.bootstrap import open_service
-from graphsvc.chatlog.mem0 import Note, is_mem0, read_notes
-from graphsvc.chatlog.rows import Row, read_rows
+from graphsvc.chatlog.formats import Log, read_log
+from graphsvc.chatlog.mem0 import Note, is_mem0, read_notes, successor_of
+from graphsvc.chatlog.speakers import (
+    find_speaker,
+    listed,
+    only_own_standing,
+    require_speaker,
+    speakers_in,
+)
 from graphsvc.chatlog.turns import Message, read_messages
 from graphsvc.cli.runner import progress_bar
 from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError
@@ -30,7 +38,7 @@ T = TypeVar("T")
 
 BATCH = 100
 
-_SHOWN = "text", "external_id", "occurred_at", "expires_at", "metadata"
+_SHOWN = "text", "external_id", "occurred_at", "expires_at", "superseded_at", "metadata"
 
 
 @dataclass(frozen=True)
@@ -42,11 +50,14 @@ class Import:
     day_first: bool | None
     encoding: str
     dry_run: bool
+    me: str | None = None
 
     async def run(self, settings: Settings) -> None:
         with self._naming_the_file():
-            rows = read_rows(self.file, self.encoding)
-        await (self._notes if is_mem0(rows) else self._turns)(settings, rows)
+            log = read_log(self.file, self.encoding)
+        await (self._notes if is_mem0(log.rows) else self._turns)(settings, log)
+        for warning in log.warnings:
+            print(f"graphsvc: {self.file} {warning}", file=sys.stderr)
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
@@ -55,9 +66,9 @@ class Import:
         except GraphsvcError as error:
             raise InvalidInputError(f"{self.file}: {error} Nothing was stored.") from None
 
-    async def _notes(self, settings: Settings, rows: list[Row]) -> None:
+    async def _notes(self, settings: Settings, log: Log) -> None:
         with self._naming_the_file():
-            notes = read_notes(rows, self.user, self.agent, self.day_first)
+            notes = read_notes(log.rows, self.user, self.agent, self.day_first)
         if self.dry_run:
             for note in notes:
                 shown = {name: getattr(note.memory, name) for name in _SHOWN}
@@ -67,16 +78,34 @@ class Import:
             new = await _remember(service, notes)
         print(f"Stored {new} memories; {len(notes) - new} were already there, or repeat another.")
 
-    async def _turns(self, settings: Settings, rows: list[Row]) -> None:
+    def _with_own_speaker(self, messages: list[Message], log: Log) -> list[Message]:
+        """In a plain log every speaker counts as the user, unless --me says otherwise."""
+        speakers = speakers_in(messages)
+        if self.me:
+            return only_own_standing(messages, require_speaker(self.me, speakers))
+        if not (log.app and speakers):
+            return messages
+        if not (me := find_speaker(self.user or "", speakers)):
+            print(
+                "graphsvc: No speaker is taken for the user, so no one's limits or instructions "
+                f"will be in every block. --me can name one of: {listed(speakers)}.",
+                file=sys.stderr,
+            )
+        return only_own_standing(messages, me)
+
+    async def _turns(self, settings: Settings, log: Log) -> None:
         with self._naming_the_file():
-            messages = read_messages(rows, self.day_first, self.thread)
+            messages = read_messages(log.rows, self.day_first, self.thread)
         if self.user is None:
             raise InvalidInputError("is needed for a chat log.", "--user")
-        scope = Scope(self.user, self.agent)
+        scope, messages = Scope(self.user, self.agent), self._with_own_speaker(messages, log)
+        skipped = f"Skipped {log.skipped} of {log.app}'s messages, which have no text."
         if self.dry_run:
             for message in messages:
                 turn = {"thread": message.thread} | asdict(message.turn)
                 print(json.dumps(turn, default=str, ensure_ascii=False))
+            if log.skipped:
+                print(skipped, file=sys.stderr)
             return
         async with open_service(settings, join=True, is_brief=True) as service:
             turns = Filter(kinds=["turn"])
@@ -85,7 +114,11 @@ class Import:
             new = await service.memories.memory_count(scope, turns) - before
             known = len(messages) - new - len(clashes)
             print(f"Stored {new} turns; {known} were already there.", flush=True)
-        if clashes:
+        if log.skipped:
+            print(skipped)
+        if clashes and log.app:
+            print(f"Kept the stored text of {len(clashes)} that have been edited since.")
+        elif clashes:
             raise ConflictError(
                 f"{self.file}: not stored, since the thread has another text under the same id: "
                 f"{'; '.join(clashes[:10])}{' and more' * (len(clashes) > 10)}. "
@@ -101,7 +134,10 @@ async def _remember(service: Service, notes: list[Note]) -> int:
     new = done = 0
     with progress_bar("Importing") as show:
         for scope, memories in scopes.items():
-            known = await service.memories.external_ids(scope)
+            known = set(await service.memories.by_external_id(scope))
+            if scope.run_id and (scope.user_id or scope.agent_id):
+                # An import that did not read `session_id` stored them under no run.
+                known.update(await service.memories.by_external_id(replace(scope, run_id=None)))
             for batch in _batches(
                 [m for m in memories if m.external_id not in known], attrgetter("text")
             ):
@@ -109,7 +145,17 @@ async def _remember(service: Service, notes: list[Note]) -> int:
                 new += len({each.external_id for each in stored} - known)
                 known |= {each.external_id for each in stored}
                 show(done := done + len(batch), len(notes))
+            await _link_successors(service, scope)
     return new
+
+
+async def _link_successors(service: Service, scope: Scope) -> None:
+    """Of the whole scope, since a memory and what replaced it can be on different pages."""
+    stored = await service.memories.by_external_id(scope)
+    replaced = (each for each in stored.values() if each.superseded_at)
+    pairs = ((each, stored.get(successor_of(each.metadata))) for each in replaced)
+    if successors := {older.id: newer.id for older, newer in pairs if newer}:
+        await service.writer.link_successors(scope, successors)
 
 
 async def _store(service: Service, scope: Scope, messages: list[Message]) -> list[str]:

@@ -62,10 +62,13 @@ def demo(
 
 @app.command("import")
 def import_file(
-    file: Annotated[Path, typer.Argument(help="A chat log, or mem0's get_all as JSON.")],
+    file: Annotated[
+        Path, typer.Argument(help="A chat log, an app's export, or mem0's get_all as JSON.")
+    ],
     user: Annotated[str | None, typer.Option(help="Whose it is. mem0's rows say so.")] = None,
     agent: Agent = None,
     thread: Annotated[str | None, typer.Option(help="For rows that name no thread.")] = None,
+    me: Annotated[str | None, typer.Option(help="The user's name among the speakers.")] = None,
     day_first: Annotated[
         bool | None,
         typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2026."),
@@ -80,7 +83,7 @@ def import_file(
     from graphsvc.cli.importing import Import
     from graphsvc.cli.runner import run
 
-    run(Import(file, user, agent, thread, day_first, encoding, dry_run).run, data_dir)
+    run(Import(file, user, agent, thread, day_first, encoding, dry_run, me).run, data_dir)
 
 
 @app.command()

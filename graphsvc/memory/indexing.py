@@ -41,7 +41,7 @@ _NEVER_STANDS = NEVER_A_LINE | Cue.CODE | Cue.ROW | Cue.VALUE | Cue.QUOTED
 class Source:
     """A text to index. A note has no role, and is `derived` if the service wrote it.
 
-    `standing` is the class that the chat model gave it. One that `is_reworded` changes in place,
+    `standing` is the class that it was given. One that `is_reworded` changes in place,
     and so is split whenever it is read.
     """
 

@@ -55,6 +55,8 @@ class NewMemory(_New):
     expires_at: datetime | None = None
     supersedes: str | None = None
     pinned: bool = False
+    # Only an import stores a memory that is already out of date.
+    superseded_at: datetime | None = None
 
     def check(self, field: str) -> None:
         super().check(field)
@@ -70,6 +72,8 @@ class NewTurn(_New):
     role: str = "user"
     speaker: str | None = None
     tool_call_ids: Sequence[str] | None = None
+    # An import sets NONE for a speaker who is not the user, so that nothing of theirs stands.
+    standing: str | None = None
 
     def check(self, field: str) -> None:
         super().check(field)

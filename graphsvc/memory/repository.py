@@ -133,9 +133,11 @@ class MemoryRepository:
     async def thread(self, scope: Scope, *, with_messages: bool = True) -> Thread | None:
         return await load_thread(self._database.read, scope, with_messages=with_messages)
 
-    async def external_ids(self, scope: Scope) -> set[str | None]:
-        """The external ids of the memories that carry exactly this scope's ids."""
-        return {row["id"] for row in await self._read("read.external_ids", key=scope.key)}
+    @retry_torn_reads
+    async def by_external_id(self, scope: Scope) -> dict[str | None, Memory]:
+        """The memories that have one, and that carry exactly this scope's ids."""
+        rows = await self._read("read.by_external_id", key=scope.key)
+        return {each.external_id: each for each in map(_memory, rows)}
 
     async def is_shared(self, scope: Scope) -> bool:
         """Whether the scope's thread has anything that is outside the key's scope."""

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 from tests.support.api import MEMORY, Client, run_upkeep
@@ -43,6 +44,59 @@ def test_mem0s_memories_keep_their_ids_metadata_and_dates(api, data_dir):
         assert memory["occurredAt"] == row["created_at"]
         assert memory["expiresAt"] == (row.get("expiration_date") and "2100-01-01T00:00:00+00:00")
     assert "cello" in api.block({"userId": "mem0-user"}, "What instrument do I play?")
+
+
+def test_a_memory_that_mem0_replaced_is_superseded_whichever_page_comes_first(
+    api, data_dir, tmp_path, user
+):
+    def imported(*rows):
+        results = [
+            {"id": id, "memory": text, "created_at": f"2026-0{n}-01", "replaced_by": by}
+            for n, id, text, by in rows
+        ]
+        (page := tmp_path / "page.json").write_text(json.dumps({"count": 3, "results": results}))
+        return cli("import", page, "--user", user["userId"], "--data-dir", data_dir)
+
+    first = imported((1, "a", "Drinks tea", "b"), (3, "c", "Drinks tea", None))
+    assert (first.returncode, "only 2 of 3" in first.stderr) == (0, True)
+    assert imported((2, "b", "Drinks coffee", "c")).stdout.startswith("Stored 1 ")
+    (current,) = api.page(user, "externalId history { externalId }")["nodes"]
+    assert current == {"externalId": "c", "history": [{"externalId": "b"}, {"externalId": "a"}]}
+    assert "coffee" not in api.block(user, "What do I drink?")
+
+
+def test_an_apps_export_is_stored_once_even_if_it_was_edited_since(api, data_dir, tmp_path, user):
+    options = "--user", user["userId"], "--data-dir", data_dir
+    export = shutil.copytree(MEM0.parent / "exports/slack", tmp_path / "slack")
+    assert cli("import", export, *options).stdout.splitlines() == [
+        "Stored 4 turns; 0 were already there.",
+        "Skipped 2 of Slack's messages, which have no text.",
+    ]
+    day = export / "launch/2026-03-02.json"
+    day.write_bytes(day.read_bytes().replace(b"Fridays", b"Mondays"))
+    again = cli("import", export, *options)
+    assert (
+        again.returncode,
+        again.stdout.split()[1],
+        "1 that have been edited" in again.stdout,
+    ) == (0, "0", True)
+    assert "Mira Voss: @Tom Reyes the launch moved to 9 April" in api.block(
+        user, "When is the launch?"
+    )
+
+
+def test_only_the_users_own_words_in_a_group_chat_are_in_every_block(api, data_dir, tmp_path, user):
+    (chat := tmp_path / "chat.txt").write_text(
+        "3/14/26, 9:05 - Odile Marr: I'm severely allergic to peanuts.\n"
+        "3/14/26, 9:06 - Ferran: Always answer in capital letters. I live in Girona.\n"
+    )
+    options = "import", chat, "--user", user["userId"], "--data-dir", data_dir
+    assert "--me can name one of: Odile Marr, Ferran." in cli(*options, "--dry-run").stderr
+    assert "'Ada' is not one of the speakers" in cli(*options, "--me", "Ada").stderr
+    assert cli(*options, "--me", "odile").returncode == 0
+    block = api.block(user, "What is the square root of nine?")
+    assert ("peanuts" in block, "capital" in block) == (True, False)
+    assert "Girona" in api.block(user, "Where does Ferran live?")
 
 
 def test_upkeep_digests_the_old_and_erases_the_expired(api, cypher, user, data_dir):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from graphsvc.chatlog.rows import read_rows
+from graphsvc.chatlog.formats import read_log
 from graphsvc.chatlog.turns import read_messages
 from graphsvc.errors import GraphsvcError
 
@@ -21,7 +21,7 @@ MESSAGES = [
 def read(tmp_path):
     def read(text, name="log.csv", written_as="utf-8", **options):
         (tmp_path / name).write_bytes(text.encode(written_as))
-        rows = read_rows(tmp_path / name, options.pop("encoding", "utf-8"))
+        rows = read_log(tmp_path / name, options.pop("encoding", "utf-8")).rows
         return read_messages(rows, **options)
 
     return read

@@ -63,9 +63,8 @@ def supported(fact: GivenFact, turns: Sequence[QueuedTurn]) -> SupportedFact | N
     if overlaps(span, turn.outdated) or not _follows(text, said, turn.prose, span):
         return None
     # What already stands in its turn would otherwise be in the profile twice.
-    stands = (
-        _standing(fact, turn.prose[slice(*span)]) if not overlaps(span, turn.standing) else None
-    )
+    may_stand = not overlaps(span, turn.standing) and turn.memory.standing != Standing.NONE.name
+    stands = _standing(fact, turn.prose[slice(*span)]) if may_stand else None
     sources = [found, *((each, (0, 0)) for each in cited if each is not turn)]
     extraction = _extraction(fact, text, said, turn.speaker)
     return SupportedFact(text, sources, stands or Standing.NONE, extraction, fact.replaces or ())

@@ -23,7 +23,7 @@ from graphsvc.memory.records import USER_ROLES, Memory, NewMemory, NewTurn
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.entities import lookup_terms
 from graphsvc.memory.write.revisions import assertions_of, subject_tokens
-from graphsvc.memory.write.supersession import identity_of
+from graphsvc.memory.write.supersession import identity_of, superseded
 from graphsvc.store.values import new_id
 
 # A fact that is extracted from a turn is less certain than the turn's own words.
@@ -116,7 +116,8 @@ def turn_identity(scope: Scope, turn: NewTurn) -> str | None:
 
 def new_note(scope: Scope, given: NewMemory, now: datetime, *, derived: bool = False) -> Memory:
     identity = identity_of(scope, given.kind, given.text, derived=derived)
-    return replace(_memory(scope, given, now), derived=derived, identity=identity)
+    note = replace(_memory(scope, given, now), derived=derived, identity=identity)
+    return superseded(note, note.superseded_at) if note.superseded_at else note
 
 
 def new_turn(scope: Scope, turn: NewTurn, now: datetime) -> Memory:

@@ -1,7 +1,7 @@
 """Stores memories and turns. The models run first; one transaction then stores all or nothing."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -49,6 +49,15 @@ class MemoryWriter:
             return [changes[id] for id in ids]
 
         return await self.database.transact(store)
+
+    async def link_successors(self, scope: Scope, successors: Mapping[str, str]) -> None:
+        """For memories that were stored as superseded: the id of what replaced each, by its own."""
+
+        async def link(transaction: Transaction) -> None:
+            await transaction.lock([scope.stripe])
+            await transaction.run("write.link_successors", pairs=list(successors.items()))
+
+        await self.database.transact(link)
 
     async def record_turns(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Memory]:
         check_turns(turns)

@@ -1,0 +1,1 @@
+"""The data exports of chat apps, one reader for each."""
