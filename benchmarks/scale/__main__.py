@@ -53,7 +53,7 @@ def main(
                     print(measure_growth(client, ["medium", "large"], asked), flush=True)
                     for user in ("user-0", "large") if erase else ():
                         start, count = time.perf_counter(), client.call(_FORGET, u=user)["forget"]
-                        print(f"Erasing {count:,} turns: {time.perf_counter() - start:.1f} s")
+                        print(f"Erasing {count:,} memories: {time.perf_counter() - start:.1f} s")
 
 
 def build(small: Path, large: Path, chats: Sequence[Conversation], memories: int) -> None:

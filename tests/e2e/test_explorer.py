@@ -1,12 +1,11 @@
 """Every view, in Chromium. A test's key is for an agent of its own, so it sees only its data."""
 
 import re
-import shutil
 from urllib.parse import urlencode
 
 import graphql
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from graphsvc.api.graphql.schema import build_schema
 from tests.support.api import eventually
@@ -16,16 +15,6 @@ MARKUP = '<img src=x onerror="document.title=1"><b>Bold</b>'
 NARROW = {"width": 360, "height": 740}
 
 expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    paths = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=next(filter(None, paths), None),
-            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-        )
 
 
 @pytest.fixture

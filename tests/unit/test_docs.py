@@ -49,7 +49,7 @@ def test_every_file_that_the_contributors_guide_names_exists():
     text = (root / "CONTRIBUTING.md").read_text("utf-8") + (DOCS / "internals.md").read_text(
         "utf-8"
     )
-    folders = "graphsvc", "tests", "scripts", "cypher", "schema", "docs", "benchmarks"
+    folders = "graphsvc", "tests", "scripts", "cypher", "schema", "docs", "benchmarks", "clients"
     paths = [
         f"/{each.relative_to(root).as_posix()}"
         for f in folders

@@ -1,6 +1,7 @@
 """What an install gets, and the compose file."""
 
 import ast
+import json
 import os
 import subprocess
 import sys
@@ -36,6 +37,19 @@ def test_every_package_that_is_imported_is_declared():
             if is_third_party and declared.isdisjoint(map(canonicalize_name, providers[name])):
                 undeclared.add(name)
     assert undeclared == set()
+
+
+def test_the_clients_package_has_the_servers_version_and_its_bounds():
+    server, client = (
+        tomllib.loads((ROOT / each / "pyproject.toml").read_text("utf-8"))["project"]
+        for each in (".", "clients/python")
+    )
+    npm = json.loads((ROOT / "clients/typescript/package.json").read_bytes())
+    assert server["version"] == client["version"] == npm["version"]
+    assert set(client["dependencies"]) < set(server["dependencies"])
+    (helper,) = (each for each in server["dependencies"] if each.startswith("more-itertools"))
+    extras = {name: [*lines, helper] for name, lines in server["optional-dependencies"].items()}
+    assert client["optional-dependencies"] == extras
 
 
 @pytest.mark.parametrize("password", ["a/b/true", "-p $HOME 'x\" *"])
