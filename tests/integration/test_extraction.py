@@ -37,6 +37,7 @@ def facts(extractor, text, speaker="Ada"):
         ("I don't like sushi.", ["Ada does not like sushi"]),
         ("I am allergic to peanuts.", ["Ada is allergic to peanuts"]),
         ("My sister Robin works at Acme.", ["Ada has sister Robin", "Robin works at Acme"]),
+        ("My sister Priya lives in Toronto.", ["Ada has sister Priya", "Priya lives in Toronto"]),
         ("My sister lives in Oslo.", ["Ada's sister lives in Oslo"]),
         ("I have a dog named Rex.", ["Ada has dog Rex"]),
         ("im a nurse", ["Ada is a nurse"]),

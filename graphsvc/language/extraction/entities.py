@@ -13,7 +13,7 @@ from graphsvc.language.extraction.dictionaries import (
     population,
 )
 from graphsvc.language.extraction.results import Name
-from graphsvc.language.text.lexicon import TITLES
+from graphsvc.language.text.lexicon import ROLES, TITLES
 from graphsvc.language.text.terms import words
 
 MAX_NAME_CHARS = 80
@@ -64,6 +64,9 @@ def name_at(token: Token) -> Name | None:
 
 def _is_part_of_name(token: Token) -> bool:
     label = token.ent_type_
+    # spaCy takes some first names for nationalities.
+    if label == "NORP" and token.tag_ == "NNP" and token.dep_ in ("nsubj", "appos"):
+        return token.head.lower_ in ROLES or is_first_name(token.text)
     return label not in _AMOUNTS | _NOT_IN_A_LIFE if label else _is_proper(token)
 
 
