@@ -73,14 +73,25 @@ RETURN id, n AS node
 
 // name: last_runs
 UNWIND $ids AS id
-UNWIND ['SUCCESS', 'ERROR'] AS status
+CALL (id) {
+  MATCH (n:Run) USING INDEX n:Run(workflowId, endedAt)
+  WHERE n.workflowId = id AND n.endedAt IS NOT NULL AND n.status <> 'CANCELLED' AND
+    // include: lists.in_key_scope
+  RETURN n ORDER BY n.workflowId DESC, n.endedAt DESC LIMIT 1
+}
+RETURN id, n AS node
+
+// name: newest_runs
+UNWIND $ids AS id
+UNWIND ['PENDING', 'RUNNING', 'WAITING', 'SUCCESS', 'ERROR', 'CANCELLED'] AS status
 CALL (id, status) {
   MATCH (n:Run) USING INDEX n:Run(workflowId, status, id)
   WHERE n.workflowId = id AND n.status = status AND n.id IS NOT NULL AND
     // include: lists.in_key_scope
   RETURN n ORDER BY n.workflowId DESC, n.status DESC, n.id DESC LIMIT 1
 }
-RETURN id, n AS node ORDER BY n.id DESC
+WITH id, n ORDER BY n.id DESC
+RETURN id, collect(n)[0] AS node
 
 // name: steps_of
 UNWIND $ids AS id

@@ -102,6 +102,13 @@ class MemoryDetails(Memory):
     revises: list[Revision]
 
 
+class ForgetEffect(Reply):
+    """With no `remaining_text`, the memory goes whole."""
+
+    memory: Memory
+    remaining_text: str | None
+
+
 class Relation(Reply):
     subject: Entity
     predicate: str
@@ -360,6 +367,7 @@ class Run(Reply):
     usage: Tokens | None = None
     event: str | None = None
     depth: int = 0
+    lapsed_at: list[datetime] = []
     scheduled_for: datetime | None = None
     created_at: datetime | None = None
     started_at: datetime | None = None
@@ -385,11 +393,12 @@ class RunDetails(Run):
 
 class WorkflowDetails(Workflow):
     description: str | None
-    agent: Reference
+    agent_id: str
     steps: list[SavedStep]
     hooks: list[Hook]
     triggers: list[Trigger]
     last_run: Run | None
+    newest_run: Run | None
 
 
 class Key(Reply):

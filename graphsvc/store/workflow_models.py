@@ -127,6 +127,7 @@ class Run(_Metered):
     ended_at = DateTimeNeo4jFormatProperty(db_property="endedAt")
     lease_ms = IntegerProperty(default=0, db_property="leaseMs")
     lapses = IntegerProperty(default=0)
+    lapse_times = ArrayProperty(IntegerProperty(), db_property="lapseTimes")
     step_count = IntegerProperty(default=0, db_property="stepCount")
     checkpoint_count = IntegerProperty(default=0, db_property="checkpointCount")
     tries = IntegerProperty()

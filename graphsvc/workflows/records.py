@@ -185,6 +185,8 @@ class Run:
     lease_until: int | None
     lease_ms: int
     lapses: int
+    # When each lease ran out. Format 3 kept only their number.
+    lapse_times: Sequence[int]
     step_count: int
     checkpoint_count: int
     # The failed tries of the current step, and all those that were recorded and then tried again.
@@ -231,6 +233,7 @@ class Run:
             lease_until=node["leaseUntil"],
             lease_ms=node["leaseMs"],
             lapses=node["lapses"],
+            lapse_times=node["lapseTimes"] or (),
             step_count=node["stepCount"],
             checkpoint_count=node["checkpointCount"],
             tries=node["tries"] or 0,
@@ -272,6 +275,10 @@ class Run:
         """The name of the WAIT step that it is at."""
         steps = steps_from_json(self.steps_json) if self.status is RunStatus.WAITING else ()
         return next((each.name for each in steps[self.step_index :] if each.waits), None)
+
+    @property
+    def lapsed_at(self) -> list[datetime]:
+        return [time for each in self.lapse_times if (time := time_of(each))]
 
     @property
     def wakes_at(self) -> datetime | None:

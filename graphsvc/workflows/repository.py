@@ -74,6 +74,9 @@ class WorkflowRepository:
     async def last_runs(self, ids: Sequence[str]) -> list[list[Run]]:
         return await self._grouped("last_runs", ids, Run.of)
 
+    async def newest_runs(self, ids: Sequence[str]) -> list[list[Run]]:
+        return await self._grouped("newest_runs", ids, Run.of)
+
     async def steps_of(self, ids: Sequence[str]) -> list[list[StepResult]]:
         return await self._grouped("steps_of", ids, StepResult.of)
 

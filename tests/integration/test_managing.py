@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from graphsvc.client import InvalidInputError, NewMemory, NotFoundError, Turn
+from graphsvc.client import Client, InvalidInputError, NewMemory, NotFoundError, Turn
 from tests.support.api import UPDATE, ApiError, eventually
 
 EXPLAIN = """query($s: ScopeInput!, $q: String!, $id: ID!, $b: BudgetInput) {
@@ -170,3 +170,19 @@ def test_explain_agrees_with_the_block_for_every_memory(api, user):
         for memory in api.page(user)["nodes"]:
             outcome = api.call(EXPLAIN, s=user, q=question, id=memory["id"])["outcome"]
             assert (outcome == "SHOWN") == (memory["id"] in shown)
+
+
+@pytest.mark.parametrize("chosen", ["I work at Acme.", "user works at Acme", "user lives in Leeds"])
+def test_a_preview_says_what_forget_then_does(client, locked, uid, chosen):
+    thread = client.within(thread_id="t")
+    thread.record_turns("I work at Acme.", "I live in Leeds. The rain here never stops.", "Fine.")
+    thread.safe_wipe(1, keep_last=1)
+    before = {each.id: each.text for each in client.each(client.memories)}
+    (id,) = (id for id, text in before.items() if text.rstrip(".") == chosen.rstrip("."))
+    stranger = Client(locked.url, locked.with_key(userId=f"{uid}-2").secret)
+    assert stranger.forget_preview(id) == []
+
+    expected = before | {e.memory.id: e.remaining_text for e in client.forget_preview(id)}
+    client.forget(id)
+    after = {each.id: each.text for each in client.each(client.memories)}
+    assert after == {id: text for id, text in expected.items() if text} != before

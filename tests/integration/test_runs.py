@@ -73,6 +73,7 @@ def test_a_lapsed_run_goes_to_the_next_worker(flows):
     assert refusal(flows.report, run, "send", attempt=1).code == "CONFLICT"
     assert refusal(flows.finish, run, attempt=1).field == "attempt"
     assert flows.cancel(run) == "CANCELLED"
+    assert len(flows.run(run, "lapsedAt")["lapsedAt"]) == 1
 
 
 def test_a_run_that_kills_every_worker_ends(flows):

@@ -8,7 +8,7 @@ SCHEMA = build_schema((DOCS.parent / "schema/schema.graphql").read_text("utf-8")
 # Each of these repeats what a client gets in another way, mostly from a list of its own.
 REDUNDANT = {
     *("Agent.workflows", "Workflow.runs", "Trigger.runs", "Prompt.context", "Delivery.hook"),
-    *("PageInfo.hasPreviousPage", "PageInfo.startCursor"),
+    *("Workflow.agent", "PageInfo.hasPreviousPage", "PageInfo.startCursor"),
 }
 
 

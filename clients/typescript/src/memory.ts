@@ -104,6 +104,11 @@ export class MemoryClient extends BaseClient {
     return this.call(api.Forget, { ids: ids.flat(), scope: this.scopeIfAny });
   }
 
+  /** What `forget` would erase or cut, whatever the client's scope. */
+  forgetPreview(...ids: (string | readonly string[])[]) {
+    return this.call(api.ForgetPreview, { ids: ids.flat() });
+  }
+
   /** Erases everything within the scope. */
   forgetScope() {
     return this.call(api.Forget, { scope: this.scope });

@@ -232,7 +232,7 @@ RULES: dict[str, dict[str, Rule]] = {
         "thread": Rule([_scope, _thread]),
         "apiKeys": Rule(role=Role.ADMIN),
         **_each("memory users agent workflow workflows run runs deliveries trigger triggers"),
-        **_each("currentKey wipeThreshold parseSchedule"),
+        **_each("forgetPreview currentKey wipeThreshold parseSchedule"),
     },
     "Mutation": {
         "remember": Rule([_scope, _superseded]),
@@ -270,7 +270,7 @@ RULES: dict[str, dict[str, Rule]] = {
     "Workflow": {
         "description": Rule([_known_definition]),
         "steps": Rule([_own_definition]),
-        **_each("agent triggers hooks runs lastRun"),
+        **_each("agent triggers hooks runs lastRun newestRun"),
     },
     "Run": _each("workflow trigger steps checkpoints deliveries notifications"),
     "Delivery": _each("hook run"),

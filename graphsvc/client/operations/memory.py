@@ -123,6 +123,11 @@ class MemoryOperations(Scoped):
         return field("mutation forget", int, ids=("[ID!]", ids), **within)
 
     @operation
+    def forget_preview(self, *ids: str) -> Call[list[replies.ForgetEffect]]:
+        """What `forget` would erase or cut, whatever the client's scope."""
+        return field("query forgetPreview", list[replies.ForgetEffect], ids=("[ID!]!", ids))
+
+    @operation
     def forget_scope(self) -> Call[int]:
         """Erase everything within the scope."""
         return field("mutation forget", int, scope=self._scope)

@@ -1,7 +1,7 @@
 """Changes a stored memory: updates it and keeps its history, or takes a fact out of it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypedDict
 
 from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
 from graphsvc.language.text.segments import Span
-from graphsvc.limits import check_id, check_text, in_utc
+from graphsvc.limits import check_id, check_ids, check_text, in_utc
+from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase
 from graphsvc.memory.lifecycle.redaction import own_spans, without
 from graphsvc.memory.lifecycle.rewriting import rewrite
@@ -82,6 +83,26 @@ class MemoryEditor:
             except _EditedMeanwhileError:
                 continue
         raise ConflictError("Their turns kept changing while these were erased. Try again.", "ids")
+
+    @retry_torn_reads
+    async def preview_forget(
+        self, ids: Sequence[str], key_scope: KeyScope
+    ) -> list[tuple[Memory, str | None]]:
+        """Each memory that `forget` would change, with the text that it would keep, if any."""
+        check_ids(ids, "ids")
+
+        async def with_derived(given: Iterable[str]) -> dict[str, Memory]:
+            choice = {"ids": list(given), "keyScope": key_scope.ids}
+            rows = await self.database.read("forget.with_derived", **choice)
+            return {row["id"]: Memory.of(row["memory"]) for row in rows}
+
+        _, turns = await self._redactions(ids, {"within": None, "keyScope": key_scope.ids})
+        kept = {id: (stored.memory, text) for id, (stored, text) in turns.items() if text}
+        erased = await with_derived({*ids, *turns} - kept.keys())
+        # A turn that is cut keeps its other facts, and loses what was written from all of it.
+        drawn = (await with_derived(kept)).values()
+        erased |= {e.id: e for e in drawn if e.derived and (e.kind != "fact" or e.standing)}
+        return [*((each, None) for each in erased.values()), *kept.values()]
 
     @retry_torn_reads
     async def _stored(self, id: str) -> _Stored:

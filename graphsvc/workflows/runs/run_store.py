@@ -19,8 +19,9 @@ from graphsvc.workflows.triggers.firing import after_run
 Change = Callable[[Transition], None]
 
 _STORED_FIELDS = (
-    "attempt started_at ended_at stepped_at lease_until lease_ms lapses step_count "
-    "checkpoint_count tries retried wake_at path failed steps_json output error is_private"
+    "attempt started_at ended_at stepped_at lease_until lease_ms lapses lapse_times "
+    "step_count checkpoint_count tries retried wake_at path failed steps_json output error "
+    "is_private"
 ).split()
 
 

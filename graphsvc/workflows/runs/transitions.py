@@ -90,7 +90,8 @@ class Transition:
         """Does nothing if the lease has been renewed meanwhile."""
         if self.run.lease_until is None or self.run.lease_until > now_ms():
             return
-        self._set(lapses=self.run.lapses + 1)
+        times = [*self.run.lapse_times, self.run.lease_until]
+        self._set(lapses=self.run.lapses + 1, lapse_times=times)
         if self.run.lapses < max_attempts:
             self.release()
         else:

@@ -24,6 +24,7 @@ from graphsvc.api.graphql.types.context import (
 )
 from graphsvc.api.graphql.types.memory import (
     Entity,
+    ForgetEffect,
     Memory,
     MemoryFilter,
     MemoryInput,
@@ -128,6 +129,11 @@ class MemoryQueries:
     async def memory(self, info: Info, id: strawberry.ID) -> Memory | None:
         found = await info.context.find(info.context.memories.memories_by_id, id)
         return Memory.of(found) if found else None
+
+    @strawberry.field(description="What `forget` would erase or cut for these memories' ids.")
+    async def forget_preview(self, info: Info, ids: list[strawberry.ID]) -> list[ForgetEffect]:
+        effects = await info.context.service.editor.preview_forget(ids, info.context.key_scope)
+        return [ForgetEffect(memory=Memory.of(each), remaining_text=text) for each, text in effects]
 
     @strawberry.field(description="All within the scope, newest first, superseded memories too.")
     async def memories(

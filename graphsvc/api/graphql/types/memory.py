@@ -155,6 +155,14 @@ class Revision:
         return cls(kind=record.kind, certain=record.certain, text=record.text, memory=memory)
 
 
+@strawberry.type(description="What `forget` would do to one memory.")
+class ForgetEffect:
+    memory: Memory = about("As it is now.")
+    remaining_text: str | None = about(
+        "What is left once a fact is cut out. Null if it goes whole."
+    )
+
+
 @strawberry.type(description="Someone who has memories.")
 class User:
     id: strawberry.ID = about("Their userId.")

@@ -52,12 +52,13 @@ class Workflow:
     id: strawberry.ID = about("Your own, or one that the service made.")
     name: str = about("For people to read.")
     description: str | None = about("What it is for.")
+    agent_id: str = about("Its agent's id, which a key that cannot read the agent still can.")
     record: strawberry.Private[records.Workflow]
 
     @classmethod
     def of(cls, record: records.Workflow) -> "Workflow":
-        id = strawberry.ID(record.id)
-        return cls(id=id, name=record.name, description=record.description, record=record)
+        shared = {name: getattr(record, name) for name in ("id", "name", "description", "agent_id")}
+        return cls(**shared, record=record)
 
     @strawberry.field(description="In the order that they are taken.")
     def steps(self) -> list[Step]:
@@ -76,9 +77,14 @@ class Workflow:
     async def hooks(self, info: Info) -> list[Hook]:
         return list(map(Hook.of, await info.context.load(info.context.workflows.hooks_of, self.id)))
 
-    @strawberry.field(description="The latest run that has succeeded or failed.")
+    @strawberry.field(description="Of the runs that have succeeded or failed, the last to end.")
     async def last_run(self, info: Info) -> "Run | None":
         found = await info.context.find(info.context.workflows.last_runs, self.id)
+        return Run.of(found) if found else None
+
+    @strawberry.field(description="The run that was queued last, whatever its status.")
+    async def newest_run(self, info: Info) -> "Run | None":
+        found = await info.context.find(info.context.workflows.newest_runs, self.id)
         return Run.of(found) if found else None
 
     @strawberry.field(description="Newest first.")
@@ -207,6 +213,7 @@ class Run(FromRecord):
     event: str | None = about("What its trigger waited for, or the webhook's sender named.")
     waiting_for: str | None = about("The name of the WAIT step that it is at.")
     wakes_at: datetime | None = about("When its wait, or its gap before a retry, ends by itself.")
+    lapsed_at: list[datetime] = about("Each time that its worker's lease ran out.")
     depth: int = about("How many runs led to it, in a chain of events.")
     workflow_id: strawberry.Private[str]
     trigger_id: strawberry.Private[str | None]
