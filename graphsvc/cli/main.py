@@ -54,7 +54,7 @@ def demo(
     port: Annotated[int, typer.Option(min=0, max=65535, help="For --serve.")] = 8000,
 ) -> None:
     """Show memory, a trigger, its runs and a lesson that they learn."""
-    from graphsvc.cli.demo import Demo
+    from graphsvc.cli.demo.command import Demo
     from graphsvc.cli.runner import run
 
     run(Demo(data_dir is None, port if serve else None).run, data_dir)

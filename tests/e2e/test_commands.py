@@ -1,11 +1,14 @@
 """The commands, against a running server's data folder."""
 
+import asyncio
 import json
 import re
 import shutil
 from pathlib import Path
 
-from tests.support.api import MEMORY, Client, run_upkeep
+from graphsvc import client as library
+from graphsvc.cli.demo.gallery import fill_gallery
+from tests.support.api import MEMORY, Client, eventually, run_upkeep, running
 from tests.support.flows import refusal
 from tests.support.old_memories import OLD, old
 from tests.support.processes import cli
@@ -163,3 +166,20 @@ def test_the_demo_shows_memory_and_a_lesson_and_leaves_nothing(cypher, data_dir)
     assert "so split the ledger" in second and "SUCCESS" in second
     left = "MATCH (n) WHERE any(id IN [n.id, n.agentId] WHERE id STARTS WITH 'demo-') RETURN n"
     assert cypher(left) == []
+
+
+def test_the_demos_gallery_has_something_to_find(empty):
+    with running(empty[0]) as api:
+
+        async def fill():
+            async with library.AsyncClient(api.url) as client:
+                await fill_gallery(client)
+
+        asyncio.run(fill())
+        client = library.Client(api.url, user_id="maya")
+        eventually(lambda: client.deliveries(status="FAILED").nodes)
+        eventually(lambda: len(client.runs("confirm", status="SUCCESS").nodes) == 2)
+        assert client.workflow("crm").last_run.status == "ERROR"
+        assert client.workflow("refund").newest_run.waiting_for == "approval"
+        block = client.context("Where do I live?").text
+        assert ("Edinburgh" in block, "live in Glasgow" in block) == (True, False)

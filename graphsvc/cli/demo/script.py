@@ -1,17 +1,16 @@
 """What the demo shows: a conversation and its blocks, then a trigger whose runs learn."""
 
-import asyncio
 import textwrap
 import time
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
 from graphsvc.chatlog.formats import read_log
 from graphsvc.chatlog.turns import read_messages
+from graphsvc.cli.demo.gallery import settled
 from graphsvc.client import Action, AsyncClient, Filter, Run, Turn
 from graphsvc.memory.inputs import Budget
 
@@ -25,12 +24,6 @@ MESSAGES = [
 ]
 SCHEDULE = "every weekday at 9am Berlin time"
 
-_HOOK = """mutation($id: ID!) { createHook(hook: {workflowId: $id, name: "Raise the alarm",
-  event: ON_ERROR, action: {type: NOTIFY, text: "{{error}}"}}) { id } }"""
-_RUNS = "query($id: ID!) { runs(workflowId: $id) { nodes { id endedAt output error } } }"
-_CANCEL = "mutation($id: ID!) { cancelRun(runId: $id) { id } }"
-_DELETE = "mutation($id: ID!) { deleteWorkflow(id: $id) }"
-
 
 class DemoScript:
     """Every id that it uses starts with `prefix`."""
@@ -42,7 +35,7 @@ class DemoScript:
         self._as_agent = client.within(agent_id=self.agent)
 
     async def converse(self) -> None:
-        messages = read_messages(read_log(Path(__file__).with_name("demo.csv")).rows)
+        messages = read_messages(read_log(Path(__file__).with_name("conversation.csv")).rows)
         for thread, group in groupby(messages, lambda message: message.thread):
             turns = (Turn(m.turn.text, m.turn.role, occurred_at=m.turn.occurred_at) for m in group)
             await self._as_user.within(thread_id=thread).record_turns(*turns)
@@ -67,7 +60,8 @@ class DemoScript:
         lines = f"{reading.description}, or {reading.cron}", f"Next: {', '.join(coming)}"
         _show(f'A trigger: "{SCHEDULE}"', trigger.id, *lines)
         if with_steps:
-            await agent.graphql(_HOOK, id=self._workflow)
+            alarm = Action("NOTIFY", "{{error}}")
+            await agent.create_hook(self._workflow, "ON_ERROR", alarm, name="Raise the alarm")
             tell = Action("NOTIFY", "The ledger is filed: {{input.output}}")
             await agent.save_workflow("receipt", "Send the receipt", {"tell": tell})
             await agent.create_trigger(
@@ -79,24 +73,14 @@ class DemoScript:
             while run := await agent.claim_run(self._workflow):
                 _show(title, run.id, *await self._upload(run))
         if with_steps:
-            (follower,) = await self._runs("receipt")
-            while not follower["endedAt"]:
-                await asyncio.sleep(0.1)
-                (follower,) = await self._runs("receipt")
-            outcome = follower["output"] or follower["error"]
-            _show("The workflow that follows it", follower["id"], outcome)
+            (queued,) = (await agent.runs("receipt")).nodes
+            follower = await settled(agent, queued)
+            _show("The workflow that follows it", follower.id, follower.output or follower.error)
 
     async def erase(self) -> None:
-        agent = self._as_agent
-        for run in await self._runs(self._workflow):
-            if not run["endedAt"]:
-                await agent.graphql(_CANCEL, id=run["id"])
-        await agent.graphql(_DELETE, id=self._workflow)
-        await agent.forget_scope()
+        await self._as_agent.delete_workflow(self._workflow, force=True)
+        await self._as_agent.forget_scope()
         await self._as_user.forget_scope()
-
-    async def _runs(self, workflow: str) -> Any:
-        return (await self._as_agent.graphql(_RUNS, id=workflow))["runs"]["nodes"]
 
     async def _upload(self, run: Run) -> list[str]:
         """A worker that does what its block advises, against a simulated portal."""

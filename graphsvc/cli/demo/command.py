@@ -11,7 +11,8 @@ from uuid import uuid4
 from graphsvc.api.http.app import Api
 from graphsvc.api.http.server import listen, serving
 from graphsvc.bootstrap import open_service
-from graphsvc.cli.demo_script import MESSAGES, DemoScript
+from graphsvc.cli.demo.gallery import fill_gallery
+from graphsvc.cli.demo.script import MESSAGES, DemoScript
 from graphsvc.client import AsyncClient
 from graphsvc.settings import Settings
 
@@ -50,6 +51,8 @@ class Demo:
             if self.port is not None:
                 question = urlencode({"userId": script.user, "query": MESSAGES[0]})
                 if is_own:
+                    print("\nAdding workflows and a year of history to explore…", flush=True)
+                    await fill_gallery(client)
                     print(
                         f"\nMeanwhile, try: graphsvc report chains --data-dir {settings.data_dir}"
                     )
