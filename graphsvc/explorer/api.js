@@ -1,81 +1,67 @@
-// Calls to the GraphQL API, and the key that they carry.
+// Calls to the GraphQL API.
+import { credentials, loseKey } from "./key.js";
 
 const ENDPOINT = new URL("graphql", document.baseURI);
-const dialog = document.querySelector("dialog");
-const dropKey = document.querySelector("#drop-key");
-let asking = null;
 
 export const PAGE = "pageInfo { hasNextPage endCursor }";
 
-dropKey.hidden = !sessionStorage.apiKey;
-dropKey.onclick = () => {
-  sessionStorage.clear();
-  location.reload();
-};
-
 /** The reply's data. Its first error is thrown. */
 export async function ask(query, variables) {
-  const { data, errors } = await send({ query, variables });
+  const { data, errors } = await replyOf(await post({ query, variables }, "application/json"));
   if (errors) throw Object.assign(new Error(errors[0].message), errors[0].extensions);
   return data;
 }
 
-/** The whole reply. It asks for a key until one works, or the reader gives up. */
-export async function send(body) {
-  for (;;) {
-    const key = sessionStorage.apiKey;
-    const reply = await post(body);
-    if (reply.errors?.[0].extensions?.code !== "UNAUTHENTICATED") return reply;
-    if (key === sessionStorage.apiKey && !(await (asking ??= askForKey()))) return reply;
+/** The nodes of every page of a query's one connection. */
+export async function askAll(query, variables, signal) {
+  const all = [];
+  for (let page; !signal.aborted && (page?.pageInfo.hasNextPage ?? true); all.push(...page.nodes)) {
+    [page] = Object.values(await ask(query, { ...variables, after: page?.pageInfo.endCursor }));
+  }
+  return all;
+}
+
+/** Each whole reply to any operation. A null says that a subscription is in place. */
+export async function* replies(body, signal) {
+  const response = await post(body, "text/event-stream", signal);
+  if (!response.ok) return yield await replyOf(response);
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let unfinished = ""; ; ) {
+    const { done, value } = await reader.read().catch(() => ({ done: true }));
+    if (done) throw new Error("The connection was lost.");
+    const lines = (unfinished + value).split("\n");
+    unfinished = lines.pop();
+    for (const line of lines) {
+      if (line === "event: complete") return;
+      if (line === ":") yield null;
+      if (line.startsWith("data:")) yield checked(parseJson(line.slice("data:".length)));
+    }
   }
 }
 
-/** Passes on each result until the signal ends it. */
-export async function subscribe(payload, signal, onResult) {
-  await ask("{ __typename }");
-  if (signal.aborted) return;
-  const socket = new WebSocket(ENDPOINT.href.replace(/^http/, "ws"), "graphql-transport-ws");
-  const say = (message) => socket.send(JSON.stringify(message));
-  signal.addEventListener("abort", () => socket.close(1000));
-  socket.onopen = () => say({ type: "connection_init", payload: credentials() });
-  socket.onmessage = ({ data }) => {
-    const message = JSON.parse(data);
-    if (message.type === "connection_ack") say({ type: "subscribe", id: "1", payload });
-    if (message.type === "next") onResult(message.payload);
-    if (message.type === "error") onResult({ errors: message.payload });
-    if (["error", "complete"].includes(message.type)) socket.close(1000);
-  };
-  const { code, reason } = await new Promise((resolve) => (socket.onclose = resolve));
-  if (code !== 1000 && !signal.aborted) throw new Error(reason || "The connection was lost.");
+/** A whole number that a double cannot hold keeps its digits, through `JSON.stringify` too. */
+export function parseJson(text) {
+  return JSON.parse(text, (_, value, context) =>
+    !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "")
+      ? JSON.rawJSON(context.source)
+      : value,
+  );
 }
 
-function credentials() {
-  // A header holds bytes, and the service compares a key as UTF-8.
-  const bytes = String.fromCharCode(...new TextEncoder().encode(sessionStorage.apiKey ?? ""));
-  return bytes ? { Authorization: `Bearer ${bytes}` } : {};
+function post(body, accept, signal) {
+  const headers = { "Content-Type": "application/json", Accept: accept, ...credentials() };
+  return fetch(ENDPOINT, { method: "POST", headers, body: JSON.stringify(body), signal }).catch(
+    unreachable,
+  );
 }
 
-async function post(body) {
-  const headers = { "Content-Type": "application/json", ...credentials() };
-  try {
-    return await (
-      await fetch(ENDPOINT, { method: "POST", headers, body: JSON.stringify(body) })
-    ).json();
-  } catch {
-    throw new Error("The service does not answer. Is it still running?");
-  }
+const replyOf = (response) => response.text().then(parseJson).then(checked, unreachable);
+
+function checked(reply) {
+  if (reply.errors?.[0].extensions?.code === "UNAUTHENTICATED") loseKey();
+  return reply;
 }
 
-async function askForKey() {
-  const input = dialog.querySelector("input");
-  dialog.querySelector("[role=alert]").hidden = !sessionStorage.apiKey;
-  dialog.returnValue = input.value = "";
-  dialog.showModal();
-  await new Promise((resolve) => (dialog.onclose = resolve));
-  asking = null;
-  if (!dialog.returnValue) return false;
-  sessionStorage.apiKey = input.value.trim();
-  input.value = "";
-  dropKey.hidden = false;
-  return true;
+function unreachable() {
+  throw new Error("The service does not answer. Is it still running?");
 }

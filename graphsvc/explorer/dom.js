@@ -1,9 +1,15 @@
 // Building blocks for every view. Strings only ever become text nodes, never markup.
+import { href } from "./address.js";
+
+// These hold people's text, which may run from right to left.
+const OWN_DIRECTION = ["a", "dd", "h1", "h2", "input", "p", "strong"];
+const RIGHT_TO_LEFT = /[\p{sc=Hebrew}\p{sc=Arabic}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u;
 
 export function h(tag, attributes, ...children) {
   const [name, ...classes] = tag.split(".");
   const element = document.createElement(name);
   element.classList.add(...classes);
+  if (OWN_DIRECTION.includes(name)) element.dir = "auto";
   for (const [key, value] of Object.entries(attributes ?? {})) {
     if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
     else if (key === "style") Object.assign(element.style, value);
@@ -18,20 +24,29 @@ export function fill(element, ...children) {
   return element;
 }
 
-export const link = (view, id, text) =>
-  h("a", { href: `#/${view}/${encodeURIComponent(id)}` }, text ?? id);
+export const link = (view, id, text, parameters) =>
+  h("a", { href: href(view, id, parameters) }, text ?? id);
 export const muted = (...text) => h("span.muted", null, text);
 export const field = (label, control) => h("label", null, label, control);
-export const json = (value) =>
-  value != null &&
-  h("pre", { tabindex: 0 }, typeof value === "string" ? value : JSON.stringify(value, null, 2));
+/** People's text, within a line of ours. */
+export const isolated = (text) => text && h("bdi", null, text);
+/** People's text, with its lines and spaces. */
+export const said = (text) => text && h("p.said", null, text);
+export const errorText = (text) =>
+  text && (text.includes("\n") ? h("pre.bad", { tabindex: 0 }, text) : h("p.bad", null, text));
 
-export function select(options, onchange) {
-  return h(
-    "select",
-    { onchange },
-    options.map(([value, text]) => h("option", { value }, text)),
-  );
+export function json(value) {
+  if (value == null) return null;
+  if (typeof value === "string") return h("pre", { tabindex: 0 }, value);
+  const text = JSON.stringify(value, null, 2);
+  const parts = RIGHT_TO_LEFT.test(text) ? text.split(/("(?:[^"\\]|\\.)*")/) : [text];
+  const shown = parts.map((part) => (RIGHT_TO_LEFT.test(part) ? isolated(part) : part));
+  return h("pre", { tabindex: 0 }, shown);
+}
+
+export function select(options, chosen, attributes) {
+  const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
+  return h("select", attributes, options.map(option));
 }
 
 export function card(title, ...content) {
@@ -57,59 +72,26 @@ export function figures(pairs) {
 export const empty = (title, ...advice) =>
   h("div.empty", null, h("h2", null, title), h("p", null, advice));
 
-export function failure(error, retry) {
-  const again = retry && h("button", { onclick: retry }, "Try again");
-  return h("div.failure", { role: "alert" }, h("p", null, error.message), again);
-}
-
-/** Fills the element with what `make` gives, or with its error. A later call outdates an earlier. */
-export async function show(element, make, { retries = true } = {}) {
-  const turn = (element.turn = Symbol());
-  element.ariaBusy = "true";
-  let content;
-  try {
-    content = await make();
-  } catch (error) {
-    content = failure(error, retries && (() => show(element, make)));
-  }
-  if (element.turn !== turn) return;
-  element.ariaBusy = "false";
-  fill(element, content);
-}
-
-/** A table that grows by a page at a time. `load` takes a cursor, and gives a connection. */
-export async function pagedTable(columns, load, ifEmpty) {
-  const page = await load(null);
-  if (!page.nodes.length) return ifEmpty;
-  const [body, foot] = [h("tbody"), h("div.row")];
-  const cell =
-    (node) =>
-    ([name, make]) =>
-      h("td", { "data-name": name }, h("div", null, make(node)));
-  const add = ({ nodes, pageInfo }) => {
-    const rows = nodes.map((node) => h("tr", null, Object.entries(columns).map(cell(node))));
-    body.append(...rows);
-    if (foot.contains(document.activeElement)) rows[0]?.querySelector("a")?.focus();
-    const more = () => show(foot, async () => add(await load(pageInfo.endCursor)));
-    return pageInfo.hasNextPage && h("button", { onclick: more }, "Show more");
+/** Makes the element's children equal to these. Equal ones stay, with their scroll and selection. */
+export function patch(element, ...children) {
+  const [wanted, spare] = [[...h("div", null, children).childNodes], new Set(element.childNodes)];
+  const take = (fits) => {
+    const found = [...spare].find(fits);
+    spare.delete(found);
+    return found;
   };
-  const head = h(
-    "tr",
-    null,
-    Object.keys(columns).map((name) => h("th", { scope: "col" }, name)),
-  );
-  return h(
-    "div.stack",
-    null,
-    h("table", null, h("thead", null, head), body),
-    fill(foot, add(page)),
-  );
-}
-
-export function debounced(action, milliseconds = 200) {
-  let timer;
-  return () => {
-    clearTimeout(timer);
-    timer = setTimeout(action, milliseconds);
-  };
+  const equal = wanted.map((next) => take((old) => old.isEqualNode(next)));
+  const kept = wanted.map((next, index) => {
+    // A button is never reused for another, since it holds what it does.
+    const isAlike = (old) =>
+      next.matches?.(":not(button)") && old.cloneNode().isEqualNode(next.cloneNode());
+    const alike = !equal[index] && take(isAlike);
+    if (alike) patch(alike, [...next.childNodes]);
+    return equal[index] || alike || next;
+  });
+  for (const old of spare) old.remove();
+  kept.forEach((node, index) => {
+    if (element.childNodes[index] !== node)
+      element.insertBefore(node, element.childNodes[index] ?? null);
+  });
 }

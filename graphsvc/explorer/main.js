@@ -1,39 +1,68 @@
-// Shows the view that the address names: #/view, #/view/id or #/view?parameters.
+// Shows the view that the address names.
+import { currentPlace } from "./address.js";
+import { ask } from "./api.js";
+import { show } from "./controls.js";
+import { empty, h } from "./dom.js";
+import { graphView } from "./graph/workflows.js";
+import { askForKey, key } from "./key.js";
+import { askView } from "./memory/ask.js";
+import { memoryView } from "./memory/memory.js";
+import { userView } from "./memory/user.js";
 import { consoleView } from "./views/console.js";
-import { empty, fill, h, show } from "./dom.js";
-import { graphView } from "./graph/graph.js";
-import { memoryView } from "./views/memory.js";
 import { runView } from "./views/run.js";
 import { runsView } from "./views/runs.js";
-import { triggersView, triggerView } from "./views/triggers.js";
+import { triggerView } from "./views/trigger.js";
+import { triggersView } from "./views/triggers.js";
 
+// By the name in the address: the tab, the view with no id, and the view with one.
 const VIEWS = new Map([
-  ["graph", graphView],
-  ["triggers", (place) => (place.id ? triggerView : triggersView)(place)],
-  ["runs", (place) => (place.id ? runView : runsView)(place)],
-  ["memory", memoryView],
-  ["console", consoleView],
+  ["graph", ["graph", graphView, graphView]],
+  ["triggers", ["triggers", triggersView, triggerView]],
+  ["runs", ["runs", runsView, runView]],
+  ["memory", ["memory", askView, memoryView]],
+  ["users", ["memory", askView, userView]],
+  ["console", ["console", consoleView, consoleView]],
 ]);
+const KEY = "{ currentKey { role scope { userId agentId workflowId threadId runId haiId } } }";
 const main = document.querySelector("main");
 let leaving = new AbortController();
 
 function route() {
-  const [, name, id, query] = location.hash.match(/^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s);
-  const view =
-    VIEWS.get(name || "graph") ?? (() => empty("There is no such page", "Pick a view above."));
-  leaving.abort();
+  leave();
   const { signal } = (leaving = new AbortController());
-  document.title = "graphsvc";
-  for (const tab of document.querySelectorAll("header nav a")) {
-    tab.ariaCurrent = tab.hash === `#/${name || "graph"}` ? "page" : null;
-    if (tab.ariaCurrent) document.title = `${tab.textContent} · graphsvc`;
-  }
-  fill(main, h("p.empty", null, "Loading…"));
-  show(main, () =>
-    view({ id: decodeURIComponent(id), parameters: new URLSearchParams(query), signal }),
-  );
+  show(main, async () => {
+    const place = currentPlace();
+    const [tab, ...views] = VIEWS.get(place.name) ?? [];
+    markTab(tab);
+    key.describe((await ask(KEY)).currentKey);
+    const view = views[place.id ? 1 : 0];
+    if (signal.aborted) return;
+    return view ? view({ ...place, signal }) : empty("There is no such page", "Pick a view above.");
+  });
 }
 
+function leave() {
+  leaving.abort();
+  for (const each of document.querySelectorAll("dialog.confirm")) each.close();
+}
+
+function markTab(name) {
+  document.title = "graphsvc";
+  for (const tab of document.querySelectorAll("header nav a")) {
+    tab.ariaCurrent = tab.hash === `#/${name}` ? "page" : null;
+    if (tab.ariaCurrent) document.title = `${tab.textContent} · graphsvc`;
+  }
+}
+
+/** What the last key showed is taken away first, and a new key starts the view afresh. */
+async function replaceKey() {
+  leave();
+  const again = h("button", { onclick: replaceKey }, "Enter a key");
+  show(main, () => empty("Nothing is shown without a key", again));
+  if (await askForKey()) route();
+}
+
+addEventListener("keylost", replaceKey);
 addEventListener("hashchange", () => {
   route();
   main.focus();

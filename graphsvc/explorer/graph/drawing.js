@@ -10,6 +10,7 @@ export class Drawing {
   #nodes = new vis.DataSet();
   #edges = new vis.DataSet();
   #network;
+  #drawn = [];
 
   constructor(element, { onSelect, onExpand, signal }) {
     const network = (this.#network = new vis.Network(
@@ -31,13 +32,7 @@ export class Drawing {
           },
           stabilization: { fit: false },
         },
-        edges: {
-          smooth: false,
-          arrows: { to: { enabled: true, scaleFactor: 0.4 } },
-          color: { color: colour("edge"), highlight: colour("muted"), hover: colour("muted") },
-          selectionWidth: 0.4,
-          font: { size: 12, color: colour("muted"), strokeColor: colour("card") },
-        },
+        edges: edgeLook(),
       },
     ));
     network.on("click", ({ nodes }) => onSelect(nodes[0]));
@@ -48,7 +43,7 @@ export class Drawing {
       const boxes = this.#nodes.map(({ id, size, label, font }) => ({
         id,
         ...network.getPosition(id),
-        width: Math.max(2 * size, 0.56 * font.size * (label?.length ?? 0)) + 14,
+        width: Math.max(2 * size, 0.56 * font.size * (label ? label.length - 2 : 0)) + 14,
         height: 2 * size + (label ? 1.9 * font.size : 0) + 12,
       }));
       this.#nodes.update(
@@ -62,11 +57,18 @@ export class Drawing {
       element.ariaBusy = "false";
     });
     this.element = element;
+    // The canvas holds colours, where the rest of the page holds their names.
+    const repaint = () => {
+      network.setOptions({ edges: edgeLook() });
+      this.#nodes.update(this.#drawn.map(look));
+    };
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint, { signal });
     signal.addEventListener("abort", () => network.destroy());
   }
 
   /** A new node starts on the far side of a neighbour, so that clusters do not tangle. */
   draw(nodes, edges) {
+    this.#drawn = nodes;
     const keys = new Set(nodes.map((node) => node.key));
     const among = edges.filter(({ from, to }) => keys.has(from) && keys.has(to));
     this.#edges.clear();
@@ -93,10 +95,14 @@ export class Drawing {
     };
     this.#nodes.add(nodes.filter((node) => !places[node.key]).map(placed));
     this.#edges.add(
-      among.map((edge) => ({
-        ...edge,
-        label: edge.label && shortened(edge.label, 20),
-        dashes: Boolean(edge.label),
+      among.map(({ id, from, to, reading, isPast }) => ({
+        id,
+        from,
+        to,
+        label: reading[2] && caption(reading[2], 20),
+        dashes: isPast,
+        // Between entities there are many labels, which need the room.
+        length: from.startsWith("entity:") ? 230 : undefined,
       })),
     );
     if (!nodes.length) return;
@@ -114,6 +120,15 @@ export class Drawing {
   }
 }
 
+const edgeLook = () => ({
+  smooth: false,
+  arrows: { to: { enabled: true, scaleFactor: 0.5 } },
+  color: { color: colour("edge"), highlight: colour("muted"), hover: colour("muted") },
+  selectionWidth: 0.4,
+  font: { size: 12, color: colour("muted"), strokeColor: colour("card"), align: "middle" },
+  labelHighlightBold: false,
+});
+
 function look({ key, kind, label, health }) {
   const { shape, size, isQuiet } = KINDS[kind];
   const isRinged = !isQuiet && ["good", "bad"].includes(health);
@@ -123,7 +138,7 @@ function look({ key, kind, label, health }) {
     id: key,
     shape,
     size,
-    label: isQuiet ? undefined : shortened(label, 22),
+    label: isQuiet ? undefined : caption(label, 22),
     borderWidth: isRinged ? (health === "bad" ? 4 : 2.5) : 1,
     color: { ...paint, hover: paint, highlight: { background, border: colour("text") } },
     font: {
@@ -135,6 +150,9 @@ function look({ key, kind, label, health }) {
     },
   };
 }
+
+/** Isolated, so that the canvas takes its direction from the text. */
+const caption = (text, most) => `\u2068${shortened(text, most)}\u2069`;
 
 const colour = (name) =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

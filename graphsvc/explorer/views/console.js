@@ -1,8 +1,10 @@
 // Runs any query, mutation or subscription.
-import { send, subscribe } from "../api.js";
-import { card, failure, field, fill, h, json, muted, show } from "../dom.js";
+import { replies } from "../api.js";
+import { failure, once, show, typedJson } from "../controls.js";
+import { card, field, fill, h, json, muted } from "../dom.js";
 import { reference } from "./reference.js";
 
+const VARIABLES = "Variables, as JSON";
 const KEPT_EVENTS = 50;
 const OPENING = `{
   parseSchedule(text: "every weekday at 9am Berlin time") {
@@ -13,90 +15,112 @@ const OPENING = `{
 }`;
 
 export function consoleView({ signal }) {
-  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run();
-  const editor = (name, rows, opening) =>
-    h(
-      "textarea",
-      {
-        rows,
-        onkeydown,
-        spellcheck: "false",
-        oninput: ({ target }) => (sessionStorage[name] = target.value),
-      },
-      sessionStorage[name] ?? opening,
-    );
-  const [query, variables] = [editor("query", 12, OPENING), editor("variables", 2, "")];
+  const run = once(() => new Promise(start));
+  const onkeydown = (event) =>
+    event.key === "Enter" && (event.ctrlKey || event.metaKey) && run(event);
+  const editor = (rows) => h("textarea", { rows, onkeydown, oninput: edited, spellcheck: "false" });
+  const [query, variables, operation] = [editor(12), editor(2), h("select")];
+  const choice = field("Operation", operation);
   const result = h("div.stack", { role: "status" }, muted("Nothing has been run yet."));
   const stop = h("button", { hidden: true, onclick: () => listening.abort() }, "Stop");
-  const schema = h("div");
+  const back = h("button", { onclick: () => put(drafts.pop()) }, "Back to my draft");
+  // What Try has displaced, the latest last. An example that was not edited is no draft.
+  const drafts = JSON.parse(sessionStorage.drafts ?? "[]");
   let listening = new AbortController();
 
-  function run() {
-    listening.abort();
-    show(
-      result,
-      async () => {
-        const body = { query: query.value, variables: parsed(variables.value) };
-        const isSubscription = /^subscription\b/.test(body.query.replace(/#.*/g, "").trim());
-        return isSubscription ? listen(body) : json(await send(body));
-      },
-      { retries: false },
+  function edited() {
+    Object.assign(sessionStorage, {
+      query: query.value,
+      variables: variables.value,
+      drafts: JSON.stringify(drafts),
+    });
+    const [names, chosen] = [operationNames(query.value), operation.value];
+    fill(
+      operation,
+      names.map((name) => h("option", { selected: name === chosen }, name)),
     );
+    choice.hidden = names.length < 2;
+    back.hidden = !drafts.length;
+  }
+  function put(texts) {
+    [query.value, variables.value] = texts;
+    edited();
+  }
+  function tryExample(example) {
+    const isDraft = variables.value || ![sessionStorage.example, OPENING, ""].includes(query.value);
+    if (isDraft) drafts.push([query.value, variables.value]);
+    sessionStorage.example = example;
+    put([example, ""]);
+    query.focus();
   }
 
-  function listen(body) {
+  /** Calls `answered` once there is a reply, or a subscription is in place. */
+  async function start(answered) {
+    listening.abort();
     const mine = (listening = new AbortController());
-    const [state, events] = [
-      h("div", null, muted("Listening. The newest comes first.")),
-      h("div.stack"),
-    ];
-    stop.hidden = false;
-    subscribe(body, AbortSignal.any([signal, mine.signal]), (event) =>
-      fill(events, json(event), [...events.children].slice(0, KEPT_EVENTS)),
-    )
-      .then(() => muted("Stopped."), failure)
-      .then((ending) => {
-        fill(state, ending);
-        if (listening === mine) stop.hidden = true;
-      });
-    return [state, events];
+    const [state, events] = [h("div", null, muted("Running…")), h("div.stack")];
+    let isListening = false;
+    stop.hidden = true;
+    fill(result, state, events);
+    try {
+      const operationName = choice.hidden ? null : operation.value;
+      const body = {
+        query: query.value,
+        variables: typedJson(variables.value, VARIABLES),
+        operationName,
+      };
+      for await (const reply of replies(body, mine.signal)) {
+        if (reply) fill(events, json(reply), [...events.children].slice(0, KEPT_EVENTS));
+        else if (!isListening) {
+          // Leaving ends only a subscription, since it would cut a mutation off half way.
+          signal.addEventListener("abort", () => mine.abort());
+          if (signal.aborted) mine.abort();
+          fill(state, muted("Listening. The newest comes first."));
+          isListening = true;
+          stop.hidden = false;
+        }
+        answered();
+      }
+      fill(state, isListening && muted("Stopped."));
+    } catch (error) {
+      fill(state, mine.signal.aborted ? muted("Stopped.") : failure(error));
+    }
+    if (listening === mine) stop.hidden = true;
+    answered();
   }
 
-  show(schema, () =>
-    reference((example) => {
-      sessionStorage.query = query.value = example;
-      query.focus();
-    }),
-  );
+  put([sessionStorage.query ?? OPENING, sessionStorage.variables ?? ""]);
+  const schema = h("div");
+  show(schema, () => reference(tryExample));
   const buttons = h(
     "div.row",
     null,
+    choice,
     h("button.primary", { onclick: run }, "Run"),
     stop,
+    back,
     muted("or Ctrl+Enter"),
   );
-  return h(
-    "div.page",
+  const request = card("Request", field("Query", query), field(VARIABLES, variables), buttons);
+  const columns = h(
+    "div.split",
     null,
-    h("h1", null, "Console"),
-    h(
-      "div.split",
-      null,
-      h(
-        "div.stack",
-        null,
-        card("Request", field("Query", query), field("Variables, as JSON", variables), buttons),
-        card("Result", result),
-      ),
-      card("Schema", schema),
-    ),
+    h("div.stack", null, request, card("Result", result)),
+    card("Schema", schema),
   );
+  return h("div.page", null, h("h1", null, "Console"), columns);
 }
 
-function parsed(text) {
-  try {
-    return JSON.parse(text.trim() || "{}");
-  } catch (error) {
-    throw new Error(`The variables are not JSON. ${error.message}`);
-  }
+/** Those outside any braces, strings and comments. */
+function operationNames(text) {
+  const tokens = text.match(/"""[\s\S]*?(?<!\\)"""|"(?:\\.|[^"\\\n])*"|#.*|[$@]?\w+|[{}()]/g) ?? [];
+  const code = tokens.filter((each) => !/^["#]/.test(each));
+  let depth = 0;
+  return code.filter((token, at) => {
+    depth += "{(".includes(token) - "})".includes(token);
+    const opens =
+      ["query", "mutation", "subscription"].includes(code[at - 1]) &&
+      [undefined, "}"].includes(code[at - 2]);
+    return depth === 0 && opens && /^\w/.test(token);
+  });
 }

@@ -22,7 +22,7 @@ export async function reference(onExample) {
   const search = h("input", { type: "search", oninput: find });
 
   const typeLink = (type) =>
-    h("button.link", { onclick: () => (open(named(type)), list.focus()) }, spelled(type));
+    h("button.link", { onclick: () => open(named(type)).focus() }, spelled(type));
   const signature = (each) => [
     each.name,
     each.type && [": ", typeLink(each.type)],
@@ -68,17 +68,30 @@ export async function reference(onExample) {
       membersOf(type).map((each) => entry(type, each)),
     );
     list.scrollTop = 0;
+    return list;
   }
   function find() {
     const wanted = search.value.trim().toLowerCase();
     if (!wanted) return open("Query");
-    const matches = (type, member) => `${type.name}.${member.name}`.toLowerCase().includes(wanted);
-    const found = listed.flatMap((type) =>
+    const has = (name) => name.toLowerCase().includes(wanted);
+    const matches = (type, member) =>
+      has(`${type.name}.${member.name}`) || member.args?.some((each) => has(each.name));
+    const members = listed.flatMap((type) =>
       membersOf(type)
         .filter((each) => matches(type, each))
         .map((each) => entry(type, each, true)),
     );
-    fill(list, found.length ? found : muted("No type or field has that name."));
+    const owners = listed
+      .filter((type) => has(type.name))
+      .map((type) =>
+        h("article", null, h("code", null, typeLink(type)), h("p.muted", null, type.description)),
+      );
+    fill(
+      list,
+      owners,
+      members,
+      !owners.length && !members.length && muted("No type, field or argument has that name."),
+    );
   }
   open("Query");
   const roots = h(
@@ -86,7 +99,7 @@ export async function reference(onExample) {
     null,
     ROOTS.map((name) => h("button", { onclick: () => open(name) }, name)),
   );
-  return h("div.stack", null, field("Find a type or field", search), roots, list);
+  return h("div.stack", null, field("Find a type, field or argument", search), roots, list);
 }
 
 function example(types, root, member) {

@@ -1,67 +1,92 @@
-// One run, as a timeline that follows it while it lasts.
+// One run, which is followed while it lasts, and what can be done to it.
 import { ask } from "../api.js";
-import { card, empty, facts, failure, figures, fill, h, json, link, muted } from "../dom.js";
-import { badge, between, count, duration, firesOn, time, tone, words } from "../format.js";
+import { action, confirmed, failure, typedJson } from "../controls.js";
+import { card, empty, facts, field, figures, fill, h, json, link, muted, patch } from "../dom.js";
+import { badge, between, duration, firesOn, time } from "../format.js";
+import { key } from "../key.js";
+import { workflowLink } from "./runs.js";
+import { timeline } from "./timeline.js";
 
 const POLL_MILLISECONDS = 1000;
 const USAGE = "usage { inputTokens outputTokens reasoningTokens totalTokens }";
-const RUN = `query($id: ID!) { run(id: $id) {
-  id status attempt input output error createdAt startedAt endedAt scheduledFor waitingFor wakesAt ${USAGE}
-  scope { userId agentId } workflow { id name } trigger { id name type event schedule { description } }
+// A hook is part of its workflow's definition, which a user's key cannot read.
+const RUN = `query($id: ID!, $withHooks: Boolean!) { run(id: $id) {
+  id status attempt input output error createdAt startedAt endedAt scheduledFor waitingFor wakesAt lapsedAt
+  ${USAGE} scope { userId agentId } workflow { id name } trigger { id name type event schedule { description } }
   steps { name output error skipped attempt startedAt endedAt ${USAGE} }
   checkpoints { type text createdAt } notifications { text at }
-  deliveries { event status attempts error createdAt ${USAGE} hook { name action { type } } } } }`;
+  deliveries { id event status attempts error createdAt ${USAGE}
+               hook @include(if: $withHooks) { name action { type } } } } }`;
+const CANCEL = "mutation($id: ID!) { cancelRun(runId: $id) { id } }";
+const RESUME =
+  "mutation($id: ID!, $output: JSON, $step: String) { resumeRun(runId: $id, output: $output, step: $step) { id } }";
+const RETRY = "mutation($id: ID!) { retryDelivery(id: $id) { id } }";
 
 export async function runView({ id, signal }) {
-  const [body, trouble] = [h("div.stack"), h("div")];
-  let shown;
-  function present({ run }) {
-    if (JSON.stringify(run) !== shown)
-      fill(
-        body,
-        run
-          ? page(run)
-          : empty("There is no such run", "It was deleted, or your key does not reach it."),
-      );
-    shown = JSON.stringify(run);
-    if (run && isLive(run)) setTimeout(poll, POLL_MILLISECONDS);
+  const [body, unreachable, trouble] = [h("div.stack"), h("div"), h("div")];
+  let timer;
+  let latest;
+  async function read() {
+    clearTimeout(timer);
+    const mine = (latest = ask(RUN, { id, withHooks: key.hasOnly("agentId", "workflowId") }));
+    const { run } = await mine;
+    if (mine !== latest) return;
+    const absent = empty("There is no such run", "It was deleted, or your key does not reach it.");
+    patch(body, run ? page(run, change, trouble) : absent);
+    fill(unreachable);
+    if (run && isLive(run)) timer = setTimeout(poll, POLL_MILLISECONDS);
   }
   async function poll() {
     if (signal.aborted) return;
     try {
-      present(await ask(RUN, { id }));
-      fill(trouble);
+      await read();
     } catch (error) {
-      const needsReader = error.code === "UNAUTHENTICATED";
-      fill(trouble, failure(error, needsReader && poll));
-      if (!needsReader) setTimeout(poll, 3 * POLL_MILLISECONDS);
+      fill(unreachable, failure(error));
+      timer = setTimeout(poll, 3 * POLL_MILLISECONDS);
     }
   }
-  present(await ask(RUN, { id }));
-  return h("div.page", null, trouble, body);
+  async function change(mutation, variables) {
+    await ask(mutation, { id, ...variables });
+    await poll();
+  }
+  await read();
+  return h("div.page", null, unreachable, trouble, body);
 }
 
 const isLive = (run) => !run.endedAt || run.deliveries.some((each) => each.status === "PENDING");
+/** An update keeps a button that is equal, so one that acts on something else must differ. */
+const about = (value, button) => Object.assign(button, { value });
 
-function page(run) {
-  const { usage, trigger } = run;
-  const about = facts({
+function page(run, change, trouble) {
+  const { usage, trigger, workflow, scope } = run;
+  const details = facts({
     Id: h("code", null, run.id),
-    Workflow: link("graph", run.workflow.id, run.workflow.name),
+    Workflow: workflowLink(workflow),
     Trigger: trigger && link("triggers", trigger.id, trigger.name ?? firesOn(trigger)),
     Slot: time(run.scheduledFor),
-    Agent: run.scope.agentId,
-    User: run.scope.userId,
+    Agent: scope.agentId,
+    User: scope.userId && link("users", scope.userId),
     Input: json(run.input),
     Output: json(run.output),
   });
+  const retryButton = ({ id, status, error }) =>
+    key.mayWrite &&
+    error &&
+    status !== "DELIVERED" &&
+    about(
+      id,
+      action("Retry now", trouble, () => change(RETRY, { id })),
+    );
+  const buttons = key.mayWrite &&
+    !run.endedAt && [run.waitingFor && resumeButtons(run, change), cancelButton(change)];
   return [
     h(
       "div.title",
       null,
-      h("h1", null, run.workflow.name),
+      h("h1", null, workflow.name),
       badge(run.status),
       isLive(run) && muted("Updates live"),
+      h("div.row.actions", null, buttons),
     ),
     pause(run),
     figures({
@@ -71,84 +96,41 @@ function page(run) {
       "Tokens out": usage.outputTokens.toLocaleString(),
       "Of those, reasoning": usage.reasoningTokens.toLocaleString(),
     }),
-    h("div.split", null, card("Timeline", timeline(run)), card("Details", about)),
+    h("div.split", null, card("Timeline", timeline(run, retryButton)), card("Details", details)),
   ];
 }
 
 function pause({ waitingFor, wakesAt }) {
-  if (!waitingFor) return wakesAt && h("p", null, "A failed step is tried again on ", time(wakesAt));
+  if (!waitingFor)
+    return wakesAt && h("p", null, "A failed step is tried again on ", time(wakesAt));
   const end = wakesAt && [", or until ", time(wakesAt)];
   return h("p", null, "It waits at ", h("strong", null, waitingFor), " until it is resumed", end);
 }
 
-function timeline(run) {
-  const tokens = ({ totalTokens }) => totalTokens > 0 && count(totalTokens, "token");
-  const events = [
-    { at: run.createdAt, title: "Queued" },
-    { at: run.startedAt, title: "Started", tone: "busy" },
-    ...run.steps.map((step) => ({
-      at: step.endedAt,
-      kind: "Step",
-      title: step.name,
-      tone: step.skipped ? "idle" : step.error ? "bad" : "good",
-      notes: [
-        step.skipped ? "skipped" : duration(between(step.startedAt, step.endedAt)),
-        tokens(step.usage),
-        step.attempt > 1 && `attempt ${step.attempt}`,
-      ],
-      error: step.error,
-      text: json(step.output),
-    })),
-    ...run.checkpoints.map((note) => ({
-      at: note.createdAt,
-      kind: "Checkpoint",
-      title: words(note.type),
-      text: note.text,
-      tone: "note",
-    })),
-    ...run.notifications.map(({ at, text }) => ({ at, title: "Notification", text, tone: "note" })),
-    {
-      at: run.endedAt,
-      title: `Ended: ${words(run.status).toLowerCase()}`,
-      tone: tone(run.status),
-      error: run.error,
-    },
-    ...run.deliveries.map(({ hook, ...each }) => ({
-      at: each.createdAt,
-      kind: "Hook",
-      title: hook.name ?? words(hook.action.type),
-      tone: tone(each.status),
-      notes: [
-        words(each.event),
-        words(each.status),
-        each.attempts > 1 && count(each.attempts, "attempt"),
-        tokens(each.usage),
-      ],
-      error: each.error,
-    })),
-  ];
-  const entry = ({ at, kind, title, notes = [], text, error, tone = "idle" }) =>
-    h(
-      `li.${tone}`,
-      null,
-      h("time.muted", { datetime: at, title: at }, `+${duration(between(run.createdAt, at))}`),
-      h(
-        "div",
-        null,
+function resumeButtons({ waitingFor: step }, change) {
+  const label = "The step's output, as JSON";
+  const button = ([verb, approved]) =>
+    confirmed(`${verb}…`, {
+      title: `${verb} “${step}”`,
+      verb,
+      prepare: () => [
         h(
           "p",
           null,
-          kind && muted(kind, " "),
-          h("strong", null, title),
-          muted(notes.filter(Boolean).map((each) => ` · ${each}`)),
+          "The run goes on either way, and it is for its later steps to read this output.",
         ),
-        error && h("p.bad", null, error),
-        text && h("div.said", null, text),
-      ),
-    );
-  const inOrder = events.filter((each) => each.at).sort((a, b) => between(b.at, a.at));
-  return [
-    h("p.muted", null, "From ", time(run.createdAt)),
-    h("ol.timeline", null, inOrder.map(entry)),
-  ];
+        field(label, h("textarea", { name: "output", rows: 3 }, JSON.stringify({ approved }))),
+      ],
+      work: ({ output }) => change(RESUME, { step, output: typedJson(output, label) }),
+    });
+  return Object.entries({ Approve: true, Reject: false }).map((each) => about(step, button(each)));
 }
+
+const cancelButton = (change) =>
+  confirmed("Cancel run…", {
+    title: "Cancel this run?",
+    verb: "Cancel the run",
+    danger: true,
+    prepare: () => h("p", null, "It ends now, even in mid-step, and cannot be resumed."),
+    work: () => change(CANCEL),
+  });

@@ -1,7 +1,9 @@
 // Lists of runs.
 import { ask, PAGE } from "../api.js";
-import { card, empty, field, h, link, muted, pagedTable, select, show } from "../dom.js";
-import { badge, between, duration, shortened, time, words } from "../format.js";
+import { filter, pagedTable, show } from "../controls.js";
+import { card, empty, h, isolated, link, muted } from "../dom.js";
+import { badge, between, duration, gist, shortened, time, words } from "../format.js";
+import { key } from "../key.js";
 
 const STATES = ["PENDING", "RUNNING", "WAITING", "SUCCESS", "ERROR", "CANCELLED"];
 const RUNS = `query($workflowId: ID, $triggerId: ID, $status: RunStatus, $after: String) {
@@ -13,38 +15,38 @@ const COLUMNS = {
   Status: (run) => [
     badge(run.status),
     " ",
-    muted(shortened(run.error ?? run.waitingFor ?? "", 70)),
+    muted(isolated(shortened(gist(run.error) ?? run.waitingFor ?? "", 70))),
   ],
   Queued: (run) => time(run.createdAt),
   Took: (run) => duration(between(run.startedAt, run.endedAt)) ?? "–",
   Tokens: (run) => run.usage.totalTokens.toLocaleString(),
 };
 
+export const workflowLink = ({ id, name }) => (key.seesWorkflows ? link("graph", id, name) : name);
+
 export function runsView({ parameters }) {
   const workflowId = parameters.get("workflow");
-  return h(
-    "div.page",
-    null,
-    h("h1", null, "Runs"),
-    runList(workflowId ? `Of ${workflowId}` : "Newest first", { workflowId }),
-  );
+  const { element } = runList(workflowId ? `Of ${workflowId}` : "Newest first", { workflowId });
+  return h("div.page", null, h("h1", null, "Runs"), element);
 }
 
-export function runList(title, choice) {
+/** `onRefresh` reads again whatever else on the page counts these runs. */
+export function runList(title, choice, onRefresh) {
   const list = h("div");
-  const status = select([["", "Any"], ...STATES.map((each) => [each, words(each)])], refresh);
-  function refresh() {
-    const load = async (after) =>
+  const options = [["", "Any"], ...STATES.map((each) => [each, words(each)])];
+  const status = filter("status", "Status", refresh, { options });
+  function load() {
+    const page = async (after) =>
       (await ask(RUNS, { ...choice, status: status.value || null, after })).runs;
     const none = status.value
       ? empty("No run has that status", "Try another.")
       : empty("No runs yet", "A trigger or ", h("code", null, "startRun"), " starts one.");
-    show(list, () => pagedTable(COLUMNS, load, none));
+    return show(list, () => pagedTable(COLUMNS, page, none));
   }
-  refresh();
-  return card(
-    title,
-    h("div.row", null, field("Status", status), h("button", { onclick: refresh }, "Refresh")),
-    list,
-  );
+  function refresh() {
+    return Promise.all([load(), onRefresh?.()]);
+  }
+  load();
+  const tools = h("div.row", null, status, h("button", { onclick: refresh }, "Refresh"));
+  return { element: card(title, tools, list), refresh };
 }

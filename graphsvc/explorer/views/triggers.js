@@ -1,75 +1,75 @@
-// The triggers, one trigger, and the box that reads a schedule.
-import { ask, PAGE } from "../api.js";
-import {
-  card,
-  debounced,
-  empty,
-  facts,
-  field,
-  figures,
-  h,
-  json,
-  link,
-  muted,
-  pagedTable,
-  select,
-  show,
-} from "../dom.js";
-import { duration, firesOn, percent, time, tone, words } from "../format.js";
-import { runList } from "./runs.js";
+// The list of triggers. It is searched and sorted here, since the API lists them only by age.
+import { ask, askAll, PAGE } from "../api.js";
+import { filter, pagedTable, show } from "../controls.js";
+import { card, empty, h, isolated, link, muted } from "../dom.js";
+import { badge, firesOn, outcomes, time, tone, words } from "../format.js";
+import { ranked } from "../search.js";
+import { scheduleBox } from "./schedule.js";
 
-const SHARED = "id name type event enabled userId nextFireAt workflow { id name }";
-const TRIGGERS = `query($type: TriggerType, $after: String) { triggers(type: $type, first: 25, after: $after) {
-  ${PAGE} nodes { ${SHARED} schedule { description timezone } stats { runs successRate }
-                  runs(first: 12) { nodes { status } } } } }`;
-const TRIGGER = `query($id: ID!) { trigger(id: $id) {
-  ${SHARED} agentId text overlap path input schedule { description timezone cron next }
-  stats { runs errors missed skipped successRate meanDuration } } }`;
-// Each pause in typing is a request, which should not cost a call to the chat model.
-const READING = `query($text: String!, $timezone: String) {
-  parseSchedule(text: $text, timezone: $timezone, useModel: false) { description timezone cron next } }`;
+const PAGE_SIZE = 25;
+const TYPES = ["SCHEDULE", "WEBHOOK", "EVENT", "MANUAL"];
+const STATS = "stats { runs successes errors cancelled }";
+const TRIGGERS = `query($after: String) { triggers(first: 500, after: $after) { ${PAGE} nodes {
+  id name type event enabled userId nextFireAt workflow { id name } schedule { description timezone } ${STATS} } } }`;
 
+const nameOf = (trigger) => trigger.name ?? trigger.workflow.name;
+const failureRate = ({ stats }) => stats.errors / (stats.errors + stats.successes || 1);
+const nextFire = (trigger) => Date.parse(trigger.nextFireAt) || Number.MAX_VALUE;
+const ORDERS = {
+  "": ["Default", () => 0],
+  name: ["Name", (a, b) => nameOf(a).localeCompare(nameOf(b), "en", { numeric: true })],
+  failing: ["Most failing", (a, b) => failureRate(b) - failureRate(a)],
+  runs: ["Most runs", (a, b) => b.stats.runs - a.stats.runs],
+  next: ["Next to fire", (a, b) => nextFire(a) - nextFire(b)],
+};
 const COLUMNS = {
   Trigger: (each) => [
-    link("triggers", each.id, each.name ?? each.workflow.name),
-    h("p.muted", null, firesOn(each), each.userId && ` · for ${each.userId}`),
+    link("triggers", each.id, nameOf(each)),
+    h("div.muted", null, firesOn(each), each.userId && [" · for ", isolated(each.userId)]),
   ],
-  "Success rate": ({ stats }) =>
-    stats.successRate == null
-      ? muted("–")
-      : [
-          h("span.rate", null, h("span", { style: { width: percent(stats.successRate) } })),
-          percent(stats.successRate),
-        ],
-  "Latest runs": ({ runs, stats }) => [
-    history(runs.nodes.toReversed()),
+  "Success rate": ({ stats }) => rate(stats),
+  "Latest runs": ({ latest, stats }) => [
+    marks(latest),
     muted(`${stats.runs.toLocaleString()} in all`),
   ],
   "Next fire": (each) =>
-    each.enabled ? (time(each.nextFireAt, each.schedule?.timezone) ?? "–") : paused(),
+    each.enabled ? (time(each.nextFireAt, each.schedule?.timezone) ?? "–") : badge("PAUSED"),
 };
 
-export function triggersView() {
+export function triggersView({ signal }) {
   const list = h("div");
-  const type = select(
-    [["", "Any"], ...["SCHEDULE", "WEBHOOK", "EVENT", "MANUAL"].map((each) => [each, words(each)])],
-    refresh,
-  );
-  function refresh() {
-    const load = async (after) =>
-      (await ask(TRIGGERS, { type: type.value || null, after })).triggers;
-    const none = empty(
-      type.value ? "No trigger has that type" : "No triggers yet",
-      h("code", null, "createTrigger"),
-      " makes one.",
-    );
-    show(list, () => pagedTable(COLUMNS, load, none));
+  let all;
+  const search = filter("search", "Search", present, {
+    placeholder: "A name, an id or a schedule",
+  });
+  const type = filter("type", "Type", present, {
+    options: [["", "Any"], ...TYPES.map((each) => [each, words(each)])],
+  });
+  const order = filter("order", "Order", present, {
+    options: Object.entries(ORDERS).map(([name, [label]]) => [name, label]),
+  });
+  function present() {
+    show(list, async () => {
+      all ??= await askAll(TRIGGERS, {}, signal);
+      const typed = all.filter((each) => ["", each.type].includes(type.value));
+      const found = ranked(typed, search.value, wordingOf).toSorted(ORDERS[order.value][1]);
+      const none = all.length
+        ? empty("Nothing matches", "Shorten the search, or clear a filter.")
+        : empty("No triggers yet", h("code", null, "createTrigger"), " makes one.");
+      return pagedTable(COLUMNS, (start) => pageOf(found, start ?? 0), none);
+    });
   }
-  refresh();
+  function refresh() {
+    all = null;
+    present();
+  }
+  present();
   const tools = h(
     "div.row",
     null,
-    field("Type", type),
+    search,
+    type,
+    order,
     h("button", { onclick: refresh }, "Refresh"),
   );
   return h(
@@ -80,90 +80,45 @@ export function triggersView() {
   );
 }
 
-export async function triggerView({ id }) {
-  const { trigger } = await ask(TRIGGER, { id });
-  if (!trigger)
-    return empty("There is no such trigger", "It was deleted, or your key does not reach it.");
-  const { stats, schedule, workflow } = trigger;
-  const about = facts({
-    Id: h("code", null, trigger.id),
-    Fires: firesOn(trigger),
-    Typed: trigger.text,
-    Cron: schedule?.cron && h("code", null, schedule.cron),
-    "Next fires": schedule && trigger.enabled && fires(schedule),
-    Path: trigger.path && h("code", null, trigger.path),
-    Starts: link("graph", workflow.id, workflow.name),
-    Agent: trigger.agentId,
-    User: trigger.userId,
-    Overlap: words(trigger.overlap),
-    Input: json(trigger.input),
+const wordingOf = (each) => ({
+  name: nameOf(each),
+  texts: [each.workflow.name, firesOn(each)],
+  ids: [each.id, each.workflow.id, each.userId ?? ""],
+});
+
+/** Only the triggers on show have their latest runs read, and their counts with those. */
+async function pageOf(triggers, start) {
+  const shown = triggers.slice(start, start + PAGE_SIZE);
+  const declared = shown.map((_, at) => `$t${at}: ID!`);
+  const fields = shown.map(
+    (_, at) => `t${at}: trigger(id: $t${at}) { ${STATS} runs(first: 12) { nodes { status } } }`,
+  );
+  const ids = Object.fromEntries(shown.map((each, at) => [`t${at}`, each.id]));
+  const data = shown.length ? await ask(`query(${declared}) { ${fields} }`, ids) : {};
+  const nodes = shown.flatMap((each, at) => {
+    const now = data[`t${at}`];
+    return now ? { ...each, stats: now.stats, latest: now.runs.nodes.toReversed() } : [];
   });
-  return h(
-    "div.page",
-    null,
-    h(
-      "div.title",
-      null,
-      h("h1", null, trigger.name ?? workflow.name),
-      !trigger.enabled && paused(),
-    ),
-    figures({
-      "Success rate": percent(stats.successRate),
-      Runs: stats.runs,
-      Errors: stats.errors,
-      Missed: stats.missed,
-      Skipped: stats.skipped,
-      "Mean time": duration(stats.meanDuration),
-    }),
-    h("div.split", null, runList("History", { triggerId: id }), card("Details", about)),
-  );
+  const end = start + PAGE_SIZE;
+  return { nodes, pageInfo: { hasNextPage: end < triggers.length, endCursor: end } };
 }
 
-function scheduleBox() {
-  const reading = h("div", { role: "status" });
-  const read = () =>
-    show(
-      reading,
-      async () => {
-        if (!text.value.trim()) return muted("Type English or cron. Nothing is saved.");
-        const { parseSchedule: schedule } = await ask(READING, {
-          text: text.value,
-          timezone: zone.value.trim() || null,
-        });
-        const cron = schedule.cron && h("code", null, schedule.cron);
-        return facts({
-          Means: h("strong", null, schedule.description),
-          Zone: schedule.timezone,
-          Cron: cron,
-          "Next fires": fires(schedule),
-        });
-      },
-      { retries: false },
-    );
-  const oninput = debounced(read);
-  const text = h("input", { oninput, placeholder: "every weekday at 9am Berlin time" });
-  const zone = h("input", { oninput, placeholder: "UTC" });
-  read();
-  return card(
-    "Try a schedule",
-    field("Schedule", text),
-    field("Zone, if it names none", zone),
-    reading,
+function rate(stats) {
+  const { rate, detail } = outcomes(stats);
+  if (!rate) return muted("–");
+  const shares = { good: stats.successes, bad: stats.errors, idle: stats.cancelled };
+  const parts = Object.entries(shares).map(
+    ([name, size]) => size > 0 && h(`span.${name}`, { style: { flexGrow: size } }),
   );
+  return [
+    h("span.rate", { title: detail }, parts),
+    rate,
+    stats.cancelled > 0 && h("div.muted", null, `${stats.cancelled} cancelled`),
+  ];
 }
 
-function history(runs) {
+function marks(runs) {
   const label = runs.map((run) => words(run.status)).join(", ");
-  const marks = runs.map((run) => h(`span.${tone(run.status)}`, { title: words(run.status) }));
-  return runs.length > 0 && h("span.history", { role: "img", "aria-label": label }, marks);
+  const each = runs.map((run) => h(`span.${tone(run.status)}`, { title: words(run.status) }));
+  return runs.length > 0 && h("span.history", { role: "img", "aria-label": label }, each);
 }
-
-const paused = () => h("span.badge.idle", null, "Paused");
-const fires = ({ next, timezone }) =>
-  next.length
-    ? h(
-        "ol.plain",
-        null,
-        next.map((each) => h("li", null, time(each, timezone))),
-      )
-    : "None left";
