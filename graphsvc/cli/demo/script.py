@@ -75,7 +75,9 @@ class DemoScript:
         if with_steps:
             (queued,) = (await agent.runs("receipt")).nodes
             follower = await settled(agent, queued)
-            _show("The workflow that follows it", follower.id, follower.output or follower.error)
+            _show(
+                "The workflow that follows it", follower.id, str(follower.output or follower.error)
+            )
 
     async def erase(self) -> None:
         await self._as_agent.delete_workflow(self._workflow, force=True)
