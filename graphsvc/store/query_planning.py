@@ -20,6 +20,15 @@ Run = Callable[[str, dict[str, Any]], Awaitable[neo4j.AsyncResult]]
 
 # A plan for a small graph may be slow on a larger one. Neo4j keeps it if little has changed.
 REVIEW_SECONDS = 120
+# Reviews pause after one that was slow, so that no request waits for all its queries' new plans.
+SLOW_REVIEW_SECONDS = 0.05
+PAUSE_SECONDS = 2
+
+
+class _Parameters(dict[str, Any]):
+    def __repr__(self) -> str:
+        """The driver formats these with its log off too, which costs more than sending them."""
+        return f"<parameters {', '.join(self)}>"
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,9 @@ class QueryCall:
     def of(cls, text: str, values: dict[str, Any], follows_a_write: bool = False) -> "QueryCall":
         text, names = with_one_parameter(text)
         # Neo4j would read a missing entry as null.
-        return cls(text, {"p": {name: values[name] for name in names}}, follows_a_write)
+        return cls(
+            text, {"p": _Parameters({name: values[name] for name in names})}, follows_a_write
+        )
 
     @property
     def key(self) -> tuple[str, bool]:
@@ -45,6 +56,7 @@ class QueryPlanner:
         self._reviewed: dict[tuple[str, bool], float] = {}
         self._lock = asyncio.Lock()
         self._in_first_call = False
+        self._paused_until = 0.0
 
     @contextmanager
     def calling(self, call: QueryCall) -> Iterator[bool]:
@@ -53,9 +65,9 @@ class QueryPlanner:
         EXPLAIN has Neo4j parse the text once more, so a first call that is alone goes without.
         """
         if call.key in self._reviewed:
-            is_old = time.monotonic() - self._reviewed[call.key] > REVIEW_SECONDS
+            due = max(self._reviewed[call.key] + REVIEW_SECONDS, self._paused_until)
             # One that already has a plan never waits for the lock.
-            yield is_old and not self._lock.locked()
+            yield time.monotonic() > due and not self._lock.locked()
         elif self._in_first_call or self._lock.locked():
             yield True
         else:
@@ -70,8 +82,11 @@ class QueryPlanner:
         last = self._reviewed.get(call.key)
         async with self._lock:
             if self._reviewed.get(call.key) == last:
+                started = time.monotonic()
                 await (await run(explained(call.text), call.parameters)).consume()
-                self._reviewed[call.key] = time.monotonic()
+                self._reviewed[call.key] = now = time.monotonic()
+                if now - started > SLOW_REVIEW_SECONDS:
+                    self._paused_until = now + PAUSE_SECONDS
 
     def forget(self) -> None:
         self._reviewed.clear()

@@ -112,6 +112,7 @@ def test_a_count_that_waits_for_its_trigger_is_no_deadlock(flows, driver, holdin
 def test_a_query_is_planned_once_whatever_its_parameters(api, monkeypatch):
     planner, store = query_planning.QueryPlanner(), api.service.database
     events = []
+    monkeypatch.setattr(query_planning, "PAUSE_SECONDS", 0)
 
     async def ask(ids):
         call = query_planning.QueryCall.of(query("write.by_identity"), {"identities": ids})
@@ -140,3 +141,10 @@ def test_a_query_is_planned_once_whatever_its_parameters(api, monkeypatch):
     monkeypatch.setattr(query_planning, "REVIEW_SECONDS", 0)
     api.portal.call(at_once)
     assert events == ["begin", "EXPLAIN"] * 2
+
+    # After a slow review, the next one waits.
+    monkeypatch.setattr(query_planning, "SLOW_REVIEW_SECONDS", 0)
+    monkeypatch.setattr(query_planning, "PAUSE_SECONDS", 3600)
+    for _ in range(2):
+        api.portal.call(at_once)
+    assert events == ["begin", "EXPLAIN"] * 3
