@@ -143,6 +143,11 @@ WITH m, row
 CALL db.create.setNodeVectorProperty(m, 'embedding', row.vector)
 // include: write.statements
 
+// name: add_statements
+WITH $row AS row
+MATCH (m:Memory {id: row.id})
+// include: write.statements
+
 // name: statements
 CALL (m, row) {
   UNWIND row.statements AS statement

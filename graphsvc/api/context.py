@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import strawberry
 from graphql import DocumentNode
+from propcache import cached_property
 from strawberry.dataloader import DataLoader
 
 from graphsvc.admin.api_keys import ApiKey, ApiKeyRepository

@@ -1,11 +1,14 @@
 """Prepares texts for retrieval: splits them into statements, and embeds and classifies those."""
 
 import asyncio
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from heapq import nlargest
 from operator import attrgetter
+
+from propcache import cached_property
 
 from graphsvc.fair_queue import map_texts
 from graphsvc.language.models.embedder import Embedder
@@ -30,9 +33,14 @@ LONG_TEXT_CHARS = 600
 DOCUMENT_CHARS = 2_000
 # Bounds the model's work on a text of very short sentences.
 MIN_CHARS_PER_VECTOR = 30
+# In a text of so many statements, those that differ only in their numbers, as a log's lines do,
+# get few vectors among them. Keywords find the rest.
+MANY_STATEMENTS = 200
+VECTORS_PER_TEMPLATE = 2
 
 REWORDED_KINDS = "trigger", "pattern"
 
+_NUMBERED_WORD = re.compile(r"\b[^\W\d]*\d\w*")
 _NO_VECTOR = NEVER_A_LINE | Cue.VALUE
 _NEVER_STANDS = NEVER_A_LINE | Cue.CODE | Cue.ROW | Cue.VALUE | Cue.QUOTED
 
@@ -147,13 +155,17 @@ def _passages(source: Source) -> dict[int, str]:
     """The statements that get a vector of their own, by position. A lone one has its memory's."""
     if len(source.statements) < 2 or source.is_reply or source.derived:
         return {}
-    found = {}
+    found, templates = {}, Counter[str]()
+    has_few = len(source.statements) < MANY_STATEMENTS
     for at, each in enumerate(source.statements):
         if not each.cues & _NO_VECTOR:
             start, end = each.unit if each.cues & Cue.CODE else each.span
             parts = source.embedded[slice(*each.label)].rstrip(":"), source.embedded[start:end]
             text = ": ".join(filter(None, parts))[:EMBEDDED_STATEMENT_CHARS]
-            found[at] = with_masks(passage(source.speaker, text))
+            template = _NUMBERED_WORD.sub("0", text)
+            templates[template] += 1
+            if has_few or templates[template] <= VECTORS_PER_TEMPLATE:
+                found[at] = with_masks(passage(source.speaker, text))
     most = 8 + len(source.said) // MIN_CHARS_PER_VECTOR
     return dict(nlargest(most, found.items(), key=lambda each: len(each[1])))
 

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import product
 from typing import Any
+
+from propcache import cached_property
 
 from graphsvc.errors import InvalidInputError
 from graphsvc.limits import check_id

@@ -134,6 +134,16 @@ def test_the_end_of_a_long_document_is_found_by_meaning(api, user, options):
     )
 
 
+def test_a_log_gets_few_vectors_and_each_of_its_lines_is_found(api, cypher, user):
+    lines = [f"2026-03-01T10:00:00Z INFO Billing took order k{n}x in {n} ms" for n in range(400)]
+    lines[300] = "2026-03-01T10:05:00Z ERROR No space left on device"
+    api.record(user, "\n".join(lines))
+    count = f"MATCH ({{userId: '{user['userId']}'}})-[:HAS_STATEMENT]->(s) RETURN count(s) AS n"
+    assert cypher(count) == [{"n": 3}]
+    assert lines[250] in api.block(user, "how long did order k250x take?")
+    assert lines[300] in api.block(user, "when did the disk run out of space?")
+
+
 def test_an_entry_of_the_assistants_list_is_found_by_its_place(api, user):
     books = "Middlemarch", "Persuasion", "Kidnapped", "Rebecca"
     praise = "a long, rich novel that rewards slow reading on dark evenings by the fire"

@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
+
+from propcache import cached_property
 
 from graphsvc.language.changes.amounts import Amount
 from graphsvc.language.changes.assertions import Assertion

@@ -76,6 +76,10 @@ _EXCEPTION = re.compile(
     r"|(?:this|that|it) (?:does not|doesn['’]?t|only) appl)",
     re.IGNORECASE,
 )
+# A line that starts with a time or a level is an entry of a log, and no wrapped prose.
+_LOG_ENTRY = re.compile(
+    r"\[?(?:(?:[\d/-]{8,10}[ T]|[A-Z][a-z]{2} +\d+ )?\d\d:\d\d:\d\d|DEBUG|INFO|WARN|ERROR|FATAL)"
+)
 _UNREAL = re.compile(
     r"\b(?:avoid\w*|stop\w*|quit|refus\w+|hate\w*|dislike\w*|allergic|used to|wish|imagine|suppose"
     r"|pretend|thinking (?:of|about)|might|maybe|said|says|claims?|instead of|rather than)\b",
@@ -123,6 +127,7 @@ def _unwrapped(text: str, span: Span, atoms: Sequence[Span]) -> list[Span]:
     runs_on = False
     for match in _LINE.finditer(text, *span):
         if line := match[0].strip():
+            runs_on = runs_on and not _LOG_ENTRY.match(line)
             lines.append((lines.pop()[0] if runs_on else match.start(), match.end()))
             runs_on = (
                 line.endswith((":", ",", "\\", "&&", "|"))

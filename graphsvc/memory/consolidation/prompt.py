@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated
 
+from propcache import cached_property
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
 from graphsvc.language.models.chat import Message

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+
+from propcache import cached_property
 
 from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.statements.cues import COMMAND

@@ -1,10 +1,10 @@
 """Decides which of the ranked memories bear on the message enough to get a line."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from graphsvc.language.statements.statement import NEVER_A_LINE, Cue
 from graphsvc.memory.context.block import Outcome

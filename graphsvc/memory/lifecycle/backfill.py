@@ -82,7 +82,7 @@ class Backfill:
             {
                 "id": memory.id,
                 "properties": table_changes(each),
-                "statements": statement_rows(each, memory.scope.key),
+                "statements": statement_rows(each.statements, memory.scope.key),
             }
             for memory, each in zip(memories, indexed, strict=True)
         ]

@@ -7,9 +7,9 @@ keeps that sentence's negations too.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 
 import regex
+from propcache import cached_property
 
 from graphsvc.language.text import segments
 from graphsvc.language.text.dates import relative_dates

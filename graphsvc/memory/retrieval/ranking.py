@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from heapq import nlargest
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from graphsvc.language.statements.standing import Standing
 from graphsvc.language.statements.statement import Cue, Statement

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from functools import cached_property
 from typing import Any
+
+from propcache import cached_property
 
 from graphsvc.limits import checked_time
 from graphsvc.memory.inputs import Filter

@@ -1,7 +1,7 @@
 """The ranking weights: the file that ships, or the one that GRAPHSVC_RANKING_WEIGHTS names."""
 
 import math
-from functools import cached_property
+from functools import cached_property  # noqa: TID251 (pydantic knows no other)
 from pathlib import Path
 
 from pydantic import BaseModel, FiniteFloat, ValidationError, with_config

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from more_itertools import unique_everseen
+from propcache import cached_property
 
 from graphsvc.language.changes.assertions import Assertion, read_assertions
 from graphsvc.language.changes.clauses import Referent

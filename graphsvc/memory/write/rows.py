@@ -1,13 +1,13 @@
 """The rows that the queries in `cypher/write.cypher` take and return."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypedDict
 
 from graphsvc.language.models.quantized import quantize
 from graphsvc.language.text.segments import Span
-from graphsvc.memory.indexing import Indexed
+from graphsvc.memory.indexing import Indexed, IndexedStatement
 from graphsvc.memory.metadata import tags
 from graphsvc.memory.records import Memory
 from graphsvc.memory.write.drafts import Draft
@@ -19,6 +19,9 @@ from graphsvc.store.values import optional_time
 
 # A node's or relation's properties under their names in the graph. Only the driver reads them.
 Properties = dict[str, object]
+
+# A long text's further statements are sent after its row, so that no query is large.
+STATEMENTS_IN_ROW = 50
 
 _NEVER = 2**52
 
@@ -117,7 +120,9 @@ def memory_row(draft: Draft, is_stored: bool = False) -> MemoryRow:
     return {
         "properties": properties | table_changes(search.indexed),
         "vector": search.indexed.vector.tolist(),
-        "statements": statement_rows(search.indexed, draft.memory.scope.key),
+        "statements": statement_rows(
+            search.indexed.statements[:STATEMENTS_IN_ROW], draft.memory.scope.key
+        ),
     }
 
 
@@ -135,7 +140,7 @@ def table_changes(indexed: Indexed) -> Properties:
     )
 
 
-def statement_rows(indexed: Indexed, scope_key: str) -> list[StatementRow]:
+def statement_rows(statements: Sequence[IndexedStatement], scope_key: str) -> list[StatementRow]:
     return [
         {
             "properties": to_row(
@@ -149,7 +154,7 @@ def statement_rows(indexed: Indexed, scope_key: str) -> list[StatementRow]:
             ),
             "vector": each.vector.tolist(),
         }
-        for each in indexed.statements
+        for each in statements
     ]
 
 

@@ -20,7 +20,13 @@ from graphsvc.memory.write.entities import KnownEntity, entity_key, entity_query
 from graphsvc.memory.write.entity_resolver import EntityResolver
 from graphsvc.memory.write.mentions import referents_of
 from graphsvc.memory.write.revisions import Revision, RevisionFinder, Stated, subject_tokens
-from graphsvc.memory.write.rows import Related, memory_row, update_row
+from graphsvc.memory.write.rows import (
+    STATEMENTS_IN_ROW,
+    Related,
+    memory_row,
+    statement_rows,
+    update_row,
+)
 from graphsvc.store import models
 from graphsvc.store.database import Row, Transaction
 from graphsvc.store.mapping import to_row
@@ -103,6 +109,10 @@ async def apply_changes(
         for batch in constrained_batches(chosen, VECTORS_PER_QUERY, get_len=_vectors, strict=False):
             rows = await asyncio.to_thread(list, (memory_row(d, is_stored) for d in batch))
             await transaction.run(query, scopeKey=scope.key, rows=rows)
+    for draft in drafts:
+        for some in chunked(draft.search.indexed.statements[STATEMENTS_IN_ROW:], VECTORS_PER_QUERY):
+            row = {"id": draft.memory.id, "statements": statement_rows(some, scope.key)}
+            await transaction.run("write.add_statements", row=row)
     links, entities = vars(changes.links), changes.entities.rows()
     if entities or any(links.values()):
         await transaction.run("write.link", entities=entities, **links)
@@ -143,4 +153,4 @@ def _stated(memory: Memory, row: Row, dimensions: int) -> Stated:
 
 
 def _vectors(draft: Draft) -> int:
-    return 1 + len(draft.search.indexed.statements)
+    return 1 + min(len(draft.search.indexed.statements), STATEMENTS_IN_ROW)
