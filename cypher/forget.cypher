@@ -131,10 +131,12 @@ CREATE (before)-[:NEXT]->(after)
 // What these memories retired stays retired by the next change in its chain that is not among them.
 UNWIND $ids AS id
 MATCH (gone:Memory {id: id})-[first:REVISES {retires: true}]->(older WHERE NOT older.id IN $ids)
-MATCH (gone) ((passed WHERE passed.id IN $ids)<-[later:REVISES {inChain: true}]-())+ (next)
-WHERE NOT next.id IN $ids AND
-  // include: parts.same_chain
-WITH first, older, next, later[-1] AS last
+CALL (gone, first) {
+  MATCH (gone) ((passed WHERE passed.id IN $ids)<-[later:REVISES {inChain: true}]-())+ (next)
+  WHERE NOT next.id IN $ids AND
+    // include: parts.same_chain
+  RETURN next, later[-1] AS last
+}
 CREATE (next)-[r:REVISES]->(older)
 SET r = properties(first), r += last {.newerStart, .newerEnd}, r.partial = first.partial OR last.partial
 

@@ -60,7 +60,8 @@ fact.supersededAt <= $heldAt AND NOT fact.standalone AND NOT EXISTS {
 
 // name: same_chain
 // Each of the `later` revisions retires the assertion that the one before, from `first`, made.
-// Neo4j 2026.08 fails on allReduce in a subquery expression within an aggregation, so use CALL.
+// Use it in a CALL that imports `first`. Otherwise Neo4j may list every path before it tests any,
+// which takes exponential time, and 2026.08 fails on it in a subquery expression in an aggregation.
 allReduce(
   at = first.newerStart,
   step IN later | CASE WHEN step.olderAt = at THEN step.newerStart ELSE -1 END,

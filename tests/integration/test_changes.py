@@ -5,10 +5,12 @@ from datetime import timedelta
 import pytest
 from more_itertools import chunked
 
+from benchmarks import harness
 from benchmarks.changes import read_pairs
 from graphsvc.memory.records import NewTurn
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import new_turn
+from graphsvc.store.queries import bare, with_one_parameter
 from tests.support.api import exported
 from tests.support.drafts import NOW, over
 
@@ -189,6 +191,14 @@ def test_a_long_history_is_one_chain_that_survives_forgetting_its_middle(api, cy
     api.forget(ids=[each["id"] for each in turns[1:-1]])
     assert cypher(edges, user=user["userId"]) == [{"n": 2}]
     assert all("400" in line for line in current(api, user, "Is the pool size 10?"))
+
+
+@pytest.mark.parametrize("name", ["forget.relink_revisions", "search.changes"])
+def test_a_new_store_checks_a_chain_at_each_step_and_not_after_listing_every_path(empty, name):
+    text, _ = with_one_parameter(bare(name))
+    with harness.driver(empty[0]) as driver:
+        summary = driver.execute_query(f"EXPLAIN CYPHER 25 replan=force {text}", p={}).summary
+    assert "inlined allReduce()" in str(summary.plan)
 
 
 def test_an_export_has_the_revisions(api, user):
