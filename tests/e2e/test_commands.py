@@ -63,8 +63,10 @@ def test_a_memory_that_mem0_replaced_is_superseded_whichever_page_comes_first(
     first = imported((1, "a", "Drinks tea", "b"), (3, "c", "Drinks tea", None))
     assert (first.returncode, "only 2 of 3" in first.stderr) == (0, True)
     assert imported((2, "b", "Drinks coffee", "c")).stdout.startswith("Stored 1 ")
-    (current,) = api.page(user, "externalId history { externalId }")["nodes"]
-    assert current == {"externalId": "c", "history": [{"externalId": "b"}, {"externalId": "a"}]}
+    stored = api.page(user, "externalId supersededAt history { externalId }")["nodes"]
+    (current,) = (each for each in stored if not each["supersededAt"])
+    assert current["externalId"] == "c"
+    assert current["history"] == [{"externalId": "b"}, {"externalId": "a"}]
     assert "coffee" not in api.block(user, "What do I drink?")
 
 
