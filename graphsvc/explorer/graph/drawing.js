@@ -94,6 +94,15 @@ export class Drawing {
       return { ...look(node), ...places[node.key] };
     };
     this.#nodes.add(nodes.filter((node) => !places[node.key]).map(placed));
+    // Edges between the same two nodes are curved apart, or a past one would look current.
+    const parallels = new Map();
+    const curve = (...ends) => {
+      const pair = JSON.stringify(ends.sort());
+      const earlier = parallels.get(pair) ?? 0;
+      parallels.set(pair, earlier + 1);
+      const type = earlier % 2 ? "curvedCW" : "curvedCCW";
+      return { enabled: earlier > 0, type, roundness: Math.min(1, 0.2 * Math.ceil(earlier / 2)) };
+    };
     this.#edges.add(
       among.map(({ id, from, to, reading, isPast }) => ({
         id,
@@ -101,6 +110,7 @@ export class Drawing {
         to,
         label: reading[2] && caption(reading[2], 20),
         dashes: isPast,
+        smooth: curve(from, to),
         // Between entities there are many labels, which need the room.
         length: from.startsWith("entity:") ? 230 : undefined,
       })),
@@ -134,13 +144,17 @@ function look({ key, kind, label, health }) {
   const isRinged = !isQuiet && ["good", "bad"].includes(health);
   const background = colour(health === "off" ? "edge" : isQuiet ? health : kind);
   const paint = { background, border: isRinged ? colour(health) : background };
+  const halo = { shadow: true, shadowColor: colour("text"), shadowSize: 16 };
   return {
     id: key,
     shape,
     size,
     label: isQuiet ? undefined : caption(label, 22),
     borderWidth: isRinged ? (health === "bad" ? 4 : 2.5) : 1,
-    color: { ...paint, hover: paint, highlight: { background, border: colour("text") } },
+    color: paint,
+    shadow: { enabled: false, x: 0, y: 0 },
+    // A selected node keeps its ring, which shows its health.
+    chosen: { node: (drawn, _, isSelected) => isSelected && Object.assign(drawn, halo) },
     font: {
       face: "system-ui, sans-serif",
       size: size > 12 ? 16 : 13,
