@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from graphsvc.language.text.terms import terms
 from graphsvc.memory.lifecycle.clause_scoring import ClauseScorer
-from graphsvc.memory.lifecycle.excerpt import Excerpter
+from graphsvc.memory.lifecycle.excerpt import ClauseCutter
 from graphsvc.memory.retrieval.weights import Weights
 
 MONDAY = date(2023, 5, 8)
@@ -16,7 +16,7 @@ MONDAY = date(2023, 5, 8)
 
 def cut(text, limit=120, asked="", chat=True):
     scorer = ClauseScorer(frozenset(terms(asked)), False, Counter(), 10, Weights.load().clause)
-    return Excerpter(text, scorer, MONDAY, chat=chat).cut_to(limit)
+    return ClauseCutter(text, scorer, MONDAY, chat=chat).cut_to(limit)
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ class _Clause:
     negations: list[Span]
 
 
-class Excerpter:
+class ClauseCutter:
     def __init__(
         self,
         text: str,

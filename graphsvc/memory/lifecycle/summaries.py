@@ -17,7 +17,7 @@ from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
 from graphsvc.language.text.terms import fold, terms, words
 from graphsvc.memory.lifecycle.clause_scoring import ClauseScorer
-from graphsvc.memory.lifecycle.excerpt import CUT, Excerpter
+from graphsvc.memory.lifecycle.excerpt import CUT, ClauseCutter
 
 MAX_WORDS = 200
 # For scripts that put no space between words.
@@ -164,7 +164,7 @@ def _worth(sentence: str, size: int, speakers: set[str]) -> tuple[int, float]:
 
 
 def _line(source: Source, scorer: ClauseScorer) -> str:
-    cut = Excerpter(source.text, scorer, source.day, chat=True, without=source.without)
+    cut = ClauseCutter(source.text, scorer, source.day, chat=True, without=source.without)
     text = cut.cut_to(SENTENCE_CHARS)
     label = " ".join((source.label or "").split())[:24]
     return f"{label}: {text}" if label and text else text
