@@ -16,7 +16,7 @@ QUESTION = "How do I upload the ledger to the tax portal?"
 
 def test_a_checkpoint_is_its_runs_until_the_end_and_then_its_users(api, flows, uid):
     workflow = flows.save(uid)
-    run, beside = flows.begin(workflow, user="ada"), flows.begin(workflow, user="ada")
+    run, beside = flows.begin(workflow, user=uid), flows.begin(workflow, user=uid)
     flows.note(run["id"], "INSIGHT", LESSON)
     flows.note(run["id"], "OBSERVATION", "The ledger has 9,000 rows.")
     assert api.context(run["scope"], QUESTION)["items"][0]["memory"]["layer"] == "WORKING"
@@ -24,7 +24,7 @@ def test_a_checkpoint_is_its_runs_until_the_end_and_then_its_users(api, flows, u
 
     flows.cancel(run["id"])
     assert "split the ledger" in api.block(beside["scope"], QUESTION)
-    assert api.found(flows.begin(workflow, user="bob")["scope"], QUESTION) == []
+    assert api.found(flows.begin(workflow, user=f"{uid}-2")["scope"], QUESTION) == []
     scope = {"agentId": uid}
     assert api.texts(scope, kinds=["step_reflection"]) == [LESSON]
     assert api.texts(scope, kinds=["checkpoint"]) == []

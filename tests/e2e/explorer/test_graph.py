@@ -14,7 +14,7 @@ from tests.support.pages import (
 def test_the_graph_leads_by_keyboard_from_a_workflow_to_an_entity(page, visit, flows, api, uid):
     workflow = flows.save(agent=uid, name=MARKUP)
     flows.hook(workflow, "ON_COMPLETE", {"type": "LOG", "text": "x"}, name="Tell the desk")
-    flows.fire(flows.trigger(workflow, type="MANUAL")["id"], user="u1")
+    flows.fire(flows.trigger(workflow, type="MANUAL")["id"], user=uid)
     run = flows.claim(workflow)
     api.record(run["scope"], "I work at Acme.")
     flows.note(run["id"], "INSIGHT", "Mind the gap")

@@ -16,7 +16,7 @@ from tests.support.pages import (
 
 
 def test_the_memory_view_accounts_for_the_block_and_changes_nothing(page, visit, api, uid):
-    scope, question = {"userId": "u1", "agentId": uid}, "Which bus do I take?"
+    scope, question = {"userId": uid, "agentId": uid}, "Which bus do I take?"
     (memory,) = api.remember(scope, f"Takes bus 42 🚌 {MARKUP}")
     main = visit(f"memory?{urlencode(scope | {'query': 'Any bus?'})}")
     expect(main).to_contain_text("Near in meaning")
