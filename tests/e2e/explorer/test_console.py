@@ -60,7 +60,7 @@ def test_the_chosen_operation_is_sent_once_with_every_digit(page, visit, flows, 
     page.get_by_label("Variables").fill(f'{{"in": {{"n": {number}}}}}')
     expect(page.get_by_label("Operation").locator("option")).to_have_text(["Look", "Start"])
     page.get_by_label("Operation").select_option("Start")
-    page.get_by_role("button", name="Run", exact=True).dblclick(delay=150)
+    page.get_by_role("region", name="Request").get_by_role("button", name="Run").dblclick(delay=150)
     expect(page.get_by_role("status")).to_contain_text(f'"n": {number}')
     runs = flows.call("query($w: ID) { runs(workflowId: $w) { nodes { input } } }", w=workflow)
     assert runs["nodes"] == [{"input": {"n": int(number)}}]
