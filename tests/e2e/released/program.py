@@ -84,11 +84,11 @@ def use_workflows(agent, prefix, ids, seen):
     webhook = agent.create_trigger(served, type="WEBHOOK")
     agent.create_trigger(worked, type="EVENT", event=prefix)
     agent.create_trigger(worked, type="EVENT", event=f"run.cancelled:{served}")
-    runs = [
-        agent.start_run(served, {"name": "Ada"}, "once"),
-        agent.fire_trigger(scheduled.id, {"name": "Bo"}),
-    ]
-    outputs = [wait_for(lambda run=run: agent.run(run.id).output) for run in runs]
+    # They must end in the order of their ids, since the first release's `lastRun` went by id.
+    first = agent.start_run(served, {"name": "Ada"}, "once")
+    outputs = [wait_for(lambda: agent.run(first.id).output)]
+    second = agent.fire_trigger(scheduled.id, {"name": "Bo"})
+    outputs.append(wait_for(lambda: agent.run(second.id).output))
     wait_for(lambda: not agent.graphql(OPEN_DELIVERIES)["deliveries"]["totalCount"])
 
     agent.emit_event(prefix, {"disk": 1})
@@ -98,7 +98,7 @@ def use_workflows(agent, prefix, ids, seen):
     failed = agent.finish_run(run, error="Not copied")
     agent.start_run(worked)
     still_open = agent.claim_run(worked, 86_400)
-    ids |= {"workflow": served, "run": runs[0].id, "openRun": still_open.id}
+    ids |= {"workflow": served, "run": first.id, "openRun": still_open.id}
     ids |= {"webhookPath": webhook.path, "webhookSecret": webhook.secret}
     seen |= {
         "outputs": outputs,
