@@ -104,7 +104,9 @@ def test_writes_are_shed_before_they_take_every_slot(slow_schedule, flows, user)
             dawdler.sendall(
                 b"POST /graphql HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"
             )
-            eventually(lambda: client.http.post("/graphql", json=PING).status_code == 503)
+            # The metrics take no slot. A query could take the last one ahead of the dawdler.
+            eventually(lambda: "requests_in_flight 2.0" in client.http.get("/metrics").text)
+            assert client.http.post("/graphql", json=PING).status_code == 503
             assert client.http.get("/healthz").is_success
         gate.open.set()
         assert held.result()["schedule"]["parsedBy"] == "MODEL"
