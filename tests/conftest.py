@@ -85,13 +85,16 @@ def chat():
 
 @pytest.fixture(scope="session")
 def settings(data_dir, chat):
-    """They name no chat model, so only an agent that names its own has one."""
+    """They name no chat model, so only an agent that names its own has one.
+
+    Time limits outlast any answer that a test holds back. A test of a limit sets a short one.
+    """
     return Settings(
         data_dir=data_dir,
         llm_url=chat.url,
         llm_key=chat.KEY,
         webhook_allow="127.0.0.1",
-        webhook_timeout_seconds=3,
+        webhook_timeout_seconds=300,
         webhook_retry_seconds="0.1, 0.1",
     )
 
@@ -117,9 +120,7 @@ def external(api, settings):
 @pytest.fixture(scope="session")
 def other(external):
     """A second replica, which has a model for summaries and runs no steps."""
-    with running(
-        changed(external, llm_model="summariser", llm_timeout_seconds=3, max_runs=0)
-    ) as replica:
+    with running(changed(external, llm_model="summariser", max_runs=0)) as replica:
         yield replica
 
 

@@ -6,8 +6,9 @@ import logging
 
 import pytest
 
+from tests.support.api import changed, running
 from tests.support.flows import log, refusal, webhook
-from tests.support.remotes import Receiver, on_a_thread
+from tests.support.remotes import NEVER, Receiver, on_a_thread
 
 KEY = bytes(range(32))
 
@@ -65,6 +66,14 @@ def test_a_step_is_tried_again_only_where_that_may_help(flows, receiver, answers
     assert [call.path for call in receiver.calls] == ["/a"] * calls
     assert (run["status"], len(run["steps"])) == (("ERROR", 1) if error else ("SUCCESS", 2))
     assert error is None or error in run["error"]
+
+
+def test_a_webhook_that_times_out_is_tried_again(flows, external, receiver, idle):
+    receiver.answers["/"] = [NEVER]
+    with running(changed(external, webhook_timeout_seconds=0.2, max_runs=1)):
+        run = flows.once(flows.save(send=webhook(receiver.url)))
+    assert "The webhook at 127.0.0.1 timed out after 0.2 seconds." in run["error"]
+    assert len(receiver.calls) > 1
 
 
 def test_a_loopback_address_that_is_not_listed_is_never_reached(flows):

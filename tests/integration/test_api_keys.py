@@ -53,10 +53,12 @@ def test_only_a_hash_is_stored_and_a_revocation_holds_at_once_in_every_replica(
     assert "revoked" in refusal(elsewhere.call, "{ __typename }").message
 
 
-def test_a_key_expires_and_so_does_any_that_it_made(locked):
+def test_a_key_expires_and_so_does_any_that_it_made(locked, cypher):
     assert refusal(locked.with_key, expires="2020-01-01").field == "expiresAt"
-    brief = locked.with_key("ADMIN", (datetime.now(UTC) + timedelta(seconds=3)).isoformat())
+    brief = locked.with_key("ADMIN", (datetime.now(UTC) + timedelta(hours=1)).isoformat())
     heir = brief.with_key()
+    earlier = "MATCH (k:ApiKey WHERE k.id IN $ids) SET k.expiresAt = k.expiresAt - duration('PT1H')"
+    cypher(earlier, ids=[brief.key, heir.key])
     eventually(lambda: heir.http.post("/graphql", json=PING).status_code == 401)
     assert "expired" in refusal(brief.call, LIST).message
 

@@ -1,6 +1,6 @@
 from tests.support.api import eventually
 from tests.support.flows import Flows, ask, log, refusal, webhook
-from tests.support.remotes import NEVER
+from tests.support.remotes import Gate
 
 EVENTS = "PRE_EXECUTION POST_STEP ON_CONTEXT_CLEANUP ON_RESTART ON_ERROR ON_COMPLETE".split()
 RETRY = "mutation($id: ID!) { retryDelivery(id: $id) { id } }"
@@ -51,19 +51,20 @@ def test_a_wipe_by_the_service_sends_its_events(flows, chat, receiver):
 
 
 def test_a_failing_hook_holds_up_nothing(flows, receiver):
-    receiver.answers |= {"/hangs": [NEVER, (410, b"")], "/raises": [(500, b"")]}
+    receiver.answers |= {"/hangs": [gate := Gate((410, b""))], "/raises": [(500, b"")]}
     workflow = flows.save(only=log())
     for name in ("hangs", "raises", "works"):
         flows.hook(workflow, "PRE_EXECUTION", webhook(f"{receiver.url}/{name}"), name=name)
     id = flows.start(workflow)
     eventually(lambda: receiver.to("/works") and flows.status(id) == "SUCCESS")
-    assert "timed out" in eventually(lambda: flows.run(id)["deliveries"][0]["error"])
+    assert flows.run(id)["deliveries"][0]["status"] == "PENDING"
+    gate.open.set()
 
     assert [
         (each["hook"]["name"], each["status"], each["attempts"], each["error"])
         for each in flows.ended(id)["deliveries"]
     ] == [
-        ("hangs", "FAILED", 2, "The webhook at 127.0.0.1 answered HTTP 410."),
+        ("hangs", "FAILED", 1, "The webhook at 127.0.0.1 answered HTTP 410."),
         ("raises", "FAILED", 3, "The webhook at 127.0.0.1 answered HTTP 500."),
         ("works", "DELIVERED", 1, None),
     ]

@@ -17,9 +17,8 @@ FORCE = "mutation($id: ID!) { deleteWorkflow(id: $id, force: true) }"
 
 
 @pytest.fixture
-def gate(api, receiver, monkeypatch):
-    """Holds every call to the receiver, for longer than a webhook's usual time limit."""
-    monkeypatch.setattr(api.service.supervisor.executor.webhooks, "_seconds", 120)
+def gate(receiver):
+    """Holds every call to the receiver."""
     receiver.answers["/"] = [made := Gate()]
     yield made
     made.open.set()

@@ -60,11 +60,12 @@ def test_a_key_starts_one_run_for_a_workflow_and_user(flows, other):
     assert len(ids) == 3
 
 
-def test_a_lapsed_run_goes_to_the_next_worker(flows):
+def test_a_lapsed_run_goes_to_the_next_worker(flows, cypher):
     workflow = flows.save()
     run = flows.start(workflow)
-    flows.claim(workflow, seconds=1)
+    flows.claim(workflow)
     flows.report(run, "fetch", attempt=1)
+    cypher("MATCH (r:Run {id: $id}) SET r.leaseUntil = timestamp()", id=run)
     eventually(lambda: flows.status(run) == "PENDING")
     assert refusal(flows.report, run, "send").code == "CONFLICT"
 
@@ -74,6 +75,14 @@ def test_a_lapsed_run_goes_to_the_next_worker(flows):
     assert refusal(flows.finish, run, attempt=1).field == "attempt"
     assert flows.cancel(run) == "CANCELLED"
     assert len(flows.run(run, "lapsedAt")["lapsedAt"]) == 1
+
+
+def test_the_last_run_is_the_last_to_end_and_the_newest_is_the_last_queued(flows):
+    workflow = flows.save()
+    first, second, third = (flows.begin(workflow)["id"] for _ in range(3))
+    flows.finish(second), flows.finish(first, error="Too late"), flows.cancel(third)
+    query = "query($id: ID!) { workflow(id: $id) { lastRun { id } newestRun { id } } }"
+    assert flows.call(query, id=workflow) == {"lastRun": {"id": first}, "newestRun": {"id": third}}
 
 
 def test_a_run_that_kills_every_worker_ends(flows):

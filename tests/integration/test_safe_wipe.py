@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.api import changed, running
 from tests.support.flows import Flows, refusal
 from tests.support.remotes import NEVER, Gate
 
@@ -122,14 +123,21 @@ def test_a_turn_that_is_forgotten_meanwhile_is_in_no_summary(api, other, chat, t
 
 @pytest.mark.parametrize(
     "reply",
-    [(400, b"No"), NEVER, " ", lambda request: request["messages"][-1]["content"]],
-    ids=["error", "timeout", "empty", "echo"],
+    [(400, b"No"), " ", lambda request: request["messages"][-1]["content"]],
+    ids=["error", "empty", "echo"],
 )
 def test_a_failed_summariser_has_a_marked_stand_in(other, chat, thread, reply):
     chat.model(reply, name="summariser")
     other.record(thread, *MEETING)
     wipe = Flows(other).wipe(thread, keep=0, force=True)
     assert (wipe["summarizedBy"], "Postgres" in wipe["summary"]["text"]) == ("EXTRACTIVE", True)
+
+
+def test_a_summariser_that_times_out_has_the_same_stand_in(external, chat, thread):
+    hasty = changed(external, llm_model=chat.model(NEVER), llm_timeout_seconds=0.2, max_runs=0)
+    with running(hasty) as replica:
+        replica.record(thread, *MEETING)
+        assert Flows(replica).wipe(thread, keep=0, force=True)["summarizedBy"] == "EXTRACTIVE"
 
 
 def test_wipes_at_once_make_one_summary(api, flows, thread):
