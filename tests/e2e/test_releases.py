@@ -12,7 +12,7 @@ import pytest
 
 from graphsvc.settings import Settings
 from tests.e2e.released.interfaces import interfaces
-from tests.support.api import Client, eventually, running
+from tests.support.api import Client, eventually, run_upkeep, running
 from tests.support.flows import Flows
 from tests.support.processes import cli, environment_of, serving
 from tests.support.releases import RELEASES, Release
@@ -111,18 +111,34 @@ def made(request, tmp_path_factory):
     return Made(release, data_dir, export, printed["ids"], printed["seen"], tools, queries, answers)
 
 
+@pytest.fixture
+def no_backfill_yet(monkeypatch):
+    """The backfill makes entities afresh, so it waits until they have been compared."""
+    monkeypatch.setattr("graphsvc.supervisor.BACKFILL_SECONDS", 3600)
+
+
+def without_entities(answer):
+    return json.loads(json.dumps(answer), object_hook=lambda each: each | {"entities": None})
+
+
 def assert_whole_and_usable(api, made):
-    for query, answer in zip(made.queries, made.answers, strict=True):
+    answers = dict(zip(made.queries, made.answers, strict=True))
+    for query, answer in answers.items():
         assert api.call(query) == answer
 
-    # The backfill has given the old memories their statements once these stand.
+    assert api.portal.call(api.service.supervisor.backfill.run)
+    eventually(lambda: run_upkeep(api))
+    for query, answer in answers.items():
+        if not query.startswith("{ entities"):
+            assert without_entities(api.call(query)) == without_entities(answer)
+
     old = {"userId": "marker"}
-    eventually(lambda: api.context(old, "thanks")["items"])
+    assert api.context(old, "thanks")["items"]
     assert [each["text"] for each in api.context(old, "order a curry")["items"]] == [ALLERGY]
     assert api.call('{ profile(scope: {userId: "marker"}) { text } }') == [{"text": ALLERGY}]
 
     noisy = {"userId": "noisy"}
-    eventually(lambda: api.entities(noisy, "my boss") and not api.entities(noisy, "Madrid"))
+    assert api.entities(noisy, "my boss")
     assert {e["name"] for e in api.entities(noisy)} == {"user", "Cork", "Gareth", "Ines"}
     facts = api.page(noisy, "text supersededAt", filter={"kinds": ["fact"]})["nodes"]
     assert {each["text"] for each in facts if not each["supersededAt"]} == {
@@ -166,12 +182,12 @@ def breaks(old, new):
     return sorted(found)
 
 
-def test_a_released_data_folder_opens_whole(made):
+def test_a_released_data_folder_opens_whole(made, no_backfill_yet):
     with running(Settings(data_dir=made.data_dir)) as api:
         assert_whole_and_usable(api, made)
 
 
-def test_a_released_export_restores_whole(made, empty):
+def test_a_released_export_restores_whole(made, empty, no_backfill_yet):
     settings, _ = empty
     result = cli("restore", made.export, **environment_of(settings))
     assert result.returncode == 0, result.stderr
