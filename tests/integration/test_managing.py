@@ -148,6 +148,9 @@ def test_explain_gives_the_one_reason(api, user):
     def explain(id, question="When does Vaillant come for the boiler?", **budget):
         return api.call(EXPLAIN, s=user, q=question, id=id, b=budget or {"maxItems": 1})
 
+    # The two say the same and score nearly the same, so either may be the one that is shown.
+    if explain(ids["REPEATS"])["outcome"] == "SHOWN":
+        ids["SHOWN"], ids["REPEATS"] = ids["REPEATS"], ids["SHOWN"]
     found = {outcome: explain(id) for outcome, id in ids.items() if outcome}
     assert {name: each["outcome"] for name, each in found.items()} == {each: each for each in found}
     assert sum(found["SHOWN"]["signals"].values()) == pytest.approx(found["SHOWN"]["score"])
