@@ -137,7 +137,8 @@ def test_a_summariser_that_times_out_has_the_same_stand_in(external, chat, threa
     hasty = changed(external, llm_model=chat.model(NEVER), llm_timeout_seconds=0.2, max_runs=0)
     with running(hasty) as replica:
         replica.record(thread, *MEETING)
-        assert Flows(replica).wipe(thread, keep=0, force=True)["summarizedBy"] == "EXTRACTIVE"
+        wipe = Flows(replica).wipe(thread, keep=0, force=True)
+    assert (wipe["summarizedBy"], "Postgres" in wipe["summary"]["text"]) == ("EXTRACTIVE", True)
 
 
 def test_wipes_at_once_make_one_summary(api, flows, thread):
