@@ -7,7 +7,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support.api import Client, eventually
+from tests.support.api import Client
 from tests.support.flows import Flows, refusal
 
 LIST = "{ apiKeys(first: 1000) { totalCount nodes { id expiresAt revokedAt } } }"
@@ -59,7 +59,7 @@ def test_a_key_expires_and_so_does_any_that_it_made(locked, cypher):
     heir = brief.with_key()
     earlier = "MATCH (k:ApiKey WHERE k.id IN $ids) SET k.expiresAt = k.expiresAt - duration('PT1H')"
     cypher(earlier, ids=[brief.key, heir.key])
-    eventually(lambda: heir.http.post("/graphql", json=PING).status_code == 401)
+    assert heir.http.post("/graphql", json=PING).status_code == 401
     assert "expired" in refusal(brief.call, LIST).message
 
 
