@@ -141,16 +141,15 @@ def test_explain_gives_the_one_reason(api, user):
         zip(notes, (each["id"] for each in api.remember(user, *notes.values())), strict=True)
     )
     ids["OUT_OF_SCOPE"] = api.remember(user | {"agentId": "a"}, "The boiler leaks.")[0]["id"]
-    ids["REPEATS"] = api.record(user, notes["SHOWN"].lower())[0]["id"]
-    ids["NOT_A_CANDIDATE"] = api.record(user, {"text": "Be brief.", "role": "system"})[0]["id"]
+    # A turn that came a second later would outrank the note that it repeats.
+    at = api.memory(ids["SHOWN"], "occurredAt")
+    ids["REPEATS"] = api.record(user, at | {"text": notes["SHOWN"].lower()})[0]["id"]
+    ids["NOT_A_CANDIDATE"] = api.record(user, at | {"text": "Be brief.", "role": "system"})[0]["id"]
     eventually(lambda: api.memory(ids["EXPIRED"]) is None)
 
     def explain(id, question="When does Vaillant come for the boiler?", **budget):
         return api.call(EXPLAIN, s=user, q=question, id=id, b=budget or {"maxItems": 1})
 
-    # The two say the same and score nearly the same, so either may be the one that is shown.
-    if explain(ids["REPEATS"])["outcome"] == "SHOWN":
-        ids["SHOWN"], ids["REPEATS"] = ids["REPEATS"], ids["SHOWN"]
     found = {outcome: explain(id) for outcome, id in ids.items() if outcome}
     assert {name: each["outcome"] for name, each in found.items()} == {each: each for each in found}
     assert sum(found["SHOWN"]["signals"].values()) == pytest.approx(found["SHOWN"]["score"])
