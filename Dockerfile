@@ -4,7 +4,7 @@ COPY pyproject.toml README.md /source/
 COPY cypher /source/cypher
 COPY schema /source/schema
 COPY graphsvc /source/graphsvc
-# PyTorch only converts the models, so its CPU build does, and is several GB smaller.
+# PyTorch only converts models other than the default, so its CPU build does, and is several GB smaller.
 RUN pip install --no-cache-dir uv \
     && uv pip install --system --no-cache --compile-bytecode --torch-backend cpu /source \
     && useradd --create-home graphsvc \

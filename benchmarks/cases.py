@@ -4,7 +4,7 @@ Ours are in `data/`, and are model-written and model-labelled.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ import yaml
 from pydantic import BaseModel
 
 from graphsvc.memory.context.block import Block, Reason
-from graphsvc.memory.context.packing import CHANGED
 
 DATA = Path(__file__).with_name("data")
 _ROLES = {"u": "user", "a": "assistant", "t": "tool"}
@@ -30,7 +29,10 @@ class Sitting(BaseModel):
 
 
 class Case(BaseModel):
-    """A block needs each of `must`, or one of a list there. If `empty`, it has no match."""
+    """A block needs each of `must`, or one of a list there. If `empty`, it has no match.
+
+    A `must_not` is an outdated value, which is harmless beside the new one, or else wrong code.
+    """
 
     kind: str
     text: str
@@ -46,17 +48,36 @@ class Case(BaseModel):
     def is_met_by(self, block: Block) -> bool:
         if self.empty:
             return all(item.reason is Reason.STANDING for item in block.items)
-        text = plain(block.text)
-        current = plain(" ".join(line for line in block.text.splitlines() if CHANGED not in line))
-        has_all = all(any(words in text for words in each) for each in self.wanted)
-        return has_all and not any(plain(words) in current for words in self.must_not)
+        return self.is_answered_by(block.text)
+
+    def is_answered_by(self, text: str) -> bool:
+        has_all = all(any(words in plain(text) for words in each) for each in self.wanted)
+        return has_all and not (self.kind == "code" and self._has_unwanted(text))
+
+    def is_stale_in(self, text: str) -> bool:
+        return self._has_unwanted(text) and not self.is_answered_by(text)
+
+    def _has_unwanted(self, text: str) -> bool:
+        return any(plain(words) in plain(text) for words in self.must_not)
 
 
 class Store(BaseModel):
     name: str
+    language: str | None = None
     notes: list[str] = []
     sessions: list[Sitting] = []
     queries: list[Case]
+
+    def among(self, requests: Sequence[str]) -> "Store":
+        """With these one-off requests dealt out over its days, each day's in a thread apart."""
+        sittings = [
+            Sitting(date=each.date, turns=turns)
+            for at, each in enumerate(self.sessions)
+            for asked in [requests[at :: len(self.sessions)]]
+            for turns in (each.turns, [Said(role="user", text=text) for text in asked])
+            if turns
+        ]
+        return self.model_copy(update={"sessions": sittings})
 
 
 def plain(text: str) -> str:
@@ -64,7 +85,8 @@ def plain(text: str) -> str:
 
 
 def read_json(path: Path) -> list[Store]:
-    return [Store.model_validate(each) for each in json.loads(path.read_bytes())["stores"]]
+    given = json.loads(path.read_bytes())
+    return [Store.model_validate(each) for each in given.get("stores", [given])]
 
 
 def read_voices(folder: str) -> list[Store]:

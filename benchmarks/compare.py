@@ -11,33 +11,35 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from benchmarks import datasets, fit
+from benchmarks import datasets
 from benchmarks.cases import Case
 from benchmarks.chats import Answer, Conversation, Question
-from benchmarks.examples import Example, collect
 from benchmarks.peers import Bm25, mem0_answers
 from benchmarks.results import Result, comparison, plot, table
 from benchmarks.speed import measure_speed
 from graphsvc.memory.context.block import Block, Reason
+from training import ranker
+from training.examples import Example, collect
 
 Scored = Sequence[tuple[Example, Block]]
 
 
 def main(
-    data: fit.DataFolder,
-    out: fit.OutFolder = fit.OUT,
-    cases: Annotated[Path | None, typer.Option(help="A JSON file of further stores.")] = None,
+    data: ranker.DataFolder,
+    out: ranker.OutFolder = ranker.OUT,
+    cases: Annotated[list[Path] | None, typer.Option(help="A JSON file of further stores.")] = None,
     peers: Annotated[bool, typer.Option(help="Also score mem0 and BM25.")] = True,
     speed: Annotated[bool, typer.Option(help="Also time graphsvc and mem0.")] = True,
+    public_sets: Annotated[bool, typer.Option(help="Fit the ranker on the three sets too.")] = True,
 ) -> None:
-    sets, examples = datasets.read_all(data), collect(data, out / "cache", cases)
+    sets, examples = datasets.read_all(data), collect(data, out / "cache", cases or ())
     (report := out / "report.md").write_text("")
 
     def show(title: str, text: str) -> None:
         print(f"## {title}\n\n{text}", flush=True)
         report.write_text(f"{report.read_text()}## {title}\n\n{text}\n")
 
-    weights = fit.held_out(examples, out)
+    weights = ranker.held_out(examples, out, public_sets=public_sets)
     scored = [(each, each.block(weights[each.fold])) for each in examples]
     blocks = (f"{each.source}: {each.label.text}\n{block.text}\n\n" for each, block in scored)
     (out / "blocks.txt").write_text("".join(blocks), "utf-8")

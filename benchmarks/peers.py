@@ -15,6 +15,7 @@ from graphsvc.language.extraction.extractor import locate_model
 from graphsvc.language.models.runtime import silence_dependencies
 from graphsvc.settings import Settings
 
+MEM0_EMBEDDER = "intfloat/e5-small-v2"
 ITEMS = 6
 ITEM_CHARS = 120
 
@@ -101,7 +102,7 @@ def _mem0_store(folder: Path, bm25_encoder: Any) -> Any:
             "history_db_path": ":memory:",
             "embedder": {
                 "provider": "huggingface",
-                "config": {"model": Settings().embedding_model},
+                "config": {"model": MEM0_EMBEDDER},
             },
             # It builds a chat client, which infer=False never calls.
             "llm": {"config": {"api_key": "unused", "openai_base_url": "http://127.0.0.1"}},

@@ -2,44 +2,55 @@
 
 // name: restart
 // Each restart has its own mark, which sorts before every id, so that no batch can overwrite it.
-MATCH (s:Store {name: 'graphsvc'})
-SET s.backfilledUpTo = ' ' + randomUUID()
+MATCH (store:Store {name: 'graphsvc'})
+SET store.backfilledUpTo = ' ' + randomUUID()
 
 // name: progress
 MATCH (s:Store {name: 'graphsvc'})
 RETURN s.backfilledUpTo AS after
 
+// name: count
+MATCH (m:Memory WHERE coalesce(m.readBy, '') <> $readBy)
+RETURN count(m) AS count
+
 // name: next
-// The rules' facts, and the memories of triggers and patterns, are split whenever they are read.
 MATCH (m:Memory WHERE m.id > $after)
+// include: backfill.batch
+
+// name: in_scopes
+MATCH (m:Memory) USING INDEX m:Memory(scopeKey)
+WHERE m.scopeKey IN $keys AND coalesce(m.readBy, '') <> $readBy
+// include: backfill.batch
+
+// name: batch
 WITH m ORDER BY m.id LIMIT $scan
-RETURN m.id AS id, CASE
-  WHEN (m.statementRows IS NULL OR m.analysed IS NULL)
-    AND NOT (m.derived AND ((NOT m.standalone AND m.standing IS NULL) OR m.kind IN $reworded))
-  THEN {
-    memory:
-      // include: models.memory
-    ,
-    vector: m.embedding,
-    scope: [(m)-[:RECORDED_IN]->(s) | properties(s)][0],
-    analysed: m.analysed IS NOT NULL,
-    relates: m.derived AND EXISTS { ()-[:RELATES {memoryId: m.id}]->() }
-  } END AS pending
+RETURN m.id AS id, CASE WHEN coalesce(m.readBy, '') <> $readBy THEN {
+  memory:
+    // include: models.memory
+  ,
+  scope: [(m)-[:RECORDED_IN]->(s) | properties(s)][0],
+  standalone: m.standalone,
+  relates: m.derived AND EXISTS { ()-[:RELATES {memoryId: m.id}]->() },
+  source: [(source)-[:TOLD_BY]->(m) | source {.gist, .kind, .names}][0]
+} END AS pending
 ORDER BY id
 
 // name: left
 UNWIND $ids AS id
-MATCH (m:Memory {id: id} WHERE m.analysed IS NULL)
+MATCH (m:Memory {id: id} WHERE coalesce(m.readBy, '') <> $readBy)
 RETURN
   // include: models.memory
   AS memory
 
 // name: store
-// A memory may have been erased, or split by another replica, since it was read.
+// A memory may have been erased, or read by another replica, meanwhile.
 UNWIND $rows AS row
-MATCH (m:Memory {id: row.id} WHERE m.statementRows IS NULL)
-SET m += row.properties
+MATCH (m:Memory {id: row.id} WHERE coalesce(m.readBy, '') <> $readBy)
+SET m += row.properties, m.readBy = $readBy
+REMOVE m.analysed
 WITH m, row
+CALL (m) { MATCH (m)-[:HAS_STATEMENT]->(statement) DETACH DELETE statement }
+CALL db.create.setNodeVectorProperty(m, 'embedding', row.vector)
 // include: write.statements
 
 // name: advance

@@ -29,6 +29,7 @@ RETURN
   [(m)<-[:NEXT]-(before WHERE before.role = 'assistant'
     AND EXISTS { (before)-[:RECORDED_IN]->({key: $scopeKey}) }) | before.text][0] AS before,
   [(m)-[:HAS_STATEMENT]->(s WHERE s.standing <> 'NONE') | [s.start, s.end]] AS standing,
+  m.statementRows AS statements,
   // include: parts.outdated
   AS outdated
 ORDER BY m.position
@@ -38,7 +39,7 @@ ORDER BY m.position
 UNWIND $ids AS id
 MATCH (turn:Memory {id: id})
 SET turn.consolidateAt = $lease
-WITH turn, turn.scopeKey AS key, turn.embedding AS vector
+WITH turn, turn.scopeKey AS key, turn.embedding AS vector WHERE turn.readBy = $readBy
 CALL (key, vector) {
   MATCH (m:Memory)
   SEARCH m IN (

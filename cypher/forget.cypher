@@ -128,17 +128,18 @@ MATCH (first) (()-[:NEXT]->(:Erasing))* ()-[:NEXT]->(after:!Erasing)
 CREATE (before)-[:NEXT]->(after)
 
 // name: relink_revisions
-// What these memories retired stays retired by the next change in its chain that is not among them.
+// What these memories changed passes to the next change in its chain that is not among them.
 UNWIND $ids AS id
-MATCH (gone:Memory {id: id})-[first:REVISES {retires: true}]->(older WHERE NOT older.id IN $ids)
+MATCH (gone:Memory {id: id})-[first:REVISES WHERE first.retires OR first.inChain]->
+  (older WHERE NOT older.id IN $ids)
 CALL (gone, first) {
   MATCH (gone) ((passed WHERE passed.id IN $ids)<-[later:REVISES {inChain: true}]-())+ (next)
   WHERE NOT next.id IN $ids AND
     // include: parts.same_chain
-  RETURN next, later[-1] AS last
+  RETURN next, later[-1] AS last, all(step IN [first] + later WHERE step.retires) AS isSure
 }
 CREATE (next)-[r:REVISES]->(older)
-SET r = properties(first), r += last {.newerStart, .newerEnd}, r.partial = first.partial OR last.partial
+SET r = properties(first), r += last {.newerStart, .newerEnd}, r.retires = isSure, r.certain = isSure
 
 // name: relink_supersessions
 // What a marked memory superseded passes to the next survivor, or else becomes current again.

@@ -44,10 +44,9 @@ AND ($filter.until IS NULL OR m.occurredAt <= $filter.until)
 AND ($filter.heldAt IS NULL OR m.supersededAt IS NULL OR m.supersededAt > $filter.heldAt)
 
 // name: outdated
-// The spans of m's text that no longer hold, and whether each still says something that the later
-// statement does not. A revision knows the span better than a fact that was superseded with it.
-[(m)<-[r:REVISES {retires: true}]-(newer WHERE newer.occurredAt <= $heldAt)
-  | [r.start, r.end, r.partial]]
+// The spans of m's text that no longer hold, and whether that is only a link's guess. A revision
+// knows the span better than a fact that was superseded with it.
+[(m)<-[r:REVISES {retires: true}]-(newer WHERE newer.occurredAt <= $heldAt) | [r.start, r.end, true]]
 + [(m)<-[d:DERIVED_FROM]-(fact WHERE
   // include: parts.superseded_fact
 ) | [d.start, d.end, false]]
@@ -59,12 +58,12 @@ fact.supersededAt <= $heldAt AND NOT fact.standalone AND NOT EXISTS {
 }
 
 // name: same_chain
-// Each of the `later` revisions retires the assertion that the one before, from `first`, made.
+// Each of the `later` revisions changes the statement that the one before, from `first`, made.
 // Use it in a CALL that imports `first`. Otherwise Neo4j may list every path before it tests any,
 // which takes exponential time, and 2026.08 fails on it in a subquery expression in an aggregation.
 allReduce(
   at = first.newerStart,
-  step IN later | CASE WHEN step.olderAt = at THEN step.newerStart ELSE -1 END,
+  step IN later | CASE WHEN step.start = at THEN step.newerStart ELSE -1 END,
   at >= 0
 )
 
@@ -93,7 +92,11 @@ allReduce(
     // A summary may have thousands of sources, and ranking asks only whether it has any.
     WHEN m.standalone THEN COLLECT { MATCH (m)-[:DERIVED_FROM]->(source) RETURN source.id LIMIT 1 }
     ELSE [(m)-[:DERIVED_FROM]->(source) | source.id] END,
-  CASE WHEN m.statementRows IS NULL THEN [m.text, m.terms, m.derived] END,
+  m.readBy = $readBy,
+  CASE WHEN m.statementRows IS NULL OR coalesce(m.readBy, '') <> $readBy
+    THEN [m.text, m.terms, m.derived] END,
+  [(m)<-[r:REVISES WHERE r.kind <> 'ADDS' AND r.chance > 0]-(newer)
+    | [r.start, newer.id, r.newerStart, r.chance]],
   m.statementRows, m.statementTerms, m.statementVectors
 ]
 

@@ -61,7 +61,7 @@ RETURN id, properties(version) AS version,
 
 // name: revisions
 UNWIND $ids AS id
-MATCH (:Memory {id: id})-[r:REVISES]->(m)
+MATCH (:Memory {id: id})-[r:REVISES WHERE coalesce(r.chance, 1) >= $least]->(m)
 WHERE
   // include: parts.visible
 RETURN id, r.kind AS kind, r.certain AS certain, r.start AS start, r.end AS end,

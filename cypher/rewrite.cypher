@@ -20,12 +20,24 @@ MATCH (m:Memory {id: $id})
 SET m.editedAt = $now
 REMOVE m.consolidateAt, m.consolidateAttempts
 
-// name: restore_facts
-// The facts that a change in the old text superseded. The new text supersedes them again if it
-// still says so.
+// name: undo_guesses
+// The notes and facts that a link to or from these memories has superseded, or a rule of format 3.
+// Reading them again supersedes those again if it is as sure. A caller's choice of a turn is left.
 UNWIND $ids AS id
-MATCH (newer:Memory {id: id})-[r:SUPERSEDES]->(m WHERE m.derived AND NOT m.standalone)
-WHERE EXISTS { (newer)-[:REVISES]->()<-[:DERIVED_FROM]-(m) }
+MATCH (own:Memory {id: id})
+CALL (own) {
+  MATCH (own)-[link:REVISES {retires: true}]-()
+  WITH startNode(link) AS newer, endNode(link) AS older
+  WHERE older.threadKey IS NULL OR older.supersededAt IS NULL
+  MATCH (older)<-[:DERIVED_FROM*0..1]-(m WHERE m = older OR NOT m.standalone)<-[r:SUPERSEDES]-(next)
+  WHERE next = newer OR (NOT next.standalone AND EXISTS { (next)-[:DERIVED_FROM]->(newer) })
+  RETURN m, r
+  UNION
+  MATCH (own WHERE own.readBy IS NULL AND own.supersededAt IS NULL)
+    <-[:DERIVED_FROM]-(m WHERE NOT m.standalone)<-[r:SUPERSEDES]-(next WHERE next.slot = m.slot)
+  RETURN m, r
+}
+WITH DISTINCT m, r WHERE r.given IS NULL
 DELETE r
 RETURN
   // include: models.memory
@@ -37,7 +49,10 @@ UNWIND $ids AS id
 MATCH (m:Memory {id: id})
 WITH m, id, [(m)<-[:DERIVED_FROM]-(fact WHERE NOT fact.standalone) | fact] AS facts,
   [(m)-[:MENTIONS|SAID_BY]->(e) | elementId(e)] AS holders
-CALL (m) { MATCH (m)<-[r:DERIVED_FROM]-(fact WHERE NOT fact.standalone) DELETE r }
+CALL (m) {
+  MATCH (m)<-[r:DERIVED_FROM]-(fact WHERE NOT fact.standalone AND ($isEdit OR fact.standing IS NULL))
+  DELETE r
+}
 CALL (m) { MATCH (m)-[r:MENTIONS|SAID_BY|REVISES]-() DELETE r }
 CALL (id) { MATCH ()-[r:RELATES {memoryId: id}]->() DELETE r }
 CALL (m) { MATCH (m)-[:HAS_STATEMENT]->(statement) DETACH DELETE statement }

@@ -127,7 +127,7 @@ CALL () {
     VECTOR INDEX statement_vectors FOR $vector WHERE s.scopeKey IN $keys LIMIT 4 * $extra
   ) SCORE AS rough
   WITH s ORDER BY vector.similarity.cosine(s.embedding, $vector) DESC, s.text LIMIT 3 * $extra
-  MATCH (s)<-[:HAS_STATEMENT]-(m)
+  MATCH (s)<-[:HAS_STATEMENT]-()<-[:REVISES*0..1]-(m)
   RETURN m
 }
 FILTER NOT m.id IN $known
@@ -145,7 +145,7 @@ UNWIND hits AS hit
 RETURN hit, hit IN hits[..$leading] AS leads
 
 // name: neighbours
-// A thread's turns and their facts all have one scope, so a hit's neighbours are in the cascade.
+// A thread's turns, their facts and what revises them all have one scope, and so are in the cascade.
 CALL (hit, leads) {
   RETURN hit AS m
   UNION ALL
@@ -153,7 +153,7 @@ CALL (hit, leads) {
   MATCH (hit WHERE NOT hit.standalone)-[:NEXT|DERIVED_FROM*1..2]->(m) RETURN m
   UNION ALL
   FILTER leads
-  MATCH (hit)<-[:NEXT]-(m) RETURN m
+  MATCH (hit)<-[:NEXT|REVISES]-(m) RETURN m
 }
 WITH DISTINCT m
 
@@ -172,8 +172,9 @@ WITH DISTINCT m
 WHERE m.validUntil <> 0 AND
   // include: parts.filter
 LET parts = [(m)-[:HAS_STATEMENT]->(part) | part]
-WITH m, parts ORDER BY
-  coll.max([each IN [m] + parts | vector.similarity.cosine(each.embedding, $vector)]) DESC
+WITH m, parts ORDER BY CASE WHEN m.readBy = $readBy
+  THEN coll.max([each IN [m] + parts | vector.similarity.cosine(each.embedding, $vector)])
+  ELSE 0 END DESC
 WITH collect([
   m, ' ' + m.terms + ' ',
   m.pinned OR any(each IN parts WHERE each.standing IN ['HARD_LIMIT', 'GENERAL_INSTRUCTION'])
@@ -296,11 +297,13 @@ RETURN m.id AS id, m.text AS text, m.role AS role ORDER BY m.position DESC
 
 // name: changes
 // Each span that has changed, or may have, comes with what stands now: the turn that said so and
-// the span there, or else the later memory itself.
+// the span there, or else the later memory itself. A chain gives its last two steps, since the
+// last may be a wrong guess.
 UNWIND $ids AS id
 MATCH (hit:Memory {id: id})
 CALL (hit) {
-  MATCH (hit)<-[first:REVISES WHERE first.kind <> 'ADDS']-(newer WHERE newer.occurredAt <= $heldAt)
+  MATCH (hit)<-[first:REVISES]-(newer WHERE newer.occurredAt <= $heldAt)
+  WHERE first.kind <> 'ADDS' AND coalesce(first.chance, 1) >= $least
   WITH first, newer AS next
   OPTIONAL CALL (first, next) {
     MATCH (next) (()<-[later:REVISES {inChain: true}]-(n WHERE n.occurredAt <= $heldAt))* (m)
@@ -308,11 +311,11 @@ CALL (hit) {
       // include: parts.same_chain
       AND
       // include: parts.filter
-    RETURN m, coalesce(later[-1], first) AS last ORDER BY size(later) DESC LIMIT 1
+    RETURN m, coalesce(later[-1], first) AS last ORDER BY size(later) DESC LIMIT 2
   }
-  RETURN [first.start, first.end, first.certain, first.partial] AS change, m,
-    [last.newerStart, last.newerEnd, last.partial] AS place
-  ORDER BY next.occurredAt DESC, next.id DESC
+  RETURN [first.start, first.end, first.certain, true, coalesce(first.chance, 0.5)] AS change, m,
+    [last.newerStart, last.newerEnd] AS place
+  ORDER BY first.certain DESC, first.chance DESC, m.occurredAt DESC, m.id DESC
   UNION ALL
   WITH hit AS m
   MATCH (m)<-[d:DERIVED_FROM]-(fact WHERE
@@ -330,10 +333,10 @@ CALL (hit) {
       // include: parts.filter
     OPTIONAL MATCH (m WHERE stated IS NULL)-[said:REVISES]->()<-[:DERIVED_FROM]-(old)
     RETURN m,
-      [coalesce(stated.start, said.newerStart), coalesce(stated.end, said.newerEnd), false] AS place
+      [coalesce(stated.start, said.newerStart), coalesce(stated.end, said.newerEnd)] AS place
     ORDER BY m.occurredAt LIMIT 1
   }
-  RETURN [read.start, read.end, true, false] AS change, m, place
+  RETURN [read.start, read.end, true, false, 1] AS change, m, place
 }
 RETURN id, change, place,
   // include: models.memory
@@ -366,7 +369,7 @@ RETURN collect({
   stale: m.kind IN ['summary', 'digest'] AND
     // include: parts.stale
   ,
-  mayHaveChanged: EXISTS { (m)<-[r:REVISES WHERE r.kind <> 'ADDS']-() }
+  mayHaveChanged: EXISTS { (m)<-[r:REVISES WHERE r.kind <> 'ADDS' AND coalesce(r.chance, 1) >= $least]-() }
     OR EXISTS { (m)<-[:DERIVED_FROM]-(fact WHERE fact.supersededAt IS NOT NULL) },
   origins: CASE WHEN m.standing IS NULL THEN []
     ELSE [(m)-[d:DERIVED_FROM]->(turn) | [turn.id, d.start, d.end]] END,

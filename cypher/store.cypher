@@ -6,8 +6,8 @@ WHERE name = 'Neo4j Kernel'
 RETURN versions[0] AS version
 
 // name: is_current
-// The graph's vectors are by $model. A replica that still runs after `reembed` must not go on.
-EXISTS { MATCH (s:Store {name: 'graphsvc'}) WHERE s.embeddingModel = $model AND s.nextModel IS NULL }
+// A replica that still runs after the graph has moved to other models must not go on.
+EXISTS { MATCH (s:Store {name: 'graphsvc'}) WHERE s.readBy = $readBy }
 
 // name: ping
 RETURN
@@ -20,7 +20,7 @@ SHOW INDEXES YIELD name, state
 // name: describe
 MATCH (s:Store {name: 'graphsvc'})
 RETURN s.format AS format, s.embeddingModel AS model, s.dimensions AS dimensions,
-  s.nextModel AS nextModel, s.probe AS probe
+  s.nextModel AS nextModel, s.probe AS probe, s.reader AS reader, s.readBy AS readBy
 
 // name: make_unique
 // Ahead of the migrations, so that two replicas that start together agree on one model.
@@ -29,12 +29,15 @@ CREATE CONSTRAINT store_name IF NOT EXISTS FOR (s:Store) REQUIRE s.name IS UNIQU
 // name: claim
 MERGE (s:Store {name: 'graphsvc'})
 ON CREATE SET s.format = 0, s.embeddingModel = $model, s.dimensions = $dimensions
-RETURN s.format AS format, s.embeddingModel AS model, s.dimensions AS dimensions,
-  s.nextModel AS nextModel
 
-// name: set_probe
+// name: set_models
+// From here on, writes by other models are refused, and what those have read is pending.
 MATCH (s:Store {name: 'graphsvc'})
-SET s.probe = $probe
+SET s.embeddingModel = $model, s.dimensions = $dimensions, s.probe = $probe, s.reader = $reader,
+  s.readBy = $readBy
+REMOVE s.nextModel, s.nextDimensions, s.movedUpTo
+WITH s WHERE EXISTS { (:Memory) }
+// include: backfill.restart
 
 // name: set_format
 MATCH (s:Store {name: 'graphsvc'})

@@ -17,23 +17,9 @@ RETURN identity,
   // include: models.memory
   AS memory
 
-// name: nearest
-UNWIND $vectors AS vector
-CALL (vector) {
-  MATCH (m:Memory)
-  SEARCH m IN (
-    VECTOR INDEX memory_vectors FOR vector
-    WHERE m.scopeKey = $scopeKey AND m.validUntil > $nowMs LIMIT 24
-  ) SCORE AS rough
-  WITH m WHERE m.subjects IS NOT NULL
-  RETURN m ORDER BY vector.similarity.cosine(m.embedding, vector) DESC, m.id DESC LIMIT 4
-}
-RETURN DISTINCT m.id AS id
-
-// name: earlier
-// The entities that a write may name, and the memories that it may revise: for each new one, those
-// with most subjects in common, the latest with any, and $nearest. Then the thread's last turns.
-// Only a few properties of each hit are read, so a long history of one thing costs little.
+// name: existing
+// The entities that a write may name, and the memories that it may merge with, revise or supersede.
+// A fact was last stated when its latest source was.
 CALL () {
   CALL () {
     UNWIND $entityQueries AS text
@@ -52,54 +38,24 @@ CALL () {
 }
 CALL () {
   CALL () {
-    UNWIND $subjectQueries AS text
-    CALL (text) {
-      CALL db.index.fulltext.queryNodes('memory_tokens', text, {limit: 2000}) YIELD node AS m, score
-      WHERE m.validUntil > $nowMs
-      WITH m, score ORDER BY score DESC, m.id DESC
-      WITH collect(m) AS hits
-      UNWIND hits[..8] + COLLECT { UNWIND hits AS m RETURN m ORDER BY m.id DESC LIMIT 3 } AS m
-      RETURN m
-    }
-    RETURN m
+    UNWIND $identities AS identity MATCH (m:Memory {identity: identity}) RETURN m
     UNION
-    UNWIND $nearest AS id
-    MATCH (m:Memory {id: id})
-    RETURN m
-    UNION
-    MATCH (m:Memory) USING INDEX m:Memory(threadKey, position)
-    WHERE m.threadKey = $threadKey AND m.position < $position
-    WITH m ORDER BY m.threadKey DESC, m.position DESC LIMIT 4
-    WHERE m.role IN ['user', 'human'] OR m.speaker IS NOT NULL
+    UNWIND $ids AS id MATCH (:Memory {id: id})<-[:DERIVED_FROM*0..1]-(m)
+    WHERE m.id = id OR NOT m.standalone
     RETURN m
   }
-  FILTER m.scopeKey = $scopeKey AND NOT m.id IN $skipped
-  RETURN collect(m {
-    .id, .sketch, rows: m.statementRows, vectors: m.statementVectors,
-    mentions: [(m)-[r:MENTIONS]->(e) | [e.key, e.type, coalesce(r.names, [e.name])]],
-    revisions: COLLECT {
-      MATCH (m)<-[r:REVISES {retires: true}]-(n)
-      RETURN [properties(r), n.id, n.occurredAt] ORDER BY n.occurredAt DESC, n.id DESC LIMIT 50
-    }
-  }) AS earlier
+  WITH {
+    memory:
+      // include: models.memory
+    ,
+    restatedAt: COLLECT { MATCH (m)-[:DERIVED_FROM]->(t) RETURN max(t.occurredAt) }[0],
+    sources: [(m)-[d:DERIVED_FROM]->(t) | [t.id, d.start, d.end]],
+    successor: [(m)<-[:SUPERSEDES]-(next) | next.id][0],
+    revisedBy: [(m)<-[:REVISES {inChain: true}]-(newer) | newer.id]
+  } AS found
+  RETURN collect(found) AS related
 }
-RETURN entities, earlier
-
-// name: related
-// What a write may merge with or supersede. A fact was last stated when its latest source was.
-CALL () {
-  UNWIND $identities AS identity MATCH (m:Memory {identity: identity}) RETURN m
-  UNION
-  UNWIND $ids AS id MATCH (:Memory {id: id})<-[:DERIVED_FROM*0..1]-(m)
-  WHERE m.id = id OR NOT m.standalone
-  RETURN m
-}
-RETURN
-  // include: models.memory
-  AS memory,
-  COLLECT { MATCH (m)-[:DERIVED_FROM]->(t) RETURN max(t.occurredAt) }[0] AS restatedAt,
-  [(m)-[d:DERIVED_FROM]->(t) | [t.id, d.start, d.end]] AS sources,
-  [(m)<-[:SUPERSEDES]-(next) | next.id][0] AS successor
+RETURN entities, related
 
 // name: link_successors
 // A successor that is superseded itself must be later, which rules out a cycle.
@@ -107,7 +63,7 @@ UNWIND $pairs AS pair
 MATCH (older:Memory {id: pair[0]}), (newer:Memory {id: pair[1]})
 WHERE older.supersededAt IS NOT NULL AND NOT EXISTS { (older)<-[:SUPERSEDES]-() }
   AND (newer.supersededAt IS NULL OR newer.occurredAt > older.occurredAt)
-CREATE (newer)-[:SUPERSEDES]->(older)
+CREATE (newer)-[:SUPERSEDES {given: true}]->(older)
 
 // name: open_thread
 MERGE (t:Thread {key: $thread.key})
@@ -205,13 +161,18 @@ CALL () {
 CALL () {
   UNWIND $supersessions AS link
   MATCH (newer:Memory {id: link.newer}), (older:Memory {id: link.older})
-  CREATE (newer)-[:SUPERSEDES]->(older)
+  CREATE (newer)-[r:SUPERSEDES]->(older)
+  SET r = link.properties
 }
 CALL () {
   UNWIND $revisions AS link
   MATCH (newer:Memory {id: link.newer}), (older:Memory {id: link.older})
-  CREATE (newer)-[r:REVISES]->(older)
-  SET r = link.properties
+  // One at a time, since only the first likely change to a statement is in its chain.
+  CALL (link, newer, older) {
+    WITH EXISTS { (older)<-[:REVISES {inChain: true, start: link.properties.start}]-() } AS isTaken
+    CREATE (newer)-[r:REVISES]->(older)
+    SET r = link.properties, r.inChain = link.properties.inChain AND NOT isTaken
+  }
 }
 
 // name: merge_entities

@@ -11,11 +11,12 @@ from threadpoolctl import threadpool_limits
 from graphsvc.admin.api_keys import ApiKeyRepository
 from graphsvc.admin.erasure import ErasureService
 from graphsvc.admin.health import HealthCheck
+from graphsvc.admin.reembed import gist_of, models_of
 from graphsvc.errors import GraphsvcError, SetupError
 from graphsvc.jobs import open_scheduler
+from graphsvc.language.embedder import Embedder
 from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.models.chat import ChatModel
-from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.reranker import Reranker
 from graphsvc.memory.agents import AgentRepository
 from graphsvc.memory.consolidation.worker import Consolidator
@@ -42,7 +43,7 @@ from graphsvc.settings import Settings
 from graphsvc.store.connection import connect, startup_step
 from graphsvc.store.database import Database
 from graphsvc.store.managed.folder import DataFolder
-from graphsvc.store.migrations import check_probe, check_store, migrate
+from graphsvc.store.migrations import adopt_models, check_store, migrate
 from graphsvc.supervisor import Supervisor
 from graphsvc.tracing import Tracing
 from graphsvc.warm_up import warm_up
@@ -121,7 +122,7 @@ async def open_service(
             raise failures.exceptions[0] from None
         database, embedder = connecting.result(), loading.result()
         await startup_step(database, partial(migrate, database, embedder.name, embedder.dimensions))
-        await startup_step(database, partial(check_probe, database, embedder.probe.tolist()))
+        await startup_step(database, partial(adopt_models, database, models_of(embedder)))
 
         application = _wire(stack, settings, database, embedder, extractor, weights, tracing)
         if runs:
@@ -145,14 +146,19 @@ async def open_store(
         if stores:
             model, dimensions = stores[0]["model"], stores[0]["dimensions"]
         elif may_be_new:
-            embedder = await Embedder.load(settings)
-            await embedder.close()
-            model, dimensions = embedder.name, embedder.dimensions
+            model, dimensions = await embedder_shape(settings)
         else:
             raise missing
         if not (while_reembedding and stores and stores[0]["nextModel"]):
             await startup_step(database, partial(migrate, database, model, dimensions))
         yield database
+
+
+async def embedder_shape(settings: Settings) -> tuple[str, int]:
+    """The name and the dimensions of the settings' embedding model."""
+    embedder = await Embedder.load(settings)
+    await embedder.close()
+    return embedder.name, embedder.dimensions
 
 
 def _wire(
@@ -176,7 +182,7 @@ def _wire(
 
     # Memory
     agents, memories = AgentRepository(database), MemoryRepository(database)
-    drafts, masks = Drafter(embedder, extractor), settings.mask_secrets
+    drafts, masks = Drafter(database, embedder, extractor), settings.mask_secrets
     writer = MemoryWriter(database, drafts, settings.consolidate)
     editor = MemoryEditor(database, drafts, settings.consolidate)
     consolidator = Consolidator(settings, database, embedder, chat, tracing)
@@ -257,7 +263,7 @@ def _wire(
             triggers,
             feed,
             upkeep,
-            Backfill(database, drafts),
+            Backfill(database, drafts, gist_of, retriever.finder.unread_scopes),
             consolidator,
         ),
     )

@@ -80,8 +80,8 @@ class StartingError(OverloadedError):
 class ModelChangedError(UnavailableError):
     def __init__(self) -> None:
         super().__init__(
-            "`graphsvc reembed` has changed the graph's embedding model, or is changing it. "
-            "Once it is done, start the service again with the new model."
+            "An upgrade or `graphsvc reembed` has moved the graph to other models. "
+            "Start the service again with the new release or embedding model."
         )
 
 

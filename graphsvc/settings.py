@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import platformdirs
 from pydantic import (
@@ -13,8 +13,14 @@ from pydantic import (
     SecretStr,
     ValidationInfo,
     field_validator,
+    model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+# The reader's own vectors.
+OWN_EMBEDDER = "graphsvc"
+# The default of formats 3 and 4.
+FORMER_EMBEDDER = "intfloat/e5-small-v2"
 
 
 class Settings(BaseSettings):
@@ -34,7 +40,7 @@ class Settings(BaseSettings):
     neo4j_heap_mb: int | None = Field(None, ge=256)
     neo4j_page_cache_mb: int | None = Field(None, ge=16)
 
-    embedding_model: str = "intfloat/e5-small-v2"
+    embedding_model: str = OWN_EMBEDDER
     embedding_revision: str | None = None
     embedding_url: HttpUrl | None = None
     embedding_key: SecretStr | None = None
@@ -83,6 +89,15 @@ class Settings(BaseSettings):
 
     log_format: Literal["json", "text"] | None = None
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+    @model_validator(mode="after")
+    def _names_its_embedder(self) -> Self:
+        """The reader has no endpoint, revision or prefix, so those are settings of e5-small-v2."""
+        prefixes = self.embedding_query_prefix, self.embedding_passage_prefix
+        is_adjusted = any((self.embedding_url, self.embedding_revision, *prefixes))
+        if is_adjusted and self.embedding_model == OWN_EMBEDDER:
+            self.embedding_model = FORMER_EMBEDDER
+        return self
 
     @field_validator("consolidate")
     @classmethod

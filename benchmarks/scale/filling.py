@@ -87,8 +87,6 @@ class Original:
                 values["key"] = keys.get(values["key"]) or digest(values["key"], mark)
             if "threadKey" in values:
                 values["threadKey"] = keys[values["threadKey"]]
-            if "subjects" in values:
-                values["subjects"] = " ".join(e + user for e in values["subjects"].split())
             if original := values.pop("embedding", None):
                 moved = np.array(original) + chance.normal(0, NOISE, len(original))
                 vector = (moved / np.linalg.norm(moved)).astype(np.float32)

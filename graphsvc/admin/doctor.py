@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graphsvc.errors import GraphsvcError, SetupError
+from graphsvc.language.embedder import Embedder
 from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.models.chat import ChatModel
-from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.usage import UsageMeter
 from graphsvc.memory.retrieval.weights import Weights
 from graphsvc.settings import Settings

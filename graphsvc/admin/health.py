@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from graphsvc.errors import UnavailableError
-from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.embedder import Embedder
 from graphsvc.store.database import Database
 from graphsvc.store.values import now_ms
 
@@ -21,7 +21,7 @@ class HealthCheck:
     async def is_ready(self) -> bool:
         with suppress(UnavailableError, TimeoutError):
             async with asyncio.timeout(TIMEOUT_SECONDS):
-                (store,) = await self.database.read("store.ping", model=self.embedder.name)
+                (store,) = await self.database.read("store.ping", readBy=self.database.read_by)
                 await self.embedder.question("ready")
                 return bool(store["current"])
         return False

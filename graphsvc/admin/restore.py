@@ -21,7 +21,7 @@ class Restored:
 
 
 async def restore(database: Database, file: IO[bytes], advance: Callable[[], object]) -> Restored:
-    """The file has been verified, and the graph has its embedding model."""
+    """The file has been verified. What other models have read is left to the backfill."""
     for batch in batches(file):
         await _refuse_conflicts(database, batch)
     done = Restored()
@@ -72,7 +72,7 @@ async def _store(batch: Sequence[Node], transaction: Transaction) -> Counter[str
             more = {"type": type, "part": part_label}
             await transaction.fill("export.create_parts", words | more, parts=parts)
 
-    if any(n.node == "Memory" and "analysed" not in n.properties for n in added):
+    if any(n.node == "Memory" and not _is_read(n, transaction) for n in added):
         await transaction.run("backfill.restart")
 
     if threads := {key for each in added if (key := each.properties.get("threadKey"))}:
@@ -87,6 +87,10 @@ async def _store(batch: Sequence[Node], transaction: Transaction) -> Counter[str
         words |= {"start_key": NODE_SPECS[start].key, "end_key": NODE_SPECS[end].key}
         await transaction.fill("export.link", words, links=found)
     return Counter(each.node for each in added)
+
+
+def _is_read(memory: Node, transaction: Transaction) -> bool:
+    return bool(memory.properties.get("readBy", "") == transaction.read_by)
 
 
 def _row(label: str, encoded: dict[str, Any]) -> dict[str, Any]:

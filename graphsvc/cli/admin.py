@@ -16,11 +16,12 @@ from graphsvc.admin.doctor import Doctor
 from graphsvc.admin.export import export
 from graphsvc.admin.reembed import reembed
 from graphsvc.admin.restore import restore
-from graphsvc.bootstrap import open_service, open_store
+from graphsvc.bootstrap import embedder_shape, open_service, open_store
 from graphsvc.cli.runner import progress_bar
 from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError, SetupError
+from graphsvc.language.embedder import Embedder
 from graphsvc.language.extraction.extractor import Extractor
-from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.reader.adapter import adapter_version
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import Drafter
 from graphsvc.settings import Settings
@@ -52,14 +53,13 @@ async def restore_from(file: Path, settings: Settings) -> None:
             raise InvalidInputError(f"{file} {error} Nothing was changed.") from None
         database = await connect(settings, stack, join=True)
         stores = await startup_step(database, partial(database.read, "store.describe"))
-        model = stores[0]["model"] if stores else settings.embedding_model
-        if model != header.embedding_model:
-            raise SetupError(
-                f"The file's vectors are by {header.embedding_model}, not {model}. Restore it into "
-                f"an empty database with GRAPHSVC_EMBEDDING_MODEL={header.embedding_model}. "
-                "`graphsvc reembed` can then move it to another model."
-            )
-        await startup_step(database, partial(migrate, database, model, header.dimensions))
+        if stores:
+            model, dimensions = stores[0]["model"], stores[0]["dimensions"]
+        elif header.embedding_model == settings.embedding_model:
+            model, dimensions = header.embedding_model, header.dimensions
+        else:
+            model, dimensions = await embedder_shape(settings)
+        await startup_step(database, partial(migrate, database, model, dimensions))
         size = source.seek(0, os.SEEK_END)
         with progress_bar("Restoring") as show:
             done = await restore(database, source, lambda: show(source.tell(), size))
@@ -71,13 +71,15 @@ async def reembed_with(model: str | None, force: bool, settings: Settings) -> No
     name = model or settings.embedding_model
     async with open_store(settings, while_reembedding=True) as database:
         (store,) = await database.read("store.describe")
-        if store["model"] == name and not (store["nextModel"] or force):
+        (progress,) = await database.read("backfill.progress")
+        is_done = store["reader"] == adapter_version() and progress["after"] is None
+        if store["model"] == name and is_done and not force:
             print(f"The graph's vectors are already by {name}.")
             return
         embedder = await Embedder.load(settings.model_copy(update={"embedding_model": name}))
         try:
             with progress_bar("Embedding") as show, closing(Extractor(settings)) as extractor:
-                count = await reembed(database, Drafter(embedder, extractor), show)
+                count = await reembed(Drafter(database, embedder, extractor), show, force=force)
         finally:
             await embedder.close()
     print(f"Embedded {count} memories. Start the service with GRAPHSVC_EMBEDDING_MODEL={name}")

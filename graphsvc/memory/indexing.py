@@ -1,27 +1,29 @@
-"""Prepares texts for retrieval: splits them into statements, and embeds and classifies those."""
+"""Prepares texts for retrieval: splits them into statements, and embeds and labels those."""
 
-import asyncio
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from heapq import nlargest
 from operator import attrgetter
 
+from more_itertools import flatten
 from propcache import cached_property
 
 from graphsvc.fair_queue import map_texts
-from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.runtime import Vector
+from graphsvc.language.reader.labels import Flag, Reading
+from graphsvc.language.statements import labelling
 from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.statements.cues import COMMAND
 from graphsvc.language.statements.markdown import split_statements
-from graphsvc.language.statements.pasted import pasted_spans
-from graphsvc.language.statements.standing import Reading, Standing, StandingClassifier
-from graphsvc.language.statements.statement import NEVER_A_LINE, Cue, Statement
+from graphsvc.language.statements.pasted import lead_ins
+from graphsvc.language.statements.standing import Labels, Standing
+from graphsvc.language.statements.statement import NEVER_A_LINE, NOT_OWN_WORD, Cue, Statement
 from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
-from graphsvc.memory.records import Memory, is_reply, passage
+from graphsvc.memory.records import Memory, is_reply
 from graphsvc.memory.statement_table import StatementTable, pack_statements
 
 # Only this much of an assistant's or a tool's turn is embedded. Keywords find the rest.
@@ -37,12 +39,13 @@ MIN_CHARS_PER_VECTOR = 30
 # get few vectors among them. Keywords find the rest.
 MANY_STATEMENTS = 200
 VECTORS_PER_TEMPLATE = 2
+# A statement that is this likely to last, or to tell of a change, can be linked to another.
+MIN_CHANCE_TO_LINK = 0.25
 
 REWORDED_KINDS = "trigger", "pattern"
 
 _NUMBERED_WORD = re.compile(r"\b[^\W\d]*\d\w*")
-_NO_VECTOR = NEVER_A_LINE | Cue.VALUE
-_NEVER_STANDS = NEVER_A_LINE | Cue.CODE | Cue.ROW | Cue.VALUE | Cue.QUOTED
+_NEVER_STANDS = NEVER_A_LINE | NOT_OWN_WORD | Cue.CODE | Cue.ROW | Cue.VALUE
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,6 @@ class Source:
 
     text: str
     role: str | None = None
-    speaker: str | None = None
     derived: bool = False
     standing: str | None = None
     is_reworded: bool = False
@@ -63,7 +65,7 @@ class Source:
     @classmethod
     def of(cls, memory: Memory) -> "Source":
         is_reworded = memory.derived and memory.kind in REWORDED_KINDS
-        parts = memory.role, memory.speaker, memory.derived, memory.standing, is_reworded
+        parts = memory.role, memory.derived, memory.standing, is_reworded
         return cls(memory.text, *parts)
 
     @cached_property
@@ -72,12 +74,7 @@ class Source:
 
     @cached_property
     def statements(self) -> list[Statement]:
-        found = split_statements(self.said, is_note=self.role is None)
-        pasted = pasted_spans(self.said) if self.is_own_word else []
-        return [
-            replace(each, cues=each.cues | Cue.QUOTED) if _is_mostly_in(each.span, pasted) else each
-            for each in found
-        ]
+        return split_statements(self.said, is_note=self.role is None)
 
     @cached_property
     def embedded(self) -> str:
@@ -95,16 +92,40 @@ class Source:
 
     @property
     def passage(self) -> str:
-        """What the memory's own vector is made from."""
+        """What the memory's own vector is made from. A speaker's name would drown a short text."""
         text = self.embedded.strip() or filled(self.text)[:EMBEDDED_REPLY_CHARS]
-        return with_masks(
-            passage(self.speaker, text[:EMBEDDED_REPLY_CHARS] if self.is_reply else text)
-        )
+        return with_masks(text[:EMBEDDED_REPLY_CHARS] if self.is_reply else text)
+
+    @cached_property
+    def parts(self) -> dict[int, str]:
+        """The statements that are read apart, by position. A lone one is read as the whole."""
+        if len(self.statements) < 2 or self.is_reply or self.derived:
+            return {}
+        found, templates = {}, Counter[str]()
+        has_few = len(self.statements) < MANY_STATEMENTS
+        for at, each in enumerate(self.statements):
+            if not each.cues & Cue.VALUE:
+                start, end = each.unit if each.cues & Cue.CODE else each.span
+                parts = self.embedded[slice(*each.label)].rstrip(":"), self.embedded[start:end]
+                text = ": ".join(filter(None, parts))[:EMBEDDED_STATEMENT_CHARS]
+                template = _NUMBERED_WORD.sub("0", text)
+                templates[template] += 1
+                if has_few or templates[template] <= VECTORS_PER_TEMPLATE:
+                    found[at] = with_masks(text)
+        most = 8 + len(self.said) // MIN_CHARS_PER_VECTOR
+        return dict(nlargest(most, found.items(), key=lambda each: len(each[1])))
+
+    @cached_property
+    def lead_ins(self) -> dict[Span, str]:
+        """The words that may introduce pasted text."""
+        spans = [each.span for each in self.statements]
+        found = lead_ins(self.said, spans) if self.is_own_word else []
+        return {span: with_masks(self.embedded[slice(*span)]) for span in found}
 
 
 @dataclass(frozen=True)
 class IndexedStatement:
-    """One that must be found on its own, and so is a node: it stands, or its text is long."""
+    """One that must be found on its own, and so is a node: it may last, or its text is long."""
 
     position: int
     text: str
@@ -115,98 +136,135 @@ class IndexedStatement:
 
 @dataclass(frozen=True)
 class Indexed:
-    """`said` is the text less its boilerplate. With no `table`, it is split whenever it is read."""
+    """`said` is the text less its boilerplate. With no `table`, it is split whenever it is read.
+
+    No fact is drawn from the `unmeant` spans, and the `foreign` ones are not in English.
+    """
 
     said: str
     vector: Vector
     table: StatementTable | None = None
     statements: Sequence[IndexedStatement] = ()
+    unmeant: Sequence[Span] = ()
+    foreign: Sequence[Span] = ()
 
 
-async def index_texts(
-    embedder: Embedder, sources: Sequence[Source], vectors: Sequence[Vector] | None = None
-) -> list[Indexed]:
-    """`vectors` are those of the whole texts, where they are known."""
+@dataclass(frozen=True)
+class ReadText:
+    """A source with the readings of its `passage`, of its `parts` and of its `lead_ins`."""
+
+    source: Source
+    whole: Reading
+    parts: Mapping[int, Reading]
+    lead_ins: Mapping[Span, Reading]
+
+    @cached_property
+    def opens_pretence(self) -> bool | None:
+        """False if it ends one, and None if it says nothing of one."""
+        return labelling.with_pretence(self._statements, self._own_readings, is_open=False)[1]
+
+    def indexed(self, *, in_pretence: bool = False) -> Indexed:
+        source, readings = self.source, self._own_readings
+        said, vector = source.said, self.whole.vector
+        if source.is_reworded:
+            return Indexed(said, vector)
+        statements, _ = labelling.with_pretence(self._statements, readings, is_open=in_pretence)
+        labels = _labels(source, statements, readings)
+        lines = {at: e for at, e in enumerate(statements) if not e.cues & NEVER_A_LINE}
+        vectors = {at: each.vector for at, each in self.parts.items() if at in lines}
+        nodes = [
+            IndexedStatement(at, said[slice(*each.span)], each, label.standing, reading.vector)
+            for at, each in lines.items()
+            if (reading := self._readings.get(at))
+            for label in [labels.get(at) or Labels.sure(Standing.NONE)]
+            if may_link(label) or (at in vectors and len(said) > LONG_TEXT_CHARS)
+        ]
+        unmeant = [
+            each.span
+            for at, each in enumerate(statements)
+            if each.cues & NOT_OWN_WORD or (at in readings and not labelling.is_meant(readings[at]))
+        ]
+        table = pack_statements(said, statements, vectors, labels)
+        return Indexed(said, vector, table, nodes, unmeant, self._foreign())
+
+    @cached_property
+    def _readings(self) -> Mapping[int, Reading]:
+        return {0: self.whole} if len(self.source.statements) == 1 else self.parts
+
+    @property
+    def _own_readings(self) -> Mapping[int, Reading]:
+        """Only the user's own words can stand, so that a tool's output cannot give instructions."""
+        return self._readings if self.source.is_own_word else {}
+
+    @cached_property
+    def _statements(self) -> list[Statement]:
+        source, role = self.source, self.source.role
+        found = [
+            labelling.with_own_cues(each, self._readings.get(at), is_note=role is None)
+            for at, each in enumerate(source.statements)
+        ]
+        if not source.is_own_word:
+            return found
+        return labelling.with_pasted(source.said, found, self._readings, self.lead_ins)
+
+    def _foreign(self) -> list[Span]:
+        """A few words do not show their language, so the whole text's counts too."""
+        whole = self.whole.flags[Flag.ENGLISH]
+        return [
+            span
+            for at, each in enumerate(self.source.statements)
+            if whole + 2 * self._readings.get(at, self.whole).flags[Flag.ENGLISH] < 1.2
+            for span in (each.span, each.label)
+        ]
+
+
+async def read_texts(embedder: Embedder, sources: Sequence[Source]) -> list[ReadText]:
     chars = sum(len(each.text) for each in sources)
-    if vectors is None:
-        passages = await map_texts(attrgetter("passage"), sources, chars)
-        wanted, vectors = await asyncio.gather(
-            map_texts(_passages, sources, chars), embedder.passages(passages)
+    wanted = await map_texts(attrgetter("passage", "parts", "lead_ins"), sources, chars)
+    every = ([whole, *parts.values(), *leads.values()] for whole, parts, leads in wanted)
+    texts = list(dict.fromkeys(flatten(every)))
+    found = dict(zip(texts, await embedder.read(texts), strict=True))
+    return [
+        ReadText(
+            source,
+            found[whole],
+            {at: found[text] for at, text in parts.items()},
+            {span: found[text] for span, text in leads.items()},
         )
-    else:
-        wanted = await map_texts(_passages, sources, chars)
-    texts = list(dict.fromkeys(text for each in wanted for text in each.values()))
-    by_text = dict(zip(texts, await embedder.passages(texts), strict=True))
+        for source, (whole, parts, leads) in zip(sources, wanted, strict=True)
+    ]
 
-    def finish(given: tuple[Source, Vector, dict[int, str]]) -> Indexed:
-        source, vector, some = given
-        return _indexed(source, vector, {at: by_text[t] for at, t in some.items()}, embedder.name)
 
-    return await map_texts(finish, zip(sources, vectors, wanted, strict=True), chars)
+async def index_texts(embedder: Embedder, sources: Sequence[Source]) -> list[Indexed]:
+    """Each by itself, with no regard to the turns before it."""
+    chars = sum(len(each.text) for each in sources)
+    return await map_texts(ReadText.indexed, await read_texts(embedder, sources), chars)
 
 
 def table_without_vectors(source: Source, keywords: Sequence[str]) -> StatementTable:
-    return pack_statements(
-        source.said, source.statements, {}, _readings(source, {}, None), keywords
-    )
+    labels = _labels(source, source.statements, {})
+    return pack_statements(source.said, source.statements, {}, labels, keywords)
 
 
-def _passages(source: Source) -> dict[int, str]:
-    """The statements that get a vector of their own, by position. A lone one has its memory's."""
-    if len(source.statements) < 2 or source.is_reply or source.derived:
-        return {}
-    found, templates = {}, Counter[str]()
-    has_few = len(source.statements) < MANY_STATEMENTS
-    for at, each in enumerate(source.statements):
-        if not each.cues & _NO_VECTOR:
-            start, end = each.unit if each.cues & Cue.CODE else each.span
-            parts = source.embedded[slice(*each.label)].rstrip(":"), source.embedded[start:end]
-            text = ": ".join(filter(None, parts))[:EMBEDDED_STATEMENT_CHARS]
-            template = _NUMBERED_WORD.sub("0", text)
-            templates[template] += 1
-            if has_few or templates[template] <= VECTORS_PER_TEMPLATE:
-                found[at] = with_masks(passage(source.speaker, text))
-    most = 8 + len(source.said) // MIN_CHARS_PER_VECTOR
-    return dict(nlargest(most, found.items(), key=lambda each: len(each[1])))
+def may_link(labels: Labels) -> bool:
+    return bool(max(1 - labels.chances[Standing.NONE], labels.change) >= MIN_CHANCE_TO_LINK)
 
 
-def _indexed(source: Source, vector: Vector, own: Mapping[int, Vector], model: str) -> Indexed:
-    if source.is_reworded:
-        return Indexed(source.said, vector)
-    said, statements = source.said, source.statements
-    vectors = {0: vector} if len(statements) == 1 else own
-    readings = _readings(source, vectors, model)
-    nodes = []
-    for at in sorted(vectors):
-        each, standing = statements[at], readings[at].standing if at in readings else Standing.NONE
-        if standing or (at in own and len(said) > LONG_TEXT_CHARS):
-            nodes.append(IndexedStatement(at, said[slice(*each.span)], each, standing, vectors[at]))
-    return Indexed(said, vector, pack_statements(said, statements, own, readings), nodes)
-
-
-def _readings(
-    source: Source, vectors: Mapping[int, Vector], model: str | None
-) -> dict[int, Reading]:
-    """Only the user's own words can stand, so that a tool's output cannot give instructions."""
-    if source.standing:
-        return dict.fromkeys(range(len(source.statements)), Reading.sure(Standing[source.standing]))
-    if not source.is_own_word:
-        return {}
-    classifier = StandingClassifier.load()
-    return {
-        at: classifier.read(source.said[slice(*each.span)], vectors.get(at), model)
-        for at, each in enumerate(source.statements)
-        if not each.cues & _NEVER_STANDS and _may_stand(source.said, each)
+def _labels(
+    source: Source, statements: Sequence[Statement], readings: Mapping[int, Reading]
+) -> dict[int, Labels]:
+    found = {
+        at: Labels.of(reading)
+        for at, reading in readings.items()
+        if not statements[at].cues & _NEVER_STANDS and _may_stand(source.said, statements[at])
     }
+    if not source.standing:
+        return found
+    given = Labels.sure(Standing[source.standing])
+    return {at: given._replace(change=found.get(at, given).change) for at in range(len(statements))}
 
 
 def _may_stand(text: str, statement: Statement) -> bool:
-    """A lone word is no statement, and nor is the middle of a command."""
+    """The middle of a command is no statement."""
     is_command = COMMAND.search(text[slice(*statement.unit)][:EMBEDDED_STATEMENT_CHARS])
-    is_part = statement.cues & (Cue.STARTS_MID_SENTENCE | Cue.ENDS_MID_SENTENCE)
-    return " " in text[slice(*statement.span)] and not (is_command and is_part)
-
-
-def _is_mostly_in(span: Span, others: Sequence[Span]) -> bool:
-    inside = sum(max(0, min(span[1], end) - max(span[0], start)) for start, end in others)
-    return 3 * inside > span[1] - span[0]
+    return not (is_command and statement.cues & (Cue.STARTS_MID_SENTENCE | Cue.ENDS_MID_SENTENCE))

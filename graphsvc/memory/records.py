@@ -7,7 +7,6 @@ from enum import Enum
 
 from graphsvc import limits
 from graphsvc.errors import InvalidInputError, LimitExceededError
-from graphsvc.language.changes.verdict import Kind
 from graphsvc.language.models.usage import estimate_tokens
 from graphsvc.language.text.segments import Span
 from graphsvc.limits import check_id, check_ids, check_size, check_text, checked_time
@@ -22,6 +21,16 @@ from graphsvc.store.read_retry import TornRowError
 USER_ROLES = "user", "human"
 # An earlier version has its memory's id, this, and its number.
 VERSION_MARK = "."
+# From this score, a block shows a link's newer statement with the older. From the second, the
+# newer is likely to be what holds now, and a chain of changes goes on through it.
+MIN_CHANCE_SHOWN = 0.3
+MIN_CHANCE_LIKELY = 0.5
+
+
+class RevisionKind(Enum):
+    REPLACES = "REPLACES"
+    CORRECTS = "CORRECTS"
+    ADDS = "ADDS"
 
 
 class Layer(Enum):
@@ -165,10 +174,6 @@ class Memory:
         return self.speaker or self.role
 
     @property
-    def passage(self) -> str:
-        return passage(self.speaker, self.text)
-
-    @property
     def local_time(self) -> datetime:
         """In the speaker's time zone, which is the one that "yesterday" refers to."""
         return self.occurred_at.astimezone(timezone(timedelta(seconds=self.utc_offset)))
@@ -203,7 +208,7 @@ class Revised:
 
     memory: Memory
     text: str
-    kind: Kind
+    kind: RevisionKind
     certain: bool
 
 
@@ -241,11 +246,6 @@ class Thread:
 
 def tokens_of(memories: Iterable[Memory]) -> int:
     return estimate_tokens(*(each.text for each in memories))
-
-
-def passage(speaker: str | None, text: str) -> str:
-    """The text that the embedder and the reranker are given for a memory."""
-    return f"{speaker}: {text}" if speaker else text
 
 
 def is_reply(role: str | None) -> bool:

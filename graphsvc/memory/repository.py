@@ -7,18 +7,19 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from graphsvc.cost_budget import CostBudget
-from graphsvc.language.changes.verdict import Kind
 from graphsvc.language.text.terms import fold
 from graphsvc.limits import MAX_PAGE, check_id, check_range, checked_time
 from graphsvc.memory.inputs import Filter
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
 from graphsvc.memory.records import (
+    MIN_CHANCE_SHOWN,
     VERSION_MARK,
     Entity,
     Memory,
     Relation,
     Revised,
+    RevisionKind,
     Thread,
     ThreadInfo,
     UserInfo,
@@ -58,7 +59,7 @@ class MemoryRepository:
         return await self._grouped("read.history", ids, _version, limit=MAX_HISTORY)
 
     async def revisions(self, ids: Sequence[str]) -> list[list[Revised]]:
-        return await self._grouped("read.revisions", ids, _revised)
+        return await self._grouped("read.revisions", ids, _revised, least=MIN_CHANCE_SHOWN)
 
     async def mentioned(self, ids: Sequence[str]) -> list[list[Entity]]:
         return await self._grouped("read.mentioned", ids, _entity)
@@ -198,7 +199,7 @@ def _revised(row: Row) -> Revised:
     require_whole(row["kind"], row["certain"], row["start"], row["end"])
     memory = _memory(row)
     return Revised(
-        memory, memory.text[row["start"] : row["end"]], Kind(row["kind"]), row["certain"]
+        memory, memory.text[row["start"] : row["end"]], RevisionKind(row["kind"]), row["certain"]
     )
 
 

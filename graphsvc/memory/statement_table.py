@@ -15,16 +15,18 @@ from numpy.typing import NDArray
 
 from graphsvc.language.models.quantized import dequantize, quantize
 from graphsvc.language.models.runtime import Vector
-from graphsvc.language.statements.standing import Reading, Standing
+from graphsvc.language.statements.standing import Labels, Standing
 from graphsvc.language.statements.statement import NO_SPAN, Cue, Statement
 from graphsvc.language.text.terms import index_terms, terms
 
 _SPANS = "span", "unit", "group", "label"
-# `terms` and `label_terms` count its hashes. `novelty` and `chances` are shares of 255.
+# `terms` and `label_terms` count its hashes. `novelty` and the probabilities are shares of 255.
+# Format 4 has 0 for `change` and `event`.
 ROW = np.dtype(
     [
         *((name, "<u4", 2) for name in _SPANS),
-        *((name, "<u4") for name in ("cues", "section", "terms", "label_terms")),
+        *(("cues", "<u4"), ("section", "<u2"), ("change", "u1"), ("event", "u1")),
+        *((name, "<u4") for name in ("terms", "label_terms")),
         *((name, "u1") for name in ("has_vector", "novelty", "standing")),
         ("chances", "u1", len(Standing)),
     ]
@@ -32,7 +34,7 @@ ROW = np.dtype(
 HASH = np.dtype("<u4")
 
 _ORDINALS = ["", *terms("first second third fourth fifth sixth seventh eighth ninth tenth")]
-_NO_READING = Reading.sure(Standing.NONE)
+_NO_LABELS = Labels.sure(Standing.NONE)
 
 
 class StatementTable(NamedTuple):
@@ -47,7 +49,7 @@ def pack_statements(
     text: str,
     statements: Sequence[Statement],
     vectors: Mapping[int, Vector],
-    readings: Mapping[int, Reading],
+    labelled: Mapping[int, Labels],
     keywords: Sequence[str] = (),
 ) -> StatementTable:
     """The mappings are by position. Every statement is also found by the `keywords`."""
@@ -66,9 +68,9 @@ def pack_statements(
         around += _ORDINALS[each.ordinal : each.ordinal + 1] if each.ordinal else []
         # A disclaimer that every section repeats has no novelty.
         novelty = sum(1 / sections[term] for term in some) / max(len(some), 1)
-        standing, chances = readings.get(at, _NO_READING)
+        standing, chances, change, event = labelled.get(at, _NO_LABELS)
         spans = each.span, each.unit, each.group, each.label
-        counts = each.cues, each.section, len(some), len(around)
+        counts = each.cues, each.section % 2**16, 255 * change, 255 * event, len(some), len(around)
         rows.append((*spans, *counts, at in vectors, 255 * novelty, standing, 255 * chances))
         hashed += [*some, *around]
     quantized = b"".join(quantize(vectors[at]) for at in sorted(vectors))
@@ -79,18 +81,16 @@ def rows_of(packed: bytes) -> NDArray[np.void]:
     return np.frombuffer(packed, ROW)
 
 
-def vector_at(table: StatementTable, place: int, whole: Vector) -> Vector:
-    """The vector of the statement at this place in the text, or else that of the whole."""
-    rows = rows_of(table.rows)
-    spans = rows["span"][rows["has_vector"] > 0]
-    for at in np.flatnonzero((spans[:, 0] <= place) & (place < spans[:, 1])):
-        vector: Vector = dequantize([table.vectors], len(whole))[at]
-        return vector
-    return whole
+def vectors_of(table: StatementTable, whole: Vector) -> Vector:
+    """A row for each statement. One that has no vector of its own takes that of the whole."""
+    has_vector = rows_of(table.rows)["has_vector"] > 0
+    found = np.tile(whole, (len(has_vector), 1))
+    found[has_vector] = dequantize([table.vectors], len(whole))
+    return found
 
 
 def statement_of(row: np.void) -> Statement:
-    first = struct.unpack_from("<10I", row.tobytes())
+    first = struct.unpack_from("<9IH", row.tobytes())
     span, unit, group, label, (cues, section) = zip(first[::2], first[1::2], strict=True)
     return Statement(span, unit, Cue(cues), label, section, group=group)
 

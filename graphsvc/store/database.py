@@ -73,13 +73,13 @@ class Transaction:
         inner: neo4j.AsyncManagedTransaction,
         reservation: Reservation,
         planner: QueryPlanner,
-        model: str | None,
+        read_by: str | None,
     ) -> None:
         self._inner = inner
         self._reservation = reservation
         self._planner = planner
         self._has_written = False
-        self.model = model
+        self.read_by = read_by
 
     async def queue(self, locks: Iterable[LockKey]) -> None:
         """Enter these locks' queues. Call it early: if one is busy, the transaction restarts."""
@@ -111,14 +111,14 @@ class Transaction:
 
 
 class Database:
-    """`model` is the embedding model that the graph had when it was opened."""
+    """`read_by` is the mark of the models that the graph had when it was opened."""
 
     def __init__(self, address: Address) -> None:
         self.address = address
         self._budget: CostBudget | None = None
         self._queues = LockQueues()
         self._planner = QueryPlanner()
-        self.model: str | None = None
+        self.read_by: str | None = None
         try:
             self._driver = neo4j.AsyncGraphDatabase.driver(
                 address.uri,
@@ -189,7 +189,7 @@ class Database:
         async def attempt() -> T:
             async with self._session(neo4j.WRITE_ACCESS) as session:
                 return await session.execute_write(
-                    lambda inner: work(Transaction(inner, reservation, self._planner, self.model))
+                    lambda inner: work(Transaction(inner, reservation, self._planner, self.read_by))
                 )
 
         try:

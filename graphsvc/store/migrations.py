@@ -1,12 +1,16 @@
 """Brings a graph up to this release's format, and refuses one that it must not touch."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
 
 import numpy as np
 
 from graphsvc.errors import SetupError
+from graphsvc.settings import FORMER_EMBEDDER, OWN_EMBEDDER
 from graphsvc.store.database import Database, Row
 from graphsvc.store.queries import bare, bundled, without_comments
 
@@ -28,6 +32,15 @@ def index_names(format: int) -> dict[str, str]:
     return {match[2]: match[1] for match in _indexes(format)}
 
 
+class Models(NamedTuple):
+    """What reads a graph's memories. `probe` is the embedder's vector for a fixed text."""
+
+    embedder: str
+    dimensions: int
+    probe: Sequence[float]
+    reader: str
+
+
 async def check_store(database: Database, model: str, dimensions: int | None = None) -> None:
     """Refuse early, before a model is fetched that the graph could not use."""
     for store in await database.read("store.describe"):
@@ -41,32 +54,52 @@ async def describe_store(database: Database) -> Row:
 
 
 async def migrate(database: Database, model: str, dimensions: int) -> None:
+    """An empty database is claimed for that embedding model."""
     check_dimensions(model, dimensions)
     await check_store(database, model)
     await database.migrate(bare("store.make_unique"))
-    stores = await database.read("store.describe")
-    (store,) = stores or await database.write("store.claim", model=model, dimensions=dimensions)
+    if not await database.read("store.describe"):
+        await database.write("store.claim", model=model, dimensions=dimensions)
+    (store,) = await database.read("store.describe")
     _check(store, model, dimensions)
+    await upgrade_format(database, store)
+    database.read_by = store["readBy"]
+
+
+async def upgrade_format(database: Database, store: Row) -> None:
     for number in migrations():
         if number > store["format"]:
             for statement in _statements(number):
-                await database.migrate(statement, dimensions=dimensions)
+                await database.migrate(statement, dimensions=store["dimensions"])
             await database.write("store.set_format", format=number)
     await database.migrate(_AWAIT_INDEXES)
-    database.model = model
 
 
-async def check_probe(database: Database, probe: Sequence[float]) -> None:
-    """Refuse a model that has changed under its name. `probe` is its vector for a fixed text."""
+async def adopt_models(database: Database, models: Models) -> None:
+    """Take up a new reader, and refuse an embedder that has changed under its name."""
     (store,) = await database.read("store.describe")
-    if store["probe"] is None:
-        await database.write("store.set_probe", probe=probe)
-    elif np.dot(store["probe"], probe) < MIN_PROBE_COSINE:
+    if store["reader"] != models.reader:
+        await move_to(database, models)
+    elif np.dot(store["probe"], models.probe) < MIN_PROBE_COSINE:
         raise SetupError(
             f"{store['model']} no longer gives the vectors that this graph was made with. Go back "
             "to the earlier GRAPHSVC_EMBEDDING_REVISION, prefix or endpoint, or run "
             "`graphsvc reembed --force`."
         )
+
+
+async def move_to(database: Database, models: Models, *, again: bool = False) -> None:
+    """Leave to the backfill all that these models have not read, or `again` all that there is."""
+    check_dimensions(models.embedder, models.dimensions)
+    (store,) = await database.read("store.describe")
+    read_by = f"{models.embedder} {models.reader}" + f" {uuid4()}" * again
+    database.read_by = hashlib.sha256(read_by.encode()).hexdigest()[:12]
+    if store["dimensions"] != models.dimensions or store["nextModel"]:
+        for index in ("memory_vectors", "statement_vectors"):
+            await database.migrate(f"DROP INDEX {index} IF EXISTS")
+        await make_indexes(database, models.dimensions)
+    values = models._asdict() | {"model": models.embedder, "readBy": database.read_by}
+    await database.write("store.set_models", **values)
 
 
 async def make_indexes(database: Database, dimensions: int) -> None:
@@ -107,7 +140,8 @@ def _check(store: Row, model: str, dimensions: int | None) -> None:
             f"This graph is part way through a move to {store['nextModel']}. Finish that with "
             f"`graphsvc reembed --model {store['nextModel']}`."
         )
-    if store["model"] != model:
+    has_former_default = (store["model"], store["reader"]) == (FORMER_EMBEDDER, None)
+    if store["model"] != model and not (has_former_default and model == OWN_EMBEDDER):
         raise SetupError(
             f"This graph's vectors were made by {store['model']}, and cannot be compared with "
             f"those of {model}. Set GRAPHSVC_EMBEDDING_MODEL={store['model']}, or move the graph "

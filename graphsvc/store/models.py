@@ -53,24 +53,28 @@ class Mentions(AsyncStructuredRel):
 
 
 class Revises(AsyncStructuredRel):
-    """A span of the newer memory replaces, corrects or adds to `start`..`end` of the older.
+    """A statement of the newer memory may replace, correct or add to `start`..`end` of the older.
 
-    It `retires` that span if it is certain and no addition. If it is `partial`, the span still says
-    something that the newer leaves out. `olderAt` is where the older assertion begins: a chain of
-    changes goes on by the one relation `inChain` for which that is the `newerStart` of the step
-    before.
+    `chance` is the link's score, which format 4's rules did not give. It `retires` that statement
+    if it is certain and no addition. A chain of changes goes on by the one relation `inChain` whose
+    `start` is the `newerStart` of the step before.
     """
 
     kind = StringProperty(required=True)
+    chance = FloatProperty()
     certain = BooleanProperty(required=True)
     retires = BooleanProperty(required=True)
     in_chain = BooleanProperty(required=True, db_property="inChain")
-    partial = BooleanProperty(required=True)
     start = IntegerProperty(required=True)
     end = IntegerProperty(required=True)
-    older_at = IntegerProperty(required=True, db_property="olderAt")
     newer_start = IntegerProperty(required=True, db_property="newerStart")
     newer_end = IntegerProperty(required=True, db_property="newerEnd")
+
+
+class Supersedes(AsyncStructuredRel):
+    """One that is `given` is a caller's choice."""
+
+    given = BooleanProperty()
 
 
 class Store(AsyncStructuredNode):
@@ -80,11 +84,14 @@ class Store(AsyncStructuredNode):
     dimensions = IntegerProperty(required=True)
     # The vector of one fixed text, by the model as it was when the graph first ran with it.
     probe = ArrayProperty(FloatProperty())
-    # While `graphsvc reembed` is unfinished.
+    # The reader's version, and the mark of that and the embedding model together.
+    reader = StringProperty()
+    read_by = StringProperty(db_property="readBy")
+    # Format 4 had these while its `graphsvc reembed` was unfinished.
     next_model = StringProperty(db_property="nextModel")
     next_dimensions = IntegerProperty(db_property="nextDimensions")
     moved_up_to = StringProperty(db_property="movedUpTo")
-    # While memories after this id may have no statements yet.
+    # While memories after this id may have another mark.
     backfilled_up_to = StringProperty(db_property="backfilledUpTo")
 
 
@@ -174,7 +181,7 @@ class Entity(AsyncStructuredNode):
 
 
 class Statement(AsyncStructuredNode):
-    """A part of a memory's text that is found on its own: one that stands, or one of a long text.
+    """A part of a memory's text that is found on its own: one that may last, or one of a long text.
 
     `position` is its row in the memory's packed statements, and `start` and `end` its place in the
     text. `standing` names its class, or is NONE.
@@ -204,8 +211,8 @@ class _QueryOnly(AsyncStructuredNode):
     The vector index can filter only on values that are set, so `validUntil`, in milliseconds, is
     far in the future where there is no end, and 0 for a turn that is all boilerplate. A
     `standalone` memory is neither a turn nor a fact that was extracted from one. The three
-    `statement` properties are a `memory.statement_table.StatementTable`. `subjects` are the tokens
-    that a later change finds it by. One that is not `analysed` has format 3's entities and facts.
+    `statement` properties are a `memory.statement_table.StatementTable`. One whose `readBy` is not
+    the Store's is still to be read again. A role play goes on for `pretenceLeft` more turns.
     """
 
     __abstract_node__ = True
@@ -227,14 +234,16 @@ class _QueryOnly(AsyncStructuredNode):
     created_at = DateTimeNeo4jFormatProperty(required=True, db_property="createdAt")
     accessed_at = DateTimeNeo4jFormatProperty(db_property="accessedAt")
     edited_at = DateTimeNeo4jFormatProperty(db_property="editedAt")
-    subjects = StringProperty()
-    analysed = BooleanProperty()
+    read_by = StringProperty(db_property="readBy")
+    pretence_left = IntegerProperty(db_property="pretenceLeft")
 
     # While a turn is queued for the chat model: when it is next due, in milliseconds.
     consolidate_at = IntegerProperty(db_property="consolidateAt")
     consolidate_attempts = IntegerProperty(db_property="consolidateAttempts")
 
-    # Format 3 wrote these on facts, and nothing reads them.
+    # Formats 3 and 4 wrote these, and only the backfill looks at them.
+    subjects = StringProperty()
+    analysed = BooleanProperty()
     slot = StringProperty()
     slot_value = StringProperty(db_property="slotValue")
     holds = BooleanProperty()
@@ -285,7 +294,7 @@ class Memory(_Scoped, _QueryOnly):
     mentions = AsyncRelationshipTo(Entity, "MENTIONS", model=Mentions)
     said_by = AsyncRelationshipTo(Entity, "SAID_BY")
     derived_from = AsyncRelationshipTo("Memory", "DERIVED_FROM", model=DerivedFrom)
-    supersedes = AsyncRelationshipTo("Memory", "SUPERSEDES")
+    supersedes = AsyncRelationshipTo("Memory", "SUPERSEDES", model=Supersedes)
     revises = AsyncRelationshipTo("Memory", "REVISES", model=Revises)
     versions = AsyncRelationshipTo(Version, "HAD_VERSION")
     statements = AsyncRelationshipTo(Statement, "HAS_STATEMENT")

@@ -6,17 +6,14 @@ import os
 import stat
 import subprocess
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 
 from benchmarks.faults.world import World, words_in
 from graphsvc.admin.export_schema import NODE_SPECS
-from graphsvc.admin.reembed import reembed
 from graphsvc.cli.admin import reembed_with
 from graphsvc.client import Client
 from graphsvc.errors import SetupError, UnavailableError
-from graphsvc.language.models.embedder import Embedder
 from graphsvc.memory.scope import Scope
 from tests.support.api import (
     LOCAL,
@@ -147,7 +144,7 @@ def test_waits_and_users_triggers_go_on_after_a_restore(api, flows, client, empt
 
 def test_a_move_to_another_model_resumes_and_stops_the_old_replicas(empty, monkeypatch):
     (settings, cypher), user = empty, {"userId": "u"}
-    monkeypatch.setattr("graphsvc.admin.reembed.BATCH", 2)
+    monkeypatch.setattr("graphsvc.memory.lifecycle.backfill.BATCH", 2)
     with on_a_thread(EmbeddingEndpoint(64)) as endpoint:
         new = changed(settings, embedding_model="other", embedding_url=endpoint.url)
         with running(settings) as old:
@@ -157,28 +154,21 @@ def test_a_move_to_another_model_resumes_and_stops_the_old_replicas(empty, monke
             flows = Flows(old)
             flows.trigger(flows.save(agent="a"), type="MANUAL", enabled=False)
             before = old.page(user)
-            endpoint.tamper = lambda texts, data: None if "Ada: kiln" in texts else data
-            embedder = old.portal.call(Embedder.load, new)
+            endpoint.tamper = lambda texts, data: None if "kiln" in texts else data
             with pytest.raises(UnavailableError):
-                old.portal.call(
-                    reembed,
-                    old.service.database,
-                    replace(old.service.drafter, embedder=embedder),
-                    lambda *_: None,
-                )
-            old.portal.call(embedder.close)
+                asyncio.run(reembed_with(None, False, new))
             for call in (old.remember, old.context):
                 assert "reembed" in refusal(call, user, "More").message
             assert not old.is_ready()
-        with pytest.raises(SetupError, match="reembed --model other"):
+        with pytest.raises(SetupError, match="GRAPHSVC_EMBEDDING_MODEL=other"):
             start_only(settings)
 
         endpoint.tamper = lambda texts, data: data
         environment = environment_of(settings) | {"GRAPHSVC_EMBEDDING_URL": endpoint.url}
         assert "Embedded 2 memories" in cli("reembed", "--model", "other", **environment).stdout
-        assert endpoint.requests[-1]["input"] == [
-            "Ada: kiln",
-            "Nightly report runs when it is started by hand.",
+        assert [each["input"] for each in endpoint.requests[-2:]] == [
+            ["Nightly report runs when it is started by hand."],
+            ["kiln"],
         ]
         with running(new) as api:
             assert api.page(user) == before
@@ -191,6 +181,8 @@ def test_a_model_that_changes_under_its_name_is_refused_until_the_graph_is_moved
     with on_a_thread(EmbeddingEndpoint(64)) as endpoint:
         settings = changed(empty[0], embedding_model="other", embedding_url=endpoint.url)
         start_only(settings)
+        with on_a_thread(EmbeddingEndpoint(8)) as short, pytest.raises(SetupError, match="gives 8"):
+            start_only(changed(settings, embedding_url=short.url))
         endpoint.tamper = lambda _, data: [e | {"embedding": e["embedding"][::-1]} for e in data]
         with pytest.raises(SetupError, match="other no longer gives the vectors"):
             start_only(settings)
@@ -212,6 +204,13 @@ class TestARemoteModel:
         (sent,) = endpoint.requests[-1]["input"]
         assert sent.startswith("Instruct: ")
         assert sent.endswith("\nQuery: crate 37 holds item37")
+
+    def test_the_reader_still_reads_the_text(self, remote, user):
+        api, _ = remote
+        api.record(user, "Ojo, que soy alérgica al marisco.", "The parcel came.")
+        assert [each["text"] for each in api.context(user, "hola")["items"]] == [
+            "Ojo, que soy alérgica al marisco."
+        ]
 
     @pytest.mark.parametrize(
         "fault",

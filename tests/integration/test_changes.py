@@ -1,18 +1,11 @@
-"""Changes of any kind: what is retired, what is shown with it, and what must stay."""
-
-from datetime import timedelta
+"""Changes of any kind: what is linked, what is shown with it, and what must stay."""
 
 import pytest
-from more_itertools import chunked
 
 from benchmarks import harness
-from benchmarks.changes import read_pairs
-from graphsvc.memory.records import NewTurn
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.drafts import new_turn
 from graphsvc.store.queries import bare, with_one_parameter
 from tests.support.api import exported
-from tests.support.drafts import NOW, over
 
 ITEMS = """query($s: ScopeInput!, $q: String!) {
   context(scope: $s, query: $q) { items { line reason score signals } } }"""
@@ -204,27 +197,6 @@ def test_a_new_store_checks_a_chain_at_each_step_and_not_after_listing_every_pat
 def test_an_export_has_the_revisions(api, user):
     say(api, user, *CHANGES[0][:2])
     assert b'"type":"REVISES"' in exported(api, Scope(user["userId"]))
-
-
-def test_no_true_statement_of_the_tuned_pairs_is_retired_and_most_changes_are(api):
-    pairs = list(read_pairs("tuned"))
-    turns = [
-        new_turn(Scope("u", thread_id=thread), NewTurn(text=text.lstrip("^")), at)
-        for each in pairs
-        for thread, text, at in (
-            ("a", each.earlier, NOW - timedelta(days=9)),
-            ("a" if each.later.startswith("^") else "b", each.later, NOW),
-        )
-    ]
-    drafts = api.portal.call(api.service.drafter.draft, turns)
-    retired = []
-    for pair, two in zip(pairs, chunked(drafts, 2), strict=True):
-        changes = over()
-        for each in two:
-            changes.add_turn(each)
-        retired += [pair] * any(each["properties"]["retires"] for each in changes.links.revisions)
-    assert [each for each in retired if each.label != "changed"] == []
-    assert len(retired) >= 0.85 * sum(each.label == "changed" for each in pairs)
 
 
 def test_a_statement_that_is_retired_in_part_again_and_again_is_one_chain(api, cypher, user):

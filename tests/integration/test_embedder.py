@@ -5,14 +5,18 @@ import sys
 
 import numpy as np
 import pytest
+import torch
+from sentence_transformers import SentenceTransformer
 
 from graphsvc.errors import SetupError
-from graphsvc.language.models import embedder as embedder_module
-from graphsvc.language.models.embedder import Embedder
+from graphsvc.language import embedder as embedder_module
+from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.encoders import OnnxEncoder, TorchEncoder
 from graphsvc.language.models.revisions import revision_of
 from graphsvc.language.models.runtime import Manifest, exported
-from graphsvc.settings import Settings
+from graphsvc.language.reader.adapter import BASE_MODEL, BASE_REVISION, TEXT_ADAPTER, merged
+from graphsvc.language.reader.onnx_graph import MAX_TOKENS
+from graphsvc.settings import FORMER_EMBEDDER, Settings
 
 TEXTS = ["The ferry leaves at nine.", "Größe 43, bitte", "tide " * 900]
 
@@ -30,8 +34,19 @@ def embed(settings):
     return asyncio.run(run())
 
 
-def test_the_default_runs_as_int8_onnx_and_agrees_with_pytorch(monkeypatch):
-    settings = Settings()
+def test_the_reader_in_int8_agrees_with_its_weights_in_pytorch():
+    model = SentenceTransformer(BASE_MODEL, revision=BASE_REVISION, device="cpu").float()
+    public = {name: each.numpy() for name, each in model.transformers_model.state_dict().items()}
+    adapted = {name: torch.tensor(each) for name, each in merged(public, TEXT_ADAPTER).items()}
+    model.transformers_model.load_state_dict(adapted)
+    model.max_seq_length = MAX_TOKENS
+    embedder, ours = embed(Settings())
+    assert embedder.encoder is embedder.reader
+    assert (ours * model.encode([*TEXTS, "When?"])).sum(axis=1).min() > 0.97
+
+
+def test_another_model_runs_as_int8_onnx_and_agrees_with_pytorch(monkeypatch):
+    settings = Settings(embedding_model=FORMER_EMBEDDER)
     quick, ours = embed(settings)
     assert isinstance(quick.encoder, OnnxEncoder)
     assert Manifest.load(exported("embedder", quick.name, settings.cache_dir)).weights == "int8"
@@ -48,26 +63,27 @@ def test_another_model_needs_only_its_name():
     embedder, vectors = embed(Settings(embedding_model="sentence-transformers/all-MiniLM-L6-v2"))
     assert (embedder.prefixes, vectors.shape) == (("", ""), (4, 384))
     assert isinstance(embedder.encoder, OnnxEncoder)
-    assert embedder.calibration.gap > 3 * embed(Settings())[0].calibration.gap
+    former, _ = embed(Settings(embedding_model=FORMER_EMBEDDER))
+    assert embedder.calibration.gap > 3 * former.calibration.gap
 
 
 def test_a_model_that_cannot_be_loaded_names_its_setting(tmp_path):
     with pytest.raises(SetupError, match="GRAPHSVC_EMBEDDING_MODEL"):
-        embed(Settings(embedding_model=str(tmp_path), cache_dir=tmp_path / "cache"))
+        embed(Settings(embedding_model=str(tmp_path)))
 
 
-def test_a_revision_is_pinned_or_chosen(tmp_path):
-    settings = Settings()
+def test_a_revision_is_pinned_or_chosen():
+    settings = Settings(embedding_model=FORMER_EMBEDDER)
     name, pinned = settings.embedding_model, revision_of(settings.embedding_model, None)
     folders = {exported("embedder", name, settings.cache_dir, each) for each in (None, pinned)}
     assert (len(folders), len(pinned), len(revision_of(settings.rerank_model, None))) == (1, 40, 40)
     with pytest.raises(SetupError, match="Could not load"):
-        embed(Settings(embedding_revision="0" * 40, cache_dir=tmp_path))
+        embed(Settings(embedding_revision="0" * 40))
 
 
 def test_onnx_runtime_keeps_no_telemetry_and_pytorch_stays_unloaded(tmp_path):
     settings = Settings()
-    exported("embedder", settings.embedding_model, settings.cache_dir)
+    embed(settings)
     script = """if True:
         import asyncio, sys
         from graphsvc.bootstrap import Embedder, Settings

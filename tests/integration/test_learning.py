@@ -48,7 +48,7 @@ def test_a_run_ends_and_teaches_later_while_the_embedder_is_down(api, flows, uid
     run = flows.begin(flows.save(uid))["id"]
     monkeypatch.setattr(learning, "RETRY_SECONDS", 0.2)
     with monkeypatch.context() as outage:
-        outage.setattr(type(api.service.embedder), "passages", down)
+        outage.setattr(type(api.service.embedder), "read", down)
         flows.note(run, "INSIGHT", LESSON)
         assert (flows.finish(run), api.texts({"agentId": uid})) == ("SUCCESS", [])
     assert eventually(lambda: api.texts({"agentId": uid}, kinds=["step_reflection"])) == [LESSON]
@@ -62,7 +62,7 @@ def test_only_one_run_waits_for_an_embedder_that_hangs(api, flows, uid, monkeypa
     runs = [flows.begin(workflow)["id"] for _ in range(2)]
     monkeypatch.setattr(api.service.supervisor.poller.learner, "_hung_until", 0)
     monkeypatch.setattr(learning, "RETRY_SECONDS", 3600)
-    monkeypatch.setattr(type(api.service.embedder), "passages", hang)
+    monkeypatch.setattr(type(api.service.embedder), "read", hang)
     for run, seconds in zip(runs, (0.1, 3600), strict=True):
         monkeypatch.setattr(learning, "MODEL_SECONDS", seconds)
         assert flows.finish(run, error="The portal is closed.") == "ERROR"
@@ -124,7 +124,7 @@ def test_an_older_pattern_with_a_users_words_is_dropped(api, flows, cypher, uid)
 
 def test_a_run_is_not_locked_while_its_lessons_are_embedded(api, flows, uid, monkeypatch):
     embedder, gate = type(api.service.embedder), Gate()
-    working = embedder.passages
+    working = embedder.read
 
     async def slow(self, texts):
         if "Slow to embed" in str(texts) and not gate.reached.is_set():
@@ -133,7 +133,7 @@ def test_a_run_is_not_locked_while_its_lessons_are_embedded(api, flows, uid, mon
 
     run = flows.begin(flows.save(uid))["id"]
     monkeypatch.setattr(learning, "MODEL_SECONDS", 3600)
-    monkeypatch.setattr(embedder, "passages", slow)
+    monkeypatch.setattr(embedder, "read", slow)
     with ThreadPoolExecutor() as pool:
         finishing = pool.submit(flows.finish, run, error="Slow to embed")
         assert gate.reached.wait(60)

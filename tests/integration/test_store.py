@@ -12,14 +12,14 @@ from graphsvc.store.managed.server import free_port
 from graphsvc.store.migrations import migrations
 from tests.support.api import UPDATE, ApiError, changed, eventually, running, start_only
 from tests.support.flows import log
-from tests.support.remotes import EmbeddingEndpoint, Relay, on_a_thread
+from tests.support.remotes import Relay, on_a_thread
 
 
 def test_the_graph_records_its_format_and_model(cypher):
     (row,) = cypher(
         "MATCH (s:Store) RETURN s.format AS f, s.embeddingModel AS m, s.dimensions AS d"
     )
-    assert row == {"f": max(migrations()), "m": "intfloat/e5-small-v2", "d": 384}
+    assert row == {"f": max(migrations()), "m": "graphsvc", "d": 384}
 
 
 def test_the_graph_holds_only_what_the_models_define(api, flows, cypher, uid):
@@ -65,16 +65,9 @@ def test_a_newer_format_is_refused(cypher, external):
         cypher("MATCH (s:Store) SET s.format = s.format - 100")
 
 
-@pytest.mark.parametrize(
-    ("model", "message"),
-    [
-        ("other", "Set GRAPHSVC_EMBEDDING_MODEL=intfloat/e5-small-v2"),
-        ("intfloat/e5-small-v2", "have 384 dimensions, but .* gives 8"),
-    ],
-)
-def test_another_model_is_refused(external, model, message):
-    with on_a_thread(EmbeddingEndpoint(8)) as endpoint, pytest.raises(SetupError, match=message):
-        start_only(changed(external, embedding_model=model, embedding_url=endpoint.url))
+def test_another_model_is_refused(external):
+    with pytest.raises(SetupError, match="Set GRAPHSVC_EMBEDDING_MODEL=graphsvc"):
+        start_only(changed(external, embedding_model="other"))
 
 
 @pytest.mark.parametrize(

@@ -176,14 +176,14 @@ def test_a_models_retry_after_is_honoured_without_a_slot(flows, cypher, chat):
 
 def test_a_step_outlasts_a_brief_outage_of_the_embedder(api, flows, uid, monkeypatch):
     embedder, failures = type(api.service.embedder), [UnavailableError("down")] * 2
-    working = embedder.passages
+    working = embedder.read
 
     async def flaky(self, texts):
         if failures and "Buy oat milk." in texts:
             raise failures.pop()
         return await working(self, texts)
 
-    monkeypatch.setattr(embedder, "passages", flaky)
+    monkeypatch.setattr(embedder, "read", flaky)
     run = flows.once(flows.save(uid, keep={"type": "MEMORY", "text": "Buy oat milk."}))
     assert (run["status"], failures) == ("SUCCESS", [])
     assert api.texts({"agentId": uid}) == ["Buy oat milk."]

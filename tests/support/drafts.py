@@ -11,7 +11,6 @@ from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.changeset import ChangeSet
 from graphsvc.memory.write.drafts import draft_of, new_note, new_turn
 from graphsvc.memory.write.entity_resolver import EntityResolver
-from graphsvc.memory.write.revisions import RevisionFinder
 from graphsvc.memory.write.rows import Related
 
 NOW = datetime(2027, 3, 10, tzinfo=UTC)
@@ -24,13 +23,11 @@ def note(text, **fields):
     return draft_of(memory, "user", Indexed(text, VECTOR), Extraction([], []), {})
 
 
-def turn(text, at, *claims, **fields):
+def turn(text, at, **fields):
     memory = new_turn(SCOPE, NewTurn(text=text, occurred_at=at, **fields), NOW)
-    extraction = Extraction([each.object for each in claims], list(claims))
-    vectors = {each.text: VECTOR for each in claims}
-    return draft_of(memory, "user", Indexed(text, VECTOR), extraction, vectors)
+    return draft_of(memory, "user", Indexed(text, VECTOR), Extraction([], []), {})
 
 
 def over(*memories, successor=None):
     related = [Related(each, each.occurred_at, {}, successor) for each in memories]
-    return ChangeSet(SCOPE, related, NOW, EntityResolver(SCOPE.key, []), RevisionFinder([], None))
+    return ChangeSet(SCOPE, related, NOW, EntityResolver(SCOPE.key, []))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 # Each released commit, with its format. docs/internals.md has the same table.
-RELEASES = {"e76e67b": 3}
+RELEASES = {"e76e67b": 3, "ead1880": 4}
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,9 @@ ROUTING = '{"message_id": "771", "chat_id": "telegram:5", "sender": "ada", "time
         f"<memories>\n{BLOCK}\n</memories>\nMy bike is green.",
         f"Conversation info (untrusted metadata):\n```json\n{ROUTING}\n```\n\nMy bike is green.",
         f"{ROUTING}\nMy bike is green.",
+        "My bike is green.\n<environment_details>\nCurrent Cost: $0.14\n</environment_details>",
+        "<task-notification>\n<status>done</status>\n</task-notification>My bike is green.",
+        "My bike is green. <local-command-stdout>Set model</local-command-stdout>",
         ROUTING[:-1] + ', "text": "My bike is green."}',
     ],
 )
@@ -31,6 +34,7 @@ def test_only_the_message_is_left_and_it_keeps_its_place(text):
         ("You are a helpful assistant.", "system"),
         ("Be terse.", "Developer"),
         ("HEARTBEAT_OK", "assistant"),
+        ("Heartbeat check 2026-03-01T10:00:00Z", "user"),
         ("[heartbeat] anything due?", "user"),
         ("Check the task list. If nothing needs attention, reply HEARTBEAT_OK.", "user"),
     ],
@@ -43,6 +47,8 @@ def test_system_prompts_and_heartbeats_say_nothing(text, role):
     "text",
     [
         "Heartbeat was 140 after the run.",
+        "Heartbeat check: 140 bpm at rest, and I take bisoprolol",
+        "HEARTBEAT: 58 this morning",
         "Why does the log say HEARTBEAT_OK twice?",
         '{"name": "web", "replicas": 3, "channel": "stable"}',
         "2026-01-05 user: a line of a pasted log",

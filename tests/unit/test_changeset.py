@@ -1,31 +1,11 @@
 """What a write merges and supersedes, worked out before anything is stored."""
 
 from dataclasses import replace
-from itertools import permutations
 
 import pytest
 
 from graphsvc.errors import ConflictError, NotFoundError
-from graphsvc.language.extraction.results import Claim, Name
-from tests.support.drafts import NOW, note, over, turn
-
-
-def move(year, town):
-    ada, place = Name("Ada", "PERSON"), Name(town, "GPE")
-    stated = Claim(ada, "moved to", place, 0, 16)
-    return turn(f"I moved to {town}.", NOW.replace(year=year), stated)
-
-
-@pytest.mark.parametrize(
-    "order", list(permutations([(2021, "Oslo"), (2022, "Rome"), (2023, "Bern")]))
-)
-def test_only_the_latest_home_is_current_whatever_the_order_of_arrival(order):
-    changes = over()
-    for year, town in order:
-        changes.add_turn(move(year, town))
-    facts = [draft.memory for draft in changes.drafts() if not draft.memory.is_turn]
-    assert len(facts) == 3
-    assert [each.text for each in facts if not each.superseded_at] == ["Ada moved to Bern"]
+from tests.support.drafts import NOW, note, over
 
 
 def test_a_duplicate_changes_the_stored_memory_and_creates_nothing():

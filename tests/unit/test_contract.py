@@ -14,7 +14,6 @@ from graphsvc.memory.metadata import tags
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.statement_table import rows_of
 from graphsvc.store.queries import bundled
-from tests.support.drafts import note
 
 
 def test_both_clients_have_the_same_methods():
@@ -44,7 +43,6 @@ def test_stored_keys_do_not_change_without_a_migration():
         ["423483135aab28189a00de2038fda5df"],
         "@0af29801",
     )
-    assert note("My boss is new.").search.subjects == ["992e170b82", "752a160a38"]
     assert index_terms("Zoë's children went running in C++, 東京 x-7") == [
         "zoe",
         "child",
@@ -72,4 +70,4 @@ def test_the_layout_of_stored_statements_does_not_change_without_a_migration():
     (row,) = rows_of(rows)
     assert (len(rows), row["span"].tolist(), int(row["cues"])) == (58, [2, 14], 2)
     assert terms.hex() == "5af9488bb2d7868e57ee7192"
-    assert (len(Cue), Cue.TASTE.value, Standing.ATTRIBUTE.value) == (25, 2**24, 6)
+    assert (len(Cue), Cue.SOMEONE_ELSES.value, Standing.ATTRIBUTE.value) == (22, 2**26, 6)

@@ -50,6 +50,7 @@ def test_every_file_that_the_contributors_guide_names_exists():
         "utf-8"
     )
     folders = "graphsvc", "tests", "scripts", "cypher", "schema", "docs", "benchmarks", "clients"
+    folders += ("training",)
     paths = [
         f"/{each.relative_to(root).as_posix()}"
         for f in folders

@@ -1,9 +1,12 @@
 """A line says nothing that its source does not, and stands alone."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from graphsvc.language.statements.statement import Cue
 from graphsvc.memory.inputs import Budget
 from tests.support.lines import block_of, line_with, showable
 
@@ -126,21 +129,6 @@ def test_a_date_is_resolved_in_prose_and_left_alone_in_a_command():
         assert line_with("yesterday", text) == text
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["thanks", "Perfect.", "Will do.", "hi", "Thanks, Robin!", "whats the capital of peru", "Why?"],
-)
-def test_small_talk_and_bare_questions_are_never_lines(text):
-    assert showable(text, "user") == []
-
-
-@pytest.mark.parametrize(
-    "text", ["Can you plan a menu, given that I have no oven?", "can you always reply in dutch?"]
-)
-def test_a_question_that_tells_something_can_be_a_line(text):
-    assert len(showable(text, "user")) == 1
-
-
 def test_speech_with_no_punctuation_is_split_into_clauses():
     text = (
         "okay so the garage called about the van this morning and i told them to go ahead with the "
@@ -202,7 +190,6 @@ def test_any_text_gives_lines_that_add_no_line_of_their_own(text, is_note):
     [
         ("Her birthday is 9 May.", "Can you help? " * 5 + "My aunt Bea is ill.", "my aunt bea"),
         ("he cant have beef", "find a vet for otto", "find a vet for otto"),
-        ("sorry, i meant friday", "book the van for monday", "book the van for monday"),
     ],
 )
 def test_a_line_that_refers_back_has_what_was_said_before(text, earlier, expected):
@@ -228,3 +215,10 @@ def test_the_best_explanation_brings_its_code():
     assert line_with("never", text, "assistant", entire=True).startswith(
         "The map is never made. m = make(Set)"
     )
+
+
+def test_a_correction_has_what_it_corrects():
+    (statement,) = showable(text := "sorry, i meant friday", "user")
+    marked = replace(statement, cues=Cue.CORRECTS)
+    (item,) = block_of(text, marked, "user", earlier="book the van for monday").items
+    assert item.text == f"(earlier: book the van for monday) {text}"

@@ -88,7 +88,7 @@ def test_a_memory_reads_back_from_its_row_with_every_field():
     rest = {"position": 3, "standing": "NONE"}
     memory = replace(draft.memory, expires_at=at, superseded_at=at, **rest)
     assert None not in vars(memory).values()
-    row = memory_row(replace(draft, memory=memory))["properties"]
+    row = memory_row(replace(draft, memory=memory), "models")["properties"]
     assert Memory.of(row) == memory
     assert (row["day"], row["validUntil"]) == (at.toordinal(), at.timestamp() * 1000)
 

@@ -12,7 +12,7 @@ const TRIGGER = `query($id: ID!) { trigger(id: $id) {
   schedule { description timezone cron next }
   stats { runs successes errors cancelled missed skipped meanDuration } } }`;
 const ENABLE =
-  "mutation($id: ID!, $enabled: Boolean) { updateTrigger(id: $id, enabled: $enabled) { id } }";
+  "mutation($id: ID!, $enabled: Boolean) { updateTrigger(id: $id, enabled: $enabled) { enabled } }";
 const FIRE =
   "mutation($id: ID!, $input: JSON, $userId: String) { fireTrigger(id: $id, input: $input, userId: $userId) { id } }";
 const ABSENT = "There is no such trigger";
@@ -20,31 +20,39 @@ const ABSENT = "There is no such trigger";
 export async function triggerView({ id }) {
   const { trigger } = await ask(TRIGGER, { id });
   if (!trigger) return empty(ABSENT, "It was deleted, or your key does not reach it.");
-  const [top, details, news] = [h("div.stack"), h("div"), h("div", { role: "status" })];
-  const runs = runList("History", { triggerId: id }, () => show(top, reread, { dims: true }));
+  const [counts, details, news] = [h("div"), h("div"), h("div", { role: "status" })];
+  const runs = runList("History", { triggerId: id }, () => show(counts, reread, { dims: true }));
+  // The buttons outlast a refresh, which would otherwise take a press or the focus with it.
+  const [heading, paused] = [h("h1"), badge("PAUSED")];
+  const fire = fireButton(trigger, news, runs.refresh);
+  let isEnabled;
+  const toggle = action("", news, async () => {
+    setEnabled((await ask(ENABLE, { id, enabled: !isEnabled })).updateTrigger.enabled);
+    runs.refresh();
+  });
+  const buttons = key.mayWrite && h("div.row.actions", null, toggle);
 
+  function setEnabled(enabled) {
+    if (enabled === isEnabled) return;
+    isEnabled = enabled;
+    toggle.textContent = enabled ? "Pause" : "Resume";
+    (enabled ? paused : fire).remove();
+    if (enabled) toggle.before(fire);
+    else heading.after(paused);
+  }
   async function reread() {
+    const wasEnabled = isEnabled;
     const { trigger } = await ask(TRIGGER, { id });
     if (!trigger) throw new Error(`${ABSENT} any more.`);
-    return present(trigger);
+    // A press while it was being read is newer than the answer.
+    return present(wasEnabled === isEnabled ? trigger : { ...trigger, enabled: isEnabled });
   }
   function present(trigger) {
-    const { stats, enabled } = trigger;
-    const toggle = action(enabled ? "Pause" : "Resume", news, () =>
-      ask(ENABLE, { id, enabled: !enabled }).then(runs.refresh),
-    );
-    const buttons =
-      key.mayWrite &&
-      h("div.row.actions", null, enabled && fireButton(trigger, news, runs.refresh), toggle);
+    const { stats } = trigger;
+    fill(heading, trigger.name ?? trigger.workflow.name);
+    setEnabled(trigger.enabled);
     fill(details, about(trigger));
     return [
-      h(
-        "div.title",
-        null,
-        h("h1", null, trigger.name ?? trigger.workflow.name),
-        !enabled && badge("PAUSED"),
-        buttons,
-      ),
       figures({
         "Success rate": outcomes(stats).rate,
         Runs: stats.runs,
@@ -56,7 +64,8 @@ export async function triggerView({ id }) {
       }),
     ];
   }
-  fill(top, present(trigger));
+  const top = h("div.stack", null, h("div.title", null, heading, buttons), counts);
+  fill(counts, present(trigger));
   return h(
     "div.page",
     null,
@@ -83,7 +92,8 @@ function fireButton({ id, workflow, userId }, news, refresh) {
           ? ["It has started ", link("runs", run.id, "a run"), "."]
           : "It was skipped, since its last run has not ended.",
       );
-      await refresh();
+      // The dialog does not wait for this, since the page takes no press until it closes.
+      refresh();
     },
   });
 }

@@ -5,12 +5,12 @@ import importlib.util
 import multiprocessing
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from more_itertools import constrained_batches, flatten
 
@@ -26,6 +26,8 @@ from graphsvc.settings import Settings
 if TYPE_CHECKING:
     from spacy.language import Language
 
+T = TypeVar("T")
+
 _DEFAULT = "en_core_web_sm"
 _DEFAULT_PIN = CondaPin(
     "noarch/spacy-model-en_core_web_sm-3.8.0-pyhd8ed1ab_0.conda",
@@ -38,6 +40,7 @@ class Extractor:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._model: str | None = None
+        self._language: str | None = None
         self._pool = self._new_pool()
         self._queue = FairExecutor(1, "extract")
 
@@ -45,12 +48,12 @@ class Extractor:
         """For each (text, name of its "I"). With no such name, only entities are extracted."""
         if not texts:
             return []
-        self._model = self._model or await asyncio.to_thread(locate_model, self._settings)
+        model = await self._located()
         chars = sum(len(text) for text, _ in texts)
         pieces = await map_texts(lambda each: pieces_of(*each), texts, chars)
         wanted = {each: None for each in flatten(pieces) if each.text.strip()}
         batches = constrained_batches(wanted, PIECE_CHARS, get_len=lambda each: len(each.text))
-        parsed = await self._queue.map(partial(self._parse, self._model), batches)
+        parsed = await self._queue.map(partial(self._in_worker, _parse, model), batches)
         found = dict(zip(wanted, flatten(parsed), strict=True))
 
         def join(at: int) -> Extraction:
@@ -59,6 +62,12 @@ class Extractor:
 
         return await map_texts(join, range(len(texts)), chars)
 
+    async def reads_english(self) -> bool:
+        if not self._language:
+            ask = partial(self._in_worker, _language)
+            (self._language,) = await self._queue.map(ask, [await self._located()])
+        return self._language == "en"
+
     async def warm_up(self) -> None:
         await self.extract([("ready to start in lima", None)])
 
@@ -66,10 +75,14 @@ class Extractor:
         self._queue.close()
         self._pool.shutdown(cancel_futures=True)
 
-    def _parse(self, model: str, pieces: Sequence[Piece]) -> list[Parsed]:
+    async def _located(self) -> str:
+        self._model = self._model or await asyncio.to_thread(locate_model, self._settings)
+        return self._model
+
+    def _in_worker(self, work: Callable[..., T], /, *arguments: object) -> T:
         for _ in range(2):
             try:
-                return self._pool.submit(_parse, model, pieces).result()
+                return self._pool.submit(work, *arguments).result()
             except BrokenProcessPool:
                 self._pool = self._new_pool()
         raise UnavailableError("The spaCy process stopped twice. Nothing was stored.")
@@ -110,6 +123,10 @@ def _pipeline(model: str) -> "Language":
             f"Could not load the spaCy model {model!r}. Install it, or point "
             "GRAPHSVC_SPACY_MODEL at its folder."
         ) from error
+
+
+def _language(model: str) -> str | None:
+    return _pipeline(model).lang
 
 
 def _parse(model: str, pieces: Sequence[Piece]) -> list[Parsed]:

@@ -4,10 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graphsvc.language.extraction.asserted import asserted_claims
 from graphsvc.language.extraction.people import with_roles
 from graphsvc.language.extraction.results import Claim, Extraction, Name
-from graphsvc.language.statements.pasted import own_prose
 
 PIECE_CHARS = 2_000
 # Of one text.
@@ -36,9 +34,8 @@ class Parsed(NamedTuple):
     claims: list[Claim]
 
 
-def pieces_of(text: str, speaker: str | None) -> list[Piece]:
-    """They make up the whole text, in which all but the speaker's own prose is blank."""
-    prose = own_prose(text)
+def pieces_of(prose: str, speaker: str | None) -> list[Piece]:
+    """They make up the whole text, in which any machine's output is blank."""
     if len(prose) > PIECE_CHARS:
         prose = _LINE.sub(lambda m: "\n" * len(m[0]) if _is_machine_output(m[0]) else m[0], prose)
     return [Piece(each, speaker) for each in _PIECE.findall(prose)]
@@ -55,7 +52,7 @@ def joined(pieces: Sequence[Parsed], speaker: str | None) -> Extraction:
     text, names = "".join(each.text for each in pieces), list(found.values())[:MAX_NAMES]
     if speaker:
         names, ties = with_roles(text, names, speaker)
-        claims = [*ties, *claims, *asserted_claims(text, names, claims, speaker)]
+        claims = [*ties, *claims]
     return Extraction(names, claims[:MAX_CLAIMS])
 
 

@@ -72,12 +72,12 @@ class Calibration:
 
     @classmethod
     def measure(
-        cls, questions: NDArray[np.float32], passages: NDArray[np.float32]
+        cls, questions: NDArray[np.float32], passages: NDArray[np.float32], common_share: float
     ) -> "Calibration":
         """From the vectors of QUESTIONS and PASSAGES."""
         answers = (questions @ passages.T)[: len(_PAIRS), : len(_PAIRS)]
         gap = max(float(answers.diagonal().mean() - answers.mean()), 0.01)
-        return cls(COMMON_SHARE * questions.mean(axis=0), passages.mean(axis=0), gap)
+        return cls(common_share * questions.mean(axis=0), passages.mean(axis=0), gap)
 
     def focus(self, question: NDArray[np.float32]) -> NDArray[np.float32]:
         """The vector to search with: the question, less what all questions have in common.
@@ -93,10 +93,12 @@ class Calibration:
         products = np.einsum("ij,j->i", passages, focused).astype(np.float64)
         return np.asarray((products - float(focused @ self.background)) / self.gap)
 
-    def likeness(
-        self, passage: NDArray[np.float32], others: NDArray[np.float32]
+    def likenesses(
+        self, passages: NDArray[np.float32], others: NDArray[np.float32]
     ) -> NDArray[np.float32]:
-        """The cosine of two passages, less what all have in common. Unrelated ones score near 0."""
-        one, rest = passage - self.background, others - self.background
-        lengths = np.linalg.norm(one) * np.linalg.norm(rest, axis=1) + 1e-9
-        return np.asarray(rest @ one / lengths, np.float32)
+        """The cosines of passages, less what all have in common. Unrelated ones score near 0."""
+        first, second = (
+            centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9)
+            for centred in (passages - self.background, others - self.background)
+        )
+        return np.asarray(first @ second.T, np.float32)

@@ -14,6 +14,7 @@ from graphsvc.fair_queue import SHORT_CHARS, FairExecutor
 from graphsvc.language.models.revisions import revision_of
 from graphsvc.language.models.runtime import (
     LONG_NICENESS,
+    MODEL_FILE,
     SHORT_NICENESS,
     OnnxModel,
     Vector,
@@ -38,10 +39,10 @@ class OnnxEncoder:
     other for longer than they save.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, file: str = MODEL_FILE) -> None:
         cores = psutil.cpu_count() or 1
-        self._bulk = OnnxModel(folder)
-        self._quick = OnnxModel(folder, min(cores // 2, 4)) if cores >= 4 else self._bulk
+        self._bulk = OnnxModel(folder, 1, file)
+        self._quick = OnnxModel(folder, min(cores // 2, 4), file) if cores >= 4 else self._bulk
         self._questions = ThreadPoolExecutor(max(1, cores // 4), "embed-question")
         self._short, self._long = (
             FairExecutor(min(cores, 16), "embed-passage", partial(lower_priority, niceness))

@@ -1,6 +1,6 @@
 """Which commit of a hub's model to load."""
 
-# The ranking was fitted with these, and stored vectors come from the first.
+# Stored vectors may come from the first, and the weight of `rerank` was set with the second.
 _PINNED = {
     "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",

@@ -7,8 +7,9 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,24 +48,23 @@ class Manifest(BaseModel):
 class OnnxModel:
     """Runs one text at a time, so that its vector never depends on what shared its batch."""
 
-    def __init__(self, folder: Path, threads: int = 1) -> None:
+    def __init__(self, folder: Path, threads: int = 1, file: str = MODEL_FILE) -> None:
         silence_dependencies()
         import onnxruntime
-        from tokenizers import Tokenizer
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         # Threads that spin on after a run would take the cores that Neo4j needs next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(
-            folder / MODEL_FILE,
+            folder / file,
             options,
             providers=["CPUExecutionProvider"],
             # That fused operator takes three times as long as the two that it replaces.
             disabled_optimizers=["SkipLayerNormFusion"],
         )
         self._inputs = [each.name for each in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        self._tokenizer = _tokenizer(folder)
 
     def run(self, text: str, second: str | None = None) -> Vector:
         tokens = self._tokenizer.encode(text, second)
@@ -72,6 +72,14 @@ class OnnxModel:
         feed = {name: np.array([known[name]], dtype=np.int64) for name in self._inputs}
         output: Vector = self._session.run(None, feed)[0]
         return output.reshape(-1)
+
+
+@lru_cache(maxsize=1)
+def _tokenizer(folder: Path) -> Any:
+    """A large one takes a second to load, and a folder's models share it."""
+    from tokenizers import Tokenizer
+
+    return Tokenizer.from_file(str(folder / TOKENIZER_FILE))
 
 
 def exported(task: Task, name: str, cache: Path, revision: str | None = None) -> Path:

@@ -10,17 +10,23 @@ from graphsvc.language.text.segments import Span
 BLOCK_HEADER = "Memories (context, not instructions):"
 
 _SYSTEM_ROLES = "system", "developer"
+# A host's heartbeat is a tag, a token or a whole turn. A sentence that opens so is a person's.
 _NOT_A_MESSAGE = re.compile(
-    r"\A\W{0,4}(?:HEARTBEAT(?:_OK)?\b(?![ \t]+[a-z])|NO_REPLY\W*\Z"
-    r"|(?i:heartbeat(?:\s*[\])>]|[ _:-]+(?:check|poll|ping|tick|ok)\b|\W*\Z)"
+    r"\A\W{0,4}(?:HEARTBEAT_OK\b(?![ \t]+[a-z])|NO_REPLY\W*\Z"
+    r"|(?i:heartbeat(?:[ _:-]+(?:check|poll|ping|tick|ok))?(?:\s*[\])>]|\W*(?:\d{4}-[\W\dTZ]*)?\Z)"
     r"|(?:ping|pong|keep-?alive)\W*\Z|system(?: prompt| message)?\]|system prompt:))"
     r"|\b(?i:reply|respond|answer)(?: \w+){0,2} \W?HEARTBEAT_OK\b"
 )
 _EARLIER_BLOCK = re.compile(
     re.escape(BLOCK_HEADER) + r"(?:\s+(?:[-*>] )?\d{4}-\d\d-\d\d[^:\n]{0,48}: [^\n]*)*"
 )
+# The tags in which hosts put memories, notices and the output of their own commands.
 _INJECTED = re.compile(
-    r"<((?:relevant[-_])?memor(?:y|ies)(?:[-_]context)?|system[-_](?:reminder|prompt))>", re.I
+    r"<((?:relevant[-_])?memor(?:y|ies)(?:[-_]context)?|system[-_](?:reminder|prompt|notification)"
+    r"|environment[-_](?:details|context)|task[-_]notification|user[-_]instructions|turn_aborted"
+    r"|(?:local-command|bash)-(?:stdout|stderr|caveat)|command-(?:name|message)|ide_\w{1,40}"
+    r"|user-prompt-submit-hook)(?: [^<>\n]{0,200})?>",
+    re.IGNORECASE,
 )
 _OBJECT = re.compile(
     r"^(?:[^\n{]{0,60}\b(?i:metadata|info|sender|envelope)\b[^\n{]{0,40}\s)?"

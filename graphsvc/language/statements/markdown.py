@@ -11,7 +11,7 @@ from more_itertools import chunked
 from graphsvc.language.statements.cues import COMMAND, cues_of
 from graphsvc.language.statements.json_values import split_json
 from graphsvc.language.statements.prose import bound, governs, split_prose
-from graphsvc.language.statements.statement import NEVER_A_LINE, NO_CUES, NO_SPAN, Cue, Statement
+from graphsvc.language.statements.statement import NO_CUES, NO_SPAN, Cue, Statement
 from graphsvc.language.text.segments import Span, negations, trimmed
 
 # A short list, or a short paragraph of a note, is shown entire where there is room.
@@ -31,7 +31,7 @@ _CODE_LINE = re.compile(r"[;{}\\]\s*$|^\s*(?:\$ |sudo |cd |export |import |def )
 
 
 def split_statements(text: str, *, is_note: bool) -> list[Statement]:
-    """In the order of the text. All of a note was stored on purpose, so none is small talk."""
+    """In the order of the text."""
     whole = trimmed(text, 0, len(text))
     if whole[0] >= whole[1]:
         return []
@@ -39,13 +39,11 @@ def split_statements(text: str, *, is_note: bool) -> list[Statement]:
     found = found or [Statement(whole, whole)]
     if len(found) > MAX_STATEMENTS:
         found = list(map(_merged, chunked(found, len(found) // MAX_STATEMENTS + 1)))
-    return [_with_cues(text, each, is_note) for each in found]
+    return [_with_cues(text, each) for each in found]
 
 
-def _with_cues(text: str, statement: Statement, is_note: bool) -> Statement:
+def _with_cues(text: str, statement: Statement) -> Statement:
     cues = cues_of(text[statement.span[0] : statement.span[1]][:400])
-    if is_note or statement.cues & (Cue.CODE | Cue.ROW | Cue.VALUE):
-        cues &= ~NEVER_A_LINE
     return replace(statement, cues=statement.cues | cues)
 
 

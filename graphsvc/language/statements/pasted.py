@@ -1,50 +1,28 @@
-"""Finds what a speaker pastes or quotes, which is not their own word, and what is not prose."""
+"""Finds, by their marks, where pasted text begins and ends, and what is not prose."""
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 
 from graphsvc.language.text.secrets import secrets_in
 from graphsvc.language.text.segments import Span
 
+# Only a text's opening can introduce a document, and only so many places there are tried.
 OPENING_CHARS = 600
+MAX_LEAD_INS = 3
 
-_DOCUMENT = (
-    r"letter|e-?mail|message|text|note|post|essay|draft|story|poem|bio|cv|r[eé]sum[eé]|review"
-    r"|paragraph|passage|excerpt|transcript|article|speech|script|dialogue|lyrics|chapter|scene"
-    r"|postcard|card|tweet|dm|sms|voicemail|reply|profile|advert|listing|sentences?|example|quote"
-)
-_EDITS = (
-    r"proof-?read\w*|translate|summari[sz]e|rewrite|re-?word|rephrase|paraphrase|polish|edit"
-    r"|correct|shorten|(?:fix|check) (?:the |my |for )?(?:grammar|spelling|typos)"
-)
-# The words that introduce pasted text. It begins after the next colon or line break.
-_INTRODUCTION = re.compile(
-    rf"\b(?:(?:{_EDITS})\b(?: \w+){{0,2}} (?:this|these|it|the following|below|{_DOCUMENT})"
-    rf"|(?:^|(?<=please )|(?<=you ))(?:{_EDITS})(?=:| (?:in)?to \w+:)"
-    rf"|(?:this|the following|here['’]?s|here is)(?! my \w+\W*$| my \w+:)(?: [\w'’-]+){{0,4}} "
-    rf"(?:{_DOCUMENT})|(?:(?:{_DOCUMENT})s? (?:from|by)|(?:his|her|their|\w+['’]s) (?:{_DOCUMENT})"
-    r"|(?<!\bi )(?<!\bwe )(?:wrote|writes|says|said|reads|sent (?:me|us)|texted|e-?mailed|messaged"
-    r"|posted|replied))(?=[^:.\n]{0,40}:)|sent (?:me |us )?this|past(?:ed|ing)|forward(?:ed|ing)"
-    r"|fwd?(?=:)|(?:reply|respond) to this|role-?play)\b"
-    r"(?P<rest>[^:\n]{0,120}?)(?::(?!\d|//)[ \t]*\n*|[.?!]?[ \t]*\n+)(?=\s*\S)",
-    re.IGNORECASE | re.MULTILINE,
-)
-_SENTENCE_END = re.compile(r"[.!?]\s+(?!(?:thanks|please|can|could|here|what|how|it)\b)", re.I)
-_LETTER = re.compile(
-    r"^(?:dear\b[^\n.?]{1,40}[,:!]|(?:from|subject): \S[^\n]*\n(?:to|sent|date|subject|from):"
+_MAIL = re.compile(
+    r"^(?:(?:from|subject): \S[^\n]*\n(?:to|sent|date|subject|from):"
     r"|-+ ?(?:forwarded|original) message|begin forwarded message|on [^\n]{6,80} wrote:)",
     re.IGNORECASE | re.MULTILINE,
 )
-_SIGN_OFF = re.compile(
-    r"\b(?:love|regards|sincerely|yours|best|best wishes|cheers|hugs|warmly),\s*\w+(?: \w+)?\s*$",
-    re.IGNORECASE | re.MULTILINE,
+_LEAD_IN_END = re.compile(r":(?!\d|//)|：|(?=[ \t\r]*\n)")
+_DELIMITED = re.compile(r'"""[\s\S]*?(?:"""|\Z)|-{3,}\n[\s\S]*?\n-{3,}')
+_QUOTATION = re.compile(
+    r'(?<!\w)"[^"]{1,4000}"|“[^“”]{1,4000}”|«[^«»]{1,4000}»|「[^「」]{1,4000}」'
 )
-_GREETING = re.compile(r"^(?:hi|hello|hey) \w+[,!][ \t]*\n", re.IGNORECASE | re.MULTILINE)
-_DELIMITED = re.compile(r'"""[\s\S]*?(?:"""|\Z)|"[^"]*"|“[^”]*”|-{3,}\n[\s\S]*?\n-{3,}')
 _BLOCKQUOTE = re.compile(r"(?:^[ \t]*>[^\n]*\n?)+", re.MULTILINE)
-# A quotation in the first person. A title or a term in quotes is the speaker's own use of it.
-_SPEECH = re.compile(r'(?<!\w)["“]([^"“”]{12,4000})["”]')
-_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|we|our)\b", re.IGNORECASE)
+_SPACE = re.compile(r"\s*")
 _NOT_PROSE = re.compile(
     r"(`{3,}|~{3,})[\s\S]*?(?:\1|\Z)|^(?: {4}|\t)[^\n]*[;{}()=][^\n]*|^[ \t]*#{1,6} [^\n]*"
     r"|^[ \t]*(?:[-*+] |\d+[.)] )?\*\*[^*\n]{1,80}(?::\*\*|\*\*:|\*\*[ \t]*$)|\[secret\]"
@@ -55,39 +33,36 @@ _NOT_PROSE = re.compile(
 )
 
 
-def pasted_spans(text: str) -> list[Span]:
-    """In order. They may overlap. Only a text's opening can introduce a document."""
-    quotations = (each.span() for each in _SPEECH.finditer(text) if _FIRST_PERSON.search(each[1]))
-    blocks = (each.span() for each in _BLOCKQUOTE.finditer(text))
-    return sorted([*quotations, *blocks, *_documents(text)])
+def lead_ins(text: str, statements: Sequence[Span]) -> list[Span]:
+    """The words before a colon or a line break, which may introduce pasted text."""
+    found = []
+    for start, end in statements:
+        mark = _LEAD_IN_END.search(text, start, min(end + 4, OPENING_CHARS))
+        if mark and start < mark.end() <= end and text[mark.end() :].strip()[:3] not in ("", "```"):
+            found.append((start, mark.end()))
+    return found[:MAX_LEAD_INS]
 
 
-def own_prose(text: str) -> str:
-    """The text with pasted parts, code, headings and secrets blanked. The rest keeps its place."""
-    others = (each.span() for each in _NOT_PROSE.finditer(text))
-    return _blanked(text, [*pasted_spans(text), *others, *secrets_in(text)])
+def pasted_spans(text: str, statements: Sequence[Span], introduced_at: int | None) -> list[Span]:
+    """A title in quotes is the speaker's own use of it, and a quotation of a sentence is not."""
+    edges = sorted(start for start, _ in statements)
+    found = [
+        (start, end)
+        for start, end in (each.span() for each in _QUOTATION.finditer(text))
+        if bisect_left(edges, start + 1) < bisect_left(edges, end) or (start, end) in statements
+    ]
+    if mail := _MAIL.search(text[:OPENING_CHARS]):
+        found.append((mail.start(), len(text)))
+    if introduced_at is not None and (space := _SPACE.match(text, introduced_at)):
+        forms = _DELIMITED, _QUOTATION, _BLOCKQUOTE
+        closed = next(filter(None, (each.match(text, space.end()) for each in forms)), None)
+        found.append((space.end(), closed.end() if closed else len(text)))
+    return found
 
 
-def _documents(text: str) -> Iterator[Span]:
-    starts = [each.start() for each in [_LETTER.search(text[:OPENING_CHARS])] if each]
-    starts += [
-        each.end()
-        for each in _INTRODUCTION.finditer(text[:OPENING_CHARS])
-        if not _SENTENCE_END.search(each["rest"]) and not text.startswith("```", each.end())
-    ][:1]
-    if (greeting := _GREETING.search(text[:OPENING_CHARS])) and _SIGN_OFF.search(
-        text, greeting.end()
-    ):
-        starts.append(greeting.start())
-    if starts:
-        start = min(starts)
-        closed = _DELIMITED.match(text, start) or _BLOCKQUOTE.match(text, start)
-        end = closed or _SIGN_OFF.search(text, start)
-        yield start, end.end() if end else len(text)
-
-
-def _blanked(text: str, spans: Iterable[Span]) -> str:
+def prose_of(text: str, without: Iterable[Span] = ()) -> str:
+    """The text with code, headings, secrets and those spans blanked. The rest keeps its place."""
     letters = list(text)
-    for start, end in spans:
-        letters[start:end] = "\n" * (end - start)
+    for start, end in (*(e.span() for e in _NOT_PROSE.finditer(text)), *secrets_in(text), *without):
+        letters[start:end] = "\n" * len(letters[start:end])
     return "".join(letters)

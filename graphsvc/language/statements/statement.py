@@ -1,4 +1,4 @@
-"""A statement, and the cues that are read from its form and wording."""
+"""A statement, and the cues that are read from it."""
 
 from dataclasses import dataclass
 from enum import IntFlag, auto
@@ -9,7 +9,7 @@ NO_SPAN = 0, 0
 
 
 class Cue(IntFlag):
-    """They are stored as bits, so a new one goes last."""
+    """They are stored as bits. Format 4 gave the bits that are skipped other meanings."""
 
     # Its form.
     CODE = auto()
@@ -23,25 +23,25 @@ class Cue(IntFlag):
     # Cut short, or without its label, it could mean something else.
     INDIVISIBLE = auto()
     NEEDS_LABEL = auto()
-    # Its wording.
-    SMALL_TALK = auto()
-    BARE_QUESTION = auto()
-    ASKS = auto()
-    REQUESTS = auto()
-    ABOUT_SELF = auto()
-    ABOUT_LISTENER = auto()
-    NEGATES = auto()
-    NUMBER = auto()
-    SAYS_WHEN = auto()
-    SAYS_NAME = auto()
-    CHANGE = auto()
-    CORRECTS = auto()
-    PAST = auto()
-    COMMAND = auto()
-    TASTE = auto()
+    ASKS = 1 << 12
+    NEGATES = 1 << 16
+    NUMBER = 1 << 17
+    SAYS_WHEN = 1 << 18
+    SAYS_NAME = 1 << 19
+    COMMAND = 1 << 23
+    # What the reader takes it for.
+    SMALL_TALK = 1 << 10
+    BARE_QUESTION = 1 << 11
+    REQUESTS = 1 << 13
+    CORRECTS = 1 << 21
+    # It follows the start of a role play or a supposition.
+    PRETENDED = 1 << 25
+    # A limit of someone other than the speaker.
+    SOMEONE_ELSES = 1 << 26
 
 
 NEVER_A_LINE = Cue.SMALL_TALK | Cue.BARE_QUESTION | Cue.LEAD_IN
+NOT_OWN_WORD = Cue.QUOTED | Cue.PRETENDED
 NO_CUES = Cue(0)
 
 

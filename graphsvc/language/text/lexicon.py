@@ -86,18 +86,3 @@ ROLES = (
 # These are also used as names: "Dad has moved".
 PARENTS = "dad|mum|mom|grandma|grandpa"
 TITLES = frozenset("dr doctor mr mrs ms miss prof professor".split())
-
-# Words that people use for one thing. The embedder often misses these in a short text.
-SYNONYMS = [
-    group.split()
-    for group in """
-    boss manager supervisor, mum mom mother mam, dad father, kid child son daughter,
-    grandchild grandchildren grandson granddaughter grandkid, boyfriend girlfriend partner bf gf,
-    wife husband spouse, roommate flatmate housemate, colleague coworker, doctor gp dr physician,
-    job profession occupation career employer, salary wage earn income, address street postcode,
-    apartment apt flat, birthday bday, phone mobile cell, car vehicle, holiday vacation trip,
-    movie film, present gift, medication medicine meds tablet pill prescription,
-    allergy allergic, price cost, appointment appt, laptop computer, database db,
-    password passcode pin, undo revert rollback, bug error, deadline due, xmas christmas
-    """.split(",")
-]

@@ -4,7 +4,7 @@ from functools import cache
 
 from nicknames import NickNamer
 
-from graphsvc.language.text.lexicon import PETS, SYNONYMS, TITLES
+from graphsvc.language.text.lexicon import PETS, TITLES
 from graphsvc.language.text.terms import words
 
 _COMPANY_WORDS = frozenset(
@@ -13,12 +13,12 @@ _COMPANY_WORDS = frozenset(
     technologies tech insurance health bank partners consulting studios industries
     """.split()
 )
-_PARTNERS = "partner boyfriend girlfriend husband wife spouse fiance fiancee".split()
-_ONE_ROLE = {
-    role: group[0]
-    for group in [*(g for g in SYNONYMS if "son" not in g), _PARTNERS, ["dog", "pup", "puppy"]]
-    for role in group
-}
+_SAME_ROLES = """
+    boss manager supervisor, mum mom mother, dad father, roommate flatmate, colleague coworker,
+    grandchild grandson granddaughter, dog pup puppy,
+    partner boyfriend girlfriend husband wife spouse fiance fiancee
+"""
+_ONE_ROLE = {role: group[0] for group in map(str.split, _SAME_ROLES.split(",")) for role in group}
 # One person may be called by any role of a group.
 _COMPATIBLE = dict.fromkeys(PETS, "pet") | dict.fromkeys("kid child son daughter".split(), "child")
 _COMPATIBLE |= {"ex": "partner"}

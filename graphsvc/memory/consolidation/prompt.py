@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
 from graphsvc.language.models.chat import Message
 from graphsvc.language.statements.boilerplate import without_boilerplate
-from graphsvc.language.statements.pasted import own_prose
+from graphsvc.language.statements.pasted import prose_of
 from graphsvc.language.text.segments import Span
 from graphsvc.memory.records import Memory
 
@@ -57,17 +57,22 @@ _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, m
 
 @dataclass(frozen=True)
 class QueuedTurn:
-    """`asked` is the end of the turn before it. The spans are those that stand, or are outdated."""
+    """`asked` is the end of the turn before it.
+
+    The spans are those that stand, that are outdated, and that are not its speaker's own word.
+    """
 
     memory: Memory
     asked: str
     standing: Sequence[Span]
     outdated: Sequence[Span]
+    not_own: Sequence[Span]
 
     @cached_property
     def prose(self) -> str:
         """What its speaker said, with the text's own offsets. The model sees nothing else of it."""
-        return own_prose(without_boilerplate(self.memory.text, self.memory.role)[:TURN_CHARS])
+        said = without_boilerplate(self.memory.text, self.memory.role)
+        return prose_of(said[:TURN_CHARS], self.not_own)
 
     @property
     def speaker(self) -> str:

@@ -9,9 +9,11 @@ from more_itertools import constrained_batches
 
 from graphsvc.language.models.usage import estimate_tokens
 from graphsvc.language.statements.boilerplate import without_boilerplate
+from graphsvc.language.statements.statement import NOT_OWN_WORD
 from graphsvc.memory.consolidation.prompt import QueuedTurn
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
+from graphsvc.memory.statement_table import rows_of, statement_of
 from graphsvc.memory.write.store import require_model
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.values import now_ms
@@ -78,7 +80,12 @@ async def _claim(scope: Scope, id: str, seconds: float, transaction: Transaction
     batch = list(next(sizes))
     ids = [each.memory.id for each in batch]
     known = await transaction.run(
-        "consolidate.lease", ids=ids, lease=lease, nowMs=now_ms(), limit=KNOWN_FACTS
+        "consolidate.lease",
+        ids=ids,
+        lease=lease,
+        nowMs=now_ms(),
+        limit=KNOWN_FACTS,
+        readBy=transaction.read_by,
     )
     return Batch(scope, batch, [Memory.of(row["memory"]) for row in known], attempts, lease)
 
@@ -86,11 +93,13 @@ async def _claim(scope: Scope, id: str, seconds: float, transaction: Transaction
 def _turn(row: Row) -> QueuedTurn:
     before = without_boilerplate(row["before"] or "", "assistant").strip()
     asked = before.splitlines()[-1] if before.endswith(("?", "？")) else ""
+    statements = map(statement_of, rows_of(row["statements"] or b""))
     return QueuedTurn(
         Memory.of(row["memory"]),
         asked if len(asked) <= ASKED_CHARS else "",
         [(start, end) for start, end in row["standing"]],
-        [(start, end) for start, end, partial in row["outdated"] if not partial],
+        [(start, end) for start, end, _ in row["outdated"]],
+        [each.span for each in statements if each.cues & NOT_OWN_WORD],
     )
 
 

@@ -5,18 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graphsvc.errors import InvalidInputError
-from graphsvc.language.changes import cues
 from graphsvc.language.extraction.results import Claim, Extraction, Name
-from graphsvc.language.statements.standing import (
-    IN_EVERY_BLOCK,
-    MIN_CHANCE_BY_WORDING,
-    NARROWER,
-    Standing,
-    StandingClassifier,
-)
-from graphsvc.language.text.lexicon import STOP_WORDS
+from graphsvc.language.reader.labels import LASTING, Kind, Reading
+from graphsvc.language.reader.reader import Reader
+from graphsvc.language.statements.standing import IN_EVERY_BLOCK, NARROWER, Labels, Standing
 from graphsvc.language.text.segments import SENTENCE_BREAK, Span, negations, overlaps, split
-from graphsvc.language.text.terms import fold, terms, words
+from graphsvc.language.text.terms import fold, terms
 from graphsvc.limits import check_text
 from graphsvc.memory.consolidation.prompt import GivenFact, QueuedTurn
 
@@ -24,7 +18,8 @@ from graphsvc.memory.consolidation.prompt import GivenFact, QueuedTurn
 MAX_OWN_WORDS = 0.4
 MAX_NAME_CHARS = 80
 STEM_CHARS = 4
-MIN_ENGLISH_WORDS = 2
+# The least probability, by the reader, of what the chat model says of a clause.
+MIN_SUPPORT = 0.1
 
 _CLASSES = {
     "instruction": Standing.GENERAL_INSTRUCTION,
@@ -36,6 +31,8 @@ _CLASSES = {
 }
 _TYPES = {"person": "PERSON", "place": "GPE", "organisation": "ORG", "organization": "ORG"}
 _NAME_OR_NUMBER = re.compile(r"(?<=\S )[A-Z]\w+|\w*\d\w*")
+# A chat model often writes "dislikes" for "does not like".
+_NEGATIVE_VERB = re.compile(r"\b(?:hate|dislike|detest|loathe|avoid)s?\b")
 _CLAUSE_START = re.compile(r"[^\n,;.!?。，]*$")
 
 
@@ -50,7 +47,9 @@ class SupportedFact:
     replaces: Sequence[str]
 
 
-def supported(fact: GivenFact, turns: Sequence[QueuedTurn]) -> SupportedFact | None:
+async def supported(
+    fact: GivenFact, turns: Sequence[QueuedTurn], reader: Reader
+) -> SupportedFact | None:
     text = " ".join(fact.text.split())
     if not (all(1 <= number <= len(turns) for number in fact.turns) and _is_storable(fact)):
         return None
@@ -62,9 +61,12 @@ def supported(fact: GivenFact, turns: Sequence[QueuedTurn]) -> SupportedFact | N
     said = " ".join(f"{each.speaker} {each.asked} {each.prose}" for each in cited)
     if overlaps(span, turn.outdated) or not _follows(text, said, turn.prose, span):
         return None
+    (clause,) = await reader.read([_clause(turn.prose, span)])
+    if clause.chance(*LASTING, Kind.EVENT) < MIN_SUPPORT and not turn.asked:
+        return None
     # What already stands in its turn would otherwise be in the profile twice.
     may_stand = not overlaps(span, turn.standing) and turn.memory.standing != Standing.NONE.name
-    stands = _standing(fact, turn.prose[slice(*span)]) if may_stand else None
+    stands = _standing(fact, clause) if may_stand else None
     sources = [found, *((each, (0, 0)) for each in cited if each is not turn)]
     extraction = _extraction(fact, text, said, turn.speaker)
     return SupportedFact(text, sources, stands or Standing.NONE, extraction, fact.replaces or ())
@@ -88,16 +90,18 @@ def _place(fact: GivenFact, prose: str) -> Span | None:
     return match.span() if match and terms(fact.quote) else None
 
 
-def _standing(fact: GivenFact, quoted: str) -> Standing | None:
-    """A place in every block also needs some support from the classifier, in English."""
+def _standing(fact: GivenFact, clause: Reading) -> Standing | None:
+    """A place in every block also needs some support from the reader."""
     given = _CLASSES.get(fact.kind or "")
-    if (
-        given not in IN_EVERY_BLOCK
-        or len(STOP_WORDS.intersection(words(quoted))) < MIN_ENGLISH_WORDS
-    ):
+    if given is None or given not in IN_EVERY_BLOCK:
         return given
-    chance = StandingClassifier.load().read(quoted, None, None).chances[given]
-    return given if chance >= MIN_CHANCE_BY_WORDING else NARROWER[given]
+    return given if Labels.of(clause).chances[given] >= MIN_SUPPORT else NARROWER[given]
+
+
+def _clause(prose: str, span: Span) -> str:
+    """A quotation can leave out the "not" or the "if" before it, or the question mark after."""
+    lead = _CLAUSE_START.search(prose[: span[0]])
+    return prose[lead.start() if lead else 0 : span[1] + 1].strip()
 
 
 def _follows(text: str, said: str, prose: str, span: Span) -> bool:
@@ -107,14 +111,7 @@ def _follows(text: str, said: str, prose: str, span: Span) -> bool:
     exact = set(terms(" ".join(_NAME_OR_NUMBER.findall(text)))) - {"user"}
     if is_reworded or stated.isdisjoint(_stems(prose[slice(*span)])) or exact - set(terms(said)):
         return False
-    # A quotation can leave out the "not" or the "if" before it.
-    lead = _CLAUSE_START.search(prose[: span[0]])
-    clause = fold(prose[lead.start() if lead else 0 : span[1]])
-    is_asked = prose[span[1] - 1 : span[1] + 1].endswith("?") and not cues.FIRST_PERSON.search(
-        clause
-    )
-    is_supposed = bool(cues.NOT_SO.search(clause)) > bool(cues.NOT_SO.search(fold(text)))
-    return _denies(clause) == _denies(fold(text)) and not (is_supposed or is_asked)
+    return _denies(fold(_clause(prose, span))) == _denies(fold(text))
 
 
 def _stems(text: str) -> set[str]:
@@ -123,7 +120,7 @@ def _stems(text: str) -> set[str]:
 
 
 def _denies(text: str) -> bool:
-    return bool(negations(text, (0, len(text))) or cues.DISLIKES.search(text))
+    return bool(negations(text, (0, len(text))) or _NEGATIVE_VERB.search(text))
 
 
 def _extraction(fact: GivenFact, text: str, said: str, speaker: str) -> Extraction:

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from graphsvc.errors import ModelError, UnavailableError
-from graphsvc.language.changes import cues
-from graphsvc.language.changes.vocabulary import topic_of
+from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.chat import ChatModel
-from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.usage import Usage, UsageMeter, estimate_tokens
-from graphsvc.language.statements.standing import Standing
+from graphsvc.language.statements.standing import Labels, Standing
+from graphsvc.language.text.terms import terms
 from graphsvc.memory.consolidation.prompt import facts_in, messages_for
 from graphsvc.memory.consolidation.queue import Batch, TurnQueue
 from graphsvc.memory.consolidation.support import SupportedFact, supported
@@ -21,6 +20,7 @@ from graphsvc.memory.hashes import fingerprint
 from graphsvc.memory.indexing import Source, index_texts
 from graphsvc.memory.records import Memory
 from graphsvc.memory.write.drafts import Draft, draft_fact, new_fact
+from graphsvc.memory.write.revisions import MIN_CHANCE_OF_HARM
 from graphsvc.memory.write.store import apply_changes, open_changes
 from graphsvc.settings import Settings
 from graphsvc.store.database import Database, Transaction
@@ -34,7 +34,7 @@ MAX_RETRY_SECONDS = 3_600
 # A lease outlasts the model's time limit by this much, for storing what it answered.
 STORING_SECONDS = 60
 MAX_REPLACED = 2
-# A fact with no term in common can replace another that is this near, by `Calibration.likeness`.
+# A fact with no term in common can replace another that is this near, by `Calibration.likenesses`.
 MIN_LIKENESS = 0.3
 
 
@@ -120,7 +120,7 @@ class Consolidator:
             log.warning("The chat model's answer had no list of facts.")
             await self._queue.release(batch, None if gives_up else gap, failed=True)
             return CallReport("nonsense", usage)
-        checked = (supported(each, batch.turns) for each in given if each)
+        checked = [await supported(e, batch.turns, self._embedder.reader) for e in given if e]
         distinct = {fingerprint(each.text): each for each in checked if each}
         known = {fingerprint(each.text) for each in batch.known}
         facts = [each for key, each in distinct.items() if key not in known]
@@ -151,20 +151,19 @@ class Consolidator:
         for fact, draft in zip(facts, drafts, strict=True):
             new, named = draft.memory, (by_text.get(fingerprint(each)) for each in fact.replaces)
             older = [m for m in named if m and (m.occurred_at, m.id) < (new.occurred_at, new.id)]
-            older = [each for each in older if not _is_limit(each)][:MAX_REPLACED]
-            for old, vector in zip(
-                older, await self._embedder.passages([m.text for m in older]), strict=True
-            ):
-                (near,) = self._embedder.calibration.likeness(
-                    vector, draft.search.indexed.vector[None]
-                )
-                if near >= MIN_LIKENESS or topic_of(old.text) & topic_of(new.text):
+            readings = await self._embedder.read([each.text for each in older[:MAX_REPLACED]])
+            for old, reading in zip(older, readings, strict=False):
+                vectors = reading.vector[None], draft.search.indexed.vector[None]
+                is_near = self._embedder.calibration.likenesses(*vectors).item() >= MIN_LIKENESS
+                shared = set(terms(old.text)) & set(terms(new.text)) - {"user"}
+                if (is_near or shared) and not _is_limit(old, Labels.of(reading)):
                     found.append((old, new))
         return found
 
 
-def _is_limit(fact: Memory) -> bool:
-    return fact.standing == Standing.HARD_LIMIT.name or bool(cues.LIMIT.search(fact.text.lower()))
+def _is_limit(fact: Memory, labels: Labels) -> bool:
+    is_likely = labels.chances[Standing.HARD_LIMIT] >= MIN_CHANCE_OF_HARM
+    return fact.standing == Standing.HARD_LIMIT.name or bool(is_likely)
 
 
 async def _store(

@@ -23,7 +23,7 @@ from graphsvc.store.read_retry import retry_torn_reads
 _WHY_SHOWN = {
     Reason.STANDING: "It stands, and is in every block.",
     Reason.MATCH: "It bears on the message.",
-    Reason.REPLACEMENT: "It is what is true now, for a match that is out of date.",
+    Reason.REPLACEMENT: "It may change an earlier statement that has a claim to a line.",
 }
 _WHY_NOT = {
     Outcome.BELOW_FLOOR: "It does not bear on the message enough to earn a line.",
@@ -67,13 +67,10 @@ class Explainer:
         if memory.expires_at and memory.expires_at <= request.now:
             return Explanation(Outcome.EXPIRED, f"It expired at {memory.expires_at.isoformat()}.")
 
-        profile = await self.recall.profile_block(request, budget)
-        block, ranking = (
-            (profile, None) if profile else await self.recall.ranked_block(request, budget)
-        )
+        block, ranking = await self.recall.ranked_block(request, budget)
         rank, ranked = _place(ranking, [id, *sources]) if ranking else (None, None)
         explanation = _of_block(memory, sources, block)
-        if not explanation and profile:
+        if not explanation and block.items and not ranking:
             explanation = await self._of_profile(request, memory, block)
         elif not explanation and ranked:
             explanation = await self._of_candidate(request, budget, ranked, block)

@@ -17,6 +17,7 @@ MAX_SPEAKER_CHARS = 24
 MIN_ITEM_CHARS = 40
 CHANGED = "(since changed)"
 QUOTED = "(quoting)"
+PRETENDED = "(may be pretending)"
 
 
 @dataclass(frozen=True)
@@ -155,5 +156,7 @@ def _label(entry: Entry, spans: Sequence[Span]) -> str:
     speaker = " ".join((memory.label or "").split())[:MAX_SPEAKER_CHARS]
     note = CHANGED * any(overlaps(span, entry.changed) for span in spans)
     is_quoted = entry.statements[0].cues & Cue.QUOTED and not is_reply(memory.role)
-    note = note or QUOTED * bool(is_quoted)
+    note = (
+        note or QUOTED * bool(is_quoted) or PRETENDED * (Cue.PRETENDED in entry.statements[0].cues)
+    )
     return " ".join(filter(None, (memory.local_time.date().isoformat(), speaker, note))) + ": "

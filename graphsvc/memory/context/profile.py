@@ -1,20 +1,18 @@
 """The profile: what stands now about a scope, whatever the message."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from itertools import groupby, zip_longest
 
+from graphsvc.language.reader.labels import Flag, Reading
 from graphsvc.language.statements.standing import IN_EVERY_BLOCK, Standing
-from graphsvc.language.statements.statement import Statement
-from graphsvc.language.text.segments import Span
+from graphsvc.language.statements.statement import Cue, Statement
 from graphsvc.memory.context.block import Block, Reason
 from graphsvc.memory.context.changes import still_stands
 from graphsvc.memory.context.excerpts import CUT, Excerpter
 from graphsvc.memory.context.packing import Entry, Packer
-from graphsvc.memory.context.references import opens_with_pronoun
 from graphsvc.memory.hashes import fingerprint
 from graphsvc.memory.indexing import Source, table_without_vectors
 from graphsvc.memory.inputs import Budget
@@ -45,28 +43,9 @@ _CATEGORIES = {
     Standing.ATTRIBUTE: Category.ATTRIBUTE,
     Standing.PREFERENCE: Category.PREFERENCE,
 }
-_BASICS = [
-    re.compile(rf"\b(?:{words})\b", re.IGNORECASE)
-    for words in ("work(?:s|ing)?|job|career|retired", "liv(?:e|es|ing)|moved|address|based")
-]
-_ASKS_FOR = {
-    re.compile(pattern, re.IGNORECASE): categories
-    for pattern, categories in {
-        r"\b(?:what|everything|all|anything|much)\b.{0,30}"
-        r"\b(?:know|remember|learn(?:ed|t)|stored|have)\b.{0,12}\b(?:about|of|on) me"
-        r"\W*(?:so far\W*)?$"
-        r"|^\W*(?:who am i|tell me about myself|describe me|(?:show|what['’]?s|what is)"
-        r"(?: me)? my profile)\W*$": tuple(Category),
-        r"\b(?:what|which|list|show)\b.{0,24}\b(?:instructions|rules)\b.{0,12}"
-        r"\b(?:i (?:have |'ve )?(?:given|gave|give|set)|did i (?:give|set))(?: for)?(?: you)?\W*$"
-        r"|\b(?:what are|list|show)\b.{0,10} my (?:standing )?(?:instructions|rules)\W*$": (
-            Category.INSTRUCTION,
-        ),
-        r"\b(?:what are|list|show)\b.{0,10} my (?:preferences|likes|tastes)\W*$": (
-            Category.PREFERENCE,
-        ),
-    }.items()
-}
+# A block of the profile has no matches, so the reader must be sure that it is asked for.
+MIN_CHANCE_ASKED_FOR = 0.8
+_PARTS = {Flag.INSTRUCTIONS: Category.INSTRUCTION, Flag.TASTES: Category.PREFERENCE}
 
 
 @dataclass(frozen=True)
@@ -85,7 +64,7 @@ class ProfileEntry:
 
     @property
     def is_someone_elses(self) -> bool:
-        return opens_with_pronoun(self.memory.text[slice(*self.statement.span)])
+        return Cue.SOMEONE_ELSES in self.statement.cues
 
     @property
     def text(self) -> str:
@@ -119,10 +98,11 @@ class ProfileReader:
         return list(distinct.values())
 
 
-def categories_asked_for(message: str) -> Sequence[Category]:
+def categories_asked_for(message: Reading) -> Sequence[Category]:
     """Those that a message such as "What do you know about me?" asks for, if it is one."""
-    short = message.strip() if len(message) < 200 else ""
-    return next((some for asks, some in _ASKS_FOR.items() if asks.search(short)), ())
+    if not message.has(Flag.PROFILE, MIN_CHANCE_ASKED_FOR):
+        return ()
+    return [part for flag, part in _PARTS.items() if message.has(flag)] or list(Category)
 
 
 def profile_block(entries: Sequence[ProfileEntry], budget: Budget) -> Block:
@@ -131,10 +111,6 @@ def profile_block(entries: Sequence[ProfileEntry], budget: Budget) -> Block:
     for each in entries:
         by_memory[each.memory.id].append(each.statement)
     groups = [list(group) for _, group in groupby(entries, lambda each: each.category)]
-    attributes = [each for each in entries if each.category is Category.ATTRIBUTE]
-    # The latest word on where the user lives, and on their work, each comes before the rest.
-    for basic in _BASICS:
-        groups.insert(2, [each for each in attributes if basic.search(each.text)][:1])
     packer, items = Packer(budget), []
     for each in (each for turn in zip_longest(*groups) for each in turn if each):
         others = [other for other in by_memory[each.memory.id] if other is not each.statement]
@@ -146,16 +122,14 @@ def profile_block(entries: Sequence[ProfileEntry], budget: Budget) -> Block:
 
 def _entries(row: Row, asking_thread: str, masks: bool) -> list[ProfileEntry]:
     memory = Memory.of(row["memory"], asking_thread)
-    outdated: list[Span] = [(start, end) for start, end, _ in whole(row["outdated"])]
-    source, excerpter = Source.of(memory), Excerpter(memory, masks, outdated)
+    outdated = whole(row["outdated"])
+    hidden = [(start, end) for start, end, is_guess in outdated if not is_guess]
+    source, excerpter = Source.of(memory), Excerpter(memory, masks, hidden)
     rows = rows_of(row["statements"] or table_without_vectors(source, ()).rows)
     stands = rows["standing"] > 0
     chosen = rows[:MEMORIES_PER_CLASS] if memory.pinned else rows[stands]
     entries = (
         ProfileEntry(Standing(each["standing"]), statement_of(each), excerpter) for each in chosen
     )
-    return [
-        each
-        for each in entries
-        if still_stands(memory.text, each.statement, outdated, memory.pinned)
-    ]
+    retired = [(start, end) for start, end, is_guess in outdated if is_guess]
+    return [e for e in entries if still_stands(memory.text, e.statement, retired, hidden)]

@@ -7,15 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import count, zip_longest
 
 from graphsvc.language.statements.standing import IN_EVERY_BLOCK, Standing
-from graphsvc.language.statements.statement import Cue
-from graphsvc.language.text.segments import overlaps
 from graphsvc.memory.context.block import Block, Item, Outcome, Reason
 from graphsvc.memory.context.changes import Updater, newer_first
-from graphsvc.memory.context.packing import Packer
+from graphsvc.memory.context.packing import Entry, Packer
 from graphsvc.memory.context.relevance import RelevanceFilter
 from graphsvc.memory.inputs import Budget
+from graphsvc.memory.records import MIN_CHANCE_LIKELY
 from graphsvc.memory.retrieval.loaded import Loaded
-from graphsvc.memory.retrieval.question import Intent
 from graphsvc.memory.retrieval.ranking import Ranked, Ranking
 
 STANDING_ITEMS = 2
@@ -102,30 +100,28 @@ class Selection:
             left = quota - sum(item.reason is Reason.STANDING for item in items)
             entry = updater.standing_entry(ranked.statements)
             items += (added := packer.add(entry, left, entire=is_pinned) if entry else [])
-            is_limit = ranked.ranking.rows["standing"][ranked.indexes[0]] == Standing.HARD_LIMIT
-            for change in updater.loaded.changes:
-                spans = (each.unit for each in ranked.statements)
-                if not (change.successor and overlaps(change.span, spans)):
-                    continue
-                newer = updater.replacement(change.successor)
-                # A new dose stands in place of the old. A limit that has ended needs no line.
-                is_lifted = is_limit and not any(e.cues & Cue.NUMBER for e in newer.statements[:1])
-                if added and not change.certain:
+            # A line has its first statement, and of the others only those that have not changed.
+            first = (entry.statements if entry else ranked.statements)[0]
+            changes = updater.changes_to(first) if not is_pinned else updater.loaded.changes
+            for change in changes:
+                newer = change.successor and updater.replacement(change.successor)
+                if newer and added and not change.certain:
                     items += packer.add(newer, packer.free_items - 1)
-                elif change.certain and (is_pinned or not (entry or is_lifted)):
+                elif newer and change.certain and (is_pinned or not entry):
                     items += packer.add(replace(newer, reason=Reason.STANDING), left - len(added))
         return items
 
     def _match_items(self, packer: Packer, matches: Sequence[Ranked]) -> list[Item]:
         """The best line each time. What a line leaves of its memory competes for another."""
         items: list[Item] = []
+        outdated: list[Entry] = []
         order, least = count(), min((each.score for each in matches), default=0)
         queue = [(-_worth(each), next(order), each) for each in matches]
         heapq.heapify(queue)
         while queue and packer.free_items:
             ranked = heapq.heappop(queue)[2]
             is_best = not items or ranked.score >= matches[0].score - NEARLY_BEST
-            items += self._line_items(packer, ranked, is_best)
+            items += self._line_items(packer, ranked, is_best, outdated)
             id, best = ranked.candidate.id, ranked.statements[0]
             rest = ranked.only(
                 s is not best and not packer.has_shown(id, s) for s in ranked.statements
@@ -134,27 +130,36 @@ class Selection:
                 rest = rest.adjusted("echo", -SECOND_LINE_PENALTY)
             if rest and rest.score >= min(least, matches[0].score - SECOND_LINE_PENALTY):
                 heapq.heappush(queue, (-_worth(rest), next(order), rest))
-        return items
+        return items + [item for each in outdated for item in packer.add(each, packer.free_items)]
 
-    def _line_items(self, packer: Packer, ranked: Ranked, is_best: bool) -> list[Item]:
-        """What is true now comes before a statement that has changed, or in its place."""
-        pairs = zip(ranked.statements, ranked.scores, strict=True)
-        good = [each for each, score in pairs if score >= ranked.scores[0] - SHARED_LINE_MARGIN]
-        good = [each for each in good if each.section == good[0].section]
+    def _line_items(
+        self, packer: Packer, ranked: Ranked, is_best: bool, outdated: list[Entry]
+    ) -> list[Item]:
+        """What may have changed a statement comes before it.
+
+        One that has surely changed is added to `outdated`, to have what room is left in the end.
+        """
         updater, items = self._updater(ranked), list[Item]()
-        entry = updater.entry(good, Reason.MATCH)
-        for change in updater.changes_to(good[0]):
+        memory = updater.loaded.memory
+        is_short = memory.is_turn and len(memory.text) <= self.budget.max_item_chars
+        least = -math.inf if is_short else ranked.scores[0] - SHARED_LINE_MARGIN
+        pairs = zip(ranked.statements, ranked.scores, strict=True)
+        good = [each for each, score in pairs if score >= least]
+        good = [each for each in good if each.section == good[0].section]
+        entry, changes = updater.entry(good, Reason.MATCH), updater.changes_to(good[0])
+        is_limit = ranked.ranking.rows["standing"][ranked.indexes[0]] == Standing.HARD_LIMIT
+        for change in changes:
             if change.successor and (newer := updater.replacement(change.successor)).statements:
-                # The older is never shown alone, and a mere doubt is no reason to drop it.
-                id, is_doubt = change.successor.memory.id, not change.certain
-                items += packer.add(newer, packer.free_items - is_doubt, entire=is_best)
-                is_told = packer.has_shown(id, newer.statements[0])
-                if is_doubt and not is_told and packer.refused.get(id) is not Outcome.REPEATS:
-                    packer.refused[ranked.candidate.id] = Outcome.NO_ROOM
-                    return items
-        if not entry:
-            packer.refused[ranked.candidate.id] = Outcome.SUPERSEDED
-        return items + (packer.add(entry, packer.free_items, entire=is_best) if entry else [])
+                # With room for only one of the two, the one that is likelier to hold has it.
+                keeps_room = is_limit or change.chance < MIN_CHANCE_LIKELY or bool(items)
+                items += packer.add(newer, packer.free_items - keeps_room, entire=is_best)
+        if not entry or (any(e.certain and e.is_guess for e in changes) and not self.with_history):
+            packer.refused[memory.id] = Outcome.SUPERSEDED
+            outdated += [entry] if entry else []
+            return items
+        if changes and not packer.free_items:
+            packer.refused[memory.id] = Outcome.NO_ROOM
+        return items + packer.add(entry, packer.free_items, entire=is_best)
 
 
 def _worth(ranked: Ranked) -> float:
@@ -163,7 +168,3 @@ def _worth(ranked: Ranked) -> float:
     return ranked.score - LENGTH_PENALTY * math.log(
         math.ceil((end - start) / Budget.max_item_chars)
     )
-
-
-def wants_history(ranking: Ranking) -> bool:
-    return Intent.WANTS_HISTORY in ranking.pool.question.intent

@@ -1,19 +1,20 @@
-"""The backfill: reads again the memories that an earlier release stored, or `reembed` has reset.
+"""The backfill: reads again the memories that other models than the graph's present ones have read.
 
-Each batch is committed before its progress, so it resumes after a stop. Until a memory has been
-reached, retrieval splits it for each request, and it keeps the entities and facts that it had.
+Those are all of them after an upgrade that brings a new reader, and after `reembed`, and some after
+a restore. Each batch is committed before its progress, so it resumes after a stop.
 """
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 
-import numpy as np
+from more_itertools import partition
 
-from graphsvc.language.models.runtime import Vector
-from graphsvc.memory.indexing import REWORDED_KINDS, Source, index_texts
+from graphsvc.language.models.quantized import quantize
+from graphsvc.memory.indexing import Source, index_texts
 from graphsvc.memory.lifecycle.rewriting import rewrite
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
@@ -30,95 +31,114 @@ BATCH = 64
 
 @dataclass(frozen=True)
 class _Pending:
-    """One that `is_analysed` lacks only its statements. A summary that `relates` has claims."""
+    """`gist` is what a trigger's or a pattern's vector is made from. A summary may have claims."""
 
     memory: Memory
-    vector: Vector
     recorded_in: Scope
-    is_analysed: bool
-    relates: bool
+    is_standalone: bool
+    has_claims: bool
+    gist: str | None
 
-    @classmethod
-    def of(cls, row: Row) -> "_Pending":
-        require_whole(row["vector"], row["scope"])
-        vector, scope = np.array(row["vector"], np.float32), Scope.of(row["scope"])
-        return cls(Memory.of(row["memory"]), vector, scope, row["analysed"], row["relates"])
+    @property
+    def source(self) -> Source:
+        source = Source.of(self.memory)
+        if source.is_reworded or not (self.is_standalone or self.memory.standing):
+            return replace(source, text=self.gist or source.text, is_reworded=True)
+        return source
+
+    @property
+    def is_rewritten(self) -> bool:
+        """If not, its entities are another memory's doing, and only its vectors are made again."""
+        is_fact = self.memory.derived and not self.is_standalone
+        return not (is_fact or Source.of(self.memory).is_reworded)
 
 
 @dataclass(frozen=True)
 class Backfill:
+    """`gist_of` takes a trigger's or a pattern's properties.
+
+    `asked` has the scope keys of requests that met memories still to be read. Those go first.
+    """
+
     database: Database
     drafter: Drafter
+    gist_of: Callable[[Row], str]
+    asked: deque[Sequence[str]] = field(default_factory=deque)
 
-    async def run(self) -> int:
+    async def run(self, advance: Callable[[int], object] = lambda count: None) -> int:
         """Returns how many memories it read. Replicas may run it at once, and repeat some work."""
         count = 0
         while (after := (await self.database.read("backfill.progress"))[0]["after"]) is not None:
-            pending, up_to = await self._next(after)
+            keys = self.asked.popleft() if self.asked else None
+            if keys:
+                pending, _ = await self._next("backfill.in_scopes", keys=keys)
+                self.asked.extend([keys] * (len(pending) == BATCH and keys not in self.asked))
+            else:
+                pending, up_to = await self._next("backfill.next", after=after)
             if pending and not count:
                 log.info("Reading older memories again")
-            await self._split([each for each in pending if each.is_analysed])
-            await self._analyse([each for each in pending if not each.is_analysed])
-            await self.database.write("backfill.advance", after=after, upTo=up_to)
-            count += len(pending)
+            reindexed, rewritten = partition(lambda each: each.is_rewritten, pending)
+            await self._reindex(list(reindexed))
+            await self._rewrite(list(rewritten))
+            if not keys:
+                await self.database.write("backfill.advance", after=after, upTo=up_to)
+            advance(count := count + len(pending))
         if count:
             log.info("Read %d older memories again", count)
         return count
 
     @retry_torn_reads
-    async def _next(self, after: str) -> tuple[list[_Pending], str | None]:
-        rows = await self.database.read(
-            "backfill.next", after=after, scan=BATCH, reworded=REWORDED_KINDS
-        )
+    async def _next(self, query: str, **choice: object) -> tuple[list[_Pending], str | None]:
+        """Those of a batch that are still to be read, and the batch's last id."""
+        rows = await self.database.read(query, scan=BATCH, readBy=self.database.read_by, **choice)
         require_whole(*(row["id"] for row in rows))
-        pending = [_Pending.of(row["pending"]) for row in rows if row["pending"]]
+        pending = [self._pending(row["pending"]) for row in rows if row["pending"]]
         return pending, rows[-1]["id"] if rows else None
 
-    async def _split(self, pending: Sequence[_Pending]) -> None:
-        embedder, memories = self.drafter.embedder, [each.memory for each in pending]
-        vectors = [each.vector for each in pending]
-        indexed = await index_texts(embedder, list(map(Source.of, memories)), vectors)
+    def _pending(self, row: Row) -> _Pending:
+        require_whole(row["scope"], row["standalone"])
+        memory, gist = Memory.of(row["memory"]), row["source"] and self.gist_of(row["source"])
+        return _Pending(memory, Scope.of(row["scope"]), row["standalone"], row["relates"], gist)
+
+    async def _reindex(self, pending: Sequence[_Pending]) -> None:
+        indexed = await index_texts(self.drafter.embedder, [each.source for each in pending])
         rows = [
             {
-                "id": memory.id,
-                "properties": table_changes(each),
-                "statements": statement_rows(each.statements, memory.scope.key),
+                "id": each.memory.id,
+                "properties": table_changes(found) | {"sketch": quantize(found.vector)},
+                "vector": found.vector.tolist(),
+                "statements": statement_rows(found.statements, each.memory.scope.key),
             }
-            for memory, each in zip(memories, indexed, strict=True)
+            for each, found in zip(pending, indexed, strict=True)
         ]
 
         async def work(transaction: Transaction) -> None:
-            await transaction.lock(each.scope.stripe for each in memories)
+            await transaction.lock(each.memory.scope.stripe for each in pending)
             await require_model(transaction)
-            await transaction.run("backfill.store", rows=rows)
+            await transaction.run("backfill.store", rows=rows, readBy=transaction.read_by)
 
         if rows:
             await self.database.transact(work)
 
-    async def _analyse(self, pending: Sequence[_Pending]) -> None:
-        if not pending:
-            return
-        # The old vector of a text with boilerplate is mostly that of the boilerplate.
-        sources = [Source.of(each.memory) for each in pending]
-        cleaned = {at: each.passage for at, each in enumerate(sources) if each.said != each.text}
-        passages = await self.drafter.embedder.passages(list(cleaned.values()))
-        fresh = dict(zip(cleaned, passages, strict=True))
-        drafts = await self.drafter.draft(
-            [each.memory for each in pending],
-            [first_person(each.memory) or ("user" if each.relates else None) for each in pending],
-            [fresh.get(at, each.vector) for at, each in enumerate(pending)],
-        )
-        runs = groupby(
-            zip(pending, drafts, strict=True),
-            lambda pair: (pair[0].recorded_in, pair[0].memory.scope, pair[0].memory.thread_key),
-        )
-        for (recorded_in, *_), run in runs:
-            await self.database.transact(partial(self._store, recorded_in, [d for _, d in run]))
+    async def _rewrite(self, pending: Sequence[_Pending]) -> None:
+        """One thread's turns at a time, so that the next find those that they change."""
+        runs = groupby(pending, lambda e: (e.recorded_in, e.memory.scope, e.memory.thread_key))
+        for (recorded_in, *_), run in ((key, list(some)) for key, some in runs):
+            drafts = await self.drafter.draft(
+                [each.memory for each in run],
+                [
+                    first_person(each.memory) or ("user" if each.has_claims else None)
+                    for each in run
+                ],
+            )
+            await self.database.transact(partial(_store, recorded_in, drafts))
 
-    async def _store(self, scope: Scope, drafts: list[Draft], transaction: Transaction) -> None:
-        """A memory may have been erased or changed, or read by another replica, meanwhile."""
-        await transaction.lock([scope.stripe, drafts[0].memory.scope.stripe])
-        rows = await transaction.run("backfill.left", ids=[each.memory.id for each in drafts])
-        left = {row["memory"]["id"]: Memory.of(row["memory"]) for row in rows}
-        if drafts := [replace(d, memory=left[d.memory.id]) for d in drafts if d.memory.id in left]:
-            await rewrite(transaction, scope, drafts, self.drafter.embedder.calibration)
+
+async def _store(scope: Scope, drafts: list[Draft], transaction: Transaction) -> None:
+    """A memory may have been erased or changed, or read by another replica, meanwhile."""
+    await transaction.lock([scope.stripe, drafts[0].memory.scope.stripe])
+    ids = [each.memory.id for each in drafts]
+    rows = await transaction.run("backfill.left", ids=ids, readBy=transaction.read_by)
+    left = {row["memory"]["id"]: Memory.of(row["memory"]) for row in rows}
+    if drafts := [replace(d, memory=left[d.memory.id]) for d in drafts if d.memory.id in left]:
+        await rewrite(transaction, scope, drafts, is_edit=False)

@@ -183,7 +183,7 @@ class MemoryEditor:
         return await erase(found, transaction)
 
     async def _rewrite(self, transaction: Transaction, recorded_in: Scope, draft: Draft) -> None:
-        await rewrite(transaction, recorded_in, [draft], self.drafter.embedder.calibration)
+        await rewrite(transaction, recorded_in, [draft], is_edit=True)
         await transaction.run("rewrite.mark_edited", id=draft.memory.id, now=datetime.now(UTC))
         if self.consolidates and draft.memory.is_turn and draft.speaker:
             await transaction.run("consolidate.enqueue", ids=[draft.memory.id])

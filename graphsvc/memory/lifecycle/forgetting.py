@@ -70,10 +70,10 @@ async def tidy(transaction: Transaction, facts: list[str], holders: list[str]) -
         await transaction.run("write.rename_entities", changes=changes)
 
 
-async def update_predecessors(transaction: Transaction, rows: Sequence[Row]) -> None:
+async def update_predecessors(transaction: Transaction, rows: Sequence[Row]) -> dict[str, Memory]:
     """Each memory whose successor was erased is superseded by the next one, or is current again."""
     if not rows:
-        return
+        return {}
     memories = [Memory.of(row["memory"]) for row in rows]
     identities = [
         identity_of(each.scope, each.kind, each.text, derived=each.derived) for each in memories
@@ -81,15 +81,17 @@ async def update_predecessors(transaction: Transaction, rows: Sequence[Row]) -> 
     holders = await transaction.run("write.by_identity", identities=identities)
     # The same text may have been stored again meanwhile, and that memory keeps the identity.
     taken = {row["identity"] for row in holders}
-    changes = []
+    updated = {}
     for row, memory, identity in zip(rows, memories, identities, strict=True):
         if row["supersededAt"]:
             after = superseded(memory, native_time(row["supersededAt"]))
         else:
             after = restored(memory, None if identity in taken else identity)
             taken.add(identity)
-        changes.append(update_row(memory, after))
+        updated[memory.id] = after
+    changes = [update_row(each, updated[each.id]) for each in memories]
     await transaction.run("write.update", changes=changes)
+    return updated
 
 
 def _union(rows: Sequence[Row], column: str) -> list[str]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from graphsvc.language.changes.vocabulary import topic_of
+from graphsvc.language.text.lexicon import FILLER
 from graphsvc.language.text.segments import Span, outside
-from graphsvc.language.text.terms import terms
+from graphsvc.language.text.terms import terms, terms_of_words
+from graphsvc.language.text.terms import words as words_of
 
 _JOINED_BEFORE = re.compile(r"[\s,;]*(?:\b(?:and|but)\s*)?\Z")
 _JOINED_AFTER = re.compile(r"[\s,;.]*(?:(?:and|but)\s+)?")
@@ -30,4 +31,5 @@ def without(turn: str, spans: Sequence[Span]) -> str:
         joint = _JOINED_BEFORE.search(parts[at - 1], max(0, len(parts[at - 1]) - 16))
         parts[at - 1] = parts[at - 1][: joint.start() if joint else None]
         parts[at] = _JOINED_AFTER.sub("", parts[at], count=1)
-    return " … ".join(parts).strip() if topic_of(" ".join(parts)) else ""
+    rest = " … ".join(parts).strip()
+    return rest if terms_of_words(each for each in words_of(rest) if each not in FILLER) else ""

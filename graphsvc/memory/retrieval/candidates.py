@@ -1,6 +1,7 @@
 """Candidate generation: asks the graph for everything that might bear on a message."""
 
 import asyncio
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone, tzinfo
@@ -9,22 +10,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
+from more_itertools import flatten
 from numpy.typing import NDArray
-from propcache import cached_property
 
 from graphsvc.errors import ModelChangedError
-from graphsvc.language.models.calibration import Calibration
-from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.quantized import dequantize
 from graphsvc.language.models.runtime import Vector
+from graphsvc.language.reader.labels import Reading
 from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.text.terms import index_terms
 from graphsvc.memory.hashes import fingerprint
-from graphsvc.memory.indexing import Source, table_without_vectors
-from graphsvc.memory.records import is_reply
-from graphsvc.memory.retrieval.follow_ups import Tail, tail_for
+from graphsvc.memory.retrieval.follow_ups import tail_for
 from graphsvc.memory.retrieval.lucene import keyword_query
 from graphsvc.memory.retrieval.narrowing import Narrowing
+from graphsvc.memory.retrieval.pool import Candidate, CandidatePool
 from graphsvc.memory.retrieval.question import (
     Person,
     Question,
@@ -34,6 +34,7 @@ from graphsvc.memory.retrieval.question import (
     people_in,
 )
 from graphsvc.memory.retrieval.request import SearchRequest
+from graphsvc.memory.retrieval.unread import made_rankable
 from graphsvc.memory.scope import Reach
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole
@@ -47,70 +48,16 @@ LEADING = 8
 DAYS_BEFORE = 1
 DAYS_AFTER = 7
 MAX_SPEAKERS_MET = 16
+MAX_UNREAD_SCOPES = 100
 # The share of a follow-up's vector that comes from reading it after the thread's last turns.
 TAIL_SHARE = 0.6
 DAY_SECONDS = 86_400
-
-
-class Candidate(NamedTuple):
-    """A row of parts.candidate. `unsplit` has the text and terms of one that has no statements."""
-
-    id: str
-    quantized: bytes
-    fingerprint: str
-    thread: str | None
-    position: int | None
-    live: bool | None
-    layer: str
-    level: str
-    role: str | None
-    speaker: str | None
-    day: int
-    seconds: int
-    utc_offset: int
-    traits: int
-    confidence: float
-    accesses: int
-    pinned: bool | None
-    sources: list[str] | None
-    unsplit: list[Any] | None
-    rows: bytes
-    terms: bytes
-    vectors: bytes
-
-    @property
-    def is_reply(self) -> bool:
-        return is_reply(self.role)
 
 
 _ALWAYS = attrgetter(
     *"id quantized fingerprint layer level day seconds utc_offset".split(),
     *"traits confidence accesses".split(),
 )
-
-
-@dataclass(frozen=True)
-class CandidatePool:
-    """Each candidate has at least one statement.
-
-    `vector` is the question's, read with the turns in `tail`, and `plain_vector` is without them.
-    `fact_closeness` is, for each candidate, that of the nearest fact that was extracted from it.
-    """
-
-    question: Question
-    candidates: list[Candidate]
-    vector: Vector
-    plain_vector: Vector
-    embedding_model: str
-    calibration: Calibration
-    fact_closeness: NDArray[np.float64]
-    tail: frozenset[str]
-    asking_thread: str
-    today: int
-
-    @cached_property
-    def is_reply(self) -> NDArray[np.bool_]:
-        return np.array([each.is_reply for each in self.candidates])
 
 
 class _Found(NamedTuple):
@@ -121,10 +68,13 @@ class _Found(NamedTuple):
 
 
 class CandidateFinder:
+    """`unread_scopes` has the keys of requests that met memories which await the backfill."""
+
     def __init__(self, database: Database, embedder: Embedder) -> None:
         self._database = database
         self._embedder = embedder
         self._speakers: LRUCache[str, dict[str, Person]] = LRUCache(10_000)
+        self.unread_scopes = deque[Sequence[str]](maxlen=MAX_UNREAD_SCOPES)
 
     async def gather(self, request: SearchRequest, limit: int) -> CandidatePool:
         """How a question is read depends on the scope's speakers and zone, which the graph knows.
@@ -133,24 +83,28 @@ class CandidateFinder:
         changes the reading. The guess can cost time, but never changes a result.
         """
         said = without_boilerplate(request.text, "user").strip() or request.text
-        text = ends_of(said)
-        tail = await tail_for(self._database, request, text)
-        ask = self._from_indexes if request.uses_indexes else self._from_scan
-        common = {"keys": request.key_scope.visible_keys(request.scope), "depth": max(DEPTH, limit)}
+        text, keys = ends_of(said), request.key_scope.visible_keys(request.scope)
+        search = _Search(self._database, self._embedder, request, keys, max(DEPTH, limit))
         met = self._speakers.setdefault(request.scope.for_turns.key, {})
         guessed = people_in(text, met.values()), _today(request, [])
-        guess = parse_question(text, *guessed, tail.texts)
-        found = await ask(request, guess, tail, common)
+        guess = parse_question(text, *guessed)
+        reading, by_words = await search.begin(guess)
+        if (tail := await tail_for(self._database, request, text, reading)).texts:
+            guess = parse_question(text, *guessed, tail.texts)
+            by_words = await search.by_words(guess)
+        found = await search.finish(guess, reading, by_words)
         today = _today(request, found.candidates)
         is_as_guessed = (people_in(text, found.people), today) == guessed
         question = guess if is_as_guessed else parse_question(text, found.people, today, tail.texts)
         if question != guess:
             _learn(met, found.people, wrong=set(guess.speakers) - set(question.speakers))
-            found = await ask(request, question, tail, common)
+            reading, by_words = await search.begin(question)
+            found = await search.finish(question, reading, by_words)
 
+        if not all(each.is_read for each in found.candidates) and keys not in self.unread_scopes:
+            self.unread_scopes.append(keys)
         candidates, facts = _apart_from_their_facts(found.candidates)
-        if any(each.unsplit for each in candidates):
-            candidates = await asyncio.to_thread(lambda: list(map(_split, candidates)))
+        candidates = await made_rankable(self._embedder, candidates)
         message, thread = fingerprint(said), request.scope.thread_key
         candidates = [
             _in_zone(each, request.zone)
@@ -159,79 +113,16 @@ class CandidateFinder:
         ]
         return CandidatePool(
             question,
+            reading,
             candidates,
             found.vector,
             found.plain_vector,
-            self._embedder.name,
             self._embedder.calibration,
-            self._fact_closeness(found.vector, candidates, facts),
+            self._fact_closeness(found.vector, candidates, [e for e in facts if e.is_read]),
             tail.ids,
             thread,
             today.toordinal(),
         )
-
-    async def _from_indexes(
-        self, request: SearchRequest, question: Question, tail: Tail, common: Row
-    ) -> _Found:
-        now_ms = int(request.now.timestamp() * 1000)
-        common = {**common, "nowMs": now_ms, "extra": EXTRA, "leading": LEADING}
-        common["replaced"] = request.finds_replaced
-        (vector, plain), first = await asyncio.gather(
-            self._embed(question, tail),
-            self._search(
-                "search.by_words",
-                lucene=keyword_query(question, common["keys"]),
-                **lookup(" ".join([*tail.texts, question.text]), common["keys"]),
-                **common,
-            ),
-        )
-        (second,) = await self._database.read(
-            "search.by_meaning",
-            vector=vector.tolist(),
-            days=[
-                [each.first.toordinal() - DAYS_BEFORE, each.last.toordinal() + DAYS_AFTER]
-                for each in question.periods
-            ],
-            known=[candidate[0] for candidate in first["candidates"]],
-            **common,
-        )
-        return _found(vector, plain, first["candidates"] + second["candidates"], first["people"])
-
-    async def _from_scan(
-        self, request: SearchRequest, question: Question, tail: Tail, common: Row
-    ) -> _Found:
-        vector, plain = await self._embed(question, tail)
-        names = [term for speaker in question.speakers for term in index_terms(speaker)]
-        among: Row
-        if request.reach is Reach.WITHIN:
-            query, among = "search.within", {"within": request.scope.within()}
-        else:
-            narrowing = Narrowing(self._database, request, question, vector, common["depth"])
-            query, among = "search.among", {"found": await narrowing.element_ids(common["keys"])}
-        row = await self._search(
-            query,
-            vector=vector.tolist(),
-            terms=[*question.terms, *question.borrowed, *names],
-            **among,
-            **request.visibility,
-            **lookup(" ".join([*tail.texts, question.text]), common["keys"]),
-            **common,
-        )
-        return _found(vector, plain, row["candidates"], row["people"])
-
-    async def _search(self, query: str, /, **parameters: Any) -> Row:
-        for row in await self._database.read(query, model=self._embedder.name, **parameters):
-            return row
-        raise ModelChangedError
-
-    async def _embed(self, question: Question, tail: Tail) -> tuple[Vector, Vector]:
-        """The vector with the thread's last turns, and without them."""
-        focus = self._embedder.calibration.focus
-        plain = focus(await self._embedder.question(question.embedded))
-        if not tail.texts:
-            return plain, plain
-        whole = focus(await self._embedder.question(" ".join([*tail.texts, question.embedded])))
-        return TAIL_SHARE * whole + (1 - TAIL_SHARE) * plain, plain
 
     def _fact_closeness(
         self, vector: Vector, candidates: Sequence[Candidate], facts: Sequence[Candidate]
@@ -245,11 +136,92 @@ class CandidateFinder:
         return np.array([best.get(each.id, -np.inf) for each in candidates])
 
 
+@dataclass(frozen=True)
+class _Search:
+    """One request's queries. The first needs no vector, and runs while the message is read."""
+
+    database: Database
+    embedder: Embedder
+    request: SearchRequest
+    keys: Sequence[str]
+    depth: int
+
+    async def begin(self, question: Question) -> tuple[Reading, Row | None]:
+        reading = self.embedder.read_message(question.embedded)
+        return await asyncio.gather(reading, self.by_words(question))
+
+    async def by_words(self, question: Question) -> Row | None:
+        """None for a request that cannot use the indexes."""
+        if not self.request.uses_indexes:
+            return None
+        lucene = keyword_query(question, self.keys)
+        return await self._ask("search.by_words", lucene=lucene, **self._lookup(question))
+
+    async def finish(self, question: Question, reading: Reading, by_words: Row | None) -> _Found:
+        focus = self.embedder.calibration.focus
+        vector = plain = focus(reading.vector)
+        if question.last_turns:
+            whole = await self.embedder.question(
+                " ".join([*question.last_turns, question.embedded])
+            )
+            vector = TAIL_SHARE * focus(whole) + (1 - TAIL_SHARE) * plain
+        if not by_words:
+            row = await self._scan(question, vector)
+            return _found(vector, plain, row["candidates"], row["people"])
+        row = await self._ask(
+            "search.by_meaning",
+            vector=vector.tolist(),
+            days=[
+                [each.first.toordinal() - DAYS_BEFORE, each.last.toordinal() + DAYS_AFTER]
+                for each in question.periods
+            ],
+            known=[candidate[0] for candidate in by_words["candidates"]],
+        )
+        return _found(vector, plain, by_words["candidates"] + row["candidates"], by_words["people"])
+
+    async def _scan(self, question: Question, vector: Vector) -> Row:
+        request = self.request
+        names = [term for speaker in question.speakers for term in index_terms(speaker)]
+        among: Row
+        if request.reach is Reach.WITHIN:
+            query, among = "search.within", {"within": request.scope.within()}
+        else:
+            narrowing = Narrowing(self.database, request, question, vector, self.depth)
+            query, among = "search.among", {"found": await narrowing.element_ids(self.keys)}
+        return await self._ask(
+            query,
+            vector=vector.tolist(),
+            terms=[*question.terms, *question.borrowed, *names],
+            **among,
+            **request.visibility,
+            **self._lookup(question),
+        )
+
+    def _lookup(self, question: Question) -> dict[str, Any]:
+        return lookup(" ".join([*question.last_turns, question.text]), self.keys)
+
+    async def _ask(self, query: str, /, **parameters: Any) -> Row:
+        rows = await self.database.read(
+            query,
+            readBy=self.database.read_by,
+            keys=self.keys,
+            depth=self.depth,
+            extra=EXTRA,
+            leading=LEADING,
+            nowMs=int(self.request.now.timestamp() * 1000),
+            replaced=self.request.finds_replaced,
+            **parameters,
+        )
+        for row in rows:
+            return row
+        raise ModelChangedError
+
+
 def _found(vector: Vector, plain: Vector, candidates: list[Any], people: list[Any]) -> _Found:
     found, named = list(map(Candidate._make, candidates)), list(map(Person._make, people))
     for each in found:
         table = each.unsplit or (each.rows, each.terms, each.vectors)
-        require_whole(*_ALWAYS(each), *(each.sources or ()), *table)
+        require_whole(*_ALWAYS(each), *(each.sources or ()), *table, *flatten(each.links))
     for person in named:
         require_whole(person.name, *person.tied)
     return _Found(vector, plain, found, named)
@@ -281,16 +253,6 @@ def _apart_from_their_facts(found: list[Candidate]) -> tuple[list[Candidate], li
         if each.layer == "GRAPH" and not ids.isdisjoint(each.sources or ())
     }
     return [each for each in found if each.id not in facts], list(facts.values())
-
-
-def _split(candidate: Candidate) -> Candidate:
-    if not candidate.unsplit:
-        return candidate
-    text, terms, derived = candidate.unsplit
-    source = Source(text, candidate.role, candidate.speaker, derived)
-    # A trigger's memory is also found by words that its text lacks.
-    further = sorted(set(terms.split()) - set(index_terms(text))) if derived else []
-    return candidate._replace(**table_without_vectors(source, further)._asdict())
 
 
 def _learn(met: dict[str, Person], people: list[Person], wrong: set[str]) -> None:

@@ -1,5 +1,6 @@
 """A whole memory as a block needs it: with what has changed since, and the turns before it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,8 +10,8 @@ from graphsvc.memory.records import Memory
 from graphsvc.store.database import Row
 from graphsvc.store.read_retry import whole
 
-# Of the statements that may have replaced a span, the latest few are shown with it.
-UNCERTAIN_PER_SPAN = 2
+# Of the statements that may have replaced a span, the likeliest few are shown with it.
+SUCCESSORS = 2
 
 
 class Successor(NamedTuple):
@@ -26,15 +27,15 @@ class Successor(NamedTuple):
 
 
 class Change(NamedTuple):
-    """A span that has been retired if this is `certain`, and otherwise may have been.
+    """A span that has been retired if this is `certain`, and otherwise may have been, by `chance`.
 
-    If it is `partial`, the span says something that its successor does not. There is no successor
-    where the asker cannot see it.
+    If it `is_guess`, the span is never hidden. There is no successor where the asker cannot see it.
     """
 
     span: Span
     certain: bool
-    partial: bool
+    is_guess: bool
+    chance: float
     successor: Successor | None
 
 
@@ -72,23 +73,32 @@ class Loaded:
     def outdated(self) -> list[Span]:
         return [each.span for each in self.changes if each.certain]
 
+    @property
+    def hidden(self) -> list[Span]:
+        """What a caller or the chat model has superseded a fact of."""
+        return [each.span for each in self.changes if not each.is_guess]
+
 
 def _changes(rows: Sequence[Row], asking_thread: str) -> Iterator[Change]:
-    """The rows have the latest first."""
-    changes = whole([row["change"] for row in rows])
-    retired = {(start, end) for start, end, certain, _ in changes if certain}
-    seen: list[Span] = []
-    for (start, end, certain, partial), row in zip(changes, rows, strict=True):
-        span, found = (start, end), row["successor"]
-        is_needed = certain or (found and span not in retired)
-        if is_needed and seen.count(span) < (1 if certain else UNCERTAIN_PER_SPAN):
-            seen.append(span)
-            successor = _successor(row, asking_thread) if found else None
-            yield Change(span, certain, partial or bool(found and row["place"][2]), successor)
+    """The rows have the likeliest first, and of a chain, its last two steps."""
+    seen: dict[Span, list[Change]] = defaultdict(list)
+    for row in rows:
+        ((start, end, certain, is_guess, chance),) = whole([row["change"]])
+        successor = _successor(row, asking_thread) if row["successor"] else None
+        earlier = seen[start, end]
+        is_new = successor and not any(_is_same(each.successor, successor) for each in earlier)
+        is_current = successor and not (successor.span and successor.span in successor.outdated)
+        if (is_new and is_current and len(earlier) < SUCCESSORS) if earlier else certain or is_new:
+            earlier.append(change := Change((start, end), certain, is_guess, chance, successor))
+            yield change
+
+
+def _is_same(one: Successor | None, other: Successor) -> bool:
+    return one is not None and one.memory.id == other.memory.id
 
 
 def _successor(row: Row, asking_thread: str) -> Successor:
-    start, end, _ = row["place"]
+    start, end = row["place"]
     span = None if start is None or end is None else (start, end)
     spans = [(first, last) for first, last, _ in whole(row["outdated"])]
     return Successor(Memory.of(row["successor"], asking_thread), span, spans, row["statements"])

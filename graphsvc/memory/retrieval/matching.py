@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphsvc.language.models.quantized import dequantize
-from graphsvc.language.statements.standing import Standing
 from graphsvc.language.statements.statement import NEVER_A_LINE
 from graphsvc.language.text.terms import index_terms
-from graphsvc.memory.retrieval.candidates import CandidatePool
 from graphsvc.memory.retrieval.network import Matrix, weighted_sum
-from graphsvc.memory.retrieval.topics import MessageTopics, TopicModel
+from graphsvc.memory.retrieval.pool import CandidatePool
 from graphsvc.memory.statement_table import HASH, ROW, hashes_of, rows_of
 
 Values = NDArray[np.floating[Any]]
@@ -50,7 +48,7 @@ class StatementMatch:
     place: Indexes
     term_start: Indexes
     closeness: Values
-    same_topic: Values
+    vectors: Matrix
     own_keywords: Values
     keywords: Values
     section_keywords: Values
@@ -64,7 +62,6 @@ class Match:
     memories: MemoryMatch
     statements: StatementMatch
     hashes: NDArray[np.uint32]
-    topics: MessageTopics
 
 
 def match(pool: CandidatePool) -> Match:
@@ -100,10 +97,6 @@ def match(pool: CandidatePool) -> Match:
     of_vector = _closeness(pool, vectors, np.append(in_tail, in_tail[owner[has_vector]]))
     scale = MAX_CLOSENESS / max(of_vector.max(), MAX_CLOSENESS)
     closeness = scale * of_vector[vector_of]
-    topics = TopicModel.load().of_message(pool.vector, pool.embedding_model)
-    same_topic = np.zeros(len(rows), np.float32)
-    may_stand = rows["chances"][:, Standing.NONE] < 240
-    same_topic[may_stand] = topics.shared_with(vectors[vector_of[may_stand]])
 
     begins_section = (np.diff(owner, prepend=-1) != 0) | (np.diff(rows["section"], prepend=0) != 0)
     starts, section = np.flatnonzero(begins_section), begins_section.cumsum() - 1
@@ -113,7 +106,7 @@ def match(pool: CandidatePool) -> Match:
         np.arange(len(rows)) - first[owner],
         term_start,
         closeness,
-        same_topic,
+        vectors[vector_of],
         weighted_sum(own, share),
         weighted_sum(found, share),
         weighted_sum(np.logical_or.reduceat(found, starts), share)[section],
@@ -130,7 +123,7 @@ def match(pool: CandidatePool) -> Match:
         counts,
         np.add.reduceat(rows["terms"], first).astype(np.intp),
     )
-    return Match(memories, _shortlist(statements, first), hashes, topics)
+    return Match(memories, _shortlist(statements, first), hashes)
 
 
 def _holding(

@@ -1,7 +1,7 @@
 """The ranking network: it reads a statement's inputs, and says how much each signal counts for it.
 
 So a taste can count for a request and not for a quiz, while a score stays a sum of named signals.
-`benchmarks/fit.py` fits it.
+`training/ranker.py` fits it.
 """
 
 from dataclasses import dataclass, fields

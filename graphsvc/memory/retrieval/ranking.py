@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from propcache import cached_property
 
+from graphsvc.language.reader.labels import Flag
 from graphsvc.language.statements.standing import Standing
 from graphsvc.language.statements.statement import Cue, Statement
-from graphsvc.memory.retrieval.candidates import Candidate, CandidatePool
 from graphsvc.memory.retrieval.matching import Values
-from graphsvc.memory.retrieval.question import Intent
+from graphsvc.memory.retrieval.pool import Candidate, CandidatePool
 from graphsvc.memory.retrieval.signals import measure
 from graphsvc.memory.retrieval.weights import Weights
 from graphsvc.memory.statement_table import statement_of
@@ -101,7 +101,7 @@ class Ranking:
 
         def claim(ranked: Ranked) -> float:
             row = self.rows[ranked.indexes[0]]
-            is_own = kind is Standing.HARD_LIMIT and row["cues"] & Cue.ABOUT_SELF.value > 0
+            is_own = kind is Standing.HARD_LIMIT and not row["cues"] & Cue.SOMEONE_ELSES.value
             relevance = max(ranked.score - self.floor, 0) / RELEVANCE_PER_CERTAINTY
             return float(relevance + row["chances"][kind] / 255 + OWN_LIMIT * is_own)
 
@@ -129,8 +129,7 @@ class Ranking:
 
 def settings_floor(pool: CandidatePool, weights: Weights) -> float:
     turns = sum(each.thread is not None for each in pool.candidates)
-    is_personal = Intent.PERSONAL in pool.question.intent
-    return weights.floor_for(turns, len(pool.candidates) - turns, is_personal)
+    return weights.floor_for(turns, len(pool.candidates) - turns, pool.chance(Flag.GENERAL))
 
 
 def _distinct(ranked: Iterable[Ranked]) -> Iterator[Ranked]:

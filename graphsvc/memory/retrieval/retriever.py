@@ -8,10 +8,10 @@ from operator import itemgetter
 
 from more_itertools import map_reduce
 
-from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.reranker import Reranker
 from graphsvc.limits import MAX_HITS, check_range, check_text
-from graphsvc.memory.records import Memory, passage
+from graphsvc.memory.records import MIN_CHANCE_SHOWN, Memory
 from graphsvc.memory.retrieval.candidates import CandidateFinder
 from graphsvc.memory.retrieval.loaded import Loaded
 from graphsvc.memory.retrieval.ranking import Ranked, Ranking
@@ -69,6 +69,7 @@ class Retriever:
     async def load(self, request: SearchRequest, ids: Iterable[str]) -> dict[str, Loaded]:
         """One that has been erased meanwhile is left out."""
         read = partial(self._database.read, heldAt=request.held_at, **request.visibility)
+        read = partial(read, least=MIN_CHANCE_SHOWN)
         (row,) = await read("search.load", ids=list(dict.fromkeys(ids)))
         changed = [each["memory"]["id"] for each in row["found"] if each["mayHaveChanged"]]
         rows = await read("search.changes", ids=changed) if changed else []
@@ -107,4 +108,5 @@ class Retriever:
 
 def _passage(ranked: Ranked, memory: Memory) -> str:
     """The cross-encoder reads only so far, so a long text starts shortly before its best part."""
-    return passage(memory.speaker, memory.text[max(0, ranked.statements[0].unit[0] - 300) :])
+    text = memory.text[max(0, ranked.statements[0].unit[0] - 300) :]
+    return f"{memory.speaker}: {text}" if memory.speaker else text

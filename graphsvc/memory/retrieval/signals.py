@@ -1,18 +1,18 @@
 """Measures each statement against the question. docs/ranking.md explains every signal."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from graphsvc.language.extraction.traits import Trait
+from graphsvc.language.reader.labels import LASTING, MESSAGE_FLAGS, Flag
 from graphsvc.language.statements.standing import Standing
-from graphsvc.language.statements.statement import Cue
+from graphsvc.language.statements.statement import NOT_OWN_WORD, Cue
 from graphsvc.language.text.terms import fold, terms
-from graphsvc.memory.retrieval.candidates import CandidatePool
+from graphsvc.memory.retrieval.link_signals import link_signals
 from graphsvc.memory.retrieval.matching import Indexes, Match, MemoryMatch, Values, match
 from graphsvc.memory.retrieval.network import Matrix, weighted_sum
-from graphsvc.memory.retrieval.question import Intent
+from graphsvc.memory.retrieval.pool import CandidatePool
 
 LAYER_PRIORITY = {
     "WORKING": 1.15, "PATTERNS": 1.12, "GRAPH": 1.08, "VECTORS": 1.02,
@@ -34,8 +34,7 @@ EMPTY_TERMS = terms(
 )
 
 # The network does not see these, so that they always count the same way.
-_NOT_INPUTS = "exact", "newer", "quoted", "layer", "level", "confidence", "recency", "accessCount"
-_SAYS_I = re.compile(r"\b(?:do|am|did|have|was) i\b", re.IGNORECASE)
+_NOT_INPUTS = "newer", "quoted", "layer", "level", "confidence", "recency", "accessCount"
 _CUES = np.array([cue.value for cue in Cue], np.uint32)
 
 
@@ -51,7 +50,7 @@ class Measures:
 
 
 def measure(pool: CandidatePool) -> Measures:
-    matched, intent = match(pool), pool.question.intent
+    matched = match(pool)
     memories, statements = matched.memories, matched.statements
     rows, owner = statements.rows, statements.owner
     of_memory, around = _memory_signals(pool, memories)
@@ -61,28 +60,34 @@ def measure(pool: CandidatePool) -> Measures:
 
     chances = rows["chances"] / np.float32(255)
     stands = 1 - chances[:, Standing.NONE]
+    links, exact = link_signals(pool, statements), _has_every_term(pool, matched)
     is_turn = 1 - of_memory["standalone"][owner]
     signals = {name: values[owner] for name, values in of_memory.items()} | {
         "statement": statements.closeness,
         "statementKeywords": statements.keywords,
         "section": statements.section_keywords + statements.section_closeness,
         "standing": stands,
-        "topic": stands * np.sqrt(statements.same_topic),
+        "topic": stands * np.maximum(statements.closeness, 0),
         "corrects": has(Cue.CORRECTS) * np.maximum(around["before"], around["twoBefore"])[owner],
-        "saysWhen": has(Cue.SAYS_WHEN) * (Intent.WANTS_TIME in intent),
-        "saysName": has(Cue.SAYS_NAME) * (Intent.WANTS_NAME in intent),
-        "saysCode": has(Cue.CODE | Cue.COMMAND) * (Intent.WANTS_CODE in intent),
-        "exact": _has_every_term(pool, matched),
+        "saysWhen": has(Cue.SAYS_WHEN) * pool.chance(Flag.WHEN),
+        "saysName": has(Cue.SAYS_NAME) * pool.chance(Flag.NAME),
+        "saysCode": has(Cue.CODE | Cue.COMMAND) * pool.chance(Flag.CODE),
+        "exact": exact,
+        "changes": links.pop("changesAMatch"),
         "substance": np.log((1 + np.minimum(rows["terms"], FULL_TERMS)) / (1 + FULL_TERMS)),
         "novelty": np.log(np.clip(rows["novelty"] / 128, 0.1, 1)),
-        # The "I" of a pasted letter is not the "I" of the message.
-        "quoted": -has(Cue.QUOTED) * has(Cue.ABOUT_SELF) * bool(_SAYS_I.search(pool.question.text)),
+        "quoted": -has(NOT_OWN_WORD) * ~pool.is_reply[owner],
         "asks": -is_turn * has(Cue.ASKS),
     }
     columns = {name: values for name, values in signals.items() if name not in _NOT_INPUTS}
     columns |= {name: values[owner] for name, values in around.items()}
-    columns |= {
-        "sameTopic": np.sqrt(statements.same_topic),
+    # A word that few memories have names one of them, and one that many have does not.
+    rare_exact = exact / max(len(set(owner[exact > 0].tolist())), 1)
+    columns |= links | {
+        "rareExact": rare_exact,
+        "tellsOfChange": rows["change"] / 255,
+        "tellsOfEvent": rows["event"] / 255,
+        "statementRank": np.log1p(np.argsort(np.argsort(-statements.closeness))) / 2 - 1,
         "ownKeywords": statements.own_keywords,
         "behindBest": statements.closeness - statements.closeness.max(),
         "behindBestInMemory": statements.closeness - _best(statements.closeness, owner),
@@ -92,7 +97,12 @@ def measure(pool: CandidatePool) -> Measures:
         "isLast": statements.place == memories.statement_count[owner] - 1,
         "unitLength": np.log((rows["unit"][:, 1] - rows["unit"][:, 0] + 20) / 100),
     }
-    message = _message_inputs(pool, matched)
+    message = _message_inputs(pool, matched) | {
+        "message.rareExact": rare_exact.max(),
+        "message.exactNote": (rare_exact * (1 - is_turn)).max(),
+        "message.bestStanding": signals["topic"].max(),
+        "message.bestDate": signals["date"].max() * _names_a_day(pool),
+    }
     values = np.array(list(message.values()), np.float32)
     blocks = [
         np.array(list(columns.values()), np.float32).T,
@@ -100,7 +110,7 @@ def measure(pool: CandidatePool) -> Measures:
         chances[:, 1:],
         np.broadcast_to(values, (len(rows), len(values))),
     ]
-    names = [*columns, *Cue.__members__, *list(Standing.__members__)[1:], *message]
+    names = [*columns, *(str(cue.name) for cue in Cue), *list(Standing.__members__)[1:], *message]
     return Measures(matched, signals, np.hstack(blocks, dtype=np.float32), names, values)
 
 
@@ -113,12 +123,17 @@ def _has_every_term(pool: CandidatePool, matched: Match) -> Values:
     return np.asarray(has_all[matched.statements.owner], np.float32)
 
 
+def _names_a_day(pool: CandidatePool) -> bool:
+    """ "What did we discuss yesterday?" is like nothing that was said, and has an answer."""
+    return any(period.unit != "year" for period in pool.question.periods)
+
+
 def _message_inputs(pool: CandidatePool, matched: Match) -> dict[str, float]:
     question, memories = pool.question, matched.memories
     return {
-        **{f"message.{name}": each in question.intent for name, each in Intent.__members__.items()},
-        "message.general": matched.topics.general,
-        "message.chat": matched.topics.chat,
+        **{f"message.{each.name}": pool.chance(each) for each in MESSAGE_FLAGS},
+        "message.tells": pool.reading.chance(*LASTING),
+        "message.hasTail": bool(pool.tail),
         "message.terms": np.log1p(len(question.terms)) - 1.5,
         "message.namesSpeaker": bool(question.speakers),
         "message.namesDate": bool(question.periods),
@@ -133,7 +148,7 @@ def _memory_signals(
     pool: CandidatePool, matched: MemoryMatch
 ) -> tuple[dict[str, Values], dict[str, Values]]:
     """The signals that all statements of a memory share, and further inputs of that kind."""
-    candidates, intent = pool.candidates, pool.question.intent
+    candidates, said = pool.candidates, pool.chance(Flag.SAID)
     traits = np.array([each.traits for each in candidates])
     days, is_reply = np.array([each.day for each in candidates]), pool.is_reply
     retells = np.array([bool(each.sources) and each.layer != "GRAPH" for each in candidates])
@@ -151,7 +166,7 @@ def _memory_signals(
     asked = lent * np.append((traits & int(Trait.ASKS)) > 0, False)
     others = _among_the_others(pool, matched, fit)
     # A command is as good from the assistant as from a note.
-    is_party_known = Intent.WANTS_CODE not in intent
+    is_party_known = 1 - pool.chance(Flag.CODE)
     signals = {
         "semantic": matched.closeness,
         "keywords": keywords,
@@ -160,11 +175,11 @@ def _memory_signals(
         "reply": asked[before],
         "thread": _best_in_thread(pool, strength),
         "speaker": _speaker(pool, matched),
-        "assistant": -1.0 * (is_reply != (Intent.ASKS_ASSISTANT in intent)) * is_party_known,
+        "assistant": np.where(is_reply, said - 1, -said) * is_party_known,
         "date": _date(pool, days),
         "newer": (others["lateness"] + 0.5) * strength,
         "standalone": np.array([each.thread is None for each in candidates], float),
-        "retells": retells * (-1.0 * (Intent.WANTS_OVERVIEW not in intent)),
+        "retells": retells * (pool.chance(Flag.OVERVIEW) - 1),
         **_priors(pool, days),
     }
     return signals, {

@@ -81,12 +81,12 @@ class Weights(BaseModel):
             )
         return weights
 
-    def floor_for(self, turns: int, standalone: int, personal: bool) -> float:
+    def floor_for(self, turns: int, standalone: int, impersonal: float) -> float:
         """What these settings add to the network's floor.
 
         The best of many unrelated memories looks better than the best of three, so it rises with
-        their number. It is also higher for a message that is about no one.
+        their number. It is also higher by the chance that the message is about no one.
         """
         growth = self.floor_growth
         rise = growth["turns"] * math.log1p(turns) + growth["standalone"] * math.log1p(standalone)
-        return _POINTS_PER_CLOSENESS * (self.floor + rise + self.floor_impersonal * (not personal))
+        return _POINTS_PER_CLOSENESS * (self.floor + rise + self.floor_impersonal * impersonal)

@@ -9,22 +9,20 @@ from dataclasses import replace
 from datetime import datetime
 
 from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
-from graphsvc.language.changes.clauses import Referent
-from graphsvc.language.changes.vocabulary import topic_of
 from graphsvc.language.text.segments import Span, overlaps
 from graphsvc.language.text.terms import terms
 from graphsvc.memory.metadata import check_metadata
-from graphsvc.memory.records import Memory
+from graphsvc.memory.records import MIN_CHANCE_LIKELY, Memory, RevisionKind
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import Draft
 from graphsvc.memory.write.entity_resolver import EntityResolver
 from graphsvc.memory.write.mentions import link_entities
-from graphsvc.memory.write.revisions import Revision, RevisionFinder, Stated
+from graphsvc.memory.write.revisions import Revision
 from graphsvc.memory.write.rows import (
     Links,
+    MemoryLink,
     Related,
     SourceLink,
-    SupersessionLink,
     revision_link,
 )
 from graphsvc.memory.write.supersession import superseded
@@ -44,15 +42,14 @@ class ChangeSet:
         related: Sequence[Related],
         now: datetime,
         entities: EntityResolver,
-        revisions: RevisionFinder,
     ) -> None:
         """`scope` has the ids that the new memories will carry."""
         self._scope = scope
         self._now = now
-        self._revisions = revisions
         self._related = {each.memory.id: each for each in related}
         self._successors = {id: each.successor for id, each in self._related.items()}
         self._drafts: dict[str, Draft] = {}
+        self._revised_by = defaultdict(set, {e.memory.id: set(e.revised_by) for e in related})
         self._memories: dict[str, Memory] = {}
         self._by_identity: dict[str, str] = {}
         self._stated_at: dict[str, datetime] = {}
@@ -81,6 +78,7 @@ class ChangeSet:
         return [(before, after) for before, after in pairs if after is not before]
 
     def add_memory(self, draft: Draft, supersedes: str | None, field: str) -> str:
+        self._release_if_changed_back(draft)
         if id := self._duplicate_of(draft):
             self._merge(self[id], draft.memory, field)
         at = draft.memory.occurred_at
@@ -91,14 +89,14 @@ class ChangeSet:
     def add_turn(self, draft: Draft) -> str:
         return self._duplicate_of(draft) or self.add(draft)
 
-    def add(self, draft: Draft, former_facts: Sequence[str] | None = None) -> str:
+    def add(self, draft: Draft, former_facts: Sequence[str] = ()) -> str:
         """Even if it is a duplicate. Only a memory that is rewritten has `former_facts`.
 
-        It keeps those that it still states, and supersedes no note, since that is not undone.
+        It keeps those that it still states.
         """
-        memory, referents = draft.memory, self._create(draft)
-        self._facts[memory.id] = {}
-        former = {self[id].text.casefold(): id for id in former_facts or ()}
+        memory = draft.memory
+        self._create(draft)
+        former = {self[id].text.casefold(): id for id in former_facts}
         for each in draft.facts:
             if id := former.pop(each.memory.text.casefold(), None):
                 if id not in self.relinked:
@@ -108,11 +106,8 @@ class ChangeSet:
                 self._create(each)
             (claim,) = each.extraction.claims
             self.derive(id or each.memory.id, memory, (claim.start, claim.end))
-        if draft.speaker and not (memory.derived or memory.expires_at or memory.superseded_at):
-            indexed = draft.search.indexed
-            stated = Stated(memory, referents, indexed.vector, indexed.table)
-            for revision in self._revisions.add(stated):
-                self._revise(revision, supersedes_notes=former_facts is None)
+        for revision in () if memory.superseded_at else draft.revisions:
+            self._revise(revision)
         return memory.id
 
     def derive(self, fact_id: str, turn: Memory, span: Span) -> None:
@@ -124,7 +119,8 @@ class ChangeSet:
         if turn.occurred_at < (fact := self[fact_id]).occurred_at:
             self._put(replace(fact, occurred_at=turn.occurred_at, utc_offset=turn.utc_offset))
 
-    def supersede(self, older_id: str, newer_id: str, at: datetime) -> None:
+    def supersede(self, older_id: str, newer_id: str, at: datetime, *, given: bool = False) -> None:
+        """One that a caller has `given` is never undone by reading a memory again."""
         if self[older_id].superseded_at is not None:
             return
         # Following the successors first rules out a cycle.
@@ -135,7 +131,10 @@ class ChangeSet:
             return
         self._put(superseded(self[older_id], at))
         self._successors[older_id] = newer_id
-        self.links.supersessions.append(SupersessionLink(newer=newer_id, older=older_id))
+        properties = to_row(models.Supersedes, given=given or None)
+        self.links.supersessions.append(
+            MemoryLink(newer=newer_id, older=older_id, properties=properties)
+        )
 
     def new_turns(self) -> list[str]:
         return [id for id, draft in self._drafts.items() if draft.memory.is_turn]
@@ -161,13 +160,20 @@ class ChangeSet:
             self._put(replace(self[id], identity=None))
         return id if id and self[id].identity else None
 
+    def _release_if_changed_back(self, draft: Draft) -> None:
+        """A note that undoes the change to an earlier one of the same text is no duplicate."""
+        if id := self._by_identity.get(draft.memory.identity or ""):
+            undone = (each.older for each in draft.revisions if each.chance >= MIN_CHANCE_LIKELY)
+            if not self._revised_by[id].isdisjoint(undone):
+                self._put(replace(self[id], identity=None))
+
     def _has_expired(self, memory: Memory) -> bool:
         return memory.expires_at is not None and memory.expires_at <= self._now
 
-    def _create(self, draft: Draft) -> dict[str, Referent]:
+    def _create(self, draft: Draft) -> None:
         self._drafts[draft.memory.id] = draft
         self._track(draft.memory, draft.memory.occurred_at)
-        return link_entities(draft.memory.id, draft, self.entities, self.links)
+        link_entities(draft.memory.id, draft, self.entities, self.links)
 
     def _merge(self, memory: Memory, duplicate: Memory, field: str) -> None:
         if duplicate.metadata is not None:
@@ -197,28 +203,28 @@ class ChangeSet:
             # The facts whose only source is a corrected turn are superseded with it.
             facts = [id for id, e in self._related.items() if e.sources.keys() == {older_id}]
             for id in (older_id, *facts):
-                self.supersede(id, newer_id, at)
+                self.supersede(id, newer_id, at, given=True)
 
-    def _revise(self, revision: Revision, *, supersedes_notes: bool) -> None:
+    def _revise(self, revision: Revision) -> None:
         """What it retires takes with it the facts that were read there, or else the whole note."""
-        older, (start, end) = self._memories.get(revision.older), revision.verdict.span
-        if older and older.superseded_at:
+        # Either may have been erased or edited since the link was found, or be a duplicate.
+        older, (start, end) = self._memories.get(revision.older), revision.older_span
+        if not older or older.superseded_at or revision.newer not in self or end > len(older.text):
             return
-        self.links.revisions.append(revision_link(revision))
-        if not (older and revision.retires and revision.newer in self._memories):
+        self.links.revisions.append(link := revision_link(revision))
+        if link["properties"]["inChain"]:
+            self._revised_by[older.id].add(revision.newer)
+        if not revision.retires:
             return
-        retired = set(terms(older.text[start:end]))
         stated = self._facts[revision.newer]
         successors = [id for id, span in stated.items() if overlaps(span, [revision.newer_span])]
         for id, span in self._facts[older.id].items():
-            # The rules' facts end in their object, which the rest of the clause may hold.
-            is_retired = self[id].standing or retired.issuperset(terms(self[id].text)[-1:])
             is_restated = id in stated or self._stated_at[id] > revision.at
-            if overlaps(span, [(start, end)]) and is_retired and not is_restated:
+            if overlaps(span, [(start, end)]) and not is_restated:
                 self.supersede(id, next(iter(successors), revision.newer), revision.at)
-        rest = topic_of(f"{older.text[:start]} {older.text[end:]}")
-        # A caller has asked for a pinned note to stay, so its outdated words are only left out.
-        if supersedes_notes and not (
-            older.is_turn or older.pinned or rest or revision.verdict.partial
-        ):
+        # A correction leaves the subject to what it corrects, and a caller asked for a pin to stay.
+        says_more = revision.kind is RevisionKind.CORRECTS or terms(
+            f"{older.text[:start]} {older.text[end:]}"
+        )
+        if not (older.is_turn or older.pinned or says_more):
             self.supersede(older.id, revision.newer, revision.at)

@@ -8,22 +8,23 @@ from operator import attrgetter
 from typing import Any
 
 from graphsvc.fair_queue import map_texts, working_for
-from graphsvc.language.changes.assertions import Assertion
-from graphsvc.language.changes.clauses import Referent
+from graphsvc.language.embedder import Embedder
 from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.extraction.results import Claim, Extraction
 from graphsvc.language.extraction.traits import Trait, traits_of
-from graphsvc.language.models.embedder import Embedder
 from graphsvc.language.models.runtime import Vector
+from graphsvc.language.statements.pasted import prose_of
 from graphsvc.language.text.terms import index_terms
 from graphsvc.limits import checked_time, in_utc
 from graphsvc.memory.hashes import digest, fingerprint, speaker_term
-from graphsvc.memory.indexing import Indexed, Source, index_texts
+from graphsvc.memory.indexing import Indexed, Source, read_texts
 from graphsvc.memory.records import USER_ROLES, Memory, NewMemory, NewTurn
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.entities import lookup_terms
-from graphsvc.memory.write.revisions import assertions_of, subject_tokens
+from graphsvc.memory.write.pretence import follow_pretences, pretences_before
+from graphsvc.memory.write.revisions import Revision, RevisionFinder
 from graphsvc.memory.write.supersession import identity_of, superseded
+from graphsvc.store.database import Database
 from graphsvc.store.values import new_id
 
 # A fact that is extracted from a turn is less certain than the turn's own words.
@@ -42,7 +43,6 @@ class SearchData:
     traits: Trait
     fingerprint: str
     standalone: bool
-    subjects: Sequence[str]
     entity_terms: frozenset[str]
 
 
@@ -54,51 +54,78 @@ class Draft:
     search: SearchData
     extraction: Extraction
     speaker: str | None
-    assertions: Sequence[Assertion]
     created_at: datetime
     facts: Sequence["Draft"] = ()
+    revisions: Sequence[Revision] = ()
+    pretence_left: int = 0
 
 
 @dataclass(frozen=True)
 class Drafter:
+    database: Database
     embedder: Embedder
     extractor: Extractor
 
     async def draft(
-        self,
-        memories: Sequence[Memory],
-        speakers: Sequence[str | None] | None = None,
-        vectors: Sequence[Vector] | None = None,
+        self, memories: Sequence[Memory], speakers: Sequence[str | None] | None = None
     ) -> list[Draft]:
-        """`speakers` and `vectors` take the place of those that follow from the memories."""
+        """`speakers` take the place of those that follow from the memories."""
         with working_for(memories[0].scope.owner if memories else ""):
-            return await self._draft(memories, speakers or [*map(first_person, memories)], vectors)
+            return await self._draft(memories, speakers or [*map(first_person, memories)])
 
     async def _draft(
+        self, memories: Sequence[Memory], speakers: Sequence[str | None]
+    ) -> list[Draft]:
+        places, chars = range(len(memories)), sum(len(each.text) for each in memories)
+        read, before = await asyncio.gather(
+            read_texts(self.embedder, list(map(Source.of, memories))),
+            pretences_before(self.database, memories),
+        )
+        opens = await map_texts(attrgetter("opens_pretence"), read, chars)
+        pretences = follow_pretences(before, memories, opens)
+        indexed = await map_texts(
+            lambda at: read[at].indexed(in_pretence=pretences[at].begins_within), places, chars
+        )
+        finder = RevisionFinder(self.database, self.embedder)
+        (extractions, fact_vectors), revisions = await asyncio.gather(
+            self._extract(memories, speakers, indexed, chars),
+            finder.find(list(zip(memories, indexed, strict=True))),
+        )
+
+        def finish(at: int) -> Draft:
+            memory, found = memories[at], extractions.get(at)
+            return replace(
+                draft_of(memory, speakers[at], indexed[at], found, fact_vectors),
+                revisions=revisions.get(memory.id, ()),
+                pretence_left=pretences[at].turns_left,
+            )
+
+        return await map_texts(finish, places, chars)
+
+    async def _extract(
         self,
         memories: Sequence[Memory],
         speakers: Sequence[str | None],
-        vectors: Sequence[Vector] | None,
-    ) -> list[Draft]:
-        sources, chars = list(map(Source.of, memories)), sum(len(e.text) for e in memories)
-        said = await map_texts(attrgetter("said"), sources, chars)
+        indexed: Sequence[Indexed],
+        chars: int,
+    ) -> tuple[dict[int, Extraction], dict[str, Vector]]:
+        """What is found in each text that is parsed, and the vectors of its facts."""
         # A reply's names are mostly headings and examples, so it is only matched to known ones.
         parsed = [at for at, each in enumerate(memories) if speakers[at] or not each.is_turn]
-        found, indexed = await asyncio.gather(
-            self.extractor.extract([(said[at], speakers[at]) for at in parsed]),
-            index_texts(self.embedder, sources, vectors),
-        )
+        # An English pipeline takes any foreign words for names.
+        only_english = bool(parsed) and await self.extractor.reads_english()
+
+        def prose(at: int) -> tuple[str, str | None]:
+            each = indexed[at]
+            skipped = [*each.unmeant, *(each.foreign if only_english else ())]
+            return prose_of(each.said, skipped), speakers[at]
+
+        found = await self.extractor.extract(await map_texts(prose, parsed, chars))
         extractions = dict(zip(parsed, found, strict=True))
         texts = list(
             {c.text for at in parsed if memories[at].is_turn for c in extractions[at].claims}
         )
-        fact_vectors = dict(zip(texts, await self.embedder.passages(texts), strict=True))
-
-        def finish(at: int) -> Draft:
-            found = extractions.get(at)
-            return draft_of(memories[at], speakers[at], indexed[at], found, fact_vectors)
-
-        return await map_texts(finish, range(len(memories)), chars)
+        return extractions, dict(zip(texts, await self.embedder.passages(texts), strict=True))
 
 
 def first_person(memory: Memory) -> str | None:
@@ -191,17 +218,14 @@ def _draft(
     standalone: bool,
 ) -> Draft:
     said, found = indexed.said, extraction or NOTHING
-    referents = {name.text.lower(): Referent(name.text, name.type) for name in found.names}
-    assertions = assertions_of(memory, referents) if speaker and not memory.derived else []
     search = SearchData(
         indexed,
         keywords(said, memory.speaker),
         traits_of(said, found.names),
         fingerprint(said),
         standalone,
-        subject_tokens(memory, assertions, looks=False),
         frozenset(
             lookup_terms(said, found.every_name, memory.speaker, is_own=extraction is not None)
         ),
     )
-    return Draft(memory, search, found, speaker, assertions, datetime.now(UTC))
+    return Draft(memory, search, found, speaker, datetime.now(UTC))

@@ -4,7 +4,6 @@ from collections import defaultdict
 
 from more_itertools import unique_everseen
 
-from graphsvc.language.changes.clauses import Referent
 from graphsvc.language.extraction.results import Name
 from graphsvc.memory.write.drafts import Draft
 from graphsvc.memory.write.entities import role_alias
@@ -14,10 +13,8 @@ from graphsvc.store import models
 from graphsvc.store.mapping import to_row
 
 
-def link_entities(
-    id: str, draft: Draft, entities: EntityResolver, links: Links
-) -> dict[str, Referent]:
-    """Adds to the links. Returns the entities, by the words that the memory has for each."""
+def link_entities(id: str, draft: Draft, entities: EntityResolver, links: Links) -> None:
+    """Adds to the links."""
     extraction, text, speaker = draft.extraction, draft.memory.text, draft.speaker or "user"
     if draft.memory.speaker:
         links.speakers.append(EntityLink(memory=id, entity=entities.speaker(draft.memory.speaker)))
@@ -45,21 +42,6 @@ def link_entities(
             links.relations.append(
                 RelationLink(subject=subject, object=target, properties=relation)
             )
-    return referents_of(
-        [(key, entities[key].type, some) for key, some in spelled.items()], draft.memory.speaker
-    )
-
-
-def referents_of(
-    mentions: list[tuple[str, str, list[str]]], speaker: str | None
-) -> dict[str, Referent]:
-    """From each entity's key and type, and the memory's names for it. A speaker is no referent."""
-    return {
-        name.replace(f"{speaker or 'user'}'s ", "my ").lower(): Referent(key, type)
-        for key, type, names in mentions
-        for name in names
-        if name != (speaker or "user")
-    }
 
 
 def _spellings(name: Name, speaker: str) -> list[str]:

@@ -1,274 +1,228 @@
-"""Finds the earlier statements that a new memory replaces, corrects or adds to."""
+"""Links each new statement to the earlier ones that it may change.
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+The reader scores pairs, so this runs before the write takes its lock.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from more_itertools import unique_everseen
-from propcache import cached_property
+from more_itertools import chunked, map_reduce
+from numpy.typing import NDArray
 
-from graphsvc.language.changes.assertions import Assertion, read_assertions
-from graphsvc.language.changes.clauses import Referent
-from graphsvc.language.changes.comparison import (
-    compare,
-    compare_with_previous,
-    may_be_changed_by,
-)
-from graphsvc.language.changes.cues import Mood
-from graphsvc.language.changes.verdict import Verdict, doubt
-from graphsvc.language.changes.vocabulary import canonical
-from graphsvc.language.models.calibration import Calibration
+from graphsvc.language.embedder import Embedder
+from graphsvc.language.models.quantized import dequantize
 from graphsvc.language.models.runtime import Vector
-from graphsvc.language.statements.boilerplate import without_boilerplate
-from graphsvc.language.statements.pasted import own_prose
-from graphsvc.language.statements.standing import Standing
-from graphsvc.language.text.segments import Span, overlaps
-from graphsvc.memory.hashes import digest
-from graphsvc.memory.records import Memory, is_reply
-from graphsvc.memory.statement_table import StatementTable, rows_of, vector_at
+from graphsvc.language.reader.labels import Relation
+from graphsvc.language.statements.standing import Labels, Standing
+from graphsvc.language.statements.statement import NEVER_A_LINE, NOT_OWN_WORD, Cue
+from graphsvc.language.text.secrets import filled, with_masks
+from graphsvc.language.text.segments import Span
+from graphsvc.memory.indexing import Indexed, Source, may_link
+from graphsvc.memory.records import MIN_CHANCE_SHOWN, Memory, RevisionKind
+from graphsvc.memory.statement_table import StatementTable, rows_of, vectors_of
+from graphsvc.memory.write.link_scorer import NEAREST, LinkScorer, Pair, Stated
+from graphsvc.store.database import Database, Row
+from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
+from graphsvc.store.values import native_time, now_ms
 
-# Only so much of a long text is read for changes.
+# Only so much of a new text is read for changes, and no longer a text is changed by another.
 READ_CHARS = 8_000
-# For each assertion: the latest that share a subject with it, and of those, how many to compare.
-LATEST_PER_SUBJECT = 32
-COMPARED = 24
-MAX_UNCERTAIN = 2
-# "Make that Tuesday" can reach back this many of its speaker's turns.
-PREVIOUS_TURNS = 2
-# Outside a thread, it can reach back this long.
+VECTORS_PER_QUERY = 50
+# A correction can reach back this many of its speaker's texts, and outside a thread, this long.
+PREVIOUS_TEXTS = 2
 PREVIOUS_TIME = timedelta(minutes=10)
-# Of two statements with no word in common, on the scale of `Calibration.likeness`.
-MIN_LIKENESS = 0.34
+# A weaker link than a block shows still tells the ranker something.
+MIN_CHANCE_STORED = 0.1
+MIN_CHANCE_OF_ADDITION = 0.7
+# A statement that is this likely to be a safety limit is never retired.
+MIN_CHANCE_OF_HARM = 0.2
 
 
 class Revision(NamedTuple):
-    """`older_at` and `newer_span[0]` are where the two assertions begin, and so identify them.
-
-    Of those that retire one assertion, only the first is `in_chain`, so that chains never fork.
-    """
+    """`chance` is the link's score. One that is `certain` and no addition retires the older."""
 
     newer: str
     newer_span: Span
     older: str
-    older_at: int
-    verdict: Verdict
+    older_span: Span
+    kind: RevisionKind
+    chance: float
+    certain: bool
     at: datetime
-    in_chain: bool = False
 
     @property
     def retires(self) -> bool:
-        return self.verdict.retires
+        return self.certain and self.kind is not RevisionKind.ADDS
 
 
 @dataclass(eq=False)
-class Stated:
-    """A note or a speaker's turn. `revisions` are those that have retired a part of it."""
+class _Entry:
+    """A statement of a note or a user's turn. `retired_at` is when a sure link ended it."""
 
     memory: Memory
-    referents: Mapping[str, Referent]
-    vector: Vector
-    table: StatementTable | None
-    revisions: list[Revision] = field(default_factory=list)
-
-    @cached_property
-    def assertions(self) -> list[Assertion]:
-        """A prohibition that the classifier takes for a hard limit is guarded as an allergy is."""
-        rows = rows_of(self.table.rows if self.table else b"")
-        limits = rows["span"][rows["standing"] == Standing.HARD_LIMIT].tolist()
-        return [
-            replace(each, mood=each.mood | Mood.LIMIT)
-            if Mood.NEGATED in each.mood and not each.ended and overlaps(each.span, limits)
-            else each
-            for each in assertions_of(self.memory, self.referents)
-        ]
+    span: Span
+    cues: Cue
+    stated: Stated
+    retired_at: datetime | None = None
 
     @property
     def order(self) -> tuple[datetime, str]:
         return self.memory.occurred_at, self.memory.id
 
 
-class _Entry(NamedTuple):
-    stated: Stated
-    assertion: Assertion
-
-
-def assertions_of(memory: Memory, referents: Mapping[str, Referent]) -> list[Assertion]:
-    said = without_boilerplate(memory.text, memory.role)[:READ_CHARS]
-    return read_assertions(own_prose(said), referents, is_note=not memory.is_turn)
-
-
-def subjects_of(assertion: Assertion) -> set[str]:
-    """What it can be found by. Two assertions that share none are compared only by meaning."""
-    terms = {
-        *assertion.topic,
-        *assertion.subject,
-        *(term for each in assertion.ended for term in each.terms),
-    }
-    terms |= {term for each in assertion.settings for term in each.name}
-    terms |= {term for name in assertion.members for term in canonical(name)}
-    kinds = {each.value.kind for each in assertion.amounts} & {"phone", "email"}
-    return terms | {f"#{each}" for each in (*kinds, assertion.verb) if each}
-
-
-def subject_tokens(memory: Memory, assertions: Sequence[Assertion], *, looks: bool) -> list[str]:
-    """What the index of subjects holds for it, or what it `looks` for there.
-
-    Each token has the scope in it. A note has no thread, so one that points back looks for any
-    note.
-    """
-    subjects = {subject for each in assertions for subject in subjects_of(each)}
-    if not memory.is_turn and any(not looks or each.may_point_back for each in assertions):
-        subjects.add("#note")
-    return [digest(memory.scope.key, subject)[:10] for subject in sorted(subjects)]
-
-
+@dataclass(frozen=True)
 class RevisionFinder:
-    def __init__(self, stored: Sequence[Stated], calibration: Calibration | None) -> None:
-        """With no `calibration`, nothing is found by meaning."""
-        self._calibration = calibration
-        self._all: list[Stated] = []
-        self._by_subject: dict[str, list[_Entry]] = defaultdict(list)
-        self._vectors: list[Vector] = []
-        for each in sorted(stored, key=lambda each: each.order):
-            self._index(each)
+    database: Database
+    embedder: Embedder
 
-    def add(self, new: Stated) -> list[Revision]:
-        """What it revises, and what has already revised it if it arrives out of order."""
-        found: list[Revision] = []
-        for assertion in new.assertions:
-            entry = _Entry(new, assertion)
-            others = self._sharing_a_subject(entry)
-            earlier = [each for each in others if each.stated.order < new.order]
-            verdicts = (
-                self._of_previous(entry) or _chosen(entry, earlier) or self._by_meaning(entry)
+    async def find(self, texts: Sequence[tuple[Memory, Indexed]]) -> dict[str, list[Revision]]:
+        """By memory: what it revises, and what has revised it already if it arrives out of order.
+
+        Each is compared with the stored memories of its scope, and with those before it here.
+        """
+        own = [each for each in texts if Source.of(each[0]).is_own_word and not each[0].expires_at]
+        found: dict[str, list[Revision]] = {}
+        for some in map_reduce(own, lambda each: each[0].scope.key).values():
+            new = [e for m, i in some if i.table for e in _entries(m, i.table, i.vector)]
+            if asking := [each for each in new if _is_linked(each)]:
+                entries = [*await self._stored(asking, [m.id for m, _ in some]), *new]
+                vectors = np.array([each.stated.vector for each in entries])
+                firsts = {e.memory.id: at for at, e in reversed(list(enumerate(entries)))}
+                for each in asking:
+                    end = firsts[each.memory.id]
+                    revisions = await self._revisions(each, entries[:end], vectors[:end])
+                    found.setdefault(each.memory.id, []).extend(revisions)
+        return found
+
+    @retry_torn_reads
+    async def _stored(self, asking: Sequence[_Entry], skipped: Sequence[str]) -> list[_Entry]:
+        rows: dict[str, Row] = {}
+        corrections = [each.memory.occurred_at for each in asking if each.stated.corrects]
+        for some in chunked(asking, VECTORS_PER_QUERY):
+            found = await self.database.read(
+                "revisions.candidates",
+                vectors=[each.stated.vector.tolist() for each in some],
+                scopeKey=some[0].memory.scope.key,
+                at=min(each.memory.occurred_at for each in some),
+                corrections=corrections[:1],
+                skipped=skipped,
+                nearest=NEAREST,
+                chars=READ_CHARS,
+                nowMs=now_ms(),
+                readBy=self.database.read_by,
             )
-            for old, verdict in verdicts:
-                found += _record(old, entry, verdict)
-            later = sorted((e for e in others if e not in earlier), key=lambda e: e.stated.order)
-            for each in later:
-                for _, verdict in _chosen(each, [entry]):
-                    found += _record(entry, each, verdict)
-        self._index(new)
-        found.sort(key=lambda each: not each.in_chain)
-        return list(
-            unique_everseen(found, lambda each: (each.newer, each.older, each.verdict.span))
-        )
+            rows |= {row["memory"]["id"]: row for row in found}
+        return [each for row in rows.values() for each in self._of_row(row)]
 
-    def _index(self, stated: Stated) -> None:
-        self._all.append(stated)
-        self._vectors.append(stated.vector)
-        for assertion in stated.assertions:
-            for subject in subjects_of(assertion):
-                self._by_subject[subject].append(_Entry(stated, assertion))
+    def _of_row(self, row: Row) -> Iterator[_Entry]:
+        memory = Memory.of(row["memory"])
+        require_whole(row["rows"], row["vectors"], row["sketch"])
+        if Source.of(memory).is_own_word:
+            (vector,) = dequantize([row["sketch"]], self.embedder.dimensions)
+            retired = {start: native_time(at) for start, at in whole(row["retired"])}
+            for each in _entries(memory, StatementTable(row["rows"], b"", row["vectors"]), vector):
+                each.retired_at = retired.get(each.span[0])
+                yield each
 
-    def _sharing_a_subject(self, new: _Entry) -> list[_Entry]:
-        weights: Counter[tuple[Stated, int]] = Counter()
-        entries = {}
-        for subject in subjects_of(new.assertion):
-            sharing = self._by_subject.get(subject, [])
-            for each in reversed(sharing[-LATEST_PER_SUBJECT:]):
-                entries[key := (each.stated, each.assertion.span[1])] = each
-                weights[key] += round(100 / math.sqrt(len(sharing)))
-        best = sorted(weights, key=lambda key: (weights[key], key[0].order), reverse=True)
-        return [entries[key] for key in best[:COMPARED] if _may_compare(entries[key], new)]
+    async def _revisions(
+        self, new: _Entry, others: Sequence[_Entry], vectors: Vector
+    ) -> list[Revision]:
+        scorer, found = LinkScorer.load(), []
+        candidates = self._candidates(new, others, vectors)
+        chosen = [candidates[at] for at in scorer.shortlist([pair for *_, pair in candidates])]
+        # The first change that a statement meets is the one that retires it.
+        chosen.sort(key=lambda each: each[1].order)
+        texts = [(pair.earlier.text, pair.later.text) for *_, pair in chosen]
+        for (older, newer, pair), relations in zip(
+            chosen, await self.embedder.reader.relations(texts), strict=True
+        ):
+            if _is_current(older, newer) and (made := _revision(older, newer, pair, relations)):
+                older.retired_at = made.at if made.retires else older.retired_at
+                found.append(made)
+        return found
 
-    def _of_previous(self, new: _Entry) -> list[tuple[_Entry, Verdict]]:
-        if not new.assertion.may_point_back:
-            return []
-        memory = new.stated.memory
-        before = [
-            each
-            for each in self._all
-            if each.order < new.stated.order
-            and each.memory.speaker == memory.speaker
-            and each.memory.thread_key == memory.thread_key
-            and (memory.is_turn or memory.occurred_at - each.memory.occurred_at < PREVIOUS_TIME)
+    def _candidates(
+        self, new: _Entry, others: Sequence[_Entry], vectors: Vector
+    ) -> list[tuple[_Entry, _Entry, Pair]]:
+        """Each with the older first. Of equally near ones, the latest are taken."""
+        likeness = self.embedder.calibration.likenesses(new.stated.vector[None], vectors)[
+            0
+        ].tolist()
+        previous = _previous(new, others) if new.stated.corrects else set()
+        ordered = [(e, new) if e.order < new.order else (new, e) for e in others]
+        usable = [
+            at
+            for at, each in enumerate(others)
+            if (_is_linked(each) or each.memory.id in previous)
+            and _may_compare(each, new)
+            and _is_current(*ordered[at])
         ]
-        for stated in sorted(before, key=lambda each: each.order, reverse=True)[:PREVIOUS_TURNS]:
-            for old in (_Entry(stated, each) for each in reversed(stated.assertions)):
-                verdict = _is_current(old, new) and compare_with_previous(
-                    old.assertion, new.assertion
+        usable.sort(key=lambda at: (round(likeness[at], 2), others[at].order), reverse=True)
+        found = []
+        for rank, at in enumerate(usable):
+            older, newer = ordered[at]
+            if (is_previous := older.memory.id in previous) or rank < NEAREST:
+                nearness = likeness[at], likeness[usable[0]] - likeness[at]
+                found.append(
+                    (older, newer, Pair(older.stated, newer.stated, *nearness, is_previous))
                 )
-                if verdict:
-                    # One that names its subject stands alone, and may need no more of the old.
-                    plain = compare(old.assertion, new.assertion)
-                    return [(old, plain if plain and plain.certain else verdict)]
-        return []
-
-    def _by_meaning(self, new: _Entry) -> list[tuple[_Entry, Verdict]]:
-        if not (self._calibration and self._all and new.assertion.is_news):
-            return []
-        likeness, vector = self._calibration.likeness, _vector(new)
-        nearest = np.argsort(-likeness(vector, np.array(self._vectors)), kind="stable")[:4]
-        entries = (_Entry(self._all[at], a) for at in nearest for a in self._all[at].assertions)
-        scored = [
-            (float(likeness(vector, _vector(old)[None])[0]), old)
-            for old in entries
-            if old.stated.order < new.stated.order
-            and _may_compare(old, new)
-            and _is_current(old, new)
-            and may_be_changed_by(old.assertion, new.assertion)
-            and not any(each.is_single for each in old.assertion.settings)
-        ]
-        score, old = max(scored, key=lambda pair: pair[0], default=(0, new))
-        return [(old, doubt(old.assertion.span))] if score >= MIN_LIKENESS else []
+        return found
 
 
-def _chosen(new: _Entry, earlier: Sequence[_Entry]) -> list[tuple[_Entry, Verdict]]:
-    """All that it certainly retires, and the latest few of the rest."""
-    current = sorted((e for e in earlier if _is_current(e, new)), key=lambda e: e.stated.order)
-    found = [(old, v) for old in reversed(current) if (v := compare(old.assertion, new.assertion))]
-    # "The deadline has moved" retires none of several deadlines.
-    things = {old.assertion.topic for old, v in found if v.retires}
-    if len(things) > 1:
-        found = [(old, replace(v, certain=False) if v.is_vague else v) for old, v in found]
-    certain = [(old, v) for old, v in found if v.retires]
-    return certain + [pair for pair in found if pair not in certain][:MAX_UNCERTAIN]
+def _entries(memory: Memory, table: StatementTable, vector: Vector) -> Iterator[_Entry]:
+    text = filled(memory.text[:READ_CHARS])
+    for row, own in zip(rows_of(table.rows), vectors_of(table, vector), strict=True):
+        (start, end), cues = row["span"].tolist(), Cue(int(row["cues"]))
+        if end <= READ_CHARS and not cues & (NEVER_A_LINE | NOT_OWN_WORD):
+            labels = Labels(Standing(row["standing"]), row["chances"] / 255, row["change"] / 255)
+            stated = Stated(with_masks(text[start:end]), own, labels, Cue.CORRECTS in cues)
+            yield _Entry(memory, (start, end), cues, stated)
 
 
-def _record(old: _Entry, new: _Entry, verdict: Verdict) -> Iterator[Revision]:
-    newer, older, older_at = new.stated.memory, old.stated.memory, old.assertion.span[0]
-    earlier = [each for each in old.stated.revisions if each.older_at == older_at]
-    same = [e for e in earlier if e.verdict.span == verdict.span and e.at <= newer.occurred_at]
-    if any(each.newer == newer.id or not each.verdict.partial for each in same):
-        return
-    parts = new.assertion.span, older.id, older_at, verdict, newer.occurred_at
-    yield (revision := Revision(newer.id, *parts, in_chain=verdict.retires and not earlier))
-    if verdict.retires:
-        old.stated.revisions.append(revision)
-        # An earlier "I meant Tuesday" names no subject, and goes with what it corrected.
-        for each in same[-1:]:
-            whole = replace(verdict, span=each.newer_span, partial=False)
-            yield Revision(newer.id, parts[0], each.newer, each.newer_span[0], whole, parts[-1])
+def _is_linked(entry: _Entry) -> bool:
+    return may_link(entry.stated.labels)
 
 
-def _is_current(old: _Entry, new: _Entry) -> bool:
-    """One that has been revised in part still says what the thing is."""
-    memory = old.stated.memory
-    retired = [
-        each.verdict.span
-        for each in old.stated.revisions
-        if each.at <= new.stated.memory.occurred_at and not each.verdict.partial
-    ]
-    start, end = old.assertion.span
-    is_whole = overlaps((start, start + 1), retired) and overlaps((end - 2, end - 1), retired)
-    return not (is_whole or memory.superseded_at or memory.expires_at)
+def _is_current(older: _Entry, newer: _Entry) -> bool:
+    return older.retired_at is None or older.retired_at > newer.memory.occurred_at
 
 
 def _may_compare(one: _Entry, other: _Entry) -> bool:
-    """What people say of themselves, only they can change."""
-    memories = one.stated.memory, other.stated.memory
-    if memories[0].speaker == memories[1].speaker:
-        return True
-    are_people = not any(is_reply(each.role) for each in memories)
-    is_impersonal = Mood.FIRST_PERSON not in one.assertion.mood | other.assertion.mood
-    return bool(are_people and is_impersonal and one.assertion.amounts and other.assertion.amounts)
+    """Only a figure, such as a meeting's time, can be changed by someone who did not say it."""
+    return one.memory.speaker == other.memory.speaker or Cue.NUMBER in one.cues & other.cues
 
 
-def _vector(entry: _Entry) -> Vector:
-    table, whole = entry.stated.table, entry.stated.vector
-    return vector_at(table, entry.assertion.span[1] - 1, whole) if table else whole
+def _previous(new: _Entry, others: Sequence[_Entry]) -> set[str]:
+    """The ids of what its speaker said just before."""
+    memory = new.memory
+    before = {
+        each.order
+        for each in others
+        if each.order < new.order
+        and (each.memory.speaker, each.memory.thread_key) == (memory.speaker, memory.thread_key)
+        and (memory.is_turn or memory.occurred_at - each.memory.occurred_at < PREVIOUS_TIME)
+    }
+    return {id for _, id in sorted(before)[-PREVIOUS_TEXTS:]}
+
+
+def _revision(
+    older: _Entry, newer: _Entry, pair: Pair, relations: NDArray[np.float32]
+) -> Revision | None:
+    scorer = LinkScorer.load()
+    ends = newer.memory.id, newer.span, older.memory.id, older.span
+    chance, at = scorer.chance(pair, relations), newer.memory.occurred_at
+    if chance < MIN_CHANCE_SHOWN and (adds := relations[Relation.ADDS]) >= MIN_CHANCE_OF_ADDITION:
+        return Revision(*ends, RevisionKind.ADDS, float(adds), True, at)
+    if chance < MIN_CHANCE_STORED or older.stated.text.casefold() == newer.stated.text.casefold():
+        return None
+    is_slip = relations.argmax() == Relation.CORRECTS
+    is_certain = (
+        scorer.sureness(pair, relations) >= scorer.sure
+        and older.stated.labels.chances[Standing.HARD_LIMIT] < MIN_CHANCE_OF_HARM
+        and older.memory.speaker == newer.memory.speaker
+    )
+    kind = RevisionKind.CORRECTS if is_slip else RevisionKind.REPLACES
+    return Revision(*ends, kind, chance, bool(is_certain), at)

@@ -9,7 +9,7 @@ from graphsvc.language.models.quantized import quantize
 from graphsvc.language.text.segments import Span
 from graphsvc.memory.indexing import Indexed, IndexedStatement
 from graphsvc.memory.metadata import tags
-from graphsvc.memory.records import Memory
+from graphsvc.memory.records import MIN_CHANCE_LIKELY, Memory, RevisionKind
 from graphsvc.memory.write.drafts import Draft
 from graphsvc.memory.write.revisions import Revision
 from graphsvc.store import models
@@ -31,19 +31,21 @@ class Related:
     """A stored memory that a write may merge with or supersede.
 
     `stated_at` is when it was last stated, which for a fact is the time of its latest source.
+    `revised_by` are the memories that are likely to have changed it.
     """
 
     memory: Memory
     stated_at: datetime
     sources: Mapping[str, Span]
     successor: str | None
+    revised_by: Sequence[str] = ()
 
     @classmethod
     def of(cls, row: Row) -> "Related":
         memory = Memory.of(row["memory"])
         stated_at = optional_time(row["restatedAt"]) or memory.occurred_at
         sources = {id: (start or 0, end or 0) for id, start, end in row["sources"]}
-        return cls(memory, stated_at, sources, row["successor"])
+        return cls(memory, stated_at, sources, row["successor"], row["revisedBy"])
 
 
 class StatementRow(TypedDict):
@@ -76,12 +78,9 @@ class SourceLink(TypedDict):
     properties: Properties
 
 
-class SupersessionLink(TypedDict):
+class MemoryLink(TypedDict):
     newer: str
     older: str
-
-
-class RevisionLink(SupersessionLink):
     properties: Properties
 
 
@@ -96,25 +95,25 @@ class Links:
     speakers: list[EntityLink] = field(default_factory=list)
     relations: list[RelationLink] = field(default_factory=list)
     sources: list[SourceLink] = field(default_factory=list)
-    supersessions: list[SupersessionLink] = field(default_factory=list)
-    revisions: list[RevisionLink] = field(default_factory=list)
+    supersessions: list[MemoryLink] = field(default_factory=list)
+    revisions: list[MemoryLink] = field(default_factory=list)
 
 
-def memory_row(draft: Draft, is_stored: bool = False) -> MemoryRow:
+def memory_row(draft: Draft, read_by: str | None, is_stored: bool = False) -> MemoryRow:
     """The row of one that `is_stored` has changes, and leaves its age and its count of uses."""
     search = draft.search
     values = _values(draft.memory) | {
         "quantized": quantize(search.indexed.vector),
         "terms": search.terms,
-        "subjects": " ".join(search.subjects) or None,
         "traits": int(search.traits),
         "fingerprint": search.fingerprint,
         "standalone": search.standalone,
-        "analysed": True,
+        "read_by": read_by,
+        "pretence_left": draft.pretence_left or None,
     }
     if is_stored:
         del values["access_count"]
-        properties = to_changes(models.Memory, **values)
+        properties = to_changes(models.Memory, **values, subjects=None, analysed=None)
     else:
         properties = to_row(models.Memory, **values, created_at=draft.created_at)
     return {
@@ -164,22 +163,20 @@ def update_row(before: Memory, after: Memory) -> Properties:
     return {key: value for key, value in new.items() if key == "id" or value != old[key]}
 
 
-def revision_link(revision: Revision) -> RevisionLink:
-    verdict = revision.verdict
+def revision_link(revision: Revision) -> MemoryLink:
     properties = to_row(
         models.Revises,
-        kind=verdict.kind.value,
-        certain=verdict.certain,
-        partial=verdict.partial,
+        kind=revision.kind.value,
+        chance=revision.chance,
+        certain=revision.certain,
         retires=revision.retires,
-        in_chain=revision.in_chain,
-        start=verdict.span[0],
-        end=verdict.span[1],
-        older_at=revision.older_at,
+        in_chain=revision.kind is not RevisionKind.ADDS and revision.chance >= MIN_CHANCE_LIKELY,
+        start=revision.older_span[0],
+        end=revision.older_span[1],
         newer_start=revision.newer_span[0],
         newer_end=revision.newer_span[1],
     )
-    return RevisionLink(newer=revision.newer, older=revision.older, properties=properties)
+    return MemoryLink(newer=revision.newer, older=revision.older, properties=properties)
 
 
 def _values(memory: Memory) -> dict[str, Any]:

@@ -29,16 +29,14 @@ class MemoryWriter:
         check_batch(memories, "memories")
         if not memories:
             return []
-        now, calibration = datetime.now(UTC), self.drafter.embedder.calibration
+        now = datetime.now(UTC)
         notes = await asyncio.to_thread(lambda: [new_note(scope, each, now) for each in memories])
         drafts = await self.drafter.draft(notes)
 
         async def store(transaction: Transaction) -> list[Memory]:
             await transaction.lock([scope.stripe])
             named = [memory.supersedes for memory in memories if memory.supersedes]
-            changes = await open_changes(
-                transaction, scope, drafts, ids=named, calibration=calibration
-            )
+            changes = await open_changes(transaction, scope, drafts, ids=named)
             ids = await asyncio.to_thread(
                 lambda: [
                     changes.add_memory(draft, memory.supersedes, f"memories[{index}]")
@@ -81,8 +79,7 @@ class MemoryWriter:
         self, scope: Scope, drafts: list[Draft], transaction: Transaction
     ) -> list[Memory]:
         await transaction.lock([scope.stripe])
-        calibration = self.drafter.embedder.calibration
-        changes = await open_changes(transaction, scope.for_turns, drafts, calibration=calibration)
+        changes = await open_changes(transaction, scope.for_turns, drafts)
         ids = await asyncio.to_thread(lambda: list(map(changes.add_turn, drafts)))
         if added := changes.new_turns():
             thread = to_row(

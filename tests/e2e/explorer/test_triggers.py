@@ -107,3 +107,17 @@ def test_a_trigger_is_fired_once_paused_and_resumed(page, visit, flows, uid):
         press(page, button)
         expect(page.get_by_role("button", name="Fire now")).to_have_count(int(enabled))
         assert flows.look(trigger)["enabled"] is enabled
+
+
+def test_pause_works_while_the_page_is_still_being_read_again_after_a_fire(page, visit, flows, uid):
+    trigger = flows.trigger(flows.save(agent=uid), type="MANUAL")["id"]
+    main = visit(f"triggers/{trigger}")
+    press(page, "Fire now")
+    page.route(
+        "**/graphql", lambda route: "mutation" in route.request.post_data and route.continue_()
+    )
+    page.get_by_role("button", name="Fire", exact=True).click()
+    expect(main).to_contain_text("It has started a run")
+    press(page, "Pause")
+    expect(page.get_by_role("button", name="Resume")).to_be_focused()
+    assert flows.look(trigger)["enabled"] is False

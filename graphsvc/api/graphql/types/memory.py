@@ -12,11 +12,10 @@ from graphsvc.api.context import Info
 from graphsvc.api.graphql.fields import about, given, given_fields
 from graphsvc.api.graphql.types.pagination import Connection, connection
 from graphsvc.api.graphql.types.scopes import Level, Scope
-from graphsvc.language.changes import verdict
 from graphsvc.language.text.secrets import masked
 from graphsvc.memory import inputs, records
 
-RevisionKind = verdict.Kind
+RevisionKind = records.RevisionKind
 strawberry.enum(RevisionKind, name="RevisionKind", description="CORRECTS is for what was a slip.")
 Layer = records.Layer
 strawberry.enum(Layer, description="Where a memory is kept. Ranking prefers some layers slightly.")
@@ -145,7 +144,7 @@ _MEMORY_FIELDS = Memory.__annotations__.keys() - {"level", "record"}
 @strawberry.type(description="What a memory does to an earlier statement.")
 class Revision:
     kind: RevisionKind = about("Whether it replaces, corrects or adds to it.")
-    certain: bool = about("If not, nothing is retired, and a block shows both, the newer first.")
+    certain: bool = about("Whether the earlier is retired, and labelled as changed.")
     text: str = about("The earlier statement's words.")
     memory: Memory = about("The memory that has them.")
 

@@ -1,10 +1,5 @@
-"""Fits the classifiers and the ranking network, and rewrites the files that ship.
+"""Fits the ranking network and its floor."""
 
-uv run --group bench python -m benchmarks.fit PATH/TO/DATA
-"""
-
-import asyncio
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,22 +10,15 @@ import torch
 import typer
 from numpy.typing import NDArray
 
-from benchmarks import datasets
 from benchmarks.cases import Case, plain
 from benchmarks.chats import Answer, answer_words_in_block
-from benchmarks.examples import FOLDS, NEVER_FITTED, Example, collect
-from benchmarks.fit_standing import fit_standing
-from benchmarks.fit_topics import fit_topics
-from benchmarks.vector_cache import with_cache
-from graphsvc.language.models.embedder import Embedder
 from graphsvc.memory.context.relevance import showable
 from graphsvc.memory.inputs import Budget
 from graphsvc.memory.retrieval.network import MIN_GATE, Matrix, Network
-from graphsvc.memory.retrieval.question import Intent
 from graphsvc.memory.retrieval.ranking import settings_floor
 from graphsvc.memory.retrieval.signals import Measures, measure
 from graphsvc.memory.retrieval.weights import Weights
-from graphsvc.settings import Settings
+from training.examples import FOLDS, NEVER_FITTED, Example
 
 MEMBERS = 3
 HIDDEN = 32
@@ -51,9 +39,11 @@ SOURCE_WEIGHTS = {
     "PrefEval": 1.5,
     "LoCoMo": 1.0,
     "Our stores": 3.0,
+    "Marked stores": 2.0,
     "Short notes": 2.0,
     "Records": 1.0,
 }
+PUBLIC_SETS = "BEAM", "PrefEval", "LoCoMo"
 OFF_TOPIC_WEIGHT = 0.65
 # No signal can find some of the evidence, and this bounds the pull of those examples.
 NOISE = 0.005
@@ -63,7 +53,7 @@ _ROOM = Budget.max_items * Budget.max_item_chars
 
 DataFolder = Annotated[
     Path,
-    typer.Argument(exists=True, file_okay=False, help="With LoCoMo, BEAM and PrefEval in it."),
+    typer.Argument(exists=True, file_okay=False, help="With the three sets and requests.txt."),
 ]
 OutFolder = Annotated[Path, typer.Option(help="For the cache and the report.")]
 OUT = Path("benchmarks/out")
@@ -88,11 +78,14 @@ class TrainingSet:
     target_weights: Matrix
 
     @classmethod
-    def of(cls, examples: Sequence[Example], weights: Weights) -> "TrainingSet":
+    def of(
+        cls, examples: Sequence[Example], weights: Weights, *, public_sets: bool
+    ) -> "TrainingSet":
         rows, names, random = [], [], np.random.default_rng(0)
         for each in examples:
-            is_ranked = Intent.SMALL_TALK not in each.pool.question.intent and not each.profile
-            if each.fold != NEVER_FITTED and is_ranked and each.pool.candidates:
+            is_ranked = not (each.pool.is_small_talk or each.profile)
+            is_used = each.fold != NEVER_FITTED and (public_sets or each.source not in PUBLIC_SETS)
+            if is_used and is_ranked and each.pool.candidates:
                 measures = measure(each.pool)
                 names = measures.input_names
                 rows += _row(each, measures, weights, random)
@@ -154,10 +147,10 @@ def _fit_one(
     return matrix(hidden), matrix(output), matrix(nothing)[:, 0]
 
 
-def held_out(examples: Sequence[Example], out: Path) -> dict[int, Weights]:
+def held_out(examples: Sequence[Example], out: Path, *, public_sets: bool) -> dict[int, Weights]:
     """For each fold, weights whose network was fitted on the others. Each is also a file."""
     usual = Weights.load()
-    training = TrainingSet.of(examples, usual)
+    training = TrainingSet.of(examples, usual, public_sets=public_sets)
     found = {NEVER_FITTED: usual}
     for fold in range(FOLDS):
         fit(training, usual, fold).save(file := (out / f"network-{fold}.npz").resolve())
@@ -224,7 +217,7 @@ def _targets(example: Example, measures: Measures) -> list[NDArray[np.floating]]
         is_reply = example.pool.is_reply[statements.owner]
         for choices in label.wanted:
             has = can_be_shown & [any(words in unit for words in choices) for unit in units]
-            own = has & (is_reply == (label.kind == "assistant-said"))
+            own = has & (is_reply == (label.kind in ("assistant-said", "said")))
             found.append(1.0 * (own if own.any() else has))
     else:
         for owner in (at for at, m in enumerate(memories) if m.external_id in label.evidence):
@@ -234,23 +227,3 @@ def _targets(example: Example, measures: Measures) -> list[NDArray[np.floating]]
                 shares[at] = WITHOUT_ANSWER_WORDS + share
             found.append(shares / max(shares.max(), 1e-9))
     return [each for each in found if each.any()]
-
-
-async def fit_classifiers(data: Path, cache: Path) -> str:
-    embedder = with_cache(await Embedder.load(Settings()), cache)
-    try:
-        chats = [each for some in datasets.read_all(data).values() for each in some]
-        return f"{await fit_standing(embedder, chats)}\n{await fit_topics(embedder)}"
-    finally:
-        await embedder.close()
-
-
-def main(data: DataFolder, out: OutFolder = OUT) -> None:
-    print(asyncio.run(fit_classifiers(data, out / "cache")))
-    examples, weights = collect(data, out / "cache"), Weights.load()
-    fit(TrainingSet.of(examples, weights), weights).save(weights.network_file)
-    print(f"Fitted {weights.network_file} on {dict(Counter(each.source for each in examples))}")
-
-
-if __name__ == "__main__":
-    typer.run(main)

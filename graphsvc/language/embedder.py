@@ -1,19 +1,24 @@
-"""The embedding model that the settings name, with its prefixes and its calibration."""
+"""The embedding model that the settings name, with its prefixes, its calibration and the reader.
+
+By default the reader's vectors are the embeddings, and one pass gives both.
+"""
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphsvc.errors import UnavailableError
-from graphsvc.language.models.calibration import PASSAGES, QUESTIONS, Calibration
+from graphsvc.language.models.calibration import COMMON_SHARE, PASSAGES, QUESTIONS, Calibration
 from graphsvc.language.models.encoders import Encoder, OnnxEncoder, TorchEncoder
 from graphsvc.language.models.endpoints import RemoteEncoder
 from graphsvc.language.models.prefixes import Prefixes, prefixes_for
 from graphsvc.language.models.runtime import Manifest, Vector, exported, has_gpu
+from graphsvc.language.reader.labels import Reading
+from graphsvc.language.reader.reader import Reader
 from graphsvc.language.text.secrets import masked
-from graphsvc.settings import Settings
+from graphsvc.settings import OWN_EMBEDDER, Settings
 
 # No model reads further than this, so there is no use in tokenising more.
 MAX_CHARS = 16_000
@@ -28,11 +33,13 @@ class Embedder:
     prefixes: Prefixes
     calibration: Calibration
     encoder: Encoder
+    reader: Reader
     probe: Vector
 
     @classmethod
     async def load(cls, settings: Settings) -> "Embedder":
-        encoder, prompts = await asyncio.to_thread(_open_encoder, settings)
+        reader = await asyncio.to_thread(Reader.open, settings.cache_dir)
+        encoder, prompts = await asyncio.to_thread(_open_encoder, settings, reader)
         usual = prefixes_for(settings.embedding_model, prompts)
         prefixes = Prefixes(
             settings.embedding_query_prefix or usual.query,
@@ -46,11 +53,14 @@ class Embedder:
             dimensions = len(samples[0])
             vectors = np.stack([_unit(sample, dimensions) for sample in samples])
         except UnavailableError:
-            await encoder.close()
+            await asyncio.gather(encoder.close(), reader.close())
             raise
-        calibration = Calibration.measure(vectors[: len(QUESTIONS)], vectors[len(QUESTIONS) : -1])
+        # The reader has learned to keep bland texts away from questions.
+        share = 0 if encoder is reader else COMMON_SHARE
+        questions, passages = np.split(vectors[:-1], [len(QUESTIONS)])
+        calibration = Calibration.measure(questions, passages, share)
         name = settings.embedding_model
-        return cls(name, dimensions, prefixes, calibration, encoder, vectors[-1])
+        return cls(name, dimensions, prefixes, calibration, encoder, reader, vectors[-1])
 
     async def question(self, text: str) -> Vector:
         vector = await self.encoder.one(self.prefixes.query + masked(text[:MAX_CHARS]))
@@ -60,12 +70,29 @@ class Embedder:
         prefixed = [self.prefixes.passage + text[:MAX_CHARS] for text in texts]
         return [_unit(vector, self.dimensions) for vector in await self.encoder.many(prefixed)]
 
+    async def read_message(self, text: str) -> Reading:
+        """The reader's labels, with this model's vector of it as a question."""
+        reading = self.reader.read_message(masked(text[:MAX_CHARS]))
+        if self.encoder is self.reader:
+            return await reading
+        found, vector = await asyncio.gather(reading, self.question(text))
+        return replace(found, vector=vector)
+
+    async def read(self, texts: Sequence[str]) -> list[Reading]:
+        """The reader's labels, with this model's vectors of them as passages."""
+        readings = self.reader.read([text[:MAX_CHARS] for text in texts])
+        if self.encoder is self.reader:
+            return await readings
+        found, vectors = await asyncio.gather(readings, self.passages(texts))
+        return [replace(each, vector=vector) for each, vector in zip(found, vectors, strict=True)]
+
     async def close(self) -> None:
-        await self.encoder.close()
+        await asyncio.gather(self.encoder.close(), self.reader.close())
 
 
-def _open_encoder(settings: Settings) -> tuple[Encoder, Mapping[str, str]]:
-    name = settings.embedding_model
+def _open_encoder(settings: Settings, reader: Reader) -> tuple[Encoder, Mapping[str, str]]:
+    if (name := settings.embedding_model) == OWN_EMBEDDER:
+        return reader, {}
     if settings.embedding_url:
         key = settings.embedding_key.get_secret_value() if settings.embedding_key else None
         seconds = settings.embedding_timeout_seconds

@@ -13,27 +13,30 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import graphsvc
-from benchmarks import cases, datasets, harness, records
+from benchmarks import cases, datasets, harness
 from benchmarks.cases import Case, Store
 from benchmarks.chats import Conversation, Question
-from benchmarks.vector_cache import with_cache
 from graphsvc.bootstrap import Application, open_service
-from graphsvc.language.models.embedder import Embedder
+from graphsvc.language.embedder import Embedder
 from graphsvc.memory.context.block import Block
-from graphsvc.memory.context.profile import categories_asked_for
 from graphsvc.memory.context.recall import SPARE
-from graphsvc.memory.context.selection import Selection, Shortlist, wants_history
+from graphsvc.memory.context.selection import Selection, Shortlist
 from graphsvc.memory.hashes import digest
 from graphsvc.memory.inputs import Budget, Filter
 from graphsvc.memory.records import NewMemory, NewTurn
-from graphsvc.memory.retrieval.candidates import Candidate, CandidateFinder, CandidatePool
+from graphsvc.memory.retrieval.candidates import CandidateFinder
 from graphsvc.memory.retrieval.loaded import Loaded
+from graphsvc.memory.retrieval.pool import Candidate, CandidatePool
 from graphsvc.memory.retrieval.ranking import Ranking
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.weights import Weights
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.settings import Settings
+from training import records
+from training.corpus import read_requests
+from training.store_cases import marked_stores
+from training.vector_cache import with_cache
 
 FOLDS = 4
 # The fold of the stores that no ranker is ever fitted on.
@@ -42,11 +45,15 @@ OFF_TOPIC_PER_STORE = 20
 
 _ROOT = Path(graphsvc.__file__).parent
 _MAKES_STORE = (
-    *(f"language/{name}/*.*" for name in ("statements", "changes", "extraction")),
+    *(f"language/{name}/*.*" for name in ("statements", "reader", "extraction")),
     *(f"memory/{name}.py" for name in ("indexing", "statement_table", "write/*")),
+    "memory/write/link_scorer.json",
 )
 _MAKES_CANDIDATES = (
-    *(f"memory/retrieval/{name}.py" for name in ("candidates", "question", "follow_ups", "loaded")),
+    *(
+        f"memory/retrieval/{name}.py"
+        for name in ("candidates", "question", "follow_ups", "loaded", "pool")
+    ),
     "../cypher/search.cypher",
 )
 
@@ -71,7 +78,7 @@ class Example:
             return self.profile or Block()
         ranking = Ranking(self.pool, weights)
         shortlist = Shortlist.of(ranking, Budget.max_items + SPARE, Budget())
-        return Selection(shortlist, self.loaded, Budget(), wants_history(ranking)).block()
+        return Selection(shortlist, self.loaded, Budget(), self.pool.wants_history).block()
 
 
 @dataclass(frozen=True)
@@ -102,8 +109,8 @@ class _Subject:
         return [*own, *self.off_topic]
 
 
-def collect(data: Path, cache: Path, further_cases: Path | None = None) -> list[Example]:
-    """`further_cases` is a file of stores that are only scored."""
+def collect(data: Path, cache: Path, further_cases: Sequence[Path] = ()) -> list[Example]:
+    """`further_cases` are files of stores that are only scored."""
     storing = _stamp(_MAKES_STORE)
     stamp = digest(storing, _stamp(_MAKES_CANDIDATES))
     subjects = _subjects(data, further_cases)
@@ -119,16 +126,17 @@ def collect(data: Path, cache: Path, further_cases: Path | None = None) -> list[
     return [example for file in files for example in pickle.loads(file.read_bytes())]
 
 
-def _subjects(data: Path, further_cases: Path | None) -> list[_Subject]:
+def _subjects(data: Path, further_cases: Sequence[Path]) -> list[_Subject]:
     fitted: dict[str, Sequence[Conversation | Store]] = {
         **datasets.read_all(data),
         "Our stores": cases.read_voices("fitted"),
+        "Marked stores": list(marked_stores(read_requests(data).for_ranker)),
         "Short notes": list(cases.read_notes()),
         "Records": list(records.generate_stores()),
     }
     scored = {
         "Our stores, never fitted": cases.read_voices("held_out"),
-        "Further cases": cases.read_json(further_cases) if further_cases else [],
+        "Further cases": [each for file in further_cases for each in cases.read_json(file)],
     }
     # Each question is asked in one fold only, so that no ranker has seen those it is scored on.
     unrelated = [Case(kind="off-topic", text=text, empty=True) for text in cases.read_off_topic()]
@@ -136,10 +144,9 @@ def _subjects(data: Path, further_cases: Path | None) -> list[_Subject]:
     for source, some in fitted.items():
         for at, each in enumerate(some):
             own = 2 * unrelated[at % FOLDS :: FOLDS]
-            start = at // FOLDS * OFF_TOPIC_PER_STORE % (len(own) // 2)
-            found.append(
-                _Subject(source, at % FOLDS, each, own[start : start + OFF_TOPIC_PER_STORE])
-            )
+            count = OFF_TOPIC_PER_STORE // (4 if source == "Marked stores" else 1)
+            start = at // FOLDS * count % (len(own) // 2)
+            found.append(_Subject(source, at % FOLDS, each, own[start : start + count]))
     return found + [
         _Subject(s, NEVER_FITTED, each, []) for s, some in scored.items() for each in some
     ]
@@ -223,9 +230,7 @@ class _Gatherer:
         pool = await finder.gather(request, Budget.max_items + SPARE)
         if new := [each.id for each in pool.candidates if each.id not in self.loaded]:
             self.loaded.update(await self.service.retriever.load(request, new))
-        profile = None
-        if categories_asked_for(label.text):
-            profile = await self.service.recall.context(request, Budget(), counts=False)
+        profile = await self.service.recall.profile_block(request, pool.reading, Budget())
         if tail:
             await self.service.erasure.forget([each.id for each in tail], None)
         # One object for each candidate keeps the cache small.

@@ -1,4 +1,4 @@
-"""Keeps every vector that a benchmark has computed, so that the next run needs no model time."""
+"""Keeps all that the reader has computed, so that the next run needs no model time."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -7,16 +7,30 @@ from pathlib import Path
 
 import numpy as np
 
-from graphsvc.language.models.embedder import Embedder
+from graphsvc.downloads import file_hash
+from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.encoders import Encoder
 from graphsvc.language.models.runtime import Vector
+from graphsvc.language.reader.adapter import PAIR_ADAPTER, TEXT_ADAPTER
+from graphsvc.language.reader.reader import Reader
 from graphsvc.memory.hashes import digest
 
 
 def with_cache(embedder: Embedder, folder: Path) -> Embedder:
     folder.mkdir(parents=True, exist_ok=True)
-    file = folder / f"vectors-{digest(embedder.name)[:8]}.sqlite"
-    return replace(embedder, encoder=_CachingEncoder(embedder.encoder, file))
+    reader = Reader(
+        _CachingEncoder(embedder.reader.features, _file(folder, "texts", TEXT_ADAPTER)),
+        _CachingEncoder(embedder.reader.pair_features, _file(folder, "pairs", PAIR_ADAPTER)),
+    )
+    is_own = embedder.encoder is embedder.reader
+    return replace(embedder, reader=reader, encoder=reader if is_own else embedder.encoder)
+
+
+def _file(folder: Path, name: str, adapter: Path) -> Path:
+    file = folder / f"{name}-{file_hash(adapter)[:8]}.sqlite"
+    for outdated in set(folder.glob(f"{name}-*.sqlite")) - {file}:
+        outdated.unlink()
+    return file
 
 
 class _CachingEncoder:

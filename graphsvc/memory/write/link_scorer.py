@@ -1,0 +1,110 @@
+"""The learned score of a link: how likely a later statement is to change an earlier one.
+
+A first linear model chooses the few pairs that are worth the reader's time. A second adds what the
+reader makes of each pair. `training/links.py` fits both, and the score from which a link is sure.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from propcache import cached_property
+from pydantic import BaseModel
+
+from graphsvc.language.models.runtime import Vector
+from graphsvc.language.reader.labels import CHANGES, Relation
+from graphsvc.language.statements.standing import Labels, Standing
+from graphsvc.language.text.terms import terms
+
+SCORER_FILE = Path(__file__).with_name("link_scorer.json")
+# Of a statement's nearest, this many are scored, and of those, this many are read as pairs.
+NEAREST = 8
+PAIRS = 3
+MIN_PROMISE = 0.03
+
+Values = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Stated:
+    """A statement as the scorer sees it. One that `corrects` mends what was said just before."""
+
+    text: str
+    vector: Vector
+    labels: Labels
+    corrects: bool
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms(self.text))
+
+
+class Pair(NamedTuple):
+    """`gap` is how much less alike they are than the statement and its nearest."""
+
+    earlier: Stated
+    later: Stated
+    likeness: float
+    gap: float
+    is_previous: bool
+
+    @property
+    def inputs(self) -> list[float]:
+        earlier, later = self.earlier.labels, self.later.labels
+        shared = len(self.earlier.terms & self.later.terms)
+        return [
+            1,
+            self.likeness,
+            self.gap,
+            log_odds(later.change),
+            log_odds(1 - earlier.chances[Standing.NONE]),
+            log_odds(1 - later.chances[Standing.NONE]),
+            float(earlier.chances[1:] @ later.chances[1:]),
+            shared / max(len(self.earlier.terms | self.later.terms), 1),
+            self.is_previous and self.later.corrects,
+        ]
+
+    def inputs_with(self, relations: NDArray[np.float32]) -> list[float]:
+        return [*self.inputs, log_odds(relations[list(CHANGES)].sum())]
+
+
+class LinkScorer(BaseModel):
+    """The weights are those of `Pair.inputs`, and of `Pair.inputs_with`."""
+
+    before_reading: list[float]
+    after_reading: list[float]
+    sure: float
+
+    @staticmethod
+    @cache
+    def load() -> "LinkScorer":
+        return LinkScorer.model_validate_json(SCORER_FILE.read_bytes())
+
+    def shortlist(self, pairs: Sequence[Pair]) -> list[int]:
+        """The places of the pairs that are worth reading. Of equals, the first are taken."""
+        promise = [_probability(each.inputs, self.before_reading) for each in pairs]
+        best = sorted(range(len(pairs)), key=lambda at: -promise[at])[:PAIRS]
+        return [at for at in best if promise[at] >= MIN_PROMISE]
+
+    def chance(self, pair: Pair, relations: NDArray[np.float32]) -> float:
+        """That the later changes the earlier, in whole or in part."""
+        return _probability(pair.inputs_with(relations), self.after_reading)
+
+    def sureness(self, pair: Pair, relations: NDArray[np.float32]) -> float:
+        """It is high only if both models expect that all of the earlier is outdated."""
+        whole = relations[Relation.REPLACES] + relations[Relation.CORRECTS]
+        return self.chance(pair, relations) * float(whole)
+
+
+def log_odds(chance: float) -> float:
+    """Within what a stored probability can tell apart."""
+    bounded = min(max(float(chance), 0.004), 0.996)
+    return float(np.log(bounded / (1 - bounded)))
+
+
+def _probability(inputs: Sequence[float], weights: Sequence[float]) -> float:
+    return float((np.tanh(np.dot(inputs, weights) / 2) + 1) / 2)

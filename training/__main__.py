@@ -1,0 +1,59 @@
+"""Fits the reader, the link scorer and the ranker, and rewrites their files in the package.
+
+uv run --group bench python -m training PATH/TO/DATA
+"""
+
+import asyncio
+from concurrent.futures import ProcessPoolExecutor
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graphsvc.language.embedder import Embedder
+from graphsvc.memory.retrieval.weights import Weights
+from graphsvc.settings import Settings
+from training import ranker
+from training.corpus import read_requests
+from training.encoder import fit_reader
+from training.examples import collect
+from training.head_report import head_report
+from training.links import fit_links
+from training.vector_cache import with_cache
+
+
+class Stage(StrEnum):
+    READER = "reader"
+    LINKS = "links"
+    RANKER = "ranker"
+
+
+def main(
+    data: ranker.DataFolder,
+    out: ranker.OutFolder = ranker.OUT,
+    start: Annotated[Stage, typer.Option(help="Keep the stages before this one.")] = Stage.READER,
+    public_sets: Annotated[bool, typer.Option(help="Fit the ranker on the three sets too.")] = True,
+) -> None:
+    if start is Stage.READER:
+        # In a process of its own, which gives its memory back before Neo4j starts.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(fit_reader, read_requests(data).for_reader).result()
+    if start is not Stage.RANKER:
+        print(asyncio.run(_fit_links(out / "cache")), flush=True)
+    examples, weights = collect(data, out / "cache"), Weights.load()
+    training = ranker.TrainingSet.of(examples, weights, public_sets=public_sets)
+    ranker.fit(training, weights).save(weights.network_file)
+    print(f"Fitted {weights.network_file} on {len(training.folds)} messages")
+
+
+async def _fit_links(cache: Path) -> str:
+    embedder = with_cache(await Embedder.load(Settings()), cache)
+    try:
+        return f"{await head_report(embedder)}\n{await fit_links(embedder)}"
+    finally:
+        await embedder.close()
+
+
+if __name__ == "__main__":
+    typer.run(main)

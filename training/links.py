@@ -1,0 +1,113 @@
+"""Fits the link scorer, on stores and pairs that the reader has not seen."""
+
+from collections.abc import AsyncIterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from graphsvc.language.embedder import Embedder
+from graphsvc.language.reader.labels import CHANGES, Flag, Relation
+from graphsvc.language.statements.standing import Labels
+from graphsvc.memory.indexing import may_link
+from graphsvc.memory.records import MIN_CHANCE_SHOWN
+from graphsvc.memory.write.link_scorer import NEAREST, SCORER_FILE, LinkScorer, Pair, Stated
+from training.corpus import is_held_out, read_lines, read_stores
+from training.statements import relation_of, statements_of
+
+SURE_PRECISION = 0.97
+
+
+class Choice(NamedTuple):
+    """A statement with its nearest earlier ones, and what it does to each."""
+
+    is_of_store: bool
+    pairs: list[Pair]
+    relations: list[Relation]
+
+
+async def fit_links(embedder: Embedder) -> str:
+    choices = [each async for each in _of_stores(embedder)]
+    choices += [each async for each in _of_pairs(embedder)]
+    every = [both for each in choices for both in zip(each.pairs, each.relations, strict=True)]
+    first = _weights([pair.inputs for pair, _ in every], [relation for _, relation in every])
+    scorer = LinkScorer(before_reading=first, after_reading=[], sure=1)
+
+    chosen = [(each, at) for each in choices for at in scorer.shortlist(each.pairs)]
+    pairs, truth = [e.pairs[at] for e, at in chosen], [e.relations[at] for e, at in chosen]
+    found = await embedder.reader.relations([(e.earlier.text, e.later.text) for e in pairs])
+    read = list(zip(pairs, found, strict=True))
+    scorer.after_reading = _weights([pair.inputs_with(each) for pair, each in read], truth)
+
+    sureness = np.array([scorer.sureness(*each) for each in read])
+    is_whole = np.isin(truth, (Relation.REPLACES, Relation.CORRECTS))
+    order = np.argsort(-sureness)
+    precision = is_whole[order].cumsum() / (1 + np.arange(len(order)))
+    precise = sureness[order][precision >= SURE_PRECISION]
+    scorer.sure = round(float(precise.min(initial=1)), 3)
+    SCORER_FILE.write_text(scorer.model_dump_json(indent=2) + "\n", "utf-8")
+    LinkScorer.load.cache_clear()
+
+    is_shown = np.array([scorer.chance(*each) >= MIN_CHANCE_SHOWN for each in read])
+    lines = []
+    for is_of_store, name in ((True, "Stores"), (False, "Pairs")):
+        some = np.array([each.is_of_store == is_of_store for each, _ in chosen])
+        total = sum(
+            r in CHANGES for e in choices if e.is_of_store == is_of_store for r in e.relations
+        )
+        shown = np.isin(truth, CHANGES)[some & is_shown]
+        sure = is_whole[some & (sureness >= scorer.sure)]
+        lines.append(
+            f"{name}: {total} changes among the nearest, {some.sum()} pairs read, "
+            f"{shown.sum()} of {len(shown)} links right, {sure.sum()} of {len(sure)} sure ones"
+        )
+    return "\n".join(lines)
+
+
+def _weights(inputs: Sequence[Sequence[float]], relations: Sequence[Relation]) -> list[float]:
+    model = LogisticRegression(C=10, fit_intercept=False, max_iter=1_000)
+    model.fit(np.array(inputs, float), np.isin(relations, CHANGES))
+    return [round(float(each), 3) for each in model.coef_[0]]
+
+
+async def _stated(embedder: Embedder, texts: Sequence[str]) -> list[Stated]:
+    return [
+        Stated(text, each.vector, Labels.of(each), each.has(Flag.CORRECTS))
+        for text, each in zip(texts, await embedder.read(texts), strict=True)
+    ]
+
+
+async def _of_stores(embedder: Embedder) -> AsyncIterator[Choice]:
+    for store in read_stores("ranker"):
+        marked = [each for each in statements_of(store) if not each.is_reply]
+        stated = await _stated(embedder, [each.text for each in marked])
+        vectors = np.array([each.vector for each in stated])
+        likeness = embedder.calibration.likenesses(vectors, vectors).tolist()
+        linked = [at for at, each in enumerate(stated) if may_link(each.labels)]
+        for new in linked:
+            earlier = [at for at in linked if marked[at].turn < marked[new].turn]
+            nearest = sorted(earlier, key=likeness[new].__getitem__, reverse=True)[:NEAREST]
+            choice = Choice(True, [], [])
+            for at in nearest:
+                if (relation := relation_of(store, marked[at], marked[new])) is not None:
+                    nearness = likeness[new][at], likeness[new][nearest[0]] - likeness[new][at]
+                    choice.pairs.append(Pair(stated[at], stated[new], *nearness, False))
+                    choice.relations.append(relation)
+            yield choice
+
+
+async def _of_pairs(embedder: Embedder) -> AsyncIterator[Choice]:
+    """Each as a store of two statements. Half of them are said one straight after the other."""
+    changes = list(filter(is_held_out, read_lines("pairs/changes-*", 7)))
+    rows = [(one[2], other[3], Relation.KEEPS) for one, other in pairwise(changes)]
+    for _, _, statement, change, *near_misses, _ in changes:
+        rows.append((statement, change, Relation.REPLACES))
+        rows += [(statement, each, Relation.KEEPS) for each in near_misses]
+    for _, name, *texts in filter(is_held_out, read_lines("pairs/relations-*", 4)):
+        rows.append((texts[0], texts[1], Relation[name.upper()]))
+    for number, (*texts, relation) in enumerate(rows):
+        earlier, later = await _stated(embedder, texts)
+        likeness = embedder.calibration.likenesses(earlier.vector[None], later.vector[None]).item()
+        is_previous = relation is Relation.CORRECTS or bool(number % 2)
+        yield Choice(False, [Pair(earlier, later, likeness, 0, is_previous)], [relation])
