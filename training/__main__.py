@@ -4,10 +4,11 @@ uv run --group bench python -m training PATH/TO/DATA
 """
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ProcessPoolExecutor
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -19,13 +20,16 @@ from training.corpus import read_requests
 from training.encoder import fit_reader
 from training.examples import collect
 from training.head_report import head_report
+from training.heads import fit_heads
 from training.links import fit_links
 from training.vector_cache import with_cache
+
+T = TypeVar("T")
 
 
 class Stage(StrEnum):
     READER = "reader"
-    LINKS = "links"
+    HEADS = "heads"
     RANKER = "ranker"
 
 
@@ -40,17 +44,19 @@ def main(
         with ProcessPoolExecutor(1) as pool:
             pool.submit(fit_reader, read_requests(data).for_reader).result()
     if start is not Stage.RANKER:
-        print(asyncio.run(_fit_links(out / "cache")), flush=True)
+        asyncio.run(_using(out, lambda each: fit_heads(each, read_requests(data).for_reader)))
+        print(asyncio.run(_using(out, head_report)), asyncio.run(_using(out, fit_links)), sep="\n")
     examples, weights = collect(data, out / "cache"), Weights.load()
     training = ranker.TrainingSet.of(examples, weights, public_sets=public_sets)
     ranker.fit(training, weights).save(weights.network_file)
     print(f"Fitted {weights.network_file} on {len(training.folds)} messages")
 
 
-async def _fit_links(cache: Path) -> str:
-    embedder = with_cache(await Embedder.load(Settings()), cache)
+async def _using(out: Path, work: Callable[[Embedder], Awaitable[T]]) -> T:
+    """The reader is loaded afresh, with what the step before has fitted."""
+    embedder = with_cache(await Embedder.load(Settings()), out / "cache")
     try:
-        return f"{await head_report(embedder)}\n{await fit_links(embedder)}"
+        return await work(embedder)
     finally:
         await embedder.close()
 

@@ -4,9 +4,10 @@ import random
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from more_itertools import divide
+from more_itertools import chunked, divide
 
 from graphsvc.language.reader.labels import LASTING, MESSAGE_FLAGS, Flag, Kind, Relation
 from training.corpus import MarkedStore, is_held_out, read_lines, read_stores
@@ -15,6 +16,7 @@ from training.statements import Marked, relation_of, statements_of
 T = TypeVar("T")
 
 STEPS = 420
+PLAIN_EPOCHS = 3
 # How often a statement is said in passing, beside a request, and how often with another statement.
 IN_PASSING = 0.2
 COMPOUND = 0.25
@@ -127,18 +129,15 @@ def batches(requests: Sequence[str]) -> Iterator[Batch]:
         shuffled = [each for _ in range(epochs) for each in chance.sample(items, len(items))]
         return chance.sample([list(part) for part in divide(STEPS, shuffled)], STEPS)
 
-    def fitted(pattern: str, width: int) -> list[list[str]]:
-        return [each for each in read_lines(pattern, width) if not is_held_out(each)]
-
     lines = read_lines("rows/*", 3, 8)
     chatter = [each for each in lines if len(each) == 3]
     sources = zip(
         spread([each for each in lines if len(each) == 8], 1),
-        spread(fitted("pairs/changes-*", 7), 3),
-        spread(fitted("pairs/relations-*", 4), 3),
+        spread(_fitted("pairs/changes-*", 7), 3),
+        spread(_fitted("pairs/relations-[0-9]", 4), 3),
         spread(read_lines("pairs/events-*", 4), 2),
-        spread(fitted("labels/statements-*", 3), 4),
-        spread(fitted("labels/messages-*", 3), 5),
+        spread(_fitted("labels/statements-*", 3), 4),
+        spread(_fitted("labels/messages-*", 3), 5),
         spread([*chatter, *(["en", "none", each] for each in requests)], 1),
         spread(read_stores("encoder"), 2),
         strict=True,
@@ -156,6 +155,30 @@ def batches(requests: Sequence[str]) -> Iterator[Batch]:
         for store in stores:
             _add_store(batch, store)
         yield batch
+
+
+def labelled_texts(requests: Sequence[str]) -> list[Text]:
+    """Every labelled sentence and message, and a sample of the batches' other texts."""
+    batch = Batch(random.Random(0))
+    for _ in range(2):
+        _add_labelled(batch, _fitted("labels/statements-*", 3), _fitted("labels/messages-*", 3))
+    sampled = islice(batches(requests), 0, None, 3)
+    return [*batch.texts, *(text for each in sampled for text in each.texts)]
+
+
+def plain_pairs() -> list[Pair]:
+    """The short pairs alone, with no mined negatives, since a few of those are changes."""
+    batch = Batch(random.Random(0))
+    for _ in range(PLAIN_EPOCHS):
+        changes = _fitted("pairs/changes-*", 7)
+        for some in chunked(batch.chance.sample(changes, len(changes)), 8):
+            _add_changes(batch, some)
+        _add_relations(batch, _fitted("pairs/relations-*", 4))
+    return batch.pairs
+
+
+def _fitted(pattern: str, width: int) -> list[list[str]]:
+    return [each for each in read_lines(pattern, width) if not is_held_out(each)]
 
 
 def _add_rows(batch: Batch, rows: Sequence[list[str]]) -> None:

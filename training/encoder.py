@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from graphsvc.language.reader.adapter import PAIR_ADAPTER, TEXT_ADAPTER
 from graphsvc.language.reader.labels import Flag, Kind, Relation
-from training.batches import STEPS, Batch, Pair, batches
-from training.lora import AdaptedEncoder, Tensor, new_heads, one_of
+from training.batches import STEPS, Batch, Pair, batches, plain_pairs
+from training.lora import AdaptedEncoder, Tensor, allowed_mask, new_heads, one_of
 
 # What cosines are multiplied by, in the contrastive loss.
 SCALE = 30
@@ -20,16 +20,23 @@ FLAGS_WEIGHT = 6.0
 FLAGS_BIAS = -5.0
 ANCHOR_WEIGHT = 3.0
 PAIRS_PER_STEP = 48
+MIXED_IN = 6
+FINISHING_RATE = 0.4
 
 
 def fit_reader(requests: Sequence[str]) -> None:
     torch.manual_seed(0)
     encoder = AdaptedEncoder()
-    fit_pairs(encoder, fit_texts(encoder, requests))
+    pairs = fit_texts(encoder, requests)
+    fit_pairs(encoder, pairs)
+    finish_pairs(encoder, pairs)
 
 
 def fit_texts(encoder: AdaptedEncoder, requests: Sequence[str]) -> list[Pair]:
-    """Returns the examples of pairs, with the hard negatives that it met."""
+    """Returns the examples of pairs, with the hard negatives that it met.
+
+    Its heads only shape the encoder. `training.heads` fits those that ship.
+    """
     heads = new_heads(2 * encoder.width, kinds=len(Kind), flags=len(Flag))
     torch.nn.init.constant_(heads["flags"][-1].bias, FLAGS_BIAS)
     pairs: list[Pair] = []
@@ -45,27 +52,36 @@ def fit_texts(encoder: AdaptedEncoder, requests: Sequence[str]) -> list[Pair]:
         originals = _vectors(encoder.original_features([texts[at].text for at in anchored]))
         return {
             "matches": _contrastive(batch, vectors),
-            "kinds": one_of(heads["kinds"](features), [each.kinds for each in texts]),
+            "kinds": one_of(
+                heads["kinds"](features), allowed_mask([e.kinds for e in texts], len(Kind))
+            ),
             "flags": FLAGS_WEIGHT * functional.binary_cross_entropy_with_logits(*flags),
             "anchors": ANCHOR_WEIGHT * _drift(vectors[anchored], originals),
         }
 
     encoder.fit(heads, batches(requests), STEPS, losses)
-    encoder.save(heads, TEXT_ADAPTER)
+    encoder.save({}, TEXT_ADAPTER)
     return pairs
 
 
-def fit_pairs(encoder: AdaptedEncoder, pairs: Sequence[Pair]) -> None:
+def fit_pairs(encoder: AdaptedEncoder, pairs: Sequence[Pair], rate: float = 1) -> None:
     heads = new_heads(5 * encoder.width, relations=len(Relation))
     shuffled = random.Random(0).sample(pairs, len(pairs))
     steps = [list(each) for each in divide(len(pairs) // PAIRS_PER_STEP, shuffled)]
 
     def losses(some: Sequence[Pair]) -> dict[str, Tensor]:
         features = encoder.pair_features([(each.earlier, each.later) for each in some])
-        return {"relations": one_of(heads["relations"](features), [e.relations for e in some])}
+        allowed = allowed_mask([each.relations for each in some], len(Relation))
+        return {"relations": one_of(heads["relations"](features), allowed)}
 
-    encoder.fit(heads, steps, len(steps), losses)
+    encoder.fit(heads, steps, len(steps), losses, rate)
     encoder.save(heads, PAIR_ADAPTER)
+
+
+def finish_pairs(encoder: AdaptedEncoder, pairs: Sequence[Pair]) -> None:
+    """The first pass leaves it unsure of the plainest changes. Some of that pass is mixed in."""
+    mixed_in = random.Random(1).sample(pairs, len(pairs) // MIXED_IN)
+    fit_pairs(encoder, [*plain_pairs(), *mixed_in], FINISHING_RATE)
 
 
 def _vectors(features: Tensor) -> Tensor:

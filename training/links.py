@@ -42,7 +42,8 @@ async def fit_links(embedder: Embedder) -> str:
 
     sureness = np.array([scorer.sureness(*each) for each in read])
     is_whole = np.isin(truth, (Relation.REPLACES, Relation.CORRECTS))
-    order = np.argsort(-sureness)
+    # The pairs are mostly near misses that were written to mislead, so the stores set this.
+    order = [at for at in np.argsort(-sureness) if chosen[at][0].is_of_store]
     precision = is_whole[order].cumsum() / (1 + np.arange(len(order)))
     precise = sureness[order][precision >= SURE_PRECISION]
     scorer.sure = round(float(precise.min(initial=1)), 3)

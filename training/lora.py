@@ -74,8 +74,9 @@ class AdaptedEncoder:
         batches: Iterable[T],
         steps: int,
         losses_of: Callable[[T], Mapping[str, Tensor]],
+        rate: float = 1,
     ) -> None:
-        """Minimises the sum of the losses."""
+        """Minimises the sum of the losses. `rate` scales the learning rates."""
         layers = self._layers.values()
         groups = [
             {"params": [e.lora_A["default"].weight for e in layers], "lr": DOWN_LEARNING_RATE},
@@ -84,7 +85,8 @@ class AdaptedEncoder:
         ]
         optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98))
         schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda step: min((step + 1) / (WARM_UP_SHARE * steps), 1 - step / steps)
+            optimiser,
+            lambda step: rate * min((step + 1) / (WARM_UP_SHARE * steps), 1 - step / steps),
         )
         totals, start = Counter[str](), time.monotonic()
         for step, batch in enumerate(batches, 1):
@@ -148,9 +150,12 @@ def _folded(norm: Any, linear: Any) -> Tensor:
     return torch.cat([weight.T, (linear.bias - weight @ norm.running_mean)[None]])
 
 
-def one_of(logits: Tensor, allowed: Sequence[Sequence[int]]) -> Tensor:
+def allowed_mask(allowed: Sequence[Sequence[int]], size: int) -> Tensor:
+    return torch.tensor([[at in each for at in range(size)] for each in allowed])
+
+
+def one_of(logits: Tensor, mask: Tensor) -> Tensor:
     """Cross-entropy where a label may be any of several. A row with none is left out."""
-    mask = torch.tensor([[at in each for at in range(logits.shape[1])] for each in allowed])
     logits, mask = logits[mask.any(1)], mask[mask.any(1)]
     return (logits.logsumexp(1) - logits.masked_fill(~mask, -math.inf).logsumexp(1)).mean()
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from graphsvc.language.embedder import Embedder
-from graphsvc.language.reader.adapter import adapter_version
+from graphsvc.language.reader.adapter import reader_version
 from graphsvc.memory.lifecycle.backfill import Backfill
 from graphsvc.memory.scope import LOCK_STRIPES
 from graphsvc.memory.write.drafts import Drafter
@@ -13,7 +13,7 @@ from graphsvc.workflows.runs.patterns import describe_pattern
 
 
 def models_of(embedder: Embedder) -> Models:
-    return Models(embedder.name, embedder.dimensions, embedder.probe.tolist(), adapter_version())
+    return Models(embedder.name, embedder.dimensions, embedder.probe.tolist(), reader_version())
 
 
 def gist_of(source: Row) -> str:

@@ -21,7 +21,7 @@ from graphsvc.cli.runner import progress_bar
 from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError, SetupError
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.extraction.extractor import Extractor
-from graphsvc.language.reader.adapter import adapter_version
+from graphsvc.language.reader.adapter import reader_version
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import Drafter
 from graphsvc.settings import Settings
@@ -72,7 +72,7 @@ async def reembed_with(model: str | None, force: bool, settings: Settings) -> No
     async with open_store(settings, while_reembedding=True) as database:
         (store,) = await database.read("store.describe")
         (progress,) = await database.read("backfill.progress")
-        is_done = store["reader"] == adapter_version() and progress["after"] is None
+        is_done = store["reader"] == reader_version() and progress["after"] is None
         if store["model"] == name and is_done and not force:
             print(f"The graph's vectors are already by {name}.")
             return

@@ -167,7 +167,7 @@ def test_an_earlier_block_is_not_recalled_as_something_said(api, user):
     for question in ("Where do I live?", "Is my library card valid?", "Where is home?"):
         api.record(user, f"{api.block(user, question)}\n\n{question}")
     api.record(user, "I moved to Bristol.")
-    assert matches(api, user, "Where do I live?") == ["I moved to Bristol."]
+    assert matches(api, user, "Where do I live?") == ["I moved to Bristol.", "I live in Leeds."]
     assert sum("Memories (" in text for text in api.texts(user)) >= 2
 
 

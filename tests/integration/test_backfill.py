@@ -56,6 +56,7 @@ def test_the_store_answers_meanwhile(api, cypher, user, backfill, options, has_s
 def test_a_scope_that_is_asked_about_goes_first(api, cypher, user, backfill):
     api.record(user, *TEXTS)
     *_, last = outdate(cypher, user)
+    api.service.supervisor.backfill.asked.clear()
     assert api.block(user, "Where is my kiln?")
     assert backfill(last) == set(TEXTS)
 

@@ -72,7 +72,8 @@ def test_the_facts_of_a_retired_statement_are_no_longer_current(api, user):
 @pytest.mark.parametrize("write", ["record", "remember"])
 def test_a_line_in_the_place_of_a_match_says_so(api, user, write):
     say(api, user, "I use Vim.", "I have switched to Emacs.", write=write)
-    (item,) = api.call(ITEMS, s=user, q="vim")["items"]
+    item, older = api.call(ITEMS, s=user, q="vim")["items"]
+    assert older["line"].endswith("I use Vim.")
     assert (item["reason"], item["signals"]) == ("REPLACEMENT", {"replacement": item["score"]})
     assert "Emacs" in item["line"]
 
@@ -129,16 +130,25 @@ def test_a_hard_limit_in_other_words_stays_too(api, user):
     assert any("avoid grapefruit" in each for each in current(api, user, "Hello"))
 
 
-def test_a_new_dose_stands_where_the_old_one_did(api, user):
-    say(api, user, "I am on 5 mg of warfarin, a blood thinner.", "Warfarin is down to 4 mg.")
-    assert [line.split(": ")[1] for line in current(api, user, "Hello")] == [
-        "Warfarin is down to 4 mg."
-    ]
+@pytest.mark.parametrize(
+    ("limit", "later"),
+    [
+        ("I am on 5 mg of warfarin, a blood thinner.", "Warfarin is down to 4 mg."),
+        ("I'm severely allergic to eggs.", "I'm no longer allergic to eggs."),
+    ],
+)
+def test_a_safety_limit_is_never_retired_and_comes_with_its_change(api, client, user, limit, later):
+    _, newer = say(api, user, limit, later)
+    assert [line.split(": ")[1] for line in current(api, user, "Hello")] == [later, limit]
+    assert [each["certain"] for each in api.memory(newer["id"], REVISES)["revises"]] == [False]
+    assert limit in [each.text for each in client.profile()]
 
 
-def test_a_limit_that_is_lifted_by_name_leaves_the_profile(api, client, user):
-    say(api, user, "I'm severely allergic to eggs.", "I'm no longer allergic to eggs.")
-    assert not any("severely" in each.text for each in client.profile())
+@pytest.mark.parametrize("write", ["record", "remember"])
+def test_a_value_that_changes_back_is_current_again(api, user, write):
+    there, back = "The standup is now at 9:30.", "The standup is now at 11:00."
+    say(api, user, back, there, back, write=write)
+    assert current(api, user, "When is the standup?")[0].startswith("2026-01-03")
 
 
 def test_a_pinned_note_gives_its_place_to_what_changed_it(api, user):

@@ -78,7 +78,9 @@ def test_two_people_with_one_first_name_stay_two(api, user, said):
 
 
 def test_an_alias_is_forgotten_with_the_last_memory_that_gave_it(api, user):
-    _, full = api.record(user, "I met Tobias.", "My neighbour Tobias Lindqvist keeps bees.")
+    _, full = api.record(
+        user, "I met Tobias at the market.", "My neighbour Tobias Lindqvist keeps bees."
+    )
     api.forget(ids=[full["id"]])
     assert names(api, user) == {"Tobias": []}
 

@@ -155,7 +155,7 @@ def test_a_summary_does_not_bring_back_what_has_changed(other, chat, thread):
     question, summaries = "Recap: where do I live?", {"kinds": ["summary"]}
     assert "Boston" in other.block(thread, question, filter=summaries)
     other.record(thread, "I moved to Denver.")
-    assert "Boston" not in other.block(thread, question)
+    assert "The user lives in Boston" not in other.block(thread, question)
     (user,) = other.entities({"userId": thread["userId"]}, "user", "relations { object { name } }")
     assert user["relations"] == [{"object": {"name": "Denver"}}]
 

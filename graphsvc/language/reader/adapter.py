@@ -14,6 +14,7 @@ BASE_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
 # For each adapted layer these have `NAME.down` and `NAME.up`. The last row of a head is its bias.
 TEXT_ADAPTER = Path(__file__).with_name("texts.npz")
 PAIR_ADAPTER = Path(__file__).with_name("pairs.npz")
+HEADS_FILE = Path(__file__).with_name("heads.npz")
 
 Weights = Mapping[str, NDArray[np.float32]]
 
@@ -23,10 +24,14 @@ def adapter_version() -> str:
     return "".join(file_hash(each)[:6] for each in (TEXT_ADAPTER, PAIR_ADAPTER))
 
 
+def reader_version() -> str:
+    """A graph is read again when this changes."""
+    return adapter_version() + file_hash(HEADS_FILE)[:6]
+
+
 def load_heads() -> Weights:
-    with np.load(TEXT_ADAPTER) as texts, np.load(PAIR_ADAPTER) as pairs:
-        heads = {"kinds": texts["kinds"], "flags": texts["flags"], "relations": pairs["relations"]}
-    return {name: each.astype(np.float32) for name, each in heads.items()}
+    with np.load(HEADS_FILE) as heads, np.load(PAIR_ADAPTER) as pairs:
+        return {**heads, "relations": pairs["relations"]}
 
 
 def merged(weights: Weights, adapter: Path) -> Weights:

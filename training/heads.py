@@ -1,0 +1,61 @@
+"""Fits the heads for single texts again, on the finished encoder as it runs in int8.
+
+Those that were fitted with the adapter chased a moving encoder, and saw few of the rare labels.
+This takes minutes and leaves the vectors as they are, so it is also the quick way to mend a label.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from graphsvc.language.embedder import Embedder
+from graphsvc.language.reader.adapter import HEADS_FILE
+from graphsvc.language.reader.labels import Flag, Kind
+from training.batches import labelled_texts
+from training.lora import Tensor, allowed_mask, one_of
+
+STEPS = 150
+WEIGHT_DECAY = 5e-4
+
+
+async def fit_heads(embedder: Embedder, requests: Sequence[str]) -> None:
+    texts = labelled_texts(requests)
+    found = await embedder.reader.features.many([each.text for each in texts])
+    features = torch.tensor(np.array(found))
+    mean, scale = features.mean(0), features.std(0)
+    features = (features - mean) / scale
+    kinds = allowed_mask([each.kinds for each in texts], len(Kind))
+    flags = torch.tensor([[each.flags.get(flag, -1.0) for flag in Flag] for each in texts])
+
+    def flags_loss(logits: Tensor) -> Tensor:
+        losses = functional.binary_cross_entropy_with_logits(logits, flags, reduction="none")
+        return ((losses * (flags >= 0)).sum(0) / (flags >= 0).sum(0)).sum()
+
+    heads = {}
+    for name, size, loss_of in (
+        ("kinds", len(Kind), lambda logits: one_of(logits, kinds)),
+        ("flags", len(Flag), flags_loss),
+    ):
+        weight, bias = _minimised(features, size, loss_of)
+        weight = weight / scale[:, None]
+        heads[name] = torch.cat([weight, (bias - mean @ weight)[None]]).numpy()
+    np.savez(HEADS_FILE, **heads)
+
+
+def _minimised(
+    features: Tensor, size: int, loss_of: Callable[[Tensor], Tensor]
+) -> tuple[Tensor, Tensor]:
+    weight = torch.zeros(features.shape[1], size, requires_grad=True)
+    bias = torch.zeros(size, requires_grad=True)
+    optimiser = torch.optim.LBFGS([weight, bias], max_iter=STEPS, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        total = loss_of(features @ weight + bias) + WEIGHT_DECAY * weight.square().sum()
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    return weight.detach(), bias.detach()
