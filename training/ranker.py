@@ -1,7 +1,7 @@
 """Fits the ranking network and its floor."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -44,6 +44,7 @@ SOURCE_WEIGHTS = {
     "Records": 1.0,
 }
 PUBLIC_SETS = "BEAM", "PrefEval", "LoCoMo"
+NEW_USER_SHARE = 0.4
 OFF_TOPIC_WEIGHT = 0.65
 # No signal can find some of the evidence, and this bounds the pull of those examples.
 NOISE = 0.005
@@ -89,6 +90,9 @@ class TrainingSet:
                 measures = measure(each.pool)
                 names = measures.input_names
                 rows += _row(each, measures, weights, random)
+                if isinstance(each.label, Case) and random.random() < NEW_USER_SHARE:
+                    small = _as_new_user(each, measures, random)
+                    rows += _row(small, measure(small.pool), weights, random)
         return cls(names, *(np.array(column) for column in zip(*rows, strict=True)))
 
 
@@ -157,6 +161,16 @@ def held_out(examples: Sequence[Example], out: Path, *, public_sets: bool) -> di
         found[fold] = Weights(**usual.model_dump() | {"network_file": file})
         (out / f"weights-{fold}.json").write_text(found[fold].model_dump_json(indent=2))
     return found
+
+
+def _as_new_user(example: Example, measures: Measures, random: np.random.Generator) -> Example:
+    """With only its evidence and a few other memories, as on someone's first day."""
+    pool, owner = example.pool, measures.match.statements.owner
+    evidence = {int(owner[each.argmax()]) for each in _targets(example, measures)}
+    others = random.choice(len(pool.candidates), random.integers(0 if evidence else 1, 6)).tolist()
+    kept = sorted({*evidence, *others})
+    candidates, facts = [pool.candidates[at] for at in kept], pool.fact_closeness[kept]
+    return replace(example, pool=replace(pool, candidates=candidates, fact_closeness=facts))
 
 
 def _gated(weights: Weights) -> list[str]:

@@ -44,7 +44,7 @@ class Link(_Record):
     type: str
     start: End
     end: End
-    properties: dict[str, str | bool | int | list[str]] = {}
+    properties: dict[str, str | bool | int | float | list[str]] = {}
 
 
 class Part(_Record):

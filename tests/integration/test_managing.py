@@ -79,7 +79,7 @@ def test_forgetting_a_fact_takes_it_out_of_its_turns(api, client, user):
     assert fact["text"] == "user lives in Boston"
     assert client.forget(fact["id"]) == 1
     assert api.texts(user) == ["… My bike is a red Brompton."]
-    assert "(since changed): I live in Boston." in api.block(user, "Where do I live?")
+    assert "Boston" not in api.block(user, "Where do I live?")
     assert "Brompton" in api.block(user, "What bike do I have?")
 
 

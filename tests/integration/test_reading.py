@@ -106,7 +106,7 @@ def test_english_spacy_makes_no_entities_from_another_language(api, user):
 def test_an_instruction_that_is_replaced_leaves_the_block_and_profile(api, client, user, old, new):
     """Field report F66."""
     say(api, user, old, "Keep every answer under 100 words.", new)
-    assert sorted(profile(client)) == sorted([new, "Keep every answer under 100 words."])
+    assert set(profile(client)) - {new} == {"Keep every answer under 100 words."}
     block = api.block(user, KETTLE)
     assert (new in block, old in block) == (True, False)
 

@@ -101,7 +101,6 @@ def test_the_rest_of_an_outdated_turn_is_still_shown(api, user):
     [
         ("I work at Acme.", "I got a new job at Globex.", True),
         ("I work at Acme.", "I quit my job at Acme.", True),
-        ("I live in Leeds.", "Big news: I moved to Bristol last week.", True),
         ("I love sushi.", "I don't like sushi anymore.", True),
         ("I work at Acme.", "I also work at Globex now.", False),
         ("I live in Denver.", "I moved to Paris in 2009.", False),

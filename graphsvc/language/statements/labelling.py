@@ -8,8 +8,9 @@ from graphsvc.language.statements.pasted import pasted_spans
 from graphsvc.language.statements.statement import NO_CUES, Cue, Statement
 from graphsvc.language.text.segments import Span
 
-# A label that keeps a statement out of the block or the profile needs at least this probability.
+# The least probability of a label that keeps a statement out of the profile, and out of any block.
 SURE = 0.8
+SURE_TO_HIDE = 0.95
 # A longer question usually tells something too.
 BARE_QUESTION_CHARS = 80
 # The reader takes a lone name for a search, though as a turn it may be an answer.
@@ -25,8 +26,9 @@ def with_own_cues(statement: Statement, reading: Reading | None, *, is_note: boo
     size = statement.span[1] - statement.span[0]
     is_short = size <= BARE_QUESTION_CHARS
     asks = reading.has(Flag.GENERAL, SURE) or reading.has(Flag.RECALL, SURE)
-    is_worded_as_question = asks and size > KEYWORD_CHARS
-    is_empty = not is_note and is_short and reading.chance(Kind.NONE, Kind.CHAT) >= SURE
+    is_worded_as_question = asks and size > KEYWORD_CHARS and not reading.has(Flag.REQUEST)
+    tells_nothing = reading.chance(Kind.NONE, Kind.CHAT) >= SURE_TO_HIDE
+    is_empty = not is_note and is_short and tells_nothing and not reading.has(Flag.CHANGE)
     found = {
         Cue.SMALL_TALK: is_empty and reading.chance(Kind.CHAT) >= SURE,
         Cue.BARE_QUESTION: is_empty and (statement.cues & Cue.ASKS or is_worded_as_question),

@@ -12,7 +12,7 @@ from graphsvc.memory.retrieval.signals import EMPTY_TERMS
 from graphsvc.memory.statement_table import hashes_of
 
 # A line may score this far below the floor, once the block as a whole has passed it.
-BELOW_FLOOR = 3.0
+BELOW_FLOOR = 5.0
 # A line with a smaller penalty only shares some words with a better one.
 REPEAT_PENALTY = 1.0
 
