@@ -36,9 +36,9 @@ DOCUMENT_CHARS = 2_000
 # Bounds the model's work on a text of very short sentences.
 MIN_CHARS_PER_VECTOR = 30
 # In a text of so many statements, those that differ only in their numbers, as a log's lines do,
-# get few vectors among them. Keywords find the rest.
+# get no vector if there are more than a few of them. Keywords find those.
 MANY_STATEMENTS = 200
-VECTORS_PER_TEMPLATE = 2
+MAX_ALIKE = 2
 # A statement that is this likely to last, or to tell of a change, can be linked to another.
 MIN_CHANCE_TO_LINK = 0.25
 
@@ -110,10 +110,14 @@ class Source:
                 text = ": ".join(filter(None, parts))[:EMBEDDED_STATEMENT_CHARS]
                 template = _NUMBERED_WORD.sub("0", text)
                 templates[template] += 1
-                if has_few or templates[template] <= VECTORS_PER_TEMPLATE:
-                    found[at] = with_masks(text)
+                found[at] = with_masks(text), template
+        kept = {
+            at: text
+            for at, (text, form) in found.items()
+            if has_few or templates[form] <= MAX_ALIKE
+        }
         most = 8 + len(self.said) // MIN_CHARS_PER_VECTOR
-        return dict(nlargest(most, found.items(), key=lambda each: len(each[1])))
+        return dict(nlargest(most, kept.items(), key=lambda each: len(each[1])))
 
     @cached_property
     def lead_ins(self) -> dict[Span, str]:

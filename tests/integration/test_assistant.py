@@ -139,7 +139,7 @@ def test_a_log_gets_few_vectors_and_each_of_its_lines_is_found(api, cypher, user
     lines[300] = "2026-03-01T10:05:00Z ERROR No space left on device"
     api.record(user, "\n".join(lines))
     count = f"MATCH ({{userId: '{user['userId']}'}})-[:HAS_STATEMENT]->(s) RETURN count(s) AS n"
-    assert cypher(count) == [{"n": 3}]
+    assert cypher(count) == [{"n": 1}]
     assert lines[250] in api.block(user, "how long did order k250x take?")
     assert lines[300] in api.block(user, "when did the disk run out of space?")
 

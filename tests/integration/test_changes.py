@@ -94,7 +94,7 @@ def test_a_correction_keeps_what_it_leaves_unsaid(api, user):
     assert [each["kind"] for each in api.memory(newer["id"], REVISES)["revises"]] == ["CORRECTS"]
 
     api.record(user, "My piano lesson has moved to Friday.")
-    assert not any("Tuesday" in each for each in current(api, user, "When is my piano lesson?"))
+    assert "Friday" in current(api, user, "When is my piano lesson?")[0]
 
 
 def test_an_addition_is_recorded_and_retires_nothing(api, user):

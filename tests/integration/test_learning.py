@@ -184,6 +184,6 @@ def test_each_of_the_six_layers_reaches_a_block(api, flows, uid):
         "GRAPH": "Where is my dentist?",
         "PATTERNS": "How often do invoice and dispatch succeed?",
         "SCENE": "Recap what we decided about the shed.",
-        "ARCHIVES": "Give me an overview of the boiler, the roof and the gate.",
+        "ARCHIVES": "Summarise our earlier chats about the boiler, the roof and the gate.",
     }.items():
         assert layer in [item["memory"]["layer"] for item in api.context(scope, question)["items"]]

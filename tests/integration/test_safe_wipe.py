@@ -152,7 +152,7 @@ def test_a_summary_does_not_bring_back_what_has_changed(other, chat, thread):
     chat.model("The user lives in Boston.", name="summariser")
     other.record(thread, "I live in Boston.")
     Flows(other).wipe(thread, keep=0, force=True)
-    question, summaries = "Recap: where do I live?", {"kinds": ["summary"]}
+    question, summaries = "Summarise our chats about where I live.", {"kinds": ["summary"]}
     assert "Boston" in other.block(thread, question, filter=summaries)
     other.record(thread, "I moved to Denver.")
     assert "The user lives in Boston" not in other.block(thread, question)

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from graphsvc.language.reader.labels import Flag
 from graphsvc.language.statements.statement import NEVER_A_LINE, Cue
 from graphsvc.memory.context.block import Outcome
 from graphsvc.memory.retrieval.ranking import Ranked, Ranking
 from graphsvc.memory.retrieval.signals import EMPTY_TERMS
 from graphsvc.memory.statement_table import hashes_of
 
+# For a question about what was said, an empty block is a worse mistake than a needless line.
+RECALL_LENIENCY = 2.5
 # A line may score this far below the floor, once the block as a whole has passed it.
 BELOW_FLOOR = 5.0
 # A line with a smaller penalty only shares some words with a better one.
@@ -31,10 +34,11 @@ class RelevanceFilter:
         can_be_shown = showable(ranking.rows, max_chars)
         if ranking.pool.is_small_talk or not can_be_shown.any():
             return []
-        if np.logaddexp.reduce(ranking.scores[can_be_shown]) < ranking.floor:
+        floor = ranking.floor - RECALL_LENIENCY * ranking.pool.chance(Flag.RECALL)
+        if np.logaddexp.reduce(ranking.scores[can_be_shown]) < floor:
             return []
         best = ranking.best(count + count // 2, can_be_shown)
-        least = max(ranking.floor - BELOW_FLOOR, best[0].score - ranking.weights.margin)
+        least = max(floor - BELOW_FLOOR, best[0].score - ranking.weights.margin)
         earned = [best[0], *(each for each in best[1:] if each.score >= least)]
         found: list[tuple[Ranked, Outcome | None]] = [
             (each, Outcome.BELOW_FLOOR) for each in best if each not in earned
