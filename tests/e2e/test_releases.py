@@ -95,7 +95,8 @@ def made(request, tmp_path_factory):
         api.call(f'mutation {{ recordTurns(scope: {{userId: "marker"}}, {turns}) {{ id }} }}')
         noisy = [{"text": text, "role": role} for role, text in NOISY]
         api.call(RECORD_TURNS, s={"userId": "noisy"}, t=noisy)
-        assert "Action Verbs" in {each["name"] for each in api.entities({"userId": "noisy"})}
+        names = {each["name"] for each in api.entities({"userId": "noisy"})}
+        assert ("Action Verbs" in names) == (RELEASES[request.param] == 3)
         wait_for_access_counts(api, "marker")
         queries = queries_for_everything(release, printed["ids"])
         answers, tools = list(map(api.call, queries)), tools_of(api)
@@ -134,7 +135,8 @@ def assert_whole_and_usable(api, made):
 
     old = {"userId": "marker"}
     assert api.context(old, "thanks")["items"]
-    assert [each["text"] for each in api.context(old, "order a curry")["items"]] == [ALLERGY]
+    block = api.block(old, "order a curry")
+    assert (block.count(ALLERGY), "Be brief" in block) == (1, False)
     assert api.call('{ profile(scope: {userId: "marker"}) { text } }') == [{"text": ALLERGY}]
 
     noisy = {"userId": "noisy"}
@@ -151,7 +153,7 @@ def assert_whole_and_usable(api, made):
     thread = scope | {"threadId": "t"}
     assert "Denver" in api.block(scope, "Where does Ada live?")
     assert api.found(scope, "small boat for paddling")[0] == "Owns a kayak"
-    # Deduplication keys, positions and subjects are stored, and new writes must still meet them.
+    # Deduplication keys, positions and statements are stored, and new writes must still meet them.
     assert api.remember(scope, {"text": "owns a kayak", "kind": "gear"})[0]["id"] == ids["note"]
     assert api.record(thread, {"text": "Again", "externalId": "first"})[0]["id"] == ids["turn"]
     api.record(thread, {"text": "I moved to Lisbon.", "speaker": "Ada"})
