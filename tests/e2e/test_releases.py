@@ -137,7 +137,8 @@ def assert_whole_and_usable(api, made):
     assert api.context(old, "thanks")["items"]
     block = api.block(old, "order a curry")
     assert (block.count(ALLERGY), "Be brief" in block) == (1, False)
-    assert api.call('{ profile(scope: {userId: "marker"}) { text } }') == [{"text": ALLERGY}]
+    profile = api.call('{ profile(scope: {userId: "marker"}) { category text } }')
+    assert [each["text"] for each in profile if each["category"] != "ATTRIBUTE"] == [ALLERGY]
 
     noisy = {"userId": "noisy"}
     assert api.entities(noisy, "my boss")

@@ -36,7 +36,12 @@ CHANGES = [
         "0142",
     ),
     ("I am a vegetarian.", "I am no longer a vegetarian.", "Am I a vegetarian?", "I am a veg"),
-    ("The grant is due on 3 March.", "The grant deadline moved to 17 March.", "grant due?", " 3 M"),
+    (
+        "The grant is due on 3 March.",
+        "The grant deadline moved to 17 March.",
+        "When is the grant due?",
+        " 3 M",
+    ),
     ("Redis listens on port 6379.", "Moved Redis to port 6380.", "Redis port?", "6379"),
     ("I live in York.", "I moved to New York.", "Where do I live?", "live in York"),
 ]

@@ -62,7 +62,8 @@ def test_each_memory_has_its_own_reason_and_a_replacement_no_score(page, visit, 
     (old,) = api.remember(user, "The office wifi password hint is otter.")
     api.remember(user, {"text": "Use the guest network from now on.", "supersedes": old["id"]})
     api.record(user | {"threadId": "t"}, "I live in Leeds.", "Thanks!", "I moved to Bristol.")
-    main = visit(f"memory?userId={uid}&query=Is Leeds rainy?&memoryId={old['id']}", userId=uid)
+    asked = "Do I live in Leeds?"
+    main = visit(f"memory?userId={uid}&query={asked}&memoryId={old['id']}", userId=uid)
     asked, shown, rest = (
         main.get_by_role("region", name=each).locator(".hits > li")
         for each in ("you asked about", "Why each", "left out")
