@@ -6,8 +6,9 @@ MATCH (store:Store {name: 'graphsvc'})
 SET store.backfilledUpTo = ' ' + randomUUID()
 
 // name: progress
+// A replica of other models would find nothing to read, and must not move the progress on.
 MATCH (s:Store {name: 'graphsvc'})
-RETURN s.backfilledUpTo AS after
+RETURN CASE WHEN s.readBy = $readBy THEN s.backfilledUpTo END AS after
 
 // name: count
 MATCH (m:Memory WHERE coalesce(m.readBy, '') <> $readBy)

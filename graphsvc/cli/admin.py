@@ -71,7 +71,7 @@ async def reembed_with(model: str | None, force: bool, settings: Settings) -> No
     name = model or settings.embedding_model
     async with open_store(settings, while_reembedding=True) as database:
         (store,) = await database.read("store.describe")
-        (progress,) = await database.read("backfill.progress")
+        (progress,) = await database.read("backfill.progress", readBy=store["readBy"])
         is_done = store["reader"] == reader_version() and progress["after"] is None
         if store["model"] == name and is_done and not force:
             print(f"The graph's vectors are already by {name}.")

@@ -68,7 +68,7 @@ class Backfill:
     async def run(self, advance: Callable[[int], object] = lambda count: None) -> int:
         """Returns how many memories it read. Replicas may run it at once, and repeat some work."""
         count = 0
-        while (after := (await self.database.read("backfill.progress"))[0]["after"]) is not None:
+        while (after := await self._progress()) is not None:
             keys = self.asked.popleft() if self.asked else None
             if keys:
                 pending, _ = await self._next("backfill.in_scopes", keys=keys)
@@ -86,6 +86,11 @@ class Backfill:
         if count:
             log.info("Read %d older memories again", count)
         return count
+
+    async def _progress(self) -> str | None:
+        (row,) = await self.database.read("backfill.progress", readBy=self.database.read_by)
+        after: str | None = row["after"]
+        return after
 
     @retry_torn_reads
     async def _next(self, query: str, **choice: object) -> tuple[list[_Pending], str | None]:

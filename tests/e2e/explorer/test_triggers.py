@@ -110,8 +110,8 @@ def test_a_trigger_is_fired_once_paused_and_resumed(page, visit, flows, uid):
 
 
 def test_pause_works_while_the_page_is_still_being_read_again_after_a_fire(page, visit, flows, uid):
-    trigger = flows.trigger(flows.save(agent=uid), type="MANUAL")["id"]
-    main = visit(f"triggers/{trigger}")
+    trigger = flows.trigger(flows.save(agent=uid), type="MANUAL", userId=uid)["id"]
+    main = visit(f"triggers/{trigger}", "WRITER", userId=uid)
     press(page, "Fire now")
     page.route(
         "**/graphql", lambda route: "mutation" in route.request.post_data and route.continue_()
