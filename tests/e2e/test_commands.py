@@ -162,7 +162,7 @@ def test_the_demo_shows_memory_and_a_lesson_and_leaves_nothing(cypher, data_dir)
     assert (len(blocks), output.count("peanuts"), blocks[-1] <= 2) == (6, 6, True)
     for expected in ("no running", "--exclude '*.tmp'", "Biscuit", "Bristol"):
         assert expected in output
-    assert "Leeds" not in output.partition("Bristol")[0]
+    assert "Bristol" in output.partition("Where do I live?")[2].partition("thanks!")[0]
     first, second = output.partition("0 9 * * 1-5")[2].split("Its second run")
     assert "nothing is known yet) ERROR" in first
     assert "so split the ledger" in second and "SUCCESS" in second

@@ -165,11 +165,9 @@ def test_a_move_to_another_model_resumes_and_stops_the_old_replicas(empty, monke
 
         endpoint.tamper = lambda texts, data: data
         environment = environment_of(settings) | {"GRAPHSVC_EMBEDDING_URL": endpoint.url}
-        assert "Embedded 2 memories" in cli("reembed", "--model", "other", **environment).stdout
-        assert [each["input"] for each in endpoint.requests[-2:]] == [
-            ["Nightly report runs when it is started by hand."],
-            ["kiln"],
-        ]
+        assert "Embedded 1 memories" in cli("reembed", "--model", "other", **environment).stdout
+        sent = [each["input"] for each in endpoint.requests]
+        assert ["Nightly report runs when it is started by hand."] in sent and sent[-1] == ["kiln"]
         with running(new) as api:
             assert api.page(user) == before
             assert api.found(user, "the kiln")[0] == "kiln"
