@@ -21,6 +21,7 @@ _ROLES = {"u": "user", "a": "assistant", "t": "tool"}
 class Said(BaseModel):
     role: str
     text: str
+    speaker: str | None = None
 
 
 class Sitting(BaseModel):

@@ -160,6 +160,7 @@ WITH m, id,
   [(m)<-[:DERIVED_FROM]-(fact:!Erasing) | fact.id] AS facts
 CALL (id) { MATCH ()-[r:RELATES {memoryId: id}]->() DELETE r }
 CALL (m) { MATCH (m)-[:HAS_STATEMENT|HAD_VERSION]->(part) DETACH DELETE part }
+CALL (m) { MATCH (m)<-[:SHOWS]-(profile) DETACH DELETE profile }
 CALL (m) { MATCH (m WHERE m.live)-[:IN_THREAD]->(t) REMOVE t.liveTokens }
 DETACH DELETE m
 RETURN holders, facts

@@ -80,6 +80,27 @@ allReduce(
   }
 })
 
+// name: by_priority
+// Binds s to the statements of `class` under `key`, and m to their memories. The index gives them
+// in this order, so a LIMIT ends the search.
+MATCH (s:Statement) USING INDEX s:Statement(scopeKey, standing, priority)
+WHERE s.scopeKey = key AND s.standing = class AND s.priority IS NOT NULL
+WITH s ORDER BY s.scopeKey DESC, s.standing DESC, s.priority DESC
+MATCH (s)<-[:HAS_STATEMENT]-(m)
+
+// name: without_priority
+// Binds m to the newest memories with a statement of `class` that the backfill has yet to read.
+CALL (class) {
+  MATCH (store:Store {name: 'graphsvc'} WHERE store.backfilledUpTo IS NOT NULL)
+  CALL (store, class) {
+    MATCH (s:Statement) USING INDEX s:Statement(scopeKey, standing)
+    WHERE s.scopeKey IN $keys AND s.standing = class AND s.priority IS NULL
+    MATCH (s)<-[:HAS_STATEMENT]-(m)
+    RETURN DISTINCT m ORDER BY m.occurredAt DESC, m.id DESC LIMIT $depth
+  }
+  RETURN m
+}
+
 // name: candidate
 // What ranking needs of m, as a list: a map would send every key with every candidate.
 // `sketch` is the quantized vector.
@@ -97,6 +118,7 @@ allReduce(
     THEN [m.text, m.terms, m.derived] END,
   [(m)<-[r:REVISES WHERE r.kind <> 'ADDS' AND r.chance > 0]-(newer)
     | [r.start, newer.id, r.newerStart, r.chance]],
+  CASE WHEN m.role = 'assistant' THEN [] ELSE [(m)-[:MENTIONS]->(e) | e.folded] END,
   m.statementRows, m.statementTerms, m.statementVectors
 ]
 

@@ -52,24 +52,28 @@ CALL (named) {
         WITH hit LIMIT 200
         RETURN hit ORDER BY hit.id DESC LIMIT $extra
       }
-      RETURN hit, true AS leads
+      RETURN hit, true AS leads, false AS hops
     }
     // include: search.neighbours
     RETURN m
     UNION
     // What is in every block.
     UNWIND ['HARD_LIMIT', 'GENERAL_INSTRUCTION'] AS class
-    CALL (class) {
-      MATCH (s:Statement) USING INDEX s:Statement(scopeKey, standing)
-      WHERE s.scopeKey IN $keys AND s.standing = class
-      MATCH (s)<-[:HAS_STATEMENT]-(m WHERE m.validUntil > $nowMs)
-      RETURN DISTINCT m ORDER BY m.occurredAt DESC, m.id DESC LIMIT $depth
+    UNWIND $keys AS key
+    CALL (class, key) {
+      // include: parts.by_priority
+      WHERE m.validUntil > $nowMs
+      RETURN m LIMIT $depth
     }
+    RETURN m
+    UNION
+    UNWIND ['HARD_LIMIT', 'GENERAL_INSTRUCTION'] AS class
+    // include: parts.without_priority
     RETURN m
     UNION
     MATCH (m:Memory) USING INDEX m:Memory(scopeKey, pinned)
     WHERE m.scopeKey IN $keys AND m.pinned = true AND m.validUntil > $nowMs
-    RETURN m ORDER BY m.occurredAt DESC, m.id DESC LIMIT $depth
+    RETURN m ORDER BY m.occurredAt DESC, m.id DESC LIMIT $pins
   }
   // include: search.candidates
 }
@@ -100,7 +104,7 @@ CALL () {
       LIMIT 4 * $extra
     ) SCORE AS rough
     WITH hit, rough ORDER BY rough DESC LIMIT 2 * $extra
-    RETURN hit, false AS leads
+    RETURN hit, false AS leads, false AS hops
     ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $extra
     UNION
     UNWIND $days AS days
@@ -116,18 +120,20 @@ CALL () {
       RETURN hit
       ORDER BY vector.similarity.cosine(hit.embedding, $vector) DESC, hit.id DESC LIMIT $extra
     }
-    RETURN hit, true AS leads
+    RETURN hit, true AS leads, false AS hops
+    UNION
+    // What stands is often said in passing, and a long text has more to say than one vector holds.
+    MATCH (s:Statement)
+    SEARCH s IN (
+      VECTOR INDEX statement_vectors FOR $vector WHERE s.scopeKey IN $keys LIMIT 4 * $extra
+    ) SCORE AS rough
+    WITH s ORDER BY vector.similarity.cosine(s.embedding, $vector) DESC, s.text LIMIT 3 * $extra
+    WITH collect(s) AS nearest
+    UNWIND nearest AS s
+    MATCH (s)<-[:HAS_STATEMENT]-()<-[:REVISES*0..1]-(hit)
+    RETURN hit, false AS leads, s IN nearest[..$hopping] AS hops
   }
   // include: search.neighbours
-  RETURN m
-  UNION
-  // What stands is often said in passing, and a long text has more to say than one vector holds.
-  MATCH (s:Statement)
-  SEARCH s IN (
-    VECTOR INDEX statement_vectors FOR $vector WHERE s.scopeKey IN $keys LIMIT 4 * $extra
-  ) SCORE AS rough
-  WITH s ORDER BY vector.similarity.cosine(s.embedding, $vector) DESC, s.text LIMIT 3 * $extra
-  MATCH (s)<-[:HAS_STATEMENT]-()<-[:REVISES*0..1]-(m)
   RETURN m
 }
 FILTER NOT m.id IN $known
@@ -142,11 +148,12 @@ FILTER NOT m.id IN $known
 // Only the best hits bring their neighbours, which would otherwise be most of the candidates.
 WITH collect(hit) AS hits
 UNWIND hits AS hit
-RETURN hit, hit IN hits[..$leading] AS leads
+RETURN hit, hit IN hits[..$leading] AS leads, hit IN hits[..$hopping] AS hops
 
 // name: neighbours
-// A thread's turns, their facts and what revises them all have one scope, and so are in the cascade.
-CALL (hit, leads) {
+// A thread's turns, their facts, what revises them and what mentions their entities all have one
+// scope, and so are in the cascade.
+CALL (hit, leads, hops) {
   RETURN hit AS m
   UNION ALL
   FILTER leads
@@ -154,6 +161,18 @@ CALL (hit, leads) {
   UNION ALL
   FILTER leads
   MATCH (hit)<-[:NEXT|REVISES]-(m) RETURN m
+  UNION ALL
+  // One hop: what else was said of the people and things that it names, by any of their names.
+  FILTER hops AND coalesce(hit.role, '') <> 'assistant'
+  MATCH (hit)-[:MENTIONS]->(e WHERE e.folded <> 'user' AND COUNT { (e)<-[:SAID_BY]-() } = 0)
+  WITH e ORDER BY COUNT { (e)<-[:MENTIONS]-() }, e.key LIMIT $hopping
+  CALL (e) {
+    MATCH (e)<-[:MENTIONS]-(m)
+    WITH m LIMIT 64
+    WHERE NOT m.derived AND coalesce(m.role, '') <> 'assistant'
+    RETURN m ORDER BY m.id DESC LIMIT $extra
+  }
+  RETURN m
 }
 WITH DISTINCT m
 
@@ -348,6 +367,26 @@ RETURN id, change, place,
 // The whole of the few candidates that rank best. Most have no changes, which need a further query.
 UNWIND $ids AS id
 MATCH (hit:Memory {id: id})
+// include: search.surroundings
+WITH hit AS m, preceding, earlier, answer
+RETURN collect({
+  memory:
+    // include: models.memory
+  ,
+  stale: m.kind IN ['summary', 'digest'] AND
+    // include: parts.stale
+  ,
+  mayHaveChanged: EXISTS { (m)<-[r:REVISES WHERE r.kind <> 'ADDS' AND coalesce(r.chance, 1) >= $least]-() }
+    OR EXISTS { (m)<-[:DERIVED_FROM]-(fact WHERE fact.supersededAt IS NOT NULL) },
+  origins: CASE WHEN m.standing IS NULL THEN []
+    ELSE [(m)-[d:DERIVED_FROM]->(turn) | [turn.id, d.start, d.end]] END,
+  preceding: preceding,
+  earlier: earlier,
+  answer: answer
+}) AS found
+
+// name: surroundings
+// What a line of `hit` may need from the turns around it.
 CALL (hit) {
   MATCH (hit)<-[:NEXT]-(m WHERE m.validUntil > 0 AND m.supersededAt IS NULL)
   WHERE coalesce(m.speaker, m.role) <> coalesce(hit.speaker, hit.role) AND
@@ -361,50 +400,12 @@ CALL (hit) {
     // include: parts.visible
   RETURN collect(m.text)[0] AS earlier
 }
-WITH hit AS m, preceding, earlier
-RETURN collect({
-  memory:
-    // include: models.memory
-  ,
-  stale: m.kind IN ['summary', 'digest'] AND
-    // include: parts.stale
-  ,
-  mayHaveChanged: EXISTS { (m)<-[r:REVISES WHERE r.kind <> 'ADDS' AND coalesce(r.chance, 1) >= $least]-() }
-    OR EXISTS { (m)<-[:DERIVED_FROM]-(fact WHERE fact.supersededAt IS NOT NULL) },
-  origins: CASE WHEN m.standing IS NULL THEN []
-    ELSE [(m)-[d:DERIVED_FROM]->(turn) | [turn.id, d.start, d.end]] END,
-  preceding: preceding,
-  earlier: earlier
-}) AS found
-
-// name: profile
-// The memories that are pinned, or have a statement of one of the classes.
-CALL () {
-  UNWIND $classes AS class
-  CALL (class) {
-    MATCH (s:Statement) USING INDEX s:Statement(scopeKey, standing)
-    WHERE s.scopeKey IN $keys AND s.standing = class
-    MATCH (s)<-[:HAS_STATEMENT]-(m)
-    // include: search.newest_visible
-  }
-  RETURN m
-  UNION
-  MATCH (m:Memory) USING INDEX m:Memory(scopeKey, pinned)
-  WHERE m.scopeKey IN $keys AND m.pinned = true
-  // include: search.newest_visible
+CALL (hit) {
+  MATCH (hit WHERE hit.role = 'assistant')-[:NEXT]->(m WHERE m.role = 'user')
+  WHERE m.supersededAt IS NULL AND
+    // include: parts.visible
+  RETURN collect(m.statementRows)[0] AS answer
 }
-RETURN
-  // include: models.memory
-  AS memory, m.statementRows AS statements,
-  // include: parts.outdated
-  AS outdated
-ORDER BY m.occurredAt DESC, m.id DESC
-
-// name: newest_visible
-WITH DISTINCT m
-WHERE
-  // include: parts.filter
-RETURN m ORDER BY m.occurredAt DESC, m.id DESC LIMIT $limit
 
 // name: count_accesses
 // In id order, so that two replicas lock the same nodes in the same order.

@@ -23,6 +23,7 @@ from graphsvc.memory.consolidation.worker import Consolidator
 from graphsvc.memory.context.access_counter import AccessCounter
 from graphsvc.memory.context.explanation import Explainer
 from graphsvc.memory.context.profile import ProfileReader
+from graphsvc.memory.context.profile_cache import ProfileBlocks
 from graphsvc.memory.context.prompt import PromptBuilder
 from graphsvc.memory.context.recall import Recall
 from graphsvc.memory.lifecycle.archiving import Archiver
@@ -187,9 +188,11 @@ def _wire(
     editor = MemoryEditor(database, drafts, settings.consolidate)
     consolidator = Consolidator(settings, database, embedder, chat, tracing)
     retriever = Retriever(database, embedder, reranker, weights, tracing)
-    profiles = ProfileReader(database, masks)
+    profiles = ProfileBlocks(
+        database, ProfileReader(database, embedder.calibration, masks), retriever
+    )
     recall = Recall(retriever, profiles, accesses, tracing, masks)
-    drafter, summariser = DerivedDrafter(drafts, masks), Summariser(weights.clause, masks)
+    drafter, summariser = DerivedDrafter(drafts, masks), Summariser(masks)
 
     # Runs, and their actions
     runs_queued = asyncio.Event()

@@ -8,7 +8,7 @@ from graphsvc.admin.health import HealthCheck
 from graphsvc.memory.agents import AgentRepository
 from graphsvc.memory.consolidation.worker import Consolidator
 from graphsvc.memory.context.explanation import Explainer
-from graphsvc.memory.context.profile import ProfileReader
+from graphsvc.memory.context.profile_cache import ProfileBlocks
 from graphsvc.memory.context.prompt import PromptBuilder
 from graphsvc.memory.context.recall import Recall
 from graphsvc.memory.lifecycle.editing import MemoryEditor
@@ -41,7 +41,7 @@ class Service:
     explainer: Explainer
     retriever: Retriever
     recall: Recall
-    profiles: ProfileReader
+    profiles: ProfileBlocks
     prompts: PromptBuilder
     safe_wipe: SafeWipe
     upkeep: Upkeep

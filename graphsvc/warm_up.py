@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from graphsvc.errors import DatabaseUnreachableError, UnavailableError
-from graphsvc.memory.inputs import Budget, Filter
+from graphsvc.memory.inputs import PROFILE_CHARS, Budget, Filter, Held
 from graphsvc.memory.records import NewMemory, NewTurn
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.scope import Scope
@@ -50,7 +50,7 @@ async def _call(service: Service) -> None:
     notes = await writer.remember(SCOPE, [NewMemory(text=_NOTE)])
     for message in _MESSAGES:
         request = SearchRequest(SCOPE, message, datetime.now(UTC), Filter())
-        await service.recall.ranked_block(request, Budget())
+        await service.recall.ranked_block(request, Budget(), Held(PROFILE_CHARS))
     await service.memories.sources([each.id for each in notes])
     await service.memories.thread(SCOPE)
 
@@ -58,3 +58,4 @@ async def _call(service: Service) -> None:
 async def _erase(transaction: Transaction) -> None:
     await transaction.lock([SCOPE.stripe])
     await transaction.run("forget.warm_up", key=SCOPE.key)
+    await transaction.run("profile.delete_within", within=SCOPE.within())

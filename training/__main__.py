@@ -22,6 +22,7 @@ from training.examples import collect
 from training.head_report import head_report
 from training.heads import fit_heads
 from training.links import fit_links
+from training.prefilter import fit_prefilter
 from training.vector_cache import with_cache
 
 T = TypeVar("T")
@@ -44,6 +45,7 @@ def main(
         with ProcessPoolExecutor(1) as pool:
             pool.submit(fit_reader, read_requests(data).for_reader).result()
     if start is not Stage.RANKER:
+        fit_prefilter()
         asyncio.run(_using(out, lambda each: fit_heads(each, read_requests(data).for_reader)))
         print(asyncio.run(_using(out, head_report)), asyncio.run(_using(out, fit_links)), sep="\n")
     examples, weights = collect(data, out / "cache"), Weights.load()

@@ -2,34 +2,38 @@
 
 import random
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from more_itertools import chunked, divide
 
 from graphsvc.language.reader.labels import LASTING, MESSAGE_FLAGS, Flag, Kind, Relation
+from graphsvc.memory.retrieval.question import Person, in_first_person
 from training.corpus import MarkedStore, is_held_out, read_lines, read_stores
 from training.statements import Marked, relation_of, statements_of
 
 T = TypeVar("T")
 
-STEPS = 420
+STEPS = 560
 PLAIN_EPOCHS = 3
 # How often a statement is said in passing, beside a request, and how often with another statement.
 IN_PASSING = 0.2
 COMPOUND = 0.25
 # How often a text loses its capitals and punctuation.
 CARELESS = 0.15
+# The shares of the rows' near misses, and of the replies with no mark, that a batch takes as texts.
+NEAR_MISSES = 0.25
+UNMARKED_REPLIES = 0.15
 
 _EMPTY = Kind.NONE, Kind.CHAT
 _UNCHANGED = Relation.KEEPS, Relation.ADDS
 _RELATIONS = {Relation.KEEPS: _UNCHANGED}
 _NO_QUESTION = Flag.CHAT, Flag.PROFILE, Flag.GENERAL, Flag.RECALL
-_PLAIN_STATEMENT = dict.fromkeys((*_NO_QUESTION, Flag.CORRECTS), 0)
+_PLAIN_STATEMENT = dict.fromkeys((*_NO_QUESTION, Flag.CORRECTS, Flag.ACCEPTS), 0)
 _RARE = Flag.CHAT, Flag.PROFILE, Flag.OVERVIEW, Flag.SAID, Flag.PAST
-_ASKING = dict.fromkeys((*_RARE, Flag.CHANGE, Flag.CORRECTS), 0)
+_ASKING = dict.fromkeys((*_RARE, Flag.CHANGE, Flag.CORRECTS, Flag.ACCEPTS), 0)
 # What is known of a store's message from its kind.
 _MESSAGES = {
     "need": _ASKING,
@@ -52,6 +56,7 @@ _CHANGE_KINDS = {
     Kind.TASTE: (Kind.TASTE, Kind.FACT),
     Kind.FACT: (Kind.FACT, Kind.RULE, Kind.LIMIT),
 }
+_OPENERS = {"pasted": Kind.OPENS_PASTE, "pretend": Kind.OPENS_PRETENCE}
 _PUNCTUATION = re.compile(r"[.,!?¿¡;'’](?!\w)|['’¿¡]")
 
 
@@ -131,29 +136,23 @@ def batches(requests: Sequence[str]) -> Iterator[Batch]:
 
     lines = read_lines("rows/*", 3, 8)
     chatter = [each for each in lines if len(each) == 3]
-    sources = zip(
-        spread([each for each in lines if len(each) == 8], 1),
-        spread(_fitted("pairs/changes-*", 7), 3),
-        spread(_fitted("pairs/relations-[0-9]", 4), 3),
-        spread(read_lines("pairs/events-*", 4), 2),
-        spread(_fitted("labels/statements-*", 3), 4),
-        spread(_fitted("labels/messages-*", 3), 5),
-        spread([*chatter, *(["en", "none", each] for each in requests)], 1),
-        spread(read_stores("encoder"), 2),
-        strict=True,
-    )
-    for rows, changes, relations, events, statements, messages, others, stores in sources:
+    sources: list[tuple[Callable[[Batch, Any], None], Sequence[Any], int]] = [
+        (_add_rows, [each for each in lines if len(each) == 8], 1),
+        (_add_changes, _fitted("pairs/changes-*", 7), 2),
+        (_add_relations, _fitted("pairs/relations-[0-9]", 4), 2),
+        (_add_events, read_lines("pairs/events-*", 4), 2),
+        (_add_findings, read_lines("pairs/findings-*", 6), 2),
+        (_add_repeats, _fitted("pairs/repeats-[0-9]", 7), 3),
+        (_add_statements, _fitted("labels/statements-*", 3), 3),
+        (_add_messages, _fitted("labels/messages-*", 3), 3),
+        (_add_chatter, [*chatter, *(["en", "none", each] for each in requests)], 1),
+        (_add_stores, read_stores("encoder"), 2),
+    ]
+    shares = [(add, spread(items, epochs)) for add, items, epochs in sources]
+    for step in range(STEPS):
         batch = Batch(chance)
-        _add_rows(batch, rows)
-        _add_changes(batch, changes)
-        _add_relations(batch, relations)
-        _add_events(batch, events)
-        _add_labelled(batch, statements, messages)
-        for language, _, text in others:
-            kinds = *_EMPTY, Kind.ONCE, Kind.EVENT
-            batch.passage(batch.add(text, language, kinds, {Flag.CHANGE: 0}))
-        for store in stores:
-            _add_store(batch, store)
+        for add, by_step in shares:
+            add(batch, by_step[step])
         yield batch
 
 
@@ -161,7 +160,8 @@ def labelled_texts(requests: Sequence[str]) -> list[Text]:
     """Every labelled sentence and message, and a sample of the batches' other texts."""
     batch = Batch(random.Random(0))
     for _ in range(2):
-        _add_labelled(batch, _fitted("labels/statements-*", 3), _fitted("labels/messages-*", 3))
+        _add_statements(batch, _fitted("labels/statements-*", 3))
+        _add_messages(batch, _fitted("labels/messages-*", 3))
     sampled = islice(batches(requests), 0, None, 3)
     return [*batch.texts, *(text for each in sampled for text in each.texts)]
 
@@ -191,7 +191,8 @@ def _add_rows(batch: Batch, rows: Sequence[list[str]]) -> None:
         old = batch.passage(batch.add(said, language, [kind], flags))
         new = batch.add(changed, language, _CHANGE_KINDS[kind], flags | {Flag.CHANGE: 1})
         batch.passage(new)
-        batch.add(near_miss, language, (), flags)
+        if chance.random() < NEAR_MISSES:
+            batch.add(near_miss, language, (), flags)
         for each in requests:
             # Some of the rows ask in another language than they tell.
             query = batch.add(each, None, [Kind.NONE], dict.fromkeys(_RARE[:3], 0))
@@ -254,24 +255,60 @@ def _add_events(batch: Batch, rows: Sequence[list[str]]) -> None:
         batch.matches.append(Match(query, [found]))
 
 
-def _add_labelled(
-    batch: Batch, statements: Sequence[list[str]], messages: Sequence[list[str]]
-) -> None:
-    for language, name, text in statements:
-        kind = Kind[name.upper()]
-        flags = dict.fromkeys(
-            _NO_QUESTION if kind in (*LASTING, Kind.EVENT) else [Flag.CORRECTS], 0
-        )
-        batch.add(text, language, [kind], flags)
-    for language, labels, text in messages:
+def _add_findings(batch: Batch, rows: Sequence[list[str]]) -> None:
+    for language, finding, request, question, *others in rows:
+        found = batch.passage(batch.add(finding, language, (), {Flag.FOUND: 1}))
+        batch.passage(batch.add(batch.chance.choice(others), language, (), {Flag.FOUND: 0}))
+        for each in (request, question):
+            query = batch.add(each, language, (), {Flag.CHAT: 0, Flag.GENERAL: 0, Flag.PROFILE: 0})
+            batch.matches.append(Match(query, [found]))
+
+
+def _add_repeats(batch: Batch, rows: Sequence[list[str]]) -> None:
+    for language, name, statement, *others in rows:
+        first = batch.passage(batch.add(statement, language, [Kind[name.upper()]]))
+        for each in others[2:]:
+            batch.passage(batch.add(each, language))
+        repeat = batch.add(batch.chance.choice(others[:2]), language)
+        batch.matches.append(Match(repeat, [first]))
+
+
+def _add_chatter(batch: Batch, rows: Sequence[list[str]]) -> None:
+    kinds = *_EMPTY, Kind.ONCE, Kind.EVENT
+    for language, _, text in rows:
+        batch.passage(batch.add(text, language, kinds, {Flag.CHANGE: 0}))
+
+
+def _add_statements(batch: Batch, rows: Sequence[list[str]]) -> None:
+    for language, name, text in rows:
+        kinds = _EMPTY if name == "accepts" else [Kind[name.upper()]]
+        tells = kinds[0] in (*LASTING, Kind.EVENT)
+        flags = dict.fromkeys(_NO_QUESTION if tells else [Flag.CORRECTS], 0)
+        batch.add(text, language, kinds, flags | {Flag.ACCEPTS: int(name == "accepts")})
+
+
+def _add_messages(batch: Batch, rows: Sequence[list[str]]) -> None:
+    for language, labels, text in rows:
         flags = {each: int(each.name.lower() in labels.split()) for each in MESSAGE_FLAGS}
         kinds = [Kind.CHAT] if flags[Flag.CHAT] else [] if flags[Flag.FOLLOWS] else [Kind.NONE]
         is_quiz = flags[Flag.RECALL] or flags[Flag.OVERVIEW] or flags[Flag.SAID]
         batch.add(text, language, kinds, flags, anchored=bool(is_quiz))
 
 
+def _add_stores(batch: Batch, stores: Sequence[MarkedStore]) -> None:
+    for store in stores:
+        _add_store(batch, store)
+
+
 def _add_store(batch: Batch, store: MarkedStore) -> None:
-    statements = [each for each in statements_of(store) if each.marks or not each.is_reply]
+    statements = [
+        each
+        for each in statements_of(store)
+        if each.marks or not each.is_reply or batch.chance.random() < UNMARKED_REPLIES
+    ]
+    people = [
+        Person(name, True, []) for name in sorted({e.speaker or "" for e in store.turns}) if name
+    ]
     places = [batch.passage(_add_statement(batch, store, each)) for each in statements]
     placed = list(zip(places, statements, strict=True))
 
@@ -282,7 +319,8 @@ def _add_store(batch: Batch, store: MarkedStore) -> None:
         return [at for at, each in placed if any(m.number in numbers for m in each.touched)]
 
     for message in store.messages:
-        query = batch.add(message.text, store.language, _EMPTY, _MESSAGES[message.kind])
+        text, _ = in_first_person(message.text, people)
+        query = batch.add(text, store.language, _EMPTY, _MESSAGES[message.kind])
         outdated = {older for each in message.marks for older in store.outdated_by(each)}
         later = {n for n in store.marks if not store.outdated_by(n).isdisjoint(message.marks)}
         if wanted := holding({*message.marks, *outdated}):
@@ -307,10 +345,11 @@ def _add_store(batch: Batch, store: MarkedStore) -> None:
 
 def _add_statement(batch: Batch, store: MarkedStore, statement: Marked) -> int:
     if statement.is_reply:
-        return batch.add(statement.text, store.language, anchored=True)
+        return batch.add(statement.text, store.language, (), {Flag.FOUND: bool(statement.touched)})
     if statement.touched and not statement.marks:
         return batch.add(statement.text, store.language)
-    unmarked = *_EMPTY, Kind.EVENT, Kind.OPENS_PASTE, Kind.OPENS_PRETENCE
+    nearby = {each.kind for each in store.marks.values() if 0 <= each.turn - statement.turn <= 2}
+    unmarked = [*_EMPTY, Kind.EVENT, Kind.ONCE, *(_OPENERS[e] for e in _OPENERS if e in nearby)]
     kinds = unmarked if statement.kind is None else [statement.kind]
     if any(each.nears for each in statement.marks):
         kinds = [*kinds, Kind.EVENT, Kind.NONE]

@@ -42,6 +42,7 @@ class Turn(NamedTuple):
     role: str
     text: str
     at: datetime
+    speaker: str | None = None
 
 
 class Message(NamedTuple):
@@ -108,6 +109,9 @@ def _store(file: Path) -> MarkedStore:
             case [("u" | "a") as role, text]:
                 plain = _unmarked(text, store)
                 store.turns.append(Turn("user" if role == "u" else "assistant", plain, at))
+            case ["s", rest]:
+                speaker, text = rest.split(":", 1)
+                store.turns.append(Turn("user", _unmarked(text.strip(), store), at, speaker))
             case ["?", rest]:
                 head, _, text = rest.partition("|")
                 kind, *marks = head.replace(",", " ").split()
@@ -122,6 +126,7 @@ def _store(file: Path) -> MarkedStore:
 
 def _unmarked(text: str, store: MarkedStore) -> str:
     """Adds the marks to the store, as those of its next turn."""
+    text = re.sub(" ?⏎ ?", "\n", text)
     while found := _MARK.search(text):
         number, kind, relation, others, words = found.groups()
         related = tuple(map(int, others.split(","))) if others else ()

@@ -212,7 +212,7 @@ class _Gatherer:
             await self.writer.remember(Scope(agent_id=self.subject.name), notes)
             threads = {
                 str(number): [
-                    NewTurn(text=t.text, role=t.role, occurred_at=sitting.date, external_id=str(at))
+                    NewTurn(**dict(t), occurred_at=sitting.date, external_id=str(at))
                     for at, t in enumerate(sitting.turns)
                 ]
                 for number, sitting in enumerate(content.sessions)
@@ -230,7 +230,7 @@ class _Gatherer:
         pool = await finder.gather(request, Budget.max_items + SPARE)
         if new := [each.id for each in pool.candidates if each.id not in self.loaded]:
             self.loaded.update(await self.service.retriever.load(request, new))
-        profile = await self.service.recall.profile_block(request, pool.reading, Budget())
+        profile = await self.service.recall.profile_answer(request, pool.reading, Budget())
         if tail:
             await self.service.erasure.forget([each.id for each in tail], None)
         # One object for each candidate keeps the cache small.

@@ -25,11 +25,18 @@ async def head_report(embedder: Embedder) -> str:
     ]
     rows.append(_row("A change", [e.change >= 0.5 for e in labels], [e.is_change for e in told]))
 
+    replies = [e for s in read_stores("ranker") for e in statements_of(s) if e.is_reply]
+    readings = await embedder.read([each.text for each in replies])
+    truth = [bool(each.touched) for each in replies]
+    rows.append(_row("A finding", [each.has(Flag.FOUND) for each in readings], truth))
+
     lines = list(filter(is_held_out, read_lines("labels/statements-*", 3)))
     readings = await embedder.read([text for *_, text in lines])
     for kind in (Kind.CHAT, Kind.PASTED, Kind.OPENS_PASTE, Kind.OPENS_PRETENCE):
         truth = [name == kind.name.lower() for _, name, _ in lines]
         rows.append(_row(kind.name.lower(), [e.chance(kind) >= SURE for e in readings], truth))
+    truth = [name == "accepts" for _, name, _ in lines]
+    rows.append(_row("accepts", [each.has(Flag.ACCEPTS) for each in readings], truth))
     truth = [language == "en" for language, *_ in lines]
     rows.append(_row("English", [each.has(Flag.ENGLISH) for each in readings], truth))
 

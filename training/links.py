@@ -12,7 +12,14 @@ from graphsvc.language.reader.labels import CHANGES, Flag, Relation
 from graphsvc.language.statements.standing import Labels
 from graphsvc.memory.indexing import may_link
 from graphsvc.memory.records import MIN_CHANCE_SHOWN
-from graphsvc.memory.write.link_scorer import NEAREST, SCORER_FILE, LinkScorer, Pair, Stated
+from graphsvc.memory.write.link_scorer import (
+    NEAREST,
+    SCORER_FILE,
+    LinkScorer,
+    Pair,
+    Stated,
+    repeat_inputs,
+)
 from training.corpus import is_held_out, read_lines, read_stores
 from training.statements import relation_of, statements_of
 
@@ -31,14 +38,16 @@ async def fit_links(embedder: Embedder) -> str:
     choices = [each async for each in _of_stores(embedder)]
     choices += [each async for each in _of_pairs(embedder)]
     every = [both for each in choices for both in zip(each.pairs, each.relations, strict=True)]
-    first = _weights([pair.inputs for pair, _ in every], [relation for _, relation in every])
-    scorer = LinkScorer(before_reading=first, after_reading=[], sure=1)
+    first = _weights([pair.inputs for pair, _ in every], [e in CHANGES for _, e in every])
+    repeats = await _fit_repeats(embedder)
+    scorer = LinkScorer(before_reading=first, after_reading=[], repeats=repeats, sure=1)
 
     chosen = [(each, at) for each in choices for at in scorer.shortlist(each.pairs)]
     pairs, truth = [e.pairs[at] for e, at in chosen], [e.relations[at] for e, at in chosen]
     found = await embedder.reader.relations([(e.earlier.text, e.later.text) for e in pairs])
     read = list(zip(pairs, found, strict=True))
-    scorer.after_reading = _weights([pair.inputs_with(each) for pair, each in read], truth)
+    is_change = [each in CHANGES for each in truth]
+    scorer.after_reading = _weights([pair.inputs_with(each) for pair, each in read], is_change)
 
     sureness = np.array([scorer.sureness(*each) for each in read])
     is_whole = np.isin(truth, (Relation.REPLACES, Relation.CORRECTS))
@@ -66,10 +75,27 @@ async def fit_links(embedder: Embedder) -> str:
     return "\n".join(lines)
 
 
-def _weights(inputs: Sequence[Sequence[float]], relations: Sequence[Relation]) -> list[float]:
+def _weights(inputs: Sequence[Sequence[float]], truth: Sequence[bool]) -> list[float]:
     model = LogisticRegression(C=10, fit_intercept=False, max_iter=1_000)
-    model.fit(np.array(inputs, float), np.isin(relations, CHANGES))
+    model.fit(np.array(inputs, float), truth)
     return [round(float(each), 3) for each in model.coef_[0]]
+
+
+async def _fit_repeats(embedder: Embedder) -> list[float]:
+    """A further thing of the same kind is no repeat, and nor is a change or a near miss."""
+    rows = [
+        (statement, each, at < 2)
+        for _, _, statement, *others in read_lines("pairs/repeats-unseen-*", 7)
+        for at, each in enumerate(others)
+    ]
+    changes = filter(is_held_out, read_lines("pairs/changes-*", 7))
+    rows += [(fields[2], each, False) for fields in changes for each in fields[3:5]]
+    inputs = []
+    for *texts, _ in rows:
+        one, other = await _stated(embedder, list(map(str, texts)))
+        likeness = embedder.calibration.likenesses(one.vector[None], other.vector[None]).item()
+        inputs.append(repeat_inputs(one, other, likeness))
+    return _weights(inputs, [is_repeat for *_, is_repeat in rows])
 
 
 async def _stated(embedder: Embedder, texts: Sequence[str]) -> list[Stated]:

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from benchmarks.cases import Case, plain
 from benchmarks.chats import Answer, answer_words_in_block
+from graphsvc.language.text.segments import Span
 from graphsvc.memory.context.relevance import showable
 from graphsvc.memory.inputs import Budget
 from graphsvc.memory.retrieval.network import MIN_GATE, Matrix, Network
 from graphsvc.memory.retrieval.ranking import settings_floor
 from graphsvc.memory.retrieval.signals import Measures, measure
 from graphsvc.memory.retrieval.weights import Weights
+from graphsvc.memory.statement_table import statement_of
 from training.examples import FOLDS, NEVER_FITTED, Example
 
 MEMBERS = 3
@@ -220,13 +222,18 @@ def _targets(example: Example, measures: Measures) -> list[NDArray[np.floating]]
     memories = [example.loaded[each.id].memory for each in example.pool.candidates]
     can_be_shown = showable(statements.rows, _ROOM)
 
-    def text(at: int, part: str) -> str:
-        start, end = statements.rows[part][at].tolist()
-        return str(memories[statements.owner[at]].text[start:end])
+    def text(at: int, span: Span) -> str:
+        return str(memories[statements.owner[at]].text[slice(*span)])
+
+    def shown(at: int) -> str:
+        """A line has the whole of a sentence, unless that is long."""
+        statement = statement_of(statements.rows[at], statements.sentences[at])
+        whole = text(at, statement.whole)
+        return whole if len(whole) <= Budget.max_item_chars else text(at, statement.unit)
 
     found = []
     if isinstance(label, Case):
-        units = [plain(text(at, "unit")) for at in range(len(can_be_shown))] if label.must else []
+        units = [plain(shown(at)) for at in range(len(can_be_shown))] if label.must else []
         # Rule: the user's word outranks the assistant's echo of it.
         is_reply = example.pool.is_reply[statements.owner]
         for choices in label.wanted:
@@ -237,7 +244,7 @@ def _targets(example: Example, measures: Measures) -> list[NDArray[np.floating]]
         for owner in (at for at, m in enumerate(memories) if m.external_id in label.evidence):
             shares = np.zeros(len(can_be_shown))
             for at in np.flatnonzero(can_be_shown & (statements.owner == owner)).tolist():
-                share = answer_words_in_block(label, Answer(text(at, "span"), [], 0)) or 0
+                share = answer_words_in_block(label, Answer(shown(at), [], 0)) or 0
                 shares[at] = WITHOUT_ANSWER_WORDS + share
             found.append(shares / max(shares.max(), 1e-9))
     return [each for each in found if each.any()]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from graphsvc.language.reader.labels import LASTING, Kind, Relation
 from graphsvc.language.statements.markdown import split_statements
+from graphsvc.language.statements.statement import sentences_of
 from training.corpus import Mark, MarkedStore
 
 # Of several marks in one statement, the first of these gives its kind.
@@ -33,12 +34,12 @@ class Marked(NamedTuple):
 
 
 def statements_of(store: MarkedStore) -> list[Marked]:
-    """An assistant's turn is embedded whole, and so is one statement here."""
+    """An assistant's are whole sentences, as the reader is given them."""
     found = []
     for at, turn in enumerate(store.turns):
         is_reply = turn.role != "user"
-        split = [each.span for each in split_statements(turn.text, is_note=False)]
-        spans = [(0, len(turn.text))] if is_reply else split
+        split = split_statements(turn.text, is_note=False)
+        spans = list(sentences_of(split)) if is_reply else [each.span for each in split]
         shares = {
             mark: [min(end, mark.span[1]) - max(start, mark.span[0]) for start, end in spans]
             for mark in store.marks.values()

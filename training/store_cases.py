@@ -23,7 +23,9 @@ def marked_stores(requests: Sequence[str]) -> Iterator[Store]:
     for store in read_stores("ranker"):
         chance, shown = random.Random(store.name), _shown(store)
         sittings = [
-            Sitting(date=at, turns=[Said(role=each.role, text=each.text) for each in turns])
+            Sitting(
+                date=at, turns=[Said(role=e.role, text=e.text, speaker=e.speaker) for e in turns]
+            )
             for at, turns in groupby(store.turns, lambda each: each.at)
         ]
         cases = [
@@ -37,7 +39,7 @@ def marked_stores(requests: Sequence[str]) -> Iterator[Store]:
             for each in store.messages
         ]
         others = []
-        if store.language == "en":
+        if store.language == "en" and not store.turns[0].speaker:
             cases += [_about_a_day(store, shown, chance) for _ in range(2)]
             others = chance.sample(requests, chance.choice(REQUEST_COUNTS))
         yield Store(name=store.name, sessions=sittings, queries=cases).among(others)
@@ -51,7 +53,7 @@ def _shown(store: MarkedStore) -> dict[int, str]:
         for mark in statement.marks:
             words = statement.text[max(mark.span[0] - offset, 0) : mark.span[1] - offset]
             # A line may drop the punctuation at a cut, and only some words of a long mark matter.
-            found[mark.number] = _middle(words.strip(" .,;!。，"))
+            found[mark.number] = _middle(max(words.split("**"), key=len).strip(" .,;!。，"))
     return found
 
 

@@ -21,6 +21,7 @@ def with_cache(embedder: Embedder, folder: Path) -> Embedder:
     reader = Reader(
         _CachingEncoder(embedder.reader.features, _file(folder, "texts", TEXT_ADAPTER)),
         _CachingEncoder(embedder.reader.pair_features, _file(folder, "pairs", PAIR_ADAPTER)),
+        embedder.reader.prefilter,
     )
     is_own = embedder.encoder is embedder.reader
     return replace(embedder, reader=reader, encoder=reader if is_own else embedder.encoder)

@@ -94,13 +94,14 @@ def ask(
     max_chars: Annotated[int, typer.Option(help="The size of the block.")] = 900,
     max_items: Annotated[int, typer.Option(help="The most lines that it may have.")] = 6,
     rerank: Annotated[bool, typer.Option("--rerank", help="Slower, and a little better.")] = False,
+    profile_chars: Annotated[int, typer.Option(help="Print a profile of this size first.")] = 0,
     data_dir: DataDir = None,
 ) -> None:
     """Print the memory block for a question."""
     from graphsvc.cli.ask import Ask
     from graphsvc.cli.runner import run
 
-    run(Ask(question, user, agent, max_chars, max_items, rerank).run, data_dir)
+    run(Ask(question, user, agent, max_chars, max_items, rerank, profile_chars).run, data_dir)
 
 
 @app.command()

@@ -160,6 +160,7 @@ class ContextItem(Hit):
     reason: Literal["STANDING", "MATCH", "REPLACEMENT"] = "MATCH"
     continued: bool = False
     line: str = ""
+    key: str = ""
 
 
 class Context(Reply):
@@ -167,6 +168,8 @@ class Context(Reply):
 
     text: str
     items: list[ContextItem]
+    profile: str = ""
+    omitted: int = 0
 
     def __str__(self) -> str:
         return self.text
@@ -175,7 +178,7 @@ class Context(Reply):
         return bool(self.text)
 
     def joined(self) -> list[ContextItem]:
-        """The items, with each long command or rule whole in one."""
+        """The items, with each long sentence or command whole in one."""
         whole: list[ContextItem] = []
         for item in self.items:
             if item.continued:

@@ -1,11 +1,12 @@
 """Prepares texts for retrieval: splits them into statements, and embeds and labels those."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from heapq import nlargest
-from operator import attrgetter
 
 from more_itertools import flatten
 from propcache import cached_property
@@ -14,20 +15,32 @@ from graphsvc.fair_queue import map_texts
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.reader.labels import Flag, Reading
+from graphsvc.language.reader.prefilter import Prefilter
 from graphsvc.language.statements import labelling
 from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.statements.cues import COMMAND
 from graphsvc.language.statements.markdown import split_statements
 from graphsvc.language.statements.pasted import lead_ins
 from graphsvc.language.statements.standing import Labels, Standing
-from graphsvc.language.statements.statement import NEVER_A_LINE, NOT_OWN_WORD, Cue, Statement
+from graphsvc.language.statements.statement import (
+    NEVER_A_LINE,
+    NOT_OWN_WORD,
+    NOT_PROSE,
+    Cue,
+    Statement,
+    sentences_of,
+)
 from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
-from graphsvc.memory.records import Memory, is_reply
+from graphsvc.memory.records import HOST_ROLES, Memory, is_reply
 from graphsvc.memory.statement_table import StatementTable, pack_statements
 
-# Only this much of an assistant's or a tool's turn is embedded. Keywords find the rest.
-EMBEDDED_REPLY_CHARS = 400
+# Only this much of an assistant's or a tool's turn is embedded, and of an assistant's sentences,
+# the few that the prefilter takes for findings. Keywords find the rest.
+EMBEDDED_REPLY_CHARS = 300
+FINDINGS_PER_REPLY = 3
+PREFILTERED_SENTENCES = 200
+MIN_LOG_ODDS_TO_READ = -1.0
 EMBEDDED_STATEMENT_CHARS = 400
 # One vector stands poorly for a longer text, so each of its statements goes into the index.
 LONG_TEXT_CHARS = 600
@@ -44,8 +57,9 @@ MIN_CHANCE_TO_LINK = 0.25
 
 REWORDED_KINDS = "trigger", "pattern"
 
+_YEAR_SECONDS = 365 * 86_400
 _NUMBERED_WORD = re.compile(r"\b[^\W\d]*\d\w*")
-_NEVER_STANDS = NEVER_A_LINE | NOT_OWN_WORD | Cue.CODE | Cue.ROW | Cue.VALUE
+_NEVER_STANDS = NEVER_A_LINE | NOT_OWN_WORD | NOT_PROSE
 
 
 @dataclass(frozen=True)
@@ -86,6 +100,10 @@ class Source:
         return is_reply(self.role)
 
     @property
+    def is_assistants(self) -> bool:
+        return self.is_reply and (self.role or "").lower() not in HOST_ROLES
+
+    @property
     def is_own_word(self) -> bool:
         is_document = self.role is None and len(self.said) > DOCUMENT_CHARS
         return not (self.is_reply or self.derived or is_document)
@@ -119,6 +137,24 @@ class Source:
         most = 8 + len(self.said) // MIN_CHARS_PER_VECTOR
         return dict(nlargest(most, kept.items(), key=lambda each: len(each[1])))
 
+    def likely_findings(self, prefilter: Prefilter) -> dict[int, str]:
+        """Of an assistant's turn, by position. The statements of a sentence are read as one."""
+        if len(self.statements) < 2 or not self.is_assistants:
+            return {}
+        prose = [
+            (with_masks(self.embedded[slice(*span)][:EMBEDDED_STATEMENT_CHARS]), places)
+            for span, places in sentences_of(self.statements).items()
+            if not self.statements[places[0]].cues & (NOT_PROSE | Cue.LEAD_IN)
+        ]
+        # An agent reports what it found at the end of a long turn.
+        scored = [(prefilter.log_odds(text), text, e) for text, e in prose[-PREFILTERED_SENTENCES:]]
+        return {
+            at: text
+            for log_odds, text, places in nlargest(FINDINGS_PER_REPLY, scored)
+            for at in places
+            if log_odds >= MIN_LOG_ODDS_TO_READ
+        }
+
     @cached_property
     def lead_ins(self) -> dict[Span, str]:
         """The words that may introduce pasted text."""
@@ -129,13 +165,27 @@ class Source:
 
 @dataclass(frozen=True)
 class IndexedStatement:
-    """One that must be found on its own, and so is a node: it may last, or its text is long."""
+    """One that must be found on its own, and so is a node.
+
+    It may last, or is a finding, or its text is long.
+    """
 
     position: int
     text: str
     statement: Statement
-    standing: Standing
+    labels: Labels
     vector: Vector
+    repeat_chance: float = 0
+
+    def priority(self, said_at: datetime) -> float:
+        """Its place among those of its class: the log of its worth, which halves in a year.
+
+        A safety limit never ages, and a repeat cannot push out what was said once.
+        """
+        standing = self.labels.standing
+        worth = float(self.labels.chances[standing]) * (1 - self.repeat_chance)
+        years = 0 if standing is Standing.HARD_LIMIT else said_at.timestamp() / _YEAR_SECONDS
+        return math.log2(max(worth, 1e-3)) + years
 
 
 @dataclass(frozen=True)
@@ -152,6 +202,12 @@ class Indexed:
     unmeant: Sequence[Span] = ()
     foreign: Sequence[Span] = ()
 
+    def with_repeats(self, chances: Mapping[Span, float]) -> "Indexed":
+        marked = [
+            replace(e, repeat_chance=chances.get(e.statement.span, 0)) for e in self.statements
+        ]
+        return replace(self, statements=marked)
+
 
 @dataclass(frozen=True)
 class ReadText:
@@ -162,26 +218,28 @@ class ReadText:
     parts: Mapping[int, Reading]
     lead_ins: Mapping[Span, Reading]
 
-    @cached_property
+    @property
     def opens_pretence(self) -> bool | None:
         """False if it ends one, and None if it says nothing of one."""
-        return labelling.with_pretence(self._statements, self._own_readings, is_open=False)[1]
+        return self._by_itself[1]
 
     def indexed(self, *, in_pretence: bool = False) -> Indexed:
         source, readings = self.source, self._own_readings
         said, vector = source.said, self.whole.vector
         if source.is_reworded:
             return Indexed(said, vector)
-        statements, _ = labelling.with_pretence(self._statements, readings, is_open=in_pretence)
-        labels = _labels(source, statements, readings)
+        statements = self._by_itself[0]
+        if in_pretence:
+            statements, _ = labelling.with_pretence(self._statements, readings, is_open=True)
+        labels = _labels(source, statements, readings) | self._findings
         lines = {at: e for at, e in enumerate(statements) if not e.cues & NEVER_A_LINE}
         vectors = {at: each.vector for at, each in self.parts.items() if at in lines}
         nodes = [
-            IndexedStatement(at, said[slice(*each.span)], each, label.standing, reading.vector)
+            IndexedStatement(at, said[slice(*each.span)], each, label, reading.vector)
             for at, each in lines.items()
             if (reading := self._readings.get(at))
             for label in [labels.get(at) or Labels.sure(Standing.NONE)]
-            if may_link(label) or (at in vectors and len(said) > LONG_TEXT_CHARS)
+            if may_link(label) or (at in vectors and self._is_found_apart(each))
         ]
         unmeant = [
             each.span
@@ -190,6 +248,21 @@ class ReadText:
         ]
         table = pack_statements(said, statements, vectors, labels)
         return Indexed(said, vector, table, nodes, unmeant, self._foreign())
+
+    def _is_found_apart(self, statement: Statement) -> bool:
+        if not self.source.is_reply:
+            return len(self.source.said) > LONG_TEXT_CHARS
+        return Cue.FINDING in statement.cues and Cue.STARTS_MID_SENTENCE not in statement.cues
+
+    @property
+    def _findings(self) -> dict[int, Labels]:
+        readings, nothing = (
+            self._readings if self.source.is_assistants else {},
+            Labels.sure(Standing.NONE),
+        )
+        return {
+            at: nothing._replace(event=float(e.flags[Flag.FOUND])) for at, e in readings.items()
+        }
 
     @cached_property
     def _readings(self) -> Mapping[int, Reading]:
@@ -203,13 +276,17 @@ class ReadText:
     @cached_property
     def _statements(self) -> list[Statement]:
         source, role = self.source, self.source.role
-        found = [
-            labelling.with_own_cues(each, self._readings.get(at), is_note=role is None)
-            for at, each in enumerate(source.statements)
-        ]
+        pairs = [(each, self._readings.get(at)) for at, each in enumerate(source.statements)]
+        if source.is_assistants:
+            return [labelling.with_reply_cues(*each) for each in pairs]
+        found = [labelling.with_own_cues(*each, is_note=role is None) for each in pairs]
         if not source.is_own_word:
             return found
         return labelling.with_pasted(source.said, found, self._readings, self.lead_ins)
+
+    @cached_property
+    def _by_itself(self) -> tuple[list[Statement], bool | None]:
+        return labelling.with_pretence(self._statements, self._own_readings, is_open=False)
 
     def _foreign(self) -> list[Span]:
         """A few words do not show their language, so the whole text's counts too."""
@@ -224,7 +301,12 @@ class ReadText:
 
 async def read_texts(embedder: Embedder, sources: Sequence[Source]) -> list[ReadText]:
     chars = sum(len(each.text) for each in sources)
-    wanted = await map_texts(attrgetter("passage", "parts", "lead_ins"), sources, chars)
+
+    def to_read(source: Source) -> tuple[str, dict[int, str], dict[Span, str]]:
+        parts = source.parts | source.likely_findings(embedder.reader.prefilter)
+        return source.passage, parts, source.lead_ins
+
+    wanted = await map_texts(to_read, sources, chars)
     every = ([whole, *parts.values(), *leads.values()] for whole, parts, leads in wanted)
     texts = list(dict.fromkeys(flatten(every)))
     found = dict(zip(texts, await embedder.read(texts), strict=True))

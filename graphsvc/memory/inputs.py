@@ -1,4 +1,4 @@
-"""The options of a read, each with its check: a filter, and a block's budget."""
+"""The options of a read, each with its check: a filter, a budget, and what the caller holds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from graphsvc import limits
-from graphsvc.limits import (
-    check_ids,
-    check_range,
-    in_utc,
-)
+from graphsvc.limits import check_ids, check_range, check_size, in_utc
 from graphsvc.memory.metadata import Metadata, check_metadata, tags
 from graphsvc.memory.records import Layer
+
+PROFILE_CHARS = 1_800
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,3 +54,18 @@ class Budget:
     @property
     def longest_line(self) -> int:
         return min(self.max_chars, self.max_items * self.max_item_chars)
+
+
+@dataclass(frozen=True)
+class Held:
+    """What the caller's prompt holds beside the block: a profile block, and the `known` items."""
+
+    profile_chars: int = 0
+    known: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        check_range(self.profile_chars, 0, limits.MAX_TEXT_CHARS, "profileChars")
+        check_size(self.known, limits.MAX_KNOWN_KEYS, "keys", "known")
+
+
+NOTHING_HELD = Held()

@@ -19,6 +19,7 @@ from graphsvc.store.mapping import complete_row
 from graphsvc.store.read_retry import TornRowError
 
 USER_ROLES = "user", "human"
+HOST_ROLES = "tool", "function", "system", "developer"
 # An earlier version has its memory's id, this, and its number.
 VERSION_MARK = "."
 # From this score, a block shows a link's newer statement with the older. From the second, the

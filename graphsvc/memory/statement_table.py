@@ -89,10 +89,24 @@ def vectors_of(table: StatementTable, whole: Vector) -> Vector:
     return found
 
 
-def statement_of(row: np.void) -> Statement:
+def sentence_spans(rows: NDArray[np.void]) -> NDArray[np.uint32]:
+    """For each row, the span of its sentence. The rows are all those of one or more memories."""
+    begins = (rows["cues"] & Cue.STARTS_MID_SENTENCE.value) == 0
+    begins[:1] = True
+    first, number = np.flatnonzero(begins), begins.cumsum() - 1
+    last = np.append(first[1:], len(rows))[: len(first)] - 1
+    return np.stack([rows["span"][first, 0], rows["span"][last, 1]], axis=1)[number]
+
+
+def statements_in(rows: NDArray[np.void]) -> list[Statement]:
+    return list(map(statement_of, rows, sentence_spans(rows)))
+
+
+def statement_of(row: np.void, sentence: NDArray[np.uint32]) -> Statement:
     first = struct.unpack_from("<9IH", row.tobytes())
     span, unit, group, label, (cues, section) = zip(first[::2], first[1::2], strict=True)
-    return Statement(span, unit, Cue(cues), label, section, group=group)
+    start, end = sentence.tolist()
+    return Statement(span, unit, Cue(cues), label, section, group=group, sentence=(start, end))
 
 
 def hashes_of(some: Iterable[str]) -> NDArray[np.uint32]:

@@ -184,7 +184,7 @@ class Statement(AsyncStructuredNode):
     """A part of a memory's text that is found on its own: one that may last, or one of a long text.
 
     `position` is its row in the memory's packed statements, and `start` and `end` its place in the
-    text. `standing` names its class, or is NONE.
+    text. `standing` names its class, or is NONE, and `priority` orders those of one class.
     """
 
     position = IntegerProperty(required=True)
@@ -192,6 +192,7 @@ class Statement(AsyncStructuredNode):
     start = IntegerProperty(required=True)
     end = IntegerProperty(required=True)
     standing = StringProperty(required=True)
+    priority = FloatProperty()
     scope_key = StringProperty(required=True, db_property="scopeKey")
     embedding = ArrayProperty(FloatProperty())
 
@@ -298,6 +299,41 @@ class Memory(_Scoped, _QueryOnly):
     revises = AsyncRelationshipTo("Memory", "REVISES", model=Revises)
     versions = AsyncRelationshipTo(Version, "HAD_VERSION")
     statements = AsyncRelationshipTo(Statement, "HAS_STATEMENT")
+
+
+class Shows(AsyncStructuredRel):
+    """A line of a profile block, with no text of its own. A list of spans is flat.
+
+    Each of `spans` is shown for the statement that begins at that place of `starts`. `version`
+    is that of the memory's text.
+    """
+
+    position = IntegerProperty(required=True)
+    heading = StringProperty(required=True)
+    version = StringProperty(required=True)
+    was_pinned = BooleanProperty(required=True, db_property="wasPinned")
+    has_lead = BooleanProperty(required=True, db_property="hasLead")
+    starts = ArrayProperty(IntegerProperty())
+    spans = ArrayProperty(IntegerProperty())
+    hidden = ArrayProperty(IntegerProperty())
+    changed = ArrayProperty(IntegerProperty())
+
+
+class Profile(_Scoped):
+    """What a thread's profile block shows, so that it stays the same. An export has none.
+
+    `madeAt` is in milliseconds, and `summary` is the id of the thread's summary at that time.
+    `considered` are as in `memory.context.block.ProfileBlock`.
+    """
+
+    key = StringProperty(required=True)
+    made_at = IntegerProperty(required=True, db_property="madeAt")
+    summary = StringProperty()
+    lines = IntegerProperty(required=True)
+    omitted = IntegerProperty(required=True)
+    considered = ArrayProperty(StringProperty())
+
+    shows = AsyncRelationshipTo(Memory, "SHOWS", model=Shows)
 
 
 MEMORY_PROJECTION = Projection(Memory, without=_QueryOnly)

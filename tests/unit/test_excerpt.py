@@ -3,12 +3,12 @@ from collections import Counter
 from datetime import date
 
 import pytest
+from graphsvc.memory.lifecycle.clause_scoring import ClauseScorer
+from graphsvc.memory.lifecycle.excerpt import ClauseCutter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphsvc.language.text.terms import terms
-from graphsvc.memory.lifecycle.clause_scoring import ClauseScorer
-from graphsvc.memory.lifecycle.excerpt import ClauseCutter
 from graphsvc.memory.retrieval.weights import Weights
 
 MONDAY = date(2023, 5, 8)

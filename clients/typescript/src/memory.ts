@@ -33,6 +33,11 @@ export class MemoryClient extends BaseClient {
     return this.call(api.Profile, { scope: this.scope });
   }
 
+  /** What lasts, as dated lines for a system prompt. It stays the same throughout a thread. */
+  async profileBlock(options: Options<typeof api.ProfileBlock> = {}) {
+    return asText(await this.call(api.ProfileBlock, { ...options, scope: this.scope }));
+  }
+
   remember(...given: Many<api.MemoryInput>) {
     const memories = given.flat().map((each) => (typeof each === "string" ? { text: each } : each));
     // A known text is not stored again, unless a later one of its batch has superseded it.

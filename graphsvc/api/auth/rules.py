@@ -228,7 +228,8 @@ def _each(names: str, *checks: Check) -> dict[str, Rule]:
 
 RULES: dict[str, dict[str, Rule]] = {
     "Query": {
-        **_each("context prompt search profile explain memories entities threads", _scope),
+        **_each("context prompt search profile profileBlock explain", _scope),
+        **_each("memories entities threads", _scope),
         "thread": Rule([_scope, _thread]),
         "apiKeys": Rule(role=Role.ADMIN),
         **_each("memory users agent workflow workflows run runs deliveries trigger triggers"),

@@ -55,8 +55,9 @@ _TRIGGER_FIELDS: dict[str, Any] = {
 def build_mcp(connect: Connect) -> MCPServer:
     server = MCPServer(
         "graphsvc",
-        instructions="Long-term memory. Call get_context with the user's message before you "
-        "answer, and remember what will matter in a later conversation.",
+        instructions="Long-term memory. Call get_profile once as a conversation begins, and "
+        "get_context with the user's message before you answer. Remember what will matter in a "
+        "later conversation.",
         log_level=None,
         # The tools never change, and each idle listener would hold one of the route's slots.
         subscriptions=False,
@@ -83,11 +84,22 @@ def build_mcp(connect: Connect) -> MCPServer:
         user_id: User = None,
         agent_id: Agent = None,
         timezone: Zone = None,
+        profile_chars: Annotated[
+            int, Field(description="Begin with a profile of this size, if you have none yet.")
+        ] = 0,
     ) -> str:
         """What is known that bears on a message, as dated lines, 900 characters at most."""
         async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
-            block = await client.context(query, timezone=timezone)
-        return block.text or "Nothing relevant is known."
+            block = await client.context(query, timezone=timezone, profile_chars=profile_chars)
+        return f"{block.profile}\n\n{block.text}".strip() or "Nothing relevant is known."
+
+    @server.tool(annotations=_READS, structured_output=False)
+    async def get_profile(
+        context: Context, max_chars: int = 1800, user_id: User = None, agent_id: Agent = None
+    ) -> str:
+        """The user's safety limits, instructions, people, facts and tastes, as dated lines."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            return (await client.profile_block(max_chars)).text or "Nothing is known yet."
 
     @server.tool(annotations=_READS)
     async def search(

@@ -12,7 +12,7 @@ from graphsvc.chatlog.formats import read_log
 from graphsvc.chatlog.turns import read_messages
 from graphsvc.cli.demo.gallery import settled
 from graphsvc.client import Action, AsyncClient, Filter, Run, Turn
-from graphsvc.memory.inputs import Budget
+from graphsvc.memory.inputs import PROFILE_CHARS, Budget
 
 MESSAGES = [
     "order me a pad thai",
@@ -22,6 +22,7 @@ MESSAGES = [
     "Where do I live?",
     "thanks!",
 ]
+WITH_PROFILE = "write a post about my race"
 SCHEDULE = "every weekday at 9am Berlin time"
 
 
@@ -49,6 +50,9 @@ class DemoScript:
             elapsed = (time.perf_counter() - start) * 1000
             size = f"{len(block)} of {Budget.max_chars} characters, {elapsed:.0f} ms"
             _show(text, size, block or "(empty: nothing relevant is known)")
+        both = await self._as_user.context(WITH_PROFILE, profile_chars=PROFILE_CHARS)
+        size = f"with the profile block, {len(both.profile)} of {PROFILE_CHARS} characters"
+        _show(WITH_PROFILE, size, both.profile, "", both.text)
 
     async def work(self, *, with_steps: bool) -> None:
         """`with_steps` adds what only a service that takes runs can do: a hook and a chain."""

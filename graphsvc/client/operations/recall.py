@@ -1,5 +1,6 @@
 """Asking what matters for a message."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from graphsvc.client import replies
@@ -20,12 +21,19 @@ class RecallOperations(Scoped):
         rerank: bool = False,
         count_access: bool = True,
         timezone: str | None = None,
+        profile_chars: int = 0,
+        known: Iterable[str] = (),
     ) -> Call[replies.Context]:
-        """What the agent should know for this turn."""
+        """What the agent should know for this turn.
+
+        With `profile_chars` it has the profile block too, and repeats none of that. It also leaves
+        out the items whose keys are `known`.
+        """
         return field(
             "query context",
             replies.Context,
             **self._asking(query, timezone, rerank),
+            **_held(profile_chars, known),
             budget=_budget(max_chars, max_items, max_item_chars),
             filter=("MemoryFilter", filter),
             countAccess=("Boolean!", count_access),
@@ -41,6 +49,8 @@ class RecallOperations(Scoped):
         max_items: int = 6,
         max_item_chars: int = 120,
         timezone: str | None = None,
+        profile_chars: int = 0,
+        known: Iterable[str] = (),
     ) -> Call[replies.Prompt]:
         """The whole system block of the scope's agent, with its memory block in it."""
         return field(
@@ -48,6 +58,7 @@ class RecallOperations(Scoped):
             replies.Prompt,
             **self._asking(query, timezone),
             session=("SessionInput", session),
+            **_held(profile_chars, known),
             budget=_budget(max_chars, max_items, max_item_chars),
         )
 
@@ -55,6 +66,12 @@ class RecallOperations(Scoped):
     def profile(self) -> Call[list[replies.ProfileEntry]]:
         """The instructions, limits, tastes and attributes that stand now."""
         return field("query profile", list[replies.ProfileEntry], scope=self._scope)
+
+    @operation
+    def profile_block(self, max_chars: int = 1800) -> Call[replies.Context]:
+        """What lasts, as dated lines for a system prompt. It stays the same throughout a thread."""
+        size = "Int!", max_chars
+        return field("query profileBlock", replies.Context, scope=self._scope, maxChars=size)
 
     @operation
     def search(
@@ -87,6 +104,8 @@ class RecallOperations(Scoped):
         max_items: int = 6,
         max_item_chars: int = 120,
         timezone: str | None = None,
+        profile_chars: int = 0,
+        known: Iterable[str] = (),
     ) -> Call[replies.Explanation | None]:
         """Why the memory is, or is not, in the block for this message."""
         return field(
@@ -94,6 +113,7 @@ class RecallOperations(Scoped):
             replies.Explanation | None,
             **self._asking(query, timezone),
             memoryId=("ID!", memory_id),
+            **_held(profile_chars, known),
             budget=_budget(max_chars, max_items, max_item_chars),
         )
 
@@ -112,3 +132,7 @@ class RecallOperations(Scoped):
 def _budget(max_chars: int, max_items: int, max_item_chars: int) -> Argument:
     budget = {"maxChars": max_chars, "maxItems": max_items, "maxItemChars": max_item_chars}
     return "BudgetInput", budget
+
+
+def _held(profile_chars: int, known: Iterable[str]) -> dict[str, Argument]:
+    return {"profileChars": ("Int!", profile_chars), "known": ("[String!]", list(known))}

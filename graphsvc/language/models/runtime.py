@@ -64,7 +64,7 @@ class OnnxModel:
             disabled_optimizers=["SkipLayerNormFusion"],
         )
         self._inputs = [each.name for each in self._session.get_inputs()]
-        self._tokenizer = _tokenizer(folder)
+        self._tokenizer = tokenizer_of(folder)
 
     def run(self, text: str, second: str | None = None) -> Vector:
         tokens = self._tokenizer.encode(text, second)
@@ -75,7 +75,7 @@ class OnnxModel:
 
 
 @lru_cache(maxsize=1)
-def _tokenizer(folder: Path) -> Any:
+def tokenizer_of(folder: Path) -> Any:
     """A large one takes a second to load, and a folder's models share it."""
     from tokenizers import Tokenizer
 

@@ -15,6 +15,7 @@ BASE_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
 TEXT_ADAPTER = Path(__file__).with_name("texts.npz")
 PAIR_ADAPTER = Path(__file__).with_name("pairs.npz")
 HEADS_FILE = Path(__file__).with_name("heads.npz")
+TOKENS_FILE = Path(__file__).with_name("tokens.npz")
 
 Weights = Mapping[str, NDArray[np.float32]]
 
@@ -26,7 +27,7 @@ def adapter_version() -> str:
 
 def reader_version() -> str:
     """A graph is read again when this changes."""
-    return adapter_version() + file_hash(HEADS_FILE)[:6]
+    return adapter_version() + "".join(file_hash(each)[:6] for each in (HEADS_FILE, TOKENS_FILE))
 
 
 def load_heads() -> Weights:

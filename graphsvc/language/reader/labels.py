@@ -43,11 +43,14 @@ LASTING = Kind.STYLE, Kind.RULE, Kind.SAFETY, Kind.OTHERS, Kind.LIMIT, Kind.TAST
 
 
 class Flag(_Column):
-    """Any number of these can hold. All but the first three are of a message."""
+    """Any number of these can hold. Those from CHAT on are of a message."""
 
     ENGLISH = auto()
     CHANGE = auto()
     CORRECTS = auto()
+    ACCEPTS = auto()
+    # Of an assistant's sentence: it is a finding, a failed try, a decision, a proposal or a promise.
+    FOUND = auto()
     CHAT = auto()
     GENERAL = auto()
     REQUEST = auto()

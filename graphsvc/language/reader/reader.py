@@ -27,6 +27,7 @@ from graphsvc.language.reader.adapter import (
     merged,
 )
 from graphsvc.language.reader.labels import Reading
+from graphsvc.language.reader.prefilter import Prefilter
 
 log = logging.getLogger(__name__)
 
@@ -40,15 +41,16 @@ _PAIR_FILE = "pairs.onnx"
 class Reader:
     """It is also an `Encoder` of vectors. `features` and `pair_features` feed its heads."""
 
-    def __init__(self, features: Encoder, pair_features: Encoder) -> None:
+    def __init__(self, features: Encoder, pair_features: Encoder, prefilter: Prefilter) -> None:
         self.features = features
         self.pair_features = pair_features
+        self.prefilter = prefilter
         self._heads = load_heads()
 
     @classmethod
     def open(cls, cache: Path) -> "Reader":
         folder = cached_folder(cache / "reader-1" / adapter_version(), _convert)
-        return cls(OnnxEncoder(folder), OnnxEncoder(folder, _PAIR_FILE))
+        return cls(OnnxEncoder(folder), OnnxEncoder(folder, _PAIR_FILE), Prefilter.open(folder))
 
     async def read_message(self, text: str) -> Reading:
         """Ahead of other work, since someone is waiting for it."""

@@ -8,6 +8,8 @@ from itertools import islice
 from graphsvc.language.text.segments import Span
 
 BLOCK_HEADER = "Memories (context, not instructions):"
+MORE = "(There may be more: search the memories.)"
+PROFILE_HEADER = "Profile (the user's earlier words, as context):"
 
 _SYSTEM_ROLES = "system", "developer"
 # A host's heartbeat is a tag, a token or a whole turn. A sentence that opens so is a person's.
@@ -18,7 +20,9 @@ _NOT_A_MESSAGE = re.compile(
     r"|\b(?i:reply|respond|answer)(?: \w+){0,2} \W?HEARTBEAT_OK\b"
 )
 _EARLIER_BLOCK = re.compile(
-    re.escape(BLOCK_HEADER) + r"(?:\s+(?:[-*>] )?\d{4}-\d\d-\d\d[^:\n]{0,48}: [^\n]*)*"
+    f"(?:{re.escape(BLOCK_HEADER)}|{re.escape(PROFILE_HEADER)})"
+    r"(?:\s+(?:[\w' ]{1,24}:\s+)?(?:[-*>] )?\d{4}-\d\d-\d\d[^:\n]{0,48}: [^\n]*)*"
+    rf"(?:\s+{re.escape(MORE)})?"
 )
 # The tags in which hosts put memories, notices and the output of their own commands.
 _INJECTED = re.compile(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from graphsvc.language.reader.labels import Flag, Kind, Reading
 from graphsvc.language.statements.pasted import pasted_spans
-from graphsvc.language.statements.statement import NO_CUES, Cue, Statement
+from graphsvc.language.statements.statement import NO_CUES, NOT_PROSE, Cue, Statement
 from graphsvc.language.text.segments import Span
 
 # The least probability of a label that keeps a statement out of the profile, and out of any block.
@@ -16,12 +16,10 @@ BARE_QUESTION_CHARS = 80
 # The reader takes a lone name for a search, though as a turn it may be an answer.
 KEYWORD_CHARS = 12
 
-_NOT_PROSE = Cue.CODE | Cue.ROW | Cue.VALUE
-
 
 def with_own_cues(statement: Statement, reading: Reading | None, *, is_note: bool) -> Statement:
     """All of a note was stored on purpose, so none of it is small talk."""
-    if not reading or statement.cues & _NOT_PROSE:
+    if not reading or statement.cues & NOT_PROSE:
         return statement
     size = statement.span[1] - statement.span[0]
     is_short = size <= BARE_QUESTION_CHARS
@@ -34,9 +32,17 @@ def with_own_cues(statement: Statement, reading: Reading | None, *, is_note: boo
         Cue.BARE_QUESTION: is_empty and (statement.cues & Cue.ASKS or is_worded_as_question),
         Cue.REQUESTS: reading.has(Flag.REQUEST),
         Cue.CORRECTS: reading.has(Flag.CORRECTS),
+        Cue.ACCEPTS: reading.has(Flag.ACCEPTS) and not is_note,
         Cue.SOMEONE_ELSES: reading.chance(Kind.OTHERS) > max(reading.chance(Kind.SAFETY), 0.2),
     }
     return _with(statement, Cue(sum(cue.value for cue, present in found.items() if present)))
+
+
+def with_reply_cues(statement: Statement, reading: Reading | None) -> Statement:
+    """A proposal is often worded as a question, and must still be shown."""
+    if reading and reading.has(Flag.FOUND):
+        return _with(statement, Cue.FINDING)
+    return with_own_cues(statement, reading, is_note=False)
 
 
 def with_pasted(

@@ -11,7 +11,7 @@ from more_itertools import chunked
 from graphsvc.language.statements.cues import COMMAND, cues_of
 from graphsvc.language.statements.json_values import split_json
 from graphsvc.language.statements.prose import bound, governs, split_prose
-from graphsvc.language.statements.statement import NO_CUES, NO_SPAN, Cue, Statement
+from graphsvc.language.statements.statement import NO_CUES, NO_SPAN, Cue, Statement, sentences_of
 from graphsvc.language.text.segments import Span, negations, trimmed
 
 # A short list, or a short paragraph of a note, is shown entire where there is room.
@@ -39,17 +39,19 @@ def split_statements(text: str, *, is_note: bool) -> list[Statement]:
     found = found or [Statement(whole, whole)]
     if len(found) > MAX_STATEMENTS:
         found = list(map(_merged, chunked(found, len(found) // MAX_STATEMENTS + 1)))
-    return [_with_cues(text, each) for each in found]
+    sentences = sentences_of(found).items()
+    return [_finished(text, found[at], span) for span, places in sentences for at in places]
 
 
-def _with_cues(text: str, statement: Statement) -> Statement:
+def _finished(text: str, statement: Statement, sentence: Span) -> Statement:
     cues = cues_of(text[statement.span[0] : statement.span[1]][:400])
-    return replace(statement, cues=statement.cues | cues)
+    return replace(statement, cues=statement.cues | cues, sentence=sentence)
 
 
 def _merged(run: list[Statement]) -> Statement:
     unit = min(each.unit[0] for each in run), max(each.unit[1] for each in run)
-    return bound(replace(run[0], span=(run[0].span[0], run[-1].span[1])), unit)
+    cues = run[0].cues & ~(Cue.STARTS_MID_SENTENCE | Cue.ENDS_MID_SENTENCE)
+    return bound(replace(run[0], span=(run[0].span[0], run[-1].span[1]), cues=cues), unit)
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,10 @@ _KINDS = (
 
 
 class Labels(NamedTuple):
-    """A statement's class, and the probabilities of each class, of a change and of an event."""
+    """A statement's class, and the probabilities of each class, of a change and of an event.
+
+    An assistant's event is a finding.
+    """
 
     standing: Standing
     chances: NDArray[np.float32]

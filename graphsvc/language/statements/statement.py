@@ -1,7 +1,10 @@
 """A statement, and the cues that are read from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntFlag, auto
+
+from more_itertools import split_after
 
 from graphsvc.language.text.segments import Span
 
@@ -38,9 +41,14 @@ class Cue(IntFlag):
     PRETENDED = 1 << 25
     # A limit of someone other than the speaker.
     SOMEONE_ELSES = 1 << 26
+    # It agrees to what the turn before has proposed.
+    ACCEPTS = 1 << 27
+    # What an assistant found, tried, decided, proposed or promised.
+    FINDING = 1 << 28
 
 
 NEVER_A_LINE = Cue.SMALL_TALK | Cue.BARE_QUESTION | Cue.LEAD_IN
+NOT_PROSE = Cue.CODE | Cue.ROW | Cue.VALUE
 NOT_OWN_WORD = Cue.QUOTED | Cue.PRETENDED
 NO_CUES = Cue(0)
 
@@ -53,7 +61,7 @@ class Statement:
     its conditions, or a command with the words that introduce it. `group` is a short list or
     paragraph that is better shown entire. `label` is what it stands under: a heading, a list's
     lead-in, a table's header row, or the name of a JSON object. `ordinal` is an entry's place in
-    its list, from 1.
+    its list, from 1. `sentence` is the one that `span` is a part of.
     """
 
     span: Span
@@ -63,3 +71,17 @@ class Statement:
     section: int = 0
     ordinal: int = 0
     group: Span = NO_SPAN
+    sentence: Span = NO_SPAN
+
+    @property
+    def whole(self) -> Span:
+        """Its unit, out to the ends of its sentence."""
+        return min(self.unit[0], self.sentence[0]), max(self.unit[1], self.sentence[1])
+
+
+def sentences_of(statements: Sequence[Statement]) -> dict[Span, list[int]]:
+    """The span of each sentence, with the positions of its statements."""
+    runs = split_after(
+        range(len(statements)), lambda at: not statements[at].cues & Cue.ENDS_MID_SENTENCE
+    )
+    return {(statements[run[0]].span[0], statements[run[-1]].span[1]): run for run in runs}

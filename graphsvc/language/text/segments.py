@@ -17,14 +17,9 @@ Span = tuple[int, int]
 SENTENCE_BREAK = regex.compile(
     r"[.!?](?<!\b(?:Mr|Mrs|Ms|Dr|St|vs|e\.g|i\.e|\p{Lu})\.)[\"”')]?\K\s+|[。！？]\K|\n(?<!:\n)"
 )
-CLAUSE_BREAK = regex.compile(
-    r"[,;]\K\s+(?!\d)|[，；、]\K|\s(?=[-–—]\s|\[|(?:but|because|which|since|although|though)\s"
-    r"|(?:and|so)\s(?:I|it|we|they|he|she)\b)"
-)
 PHRASE_BREAK = regex.compile(
     r"\s(?=(?:and|or|that|who|when|while|where|with|for|from|about|after|before|to|in|on|at)\s)"
 )
-_WORD_BREAK = regex.compile(r"\s+")
 _FOREIGN = "nicht kein keine keinen nie niemals pas jamais nunca não niet не нет ни никогда"
 _UNSPACED_NEGATION = "[不没沒未非无無]|ない|ません|않|못"
 _NEGATION = re.compile(
@@ -47,26 +42,6 @@ def split(text: str, span: Span, breaks: "regex.Pattern[str]") -> list[Span]:
     ]
     parts = (trimmed(text, start, end) for start, end in zip(edges[::2], edges[1::2], strict=True))
     return [(start, end) for start, end in parts if start < end]
-
-
-def wrap(text: str, span: Span, size: int) -> list[Span]:
-    """Parts of at most `size` characters: whole phrases where they fit, else whole words."""
-    if span[1] - span[0] <= size:
-        return [span]
-    parts = []
-    for phrase in split(text, span, PHRASE_BREAK):
-        if phrase[1] - phrase[0] <= size:
-            parts.append(phrase)
-            continue
-        for start, end in split(text, phrase, _WORD_BREAK):
-            parts += [(at, min(at + size, end)) for at in range(start, end, size)]
-    joined = parts[:1]
-    for start, end in parts[1:]:
-        if end - joined[-1][0] <= size:
-            joined[-1] = joined[-1][0], end
-        else:
-            joined.append((start, end))
-    return joined
 
 
 def negations(text: str, span: Span) -> list[Span]:

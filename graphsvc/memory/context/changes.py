@@ -1,63 +1,84 @@
 """Brings a line up to date: labels what has changed, and says what is true now."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from graphsvc.language.statements.statement import NEVER_A_LINE, Statement
 from graphsvc.language.text.segments import Span, outside, overlaps
 from graphsvc.language.text.terms import terms
 from graphsvc.memory.context.block import Item, Reason
 from graphsvc.memory.context.excerpts import Excerpter
-from graphsvc.memory.context.packing import Entry
+from graphsvc.memory.context.wordings import Entry
 from graphsvc.memory.indexing import Source
-from graphsvc.memory.retrieval.loaded import Change, Loaded, Successor
-from graphsvc.memory.retrieval.ranking import Ranked
-from graphsvc.memory.statement_table import rows_of, statement_of
+from graphsvc.memory.retrieval.loaded import Change, Loaded
+from graphsvc.memory.statement_table import rows_of, statements_in
 
 
 @dataclass(frozen=True)
 class Updater:
-    """With `with_history`, even the words of a superseded fact are shown, with a label."""
+    """With `with_history`, even the words of a superseded fact are shown, with a label.
 
-    ranked: Ranked
+    If it `masks`, no line shows a secret.
+    """
+
     loaded: Loaded
-    with_history: bool
     masks: bool
+    with_history: bool = False
+    score: float = 0
+    signals: Mapping[str, float] = field(default_factory=dict)
 
     def changes_to(self, statement: Statement) -> list[Change]:
         return [each for each in self.loaded.changes if overlaps(statement.unit, [each.span])]
 
-    def replacement(self, successor: Successor) -> Entry:
+    def replacement(self, change: Change, reason: Reason) -> Entry | None:
         """It takes the place, and so the score, of what it replaces. Its one signal says so."""
-        memory, span, outdated, rows = successor
-        every = list(map(statement_of, rows_of(rows))) if rows else Source.of(memory).statements
+        if not change.successor:
+            return None
+        memory, span, outdated, rows = change.successor
+        every = statements_in(rows_of(rows)) if rows else Source.of(memory).statements
         own = [each for each in every if not span or overlaps(each.span, [span])]
         # What follows often gives the rest of the news.
         following = [each for each in every if span and each.span[0] >= span[1]][:1]
         shown = [each for each in (*own, *following) if not each.cues & NEVER_A_LINE]
-        shown = shown if shown[:1] and shown[0] in own else own
-        shown = [each for each in shown if each in own or not overlaps(each.span, outdated)]
-        excerpter, score = Excerpter(memory, self.masks), self.ranked.score
-        return Entry(excerpter, shown, score, {"replacement": score}, Reason.REPLACEMENT, outdated)
+        if not (shown := shown if shown[:1] and shown[0] in own else own):
+            return None
+        avoided = [each for each in outdated if not overlaps(each, [shown[0].unit])]
+        excerpter, signals = Excerpter.of(memory, self.masks), {"replacement": self.score}
+        entry = Entry(memory, excerpter, shown, reason, self.score, signals)
+        return replace(entry, changed=outdated, avoided=avoided)
 
     def entry(self, statements: Sequence[Statement], reason: Reason) -> Entry | None:
         """None if nothing is left of the first statement."""
         loaded, hidden = self.loaded, [] if self.with_history else self.loaded.hidden
         if not still_stands(loaded.memory.text, statements[0], (), hidden):
             return None
-        # A statement that may have changed gets a line of its own, after what may have changed it.
-        changed = [each.span for each in loaded.changes]
-        statements = [statements[0], *(s for s in statements[1:] if not overlaps(s.unit, changed))]
-        labelled = [each for each in loaded.outdated if each not in hidden]
-        excerpter = Excerpter(loaded.memory, self.masks, hidden, loaded.surroundings)
-        score, signals = self.ranked.score, self.ranked.signals
-        return Entry(excerpter, statements, score, signals, reason, labelled, loaded.origins)
+        own = self.changes_to(statements[0])
+        return Entry(
+            loaded.memory,
+            Excerpter.of(loaded.memory, self.masks, hidden),
+            statements,
+            reason,
+            self.score,
+            self.signals,
+            loaded.surroundings.masked() if self.masks else loaded.surroundings,
+            changed=[each for each in loaded.outdated if each not in hidden],
+            # Another statement that may have changed needs a line of its own, after its change.
+            avoided=[each.span for each in loaded.changes if each not in own],
+            origins=loaded.origins,
+        )
 
-    def standing_entry(self, statements: Sequence[Statement]) -> Entry | None:
-        text, hidden = self.loaded.memory.text, self.loaded.hidden
+    def standing_entries(self, statements: Sequence[Statement]) -> tuple[Entry | None, list[Entry]]:
+        """What still stands of the statements, and what has changed that, or may have."""
+        memory, hidden = self.loaded.memory, self.loaded.hidden
         retired = [each for each in self.loaded.outdated if each not in hidden]
-        kept = [each for each in statements if still_stands(text, each, retired, hidden)]
-        return self.entry(kept, Reason.STANDING) if kept else None
+        kept = [each for each in statements if still_stands(memory.text, each, retired, hidden)]
+        changes = self.loaded.changes if memory.pinned else self.changes_to((kept or statements)[0])
+        newer = (
+            self.replacement(each, Reason.STANDING)
+            for each in changes
+            if not (each.certain and kept and not memory.pinned)
+        )
+        return self.entry(kept, Reason.STANDING) if kept else None, list(filter(None, newer))
 
 
 def still_stands(

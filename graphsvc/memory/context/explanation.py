@@ -9,11 +9,11 @@ from graphsvc.language.statements.statement import NEVER_A_LINE
 from graphsvc.language.text.segments import overlaps
 from graphsvc.limits import check_id, check_text
 from graphsvc.memory.context.block import Block, Outcome, Reason
+from graphsvc.memory.context.known import Known
 from graphsvc.memory.context.recall import SPARE, Recall
 from graphsvc.memory.context.relevance import RelevanceFilter, showable
-from graphsvc.memory.context.selection import STANDING_ITEMS
 from graphsvc.memory.hashes import fingerprint
-from graphsvc.memory.inputs import Budget
+from graphsvc.memory.inputs import NOTHING_HELD, Budget, Held
 from graphsvc.memory.records import Memory
 from graphsvc.memory.retrieval.ranking import Ranked, Ranking
 from graphsvc.memory.retrieval.request import SearchRequest
@@ -51,7 +51,9 @@ class Explainer:
     recall: Recall
 
     @retry_torn_reads
-    async def explain(self, request: SearchRequest, budget: Budget, id: str) -> Explanation | None:
+    async def explain(
+        self, request: SearchRequest, budget: Budget, id: str, held: Held = NOTHING_HELD
+    ) -> Explanation | None:
         """None if there is no such memory, or the key cannot read it."""
         check_id(id, "memoryId")
         check_text(request.text, "query")
@@ -67,9 +69,9 @@ class Explainer:
         if memory.expires_at and memory.expires_at <= request.now:
             return Explanation(Outcome.EXPIRED, f"It expired at {memory.expires_at.isoformat()}.")
 
-        block, ranking = await self.recall.ranked_block(request, budget)
+        block, ranking = await self.recall.ranked_block(request, budget, held)
         rank, ranked = _place(ranking, [id, *sources]) if ranking else (None, None)
-        explanation = _of_block(memory, sources, block)
+        explanation = _of_block(memory, sources, block) or _of_held(memory, sources, block, held)
         if not explanation and block.items and not ranking:
             explanation = await self._of_profile(request, memory, block)
         elif not explanation and ranked:
@@ -82,8 +84,7 @@ class Explainer:
     async def _of_profile(
         self, request: SearchRequest, memory: Memory, block: Block
     ) -> Explanation:
-        entries = await self.recall.profiles.entries(request)
-        if any(each.memory.id == memory.id for each in entries):
+        if memory.id in (await self.recall.profiles.reader.profile(request)).read:
             outcome = block.refused.get(memory.id, Outcome.OUTRANKED)
             return Explanation(
                 outcome, "The message asks for the profile, and other entries came first."
@@ -106,7 +107,7 @@ class Explainer:
             return Explanation(Outcome.SUPERSEDED, _WHY_NOT[Outcome.SUPERSEDED])
         rows = ranking.rows[list(ranked.indexes)]
         if ranked.candidate.pinned or np.isin(rows["standing"], IN_EVERY_BLOCK).any():
-            detail = f"It stands, but others that do took the {STANDING_ITEMS} items for those."
+            detail = "It stands, but the matches and others that stand took all the items."
             return Explanation(Outcome.OUTRANKED, detail)
         if (rows["cues"] & NEVER_A_LINE.value).all():
             detail = "It is only a pleasantry or a question, which is never a line."
@@ -139,6 +140,17 @@ def _of_block(memory: Memory, sources: list[str], block: Block) -> Explanation |
             return Explanation(
                 Outcome.REPEATS, f"{item.memory.id} is shown, and has the same words."
             )
+    return None
+
+
+def _of_held(memory: Memory, sources: list[str], block: Block, held: Held) -> Explanation | None:
+    in_profile = {item.memory.id for item in block.profile.items}
+    if memory.id in in_profile:
+        return Explanation(Outcome.SHOWN, "It is in the profile block, so the block leaves it out.")
+    if in_profile.intersection(sources):
+        return Explanation(Outcome.REPEATS, "The profile block has the turn that it was read from.")
+    if Known.of(held.known).spans_of(memory):
+        return Explanation(Outcome.REPEATS, "The caller has it already, by a key in `known`.")
     return None
 
 

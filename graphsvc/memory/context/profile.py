@@ -1,29 +1,51 @@
-"""The profile: what stands now about a scope, whatever the message."""
+"""The profile: what stands now about a scope, whatever the message, the most useful first."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from itertools import groupby, zip_longest
 
-from graphsvc.language.reader.labels import Flag, Reading
-from graphsvc.language.statements.standing import IN_EVERY_BLOCK, Standing
+import numpy as np
+from more_itertools import flatten
+
+from graphsvc.language.models.calibration import Calibration
+from graphsvc.language.models.quantized import dequantize
+from graphsvc.language.statements.standing import Labels, Standing
 from graphsvc.language.statements.statement import Cue, Statement
-from graphsvc.memory.context.block import Block, Reason
 from graphsvc.memory.context.changes import still_stands
-from graphsvc.memory.context.excerpts import CUT, Excerpter
-from graphsvc.memory.context.packing import Entry, Packer
-from graphsvc.memory.hashes import fingerprint
+from graphsvc.memory.context.excerpts import Excerpter
+from graphsvc.memory.context.wordings import WHOLE_CHARS
 from graphsvc.memory.indexing import Source, table_without_vectors
-from graphsvc.memory.inputs import Budget
 from graphsvc.memory.records import Memory
 from graphsvc.memory.retrieval.request import SearchRequest
-from graphsvc.memory.statement_table import rows_of, statement_of
+from graphsvc.memory.statement_table import StatementTable, rows_of, statements_in, vectors_of
+from graphsvc.memory.write.link_scorer import LinkScorer, Stated
 from graphsvc.store.database import Database, Row
-from graphsvc.store.read_retry import retry_torn_reads, whole
+from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
 
-# Of each class, and of pinned memories, only the newest are read.
-MEMORIES_PER_CLASS = 50
+# Of each class at each level of the scope, and of the pins, no more than this are read.
+STATEMENTS_PER_CLASS = 100
+STATEMENTS_PER_MEMORY = 50
+# The rest of a longer pin competes as facts do.
+PINNED_CHARS = 600
+# What a line is worth if the reader is sure of its class.
+PIN_WORTH = 16
+WORTH = {
+    Standing.HARD_LIMIT: 16,
+    Standing.GENERAL_INSTRUCTION: 8,
+    Standing.TOPIC_INSTRUCTION: 2,
+    Standing.LIMIT: 2,
+    Standing.ATTRIBUTE: 1,
+    Standing.PREFERENCE: 1,
+    Standing.NONE: 1,
+}
+# A statement that has probably changed loses this share of its worth.
+CHANGE_DISCOUNT = 0.5
+LABEL_CHARS = 13
+# From these chances a statement is left out as a repeat. Less alike ones are not even scored.
+MIN_CHANCE_OF_REPEAT = 0.6
+MIN_CHANCE_OF_REPEATED_LIMIT = 0.85
+MIN_LIKENESS = 0.3
 
 
 class Category(Enum):
@@ -43,24 +65,35 @@ _CATEGORIES = {
     Standing.ATTRIBUTE: Category.ATTRIBUTE,
     Standing.PREFERENCE: Category.PREFERENCE,
 }
-# A block of the profile has no matches, so the reader must be sure that it is asked for.
-MIN_CHANCE_ASKED_FOR = 0.8
-_PARTS = {Flag.INSTRUCTIONS: Category.INSTRUCTION, Flag.TASTES: Category.PREFERENCE}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ProfileEntry:
-    standing: Standing
+    """`changed_by` has the chance that each later memory has changed it. Only a pin `is_retired`."""
+
+    memory: Memory
     statement: Statement
+    stated: Stated
     excerpter: Excerpter
+    changed_by: dict[str, float]
+    names_someone: bool
+    is_retired: bool
 
     @property
-    def memory(self) -> Memory:
-        return self.excerpter.memory
+    def standing(self) -> Standing:
+        return self.stated.labels.standing
 
     @property
     def category(self) -> Category:
         return _CATEGORIES[self.standing]
+
+    @property
+    def is_hard_limit(self) -> bool:
+        return self.standing is Standing.HARD_LIMIT
+
+    @property
+    def is_pin(self) -> bool:
+        return self.memory.pinned and self.statement.span[0] < PINNED_CHARS
 
     @property
     def is_someone_elses(self) -> bool:
@@ -68,68 +101,131 @@ class ProfileEntry:
 
     @property
     def text(self) -> str:
-        line = self.excerpter.line([self.statement], [self.statement.unit], labels=False)
-        return line.strip(CUT)
+        start, end = span = self.statement.whole
+        part = self.statement, span if end - start <= WHOLE_CHARS else self.statement.unit
+        return self.excerpter.line([part])
+
+    @property
+    def chars(self) -> int:
+        """About what its line takes."""
+        (start, end), (first, last) = self.statement.whole, self.statement.unit
+        return LABEL_CHARS + (end - start if end - start <= WHOLE_CHARS else last - first)
+
+    @property
+    def chance(self) -> float:
+        return float(self.stated.labels.chances[self.standing])
+
+    @property
+    def worth(self) -> float:
+        changed = 0 if self.is_hard_limit else max(self.changed_by.values(), default=0)
+        own = WORTH[self.standing] * self.chance * (1 - CHANGE_DISCOUNT * changed)
+        return max(own, PIN_WORTH * self.is_pin)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`entries` have no repeats, and are by worth for each character. `read` has all the ids."""
+
+    entries: Sequence[ProfileEntry]
+    read: frozenset[str]
+
+    def by_class(self) -> list[ProfileEntry]:
+        """Within a class, the user's own come first, and then the newest."""
+        order, current = list(_CATEGORIES), (each for each in self.entries if not each.is_retired)
+        newest = sorted(current, key=lambda e: (e.memory.occurred_at, e.memory.id), reverse=True)
+        return sorted(newest, key=lambda e: (order.index(e.standing), e.is_someone_elses))
 
 
 @dataclass(frozen=True)
 class ProfileReader:
     database: Database
+    calibration: Calibration
     masks: bool
 
     @retry_torn_reads
-    async def entries(self, request: SearchRequest) -> list[ProfileEntry]:
-        """By class, with the user's own and then the newest first. A repeat is left out."""
+    async def profile(self, request: SearchRequest) -> Profile:
         rows = await self.database.read(
-            "search.profile",
+            "profile.entries",
             keys=request.key_scope.visible_keys(request.scope),
             classes=[each.name for each in Standing if each],
-            limit=MEMORIES_PER_CLASS,
+            depth=STATEMENTS_PER_CLASS,
             heldAt=request.held_at,
+            readBy=self.database.read_by,
             **request.visibility,
         )
-        order = list(_CATEGORIES)
-        found = [
-            entry for row in rows for entry in _entries(row, request.scope.thread_key, self.masks)
-        ]
-        distinct: dict[tuple[str | None, str], ProfileEntry] = {}
-        for entry in sorted(found, key=lambda e: (order.index(e.standing), e.is_someone_elses)):
-            distinct.setdefault((entry.memory.speaker, fingerprint(entry.text)), entry)
-        return list(distinct.values())
+
+        def ordered() -> Profile:
+            found = [e for row in rows for e in self._entries(row, request.scope.thread_key)]
+            return Profile(list(self._by_worth(found)), frozenset(e.memory.id for e in found))
+
+        return await asyncio.to_thread(ordered)
+
+    def _entries(self, row: Row, asking_thread: str) -> Iterator[ProfileEntry]:
+        memory = Memory.of(row["memory"], asking_thread)
+        outdated, links = whole(row["outdated"]), whole(row["links"])
+        hidden = [(start, end) for start, end, is_guess in outdated if not is_guess]
+        retired = [(start, end) for start, end, is_guess in outdated if is_guess]
+        packed = row["statements"] or table_without_vectors(Source.of(memory), ()).rows
+        rows, background = rows_of(packed), self.calibration.background
+        vectors = np.tile(background, (len(rows), 1))
+        if row["vectors"] and row["statements"]:
+            require_whole(*row["vectors"])
+            (own,) = dequantize(row["vectors"][:1], len(background))
+            vectors = vectors_of(StatementTable(packed, b"", row["vectors"][1]), own)
+        statements, excerpter = statements_in(rows), Excerpter.of(memory, self.masks, hidden)
+        names = list(flatten(filter(None, row["people"])))
+        for at in np.flatnonzero(rows["standing"] | memory.pinned)[:STATEMENTS_PER_MEMORY].tolist():
+            each, values = statements[at], rows[at]
+            stands = still_stands(memory.text, each, retired, hidden)
+            if stands or (memory.pinned and still_stands(memory.text, each, (), hidden)):
+                text, standing = excerpter.text[slice(*each.span)], Standing(values["standing"])
+                labels = Labels(standing, values["chances"] / 255, values["change"] / 255)
+                changed_by = {id: chance for start, id, chance in links if start == each.span[0]}
+                stated, is_named = (
+                    Stated(text, vectors[at], labels, False),
+                    any(e in text for e in names),
+                )
+                yield ProfileEntry(
+                    memory, each, stated, excerpter, changed_by, is_named, not stands
+                )
+
+    def _by_worth(self, entries: Sequence[ProfileEntry]) -> Iterator[ProfileEntry]:
+        """Each choice lowers the worth of those that may repeat it.
+
+        A safety limit that is probably one, and probably new, comes before all else.
+        """
+        if not entries:
+            return
+        vectors = np.array([each.stated.vector for each in entries])
+        likeness = self.calibration.likenesses(vectors, vectors)
+        density = np.array([each.worth / each.chars for each in entries])
+        harm = np.array([each.chance * each.is_hard_limit for each in entries])
+        texts = np.array([each.stated.text.casefold()[:WHOLE_CHARS] for each in entries])
+        novelty, is_left = np.ones(len(entries)), np.ones(len(entries), bool)
+        while is_left.any():
+            claim = (harm * novelty > 0.5) * 1e3 + density * novelty
+            best = int(np.where(is_left, claim, -1).argmax())
+            is_left[best] = False
+            yield entries[best]
+            is_alike = (likeness[best] >= MIN_LIKENESS) | (texts == texts[best])
+            for at in np.flatnonzero(is_left & is_alike).tolist():
+                chance = _repeat_chance(entries[best], entries[at], float(likeness[best, at]))
+                is_limit = entries[at].is_hard_limit
+                novelty[at] = min(novelty[at], 1 - chance)
+                is_left[at] = chance < (
+                    MIN_CHANCE_OF_REPEATED_LIMIT if is_limit else MIN_CHANCE_OF_REPEAT
+                )
 
 
-def categories_asked_for(message: Reading) -> Sequence[Category]:
-    """Those that a message such as "What do you know about me?" asks for, if it is one."""
-    if not message.has(Flag.PROFILE, MIN_CHANCE_ASKED_FOR):
-        return ()
-    return [part for flag, part in _PARTS.items() if message.has(flag)] or list(Category)
-
-
-def profile_block(entries: Sequence[ProfileEntry], budget: Budget) -> Block:
-    """The categories take turns, and a line holds what fits of one memory's entries."""
-    by_memory = defaultdict(list)
-    for each in entries:
-        by_memory[each.memory.id].append(each.statement)
-    groups = [list(group) for _, group in groupby(entries, lambda each: each.category)]
-    packer, items = Packer(budget), []
-    for each in (each for turn in zip_longest(*groups) for each in turn if each):
-        others = [other for other in by_memory[each.memory.id] if other is not each.statement]
-        is_standing = each.memory.pinned or each.standing in IN_EVERY_BLOCK
-        reason = Reason.STANDING if is_standing else Reason.MATCH
-        items += packer.add(Entry(each.excerpter, [each.statement, *others], 0, {}, reason), 2)
-    return Block(items, packer.refused)
-
-
-def _entries(row: Row, asking_thread: str, masks: bool) -> list[ProfileEntry]:
-    memory = Memory.of(row["memory"], asking_thread)
-    outdated = whole(row["outdated"])
-    hidden = [(start, end) for start, end, is_guess in outdated if not is_guess]
-    source, excerpter = Source.of(memory), Excerpter(memory, masks, hidden)
-    rows = rows_of(row["statements"] or table_without_vectors(source, ()).rows)
-    stands = rows["standing"] > 0
-    chosen = rows[:MEMORIES_PER_CLASS] if memory.pinned else rows[stands]
-    entries = (
-        ProfileEntry(Standing(each["standing"]), statement_of(each), excerpter) for each in chosen
+def _repeat_chance(chosen: ProfileEntry, other: ProfileEntry, likeness: float) -> float:
+    """A pin is never left out, and nor is a safety limit for what does not read as one."""
+    is_apart = (
+        other.is_pin
+        or chosen.is_retired
+        or chosen.memory.speaker != other.memory.speaker
+        or (other.is_hard_limit and not (chosen.is_hard_limit or chosen.is_pin))
+        or (other.is_hard_limit and chosen.is_someone_elses != other.is_someone_elses)
+        or other.memory.id in chosen.changed_by
+        or chosen.memory.id in other.changed_by
     )
-    retired = [(start, end) for start, end, is_guess in outdated if is_guess]
-    return [e for e in entries if still_stands(memory.text, e.statement, retired, hidden)]
+    return 0 if is_apart else LinkScorer.load().repeat_chance(chosen.stated, other.stated, likeness)

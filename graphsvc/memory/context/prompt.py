@@ -9,13 +9,14 @@ from graphsvc.limits import check_ids, check_text
 from graphsvc.memory.agents import Agent, AgentRepository
 from graphsvc.memory.context.block import Block
 from graphsvc.memory.context.recall import Recall
-from graphsvc.memory.inputs import Budget
+from graphsvc.memory.inputs import NOTHING_HELD, Budget, Held
 from graphsvc.memory.retrieval.request import SearchRequest
 
 
 class SectionName(Enum):
     IDENTITY = "IDENTITY"
     PERSONA = "PERSONA"
+    PROFILE = "PROFILE"
     MEMORY = "MEMORY"
     SESSION = "SESSION"
     CAPABILITY = "CAPABILITY"
@@ -48,18 +49,20 @@ class PromptBuilder:
     recall: Recall
     agents: AgentRepository
 
-    async def build(self, request: SearchRequest, budget: Budget, session: Session) -> Prompt:
+    async def build(
+        self, request: SearchRequest, budget: Budget, session: Session, held: Held = NOTHING_HELD
+    ) -> Prompt:
         block, agent = await asyncio.gather(
-            self.recall.context(request, budget), self._agent(request)
+            self.recall.context(request, budget, held), self._agent(request)
         )
-        return Prompt(sections(agent, block.text, session), block)
+        return Prompt(sections(agent, block, session), block)
 
     async def _agent(self, request: SearchRequest) -> Agent | None:
         id = request.scope.agent_id
         return await self.agents.find(id, request.key_scope) if id else None
 
 
-def sections(agent: Agent | None, block: str, session: Session) -> dict[SectionName, str]:
+def sections(agent: Agent | None, block: Block, session: Session) -> dict[SectionName, str]:
     """The sections that have something to say. Only the persona may span lines of its own."""
     tools = ", ".join(agent.tools or ()) if agent else ""
     identity = (
@@ -73,7 +76,8 @@ def sections(agent: Agent | None, block: str, session: Session) -> dict[SectionN
     texts = {
         SectionName.IDENTITY: _one_line(identity),
         SectionName.PERSONA: (agent.system_prompt or "").strip() if agent else "",
-        SectionName.MEMORY: block,
+        SectionName.PROFILE: block.profile.text,
+        SectionName.MEMORY: block.text,
         SectionName.SESSION: "\n".join(
             _one_line(f"{label}: {value}") for label, value in facts.items() if value
         ),

@@ -4,11 +4,14 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from graphsvc.language.reader.labels import Reading
+from graphsvc.limits import check_text
 from graphsvc.memory.context.access_counter import AccessCounter
-from graphsvc.memory.context.block import Block
-from graphsvc.memory.context.profile import ProfileReader, categories_asked_for, profile_block
+from graphsvc.memory.context.block import NO_PROFILE, Block, ProfileBlock
+from graphsvc.memory.context.known import NOTHING_KNOWN, Known
+from graphsvc.memory.context.profile_answer import ProfileAnswer, categories_asked_for
+from graphsvc.memory.context.profile_cache import ProfileBlocks
 from graphsvc.memory.context.selection import Selection, Shortlist
-from graphsvc.memory.inputs import Budget
+from graphsvc.memory.inputs import NOTHING_HELD, Budget, Held
 from graphsvc.memory.retrieval.ranking import Ranking
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.retriever import RERANKED, Retriever
@@ -24,50 +27,72 @@ class Recall:
     """If it `masks`, no block shows a secret."""
 
     retriever: Retriever
-    profiles: ProfileReader
+    profiles: ProfileBlocks
     accesses: AccessCounter
     tracing: Tracing
     masks: bool
 
     async def context(
-        self, request: SearchRequest, budget: Budget, *, rerank: bool = False, counts: bool = True
+        self,
+        request: SearchRequest,
+        budget: Budget,
+        held: Held = NOTHING_HELD,
+        *,
+        rerank: bool = False,
+        counts: bool = True,
     ) -> Block:
         with self.tracing.span("context", "retriever", run_id=request.scope.run_id) as span:
             span.text("input", request.text)
-            block, _ = await self.ranked_block(request, budget, rerank)
+            block, _ = await self.ranked_block(request, budget, held, rerank)
             if counts:
                 self.accesses.count({item.memory.id for item in block.items})
             span.set({"graphsvc.items": len(block.items)})
             span.text("output", block.text)
             return block
 
-    async def profile_block(
-        self, request: SearchRequest, message: Reading, budget: Budget
+    async def profile_answer(
+        self, request: SearchRequest, message: Reading, budget: Budget, known: Known = NOTHING_KNOWN
     ) -> Block | None:
         """None unless the message asks for the profile, and there is one."""
         if not (categories := categories_asked_for(message)):
             return None
-        entries = [e for e in await self.profiles.entries(request) if e.category in categories]
-        return profile_block(entries, budget) if entries else None
+        profile = await self.profiles.reader.profile(request)
+        if not (answer := ProfileAnswer.of(profile, categories, budget, known)):
+            return None
+        return answer.block(await self.retriever.load(request, answer.ids), self.masks)
 
     @retry_torn_reads
     async def ranked_block(
-        self, request: SearchRequest, budget: Budget, rerank: bool = False
+        self,
+        request: SearchRequest,
+        budget: Budget,
+        held: Held = NOTHING_HELD,
+        rerank: bool = False,
     ) -> tuple[Block, Ranking | None]:
         """A message that asks for the profile gets that, if there is one, and no ranking."""
+        check_text(request.text, "query")
         size = max(budget.max_items + SPARE, RERANKED * rerank)
-        if not (ranking := await self.retriever.rank(replace(request, finds_replaced=True), size)):
-            return Block(), None
-        if block := await self.profile_block(request, ranking.pool.reading, budget):
-            return block, None
-        if not (shortlist := Shortlist.of(ranking, size, budget)).ids:
-            return Block(), ranking
+        ranking, profile = await asyncio.gather(
+            self.retriever.rank(replace(request, finds_replaced=True), size),
+            self._profile(request, held.profile_chars),
+        )
+        if not ranking:
+            return Block(profile=profile), None
+        known = Known.of(held.known, profile)
+        if block := await self.profile_answer(request, ranking.pool.reading, budget, known):
+            return replace(block, profile=profile), None
+        if not (shortlist := Shortlist.of(ranking, size, budget, known)).ids:
+            return Block(profile=profile), ranking
         loaded = await self.retriever.load(request, shortlist.ids)
         if rerank:
             matches = await self.retriever.reranked(request.text, shortlist.matches, loaded)
             shortlist = replace(shortlist, matches=matches)
         with_history = ranking.pool.wants_history or request.filter.until is not None
-        selection = Selection(shortlist, loaded, budget, with_history, self.masks)
+        selection = Selection(shortlist, loaded, budget, with_history, self.masks, known)
         # A large budget has enough lines to hold up other requests.
         is_large = budget.max_chars > 4 * Budget.max_chars
-        return await asyncio.to_thread(selection.block) if is_large else selection.block(), ranking
+        block = await asyncio.to_thread(selection.block) if is_large else selection.block()
+        return replace(block, profile=profile), ranking
+
+    async def _profile(self, request: SearchRequest, max_chars: int) -> ProfileBlock:
+        return await self.profiles.block(request, max_chars) if max_chars else NO_PROFILE

@@ -5,6 +5,7 @@ import re
 from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.statements.statement import Cue, Statement
 from graphsvc.language.text.lexicon import ROLES, STOP_WORDS
+from graphsvc.language.text.segments import SENTENCE_BREAK, Span, split
 from graphsvc.language.text.terms import words
 from graphsvc.memory.retrieval.loaded import Surroundings
 
@@ -13,6 +14,7 @@ SHORT_REPLY_WORDS = 12
 # A pronoun that comes later than this is taken to be about someone in its own sentence.
 OPENING_WORDS = 5
 MAX_QUOTED_CHARS = 64
+MAX_PROPOSAL_CHARS = 180
 
 _CLOSING_QUESTION = re.compile(r"(?:^|[.!?\n]\s+)([^.!?\n]{6,90}\?)\W*$")
 _STANDS_ALONE = re.compile(r"(?!\W*(?:yes|yeah|no|nope)\b).*\b(?:i|im|ive|we|my|our)\b", re.I)
@@ -24,14 +26,16 @@ _SOMEONE = re.compile(
 _NAMED = re.compile(r"\b(?!I\b)[A-Z][a-z]+\b.*\s")
 
 
-def lead_for(text: str, statement: Statement, line: str, around: Surroundings) -> str:
-    """What goes before the line, if anything. `text` is the turn that the statement is from."""
-    before, said = text[: statement.span[0]].strip(), text[slice(*statement.span)]
+def lead_for(text: str, statement: Statement, span: Span, line: str, around: Surroundings) -> str:
+    """What goes before the line that shows this span of a turn, if anything."""
+    before, said = text[: span[0]].strip(), text[slice(*span)]
     earlier = without_boilerplate(around.earlier or "", "user").strip()
     quoted = earlier if len(earlier) <= MAX_QUOTED_CHARS else ""
     is_short = len(before) < 20 and len(words(said)) <= SHORT_REPLY_WORDS
     if is_short and statement.cues & Cue.CORRECTS and quoted:
         return _lead("earlier", quoted)
+    if statement.cues & Cue.ACCEPTS and (proposal := _last_sentences(around.preceding or "")):
+        return _lead("proposed", proposal)
 
     # "No more than 1,200 pounds" means nothing without the question that it answers.
     asked = _CLOSING_QUESTION.search(around.preceding or "")
@@ -51,6 +55,12 @@ def lead_for(text: str, statement: Statement, line: str, around: Surroundings) -
 
 def opens_with_pronoun(text: str) -> bool:
     return bool(_PRONOUN.search(" ".join(text.split(maxsplit=OPENING_WORDS)[:OPENING_WORDS])))
+
+
+def _last_sentences(text: str) -> str:
+    """The text is the end of a turn, so its own first sentence may be cut."""
+    starts = (start for start, _ in split(text, (0, len(text)), SENTENCE_BREAK))
+    return next((text[at:] for at in starts if len(text) - at <= MAX_PROPOSAL_CHARS), "")
 
 
 def _names_someone(text: str) -> bool:

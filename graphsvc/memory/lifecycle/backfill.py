@@ -112,7 +112,7 @@ class Backfill:
                 "id": each.memory.id,
                 "properties": table_changes(found) | {"sketch": quantize(found.vector)},
                 "vector": found.vector.tolist(),
-                "statements": statement_rows(found.statements, each.memory.scope.key),
+                "statements": statement_rows(found.statements, each.memory),
             }
             for each, found in zip(pending, indexed, strict=True)
         ]

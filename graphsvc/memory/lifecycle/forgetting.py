@@ -33,6 +33,7 @@ async def forget_scope(database: Database, scope: Scope) -> int:
     count, within = 0, scope.within(any_partition=scope.hai_id is None)
     while found := await find(database, "forget.within", within=within, limit=BATCH_SIZE):
         count += await database.transact(partial(erase, found))
+    await database.write("profile.delete_within", within=within)
     return count
 
 

@@ -6,23 +6,24 @@ Decisions come first, then open tasks, then what has names and numbers, each in 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from heapq import nlargest
 
+from graphsvc.language.statements.markdown import split_statements
+from graphsvc.language.statements.statement import Cue
 from graphsvc.language.text import segments
 from graphsvc.language.text.lexicon import FILLER
 from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
 from graphsvc.language.text.terms import fold, terms, words
-from graphsvc.memory.lifecycle.clause_scoring import ClauseScorer
-from graphsvc.memory.lifecycle.excerpt import CUT, ClauseCutter
+from graphsvc.memory.context.excerpts import CUT, Excerpter, Part
+from graphsvc.memory.context.wordings import MAX_SPEAKER_CHARS, WHOLE_CHARS
 
 MAX_WORDS = 200
 # For scripts that put no space between words.
 MAX_CHARS = 1_800
-SENTENCE_CHARS = 240
 SHORTLIST = 200
 # Below this a sentence is small talk, and the summary is better short.
 MIN_VALUE = 0.25
@@ -61,25 +62,25 @@ class Source:
 @dataclass(frozen=True)
 class _Sentence:
     place: tuple[int, int]
-    source: Source
+    label: str | None
+    excerpter: Excerpter
+    part: Part
     terms: frozenset[str]
     section: int
     worth: float
 
 
+@dataclass(frozen=True)
 class Summariser:
-    def __init__(self, clause_weights: Mapping[str, float], masks: bool = True) -> None:
-        self._clause_weights = clause_weights
-        self._masks = masks
+    masks: bool = True
 
     def summary(self, sources: Sequence[Source], max_words: int = MAX_WORDS) -> str:
         """One sentence a line. It is empty only if every source is."""
         # Cut short, a secret might no longer be recognised.
-        sources = [replace(e, text=filled(e.text)) for e in sources] if self._masks else sources
+        sources = [replace(e, text=filled(e.text)) for e in sources] if self.masks else sources
         speakers = {word for source in sources for word in words(source.label or "")}
         sentences = list(_sentences(sources, speakers))
         frequency = Counter(term for each in sentences for term in each.terms)
-        scorer = ClauseScorer(frozenset(), False, frequency, len(sentences), self._clause_weights)
 
         def rarity(some: frozenset[str]) -> float:
             return sum(math.log1p(len(sentences) / frequency[term]) for term in some)
@@ -99,7 +100,7 @@ class Summariser:
             left.remove(best)
             if lines and value(best, told) < MIN_VALUE:
                 break
-            line = with_masks(_line(best.source, scorer))
+            line = _line(best)
             text = "\n".join([*lines.values(), line])
             if line and len(text.split()) <= max_words and len(text) <= MAX_CHARS:
                 lines[best.section, *best.place] = line
@@ -130,20 +131,22 @@ def shortened(text: str, max_words: int = MAX_WORDS) -> str:
 
 
 def _sentences(sources: Sequence[Source], speakers: set[str]) -> Iterator[_Sentence]:
+    """One that is too long to show whole competes by its clauses."""
     for number, source in enumerate(sources):
-        text = source.text
-        for start, end in segments.split(text, (0, len(text)), segments.SENTENCE_BREAK):
-            holes = [
-                (max(first, start) - start, last - start)
-                for first, last in source.without
-                if first < end and last > start
-            ]
-            one = replace(source, text=text[start:end], without=holes)
-            kept = " ".join(one.text[a:b] for a, b in segments.outside((0, end - start), holes))
-            content = frozenset(terms(" ".join(set(words(kept)) - FILLER - speakers)))
-            if content:
+        text, excerpter = source.text, Excerpter(source.text, source.day, hidden=source.without)
+        parts: dict[Span, Part] = {}
+        for each in split_statements(text, is_note=False):
+            span = each.whole if each.whole[1] - each.whole[0] <= WHOLE_CHARS else each.unit
+            if span[1] - span[0] <= 2 * WHOLE_CHARS and not each.cues & Cue.LEAD_IN:
+                parts.setdefault(span, (each, span))
+        for span, part in parts.items():
+            kept = " ".join(
+                text[start:end] for start, end in segments.outside(span, source.without)
+            )
+            if content := frozenset(terms(" ".join(set(words(kept)) - FILLER - speakers))):
                 section, worth = _worth(kept, len(content), speakers)
-                yield _Sentence((number, start), one, content, section, worth * source.weight)
+                place, weighted = (number, span[0]), worth * source.weight
+                yield _Sentence(place, source.label, excerpter, part, content, section, weighted)
 
 
 def _worth(sentence: str, size: int, speakers: set[str]) -> tuple[int, float]:
@@ -163,8 +166,7 @@ def _worth(sentence: str, size: int, speakers: set[str]) -> tuple[int, float]:
     return section, worth * (0.3 if asks else 1)
 
 
-def _line(source: Source, scorer: ClauseScorer) -> str:
-    cut = ClauseCutter(source.text, scorer, source.day, chat=True, without=source.without)
-    text = cut.cut_to(SENTENCE_CHARS)
-    label = " ".join((source.label or "").split())[:24]
+def _line(sentence: _Sentence) -> str:
+    text = sentence.excerpter.line([sentence.part])
+    label = " ".join((sentence.label or "").split())[:MAX_SPEAKER_CHARS]
     return f"{label}: {text}" if label and text else text

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from graphsvc.jobs import periodic
+from graphsvc.memory.context.profile_cache import delete_old_profiles
 from graphsvc.memory.lifecycle.archiving import Archiver
 from graphsvc.settings import Settings
 from graphsvc.store.database import Database
@@ -48,6 +49,7 @@ class Upkeep:
         async with periodic(self.scheduler, lease_ms / 3000, "renew the upkeep lease", renew):
             runs = await self.delete_runs()
             erased = await self.archiver.erase_expired()
+            await delete_old_profiles(self.database)
             before = datetime.now(UTC) - timedelta(days=self.settings.archive_days)
             digests = await self.archiver.digest(before)
         await self.database.write("upkeep.release", holder=holder, doneAt=now)

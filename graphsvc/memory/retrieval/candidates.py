@@ -20,6 +20,7 @@ from graphsvc.language.models.runtime import Vector
 from graphsvc.language.reader.labels import Reading
 from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.text.terms import index_terms
+from graphsvc.limits import MAX_BLOCK_ITEMS
 from graphsvc.memory.hashes import fingerprint
 from graphsvc.memory.retrieval.follow_ups import tail_for
 from graphsvc.memory.retrieval.lucene import keyword_query
@@ -44,6 +45,8 @@ DEPTH = 24
 EXTRA = 8
 # Of each index's hits, this many bring the turns around them.
 LEADING = 8
+# And this many bring what else was said of as many of their entities.
+HOPPING = 3
 # People talk about a day in the days after it.
 DAYS_BEFORE = 1
 DAYS_AFTER = 7
@@ -208,6 +211,8 @@ class _Search:
             depth=self.depth,
             extra=EXTRA,
             leading=LEADING,
+            hopping=HOPPING,
+            pins=MAX_BLOCK_ITEMS,
             nowMs=int(self.request.now.timestamp() * 1000),
             replaced=self.request.finds_replaced,
             **parameters,

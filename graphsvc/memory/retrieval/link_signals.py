@@ -15,7 +15,8 @@ def link_signals(pool: CandidatePool, statements: StatementMatch) -> dict[str, V
     """`changesAMatch` is how well the statements that it may change match, by up to two links."""
     rows, owner = statements.rows, statements.owner
     fit = statements.closeness + statements.keywords / 2
-    strength = np.clip(1 + (fit - fit[~pool.is_reply[owner]].max(initial=0)) / LENDING_RANGE, 0, 1)
+    is_own = ~pool.is_reply[owner]
+    strength = np.clip(1 + (fit - fit[is_own].max(initial=0)) / LENDING_RANGE, 0, 1)
     ids = [each.id for each in pool.candidates]
     starts = zip(owner.tolist(), rows["span"][:, 0].tolist(), strict=True)
     places = {(ids[at], start): place for place, (at, start) in enumerate(starts)}
@@ -32,7 +33,6 @@ def link_signals(pool: CandidatePool, statements: StatementMatch) -> dict[str, V
             lent = max(strength[older], changes[older])
             changes[newer] = max(changes[newer], np.sqrt(chance) * lent)
 
-    is_own = ~pool.is_reply[owner]
     best = np.argsort(-fit - 100 * is_own)[:COMPARED]
     seconds = np.array([each.seconds for each in pool.candidates])[owner]
     likeness = pool.calibration.likenesses(statements.vectors[best], statements.vectors)

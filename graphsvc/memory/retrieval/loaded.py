@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from graphsvc.language.statements.statement import Cue
+from graphsvc.language.text.secrets import masked
 from graphsvc.language.text.segments import Span
 from graphsvc.memory.records import Memory
+from graphsvc.memory.statement_table import rows_of
 from graphsvc.store.database import Row
 from graphsvc.store.read_retry import whole
 
@@ -40,10 +43,23 @@ class Change(NamedTuple):
 
 
 class Surroundings(NamedTuple):
-    """The end of the turn before, if another party took that, and the user's own last turn."""
+    """The end of the turn before, if another party took that, and the user's own last turn.
+
+    An assistant's turn `is_accepted` if the user's next one agrees to it.
+    """
 
     preceding: str | None = None
     earlier: str | None = None
+    is_accepted: bool = False
+
+    @classmethod
+    def of(cls, row: Row) -> "Surroundings":
+        cues = rows_of(row["answer"] or b"")["cues"]
+        return cls(row["preceding"], row["earlier"], bool((cues & Cue.ACCEPTS.value).any()))
+
+    def masked(self) -> "Surroundings":
+        preceding, earlier = (each and masked(each) for each in (self.preceding, self.earlier))
+        return Surroundings(preceding, earlier, self.is_accepted)
 
 
 NO_SURROUNDINGS = Surroundings()
@@ -64,7 +80,7 @@ class Loaded:
         return cls(
             Memory.of(row["memory"], asking_thread),
             list(_changes(changes, asking_thread)),
-            Surroundings(row["preceding"], row["earlier"]),
+            Surroundings.of(row),
             row["stale"],
             [(id, (start, end)) for id, start, end in whole(row["origins"])],
         )

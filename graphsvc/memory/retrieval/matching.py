@@ -11,7 +11,7 @@ from graphsvc.language.statements.statement import NEVER_A_LINE
 from graphsvc.language.text.terms import index_terms
 from graphsvc.memory.retrieval.network import Matrix, weighted_sum
 from graphsvc.memory.retrieval.pool import CandidatePool
-from graphsvc.memory.statement_table import HASH, ROW, hashes_of, rows_of
+from graphsvc.memory.statement_table import HASH, ROW, hashes_of, rows_of, sentence_spans
 
 Values = NDArray[np.floating[Any]]
 Indexes = NDArray[np.intp]
@@ -44,6 +44,7 @@ class StatementMatch:
     """By statement. `owner` is the index of its candidate, and `place` its position there."""
 
     rows: NDArray[np.void]
+    sentences: NDArray[np.uint32]
     owner: Indexes
     place: Indexes
     term_start: Indexes
@@ -102,6 +103,7 @@ def match(pool: CandidatePool) -> Match:
     starts, section = np.flatnonzero(begins_section), begins_section.cumsum() - 1
     statements = StatementMatch(
         rows,
+        sentence_spans(rows),
         owner,
         np.arange(len(rows)) - first[owner],
         term_start,

@@ -43,6 +43,7 @@ class Candidate(NamedTuple):
     is_read: bool | None
     unsplit: list[Any] | None
     links: list[list[Any]]
+    entities: list[str | None]
     rows: bytes
     terms: bytes
     vectors: bytes

@@ -87,7 +87,7 @@ def parse_question(
     text: str, people: Sequence[Person], today: date, last_turns: Sequence[str] = ()
 ) -> Question:
     asked = index_terms(text)
-    embedded, speakers = _in_first_person(text, people)
+    embedded, speakers = in_first_person(text, people)
     names = {term for speaker in speakers for term in index_terms(speaker)}
 
     # One hop: "my sister" is asked about under her name.
@@ -115,7 +115,7 @@ def parse_question(
     )
 
 
-def _in_first_person(text: str, people: Sequence[Person]) -> tuple[str, list[str]]:
+def in_first_person(text: str, people: Sequence[Person]) -> tuple[str, list[str]]:
     """The text with each speaker's name as "I", and those speakers in the order named."""
     rewritten = text
     places: dict[str, int] = {}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from heapq import nlargest
 from itertools import islice
 
 import numpy as np
@@ -38,7 +37,8 @@ class Ranked:
 
     @cached_property
     def statements(self) -> list[Statement]:
-        return [statement_of(self.ranking.rows[at]) for at in self.indexes]
+        found = self.ranking.measures.match.statements
+        return [statement_of(found.rows[at], found.sentences[at]) for at in self.indexes]
 
     @cached_property
     def scores(self) -> list[float]:
@@ -53,6 +53,10 @@ class Ranked:
         """Those of the best statement. They add up to the score."""
         shares = self.ranking.shares_of(self.indexes[0])
         return {**shares, "breadth": self._breadth, **self.adjustments}
+
+    @property
+    def is_hard_limit(self) -> bool:
+        return bool(self.ranking.rows["standing"][self.indexes[0]] == Standing.HARD_LIMIT)
 
     @property
     def _breadth(self) -> float:
@@ -96,7 +100,7 @@ class Ranking:
         """The memories with the highest scores, each text once. `among` is by statement."""
         return list(islice(_distinct(self.in_order(among)), count))
 
-    def standing(self, kind: Standing, count: int) -> list[Ranked]:
+    def standing(self, kind: Standing) -> list[Ranked]:
         """Those that bear on the message come first, then the surest and the user's own."""
 
         def claim(ranked: Ranked) -> float:
@@ -105,11 +109,12 @@ class Ranking:
             relevance = max(ranked.score - self.floor, 0) / RELEVANCE_PER_CERTAINTY
             return float(relevance + row["chances"][kind] / 255 + OWN_LIMIT * is_own)
 
-        return nlargest(count, _distinct(self.in_order(self.rows["standing"] == kind)), claim)
+        found = _distinct(self.in_order(self.rows["standing"] == kind))
+        return sorted(found, key=claim, reverse=True)
 
-    def pinned(self, count: int) -> list[Ranked]:
+    def pinned(self) -> list[Ranked]:
         is_pinned = np.array([bool(each.pinned) for each in self.pool.candidates])
-        return self.best(count, is_pinned[self.owner])
+        return list(_distinct(self.in_order(is_pinned[self.owner])))
 
     def in_order(self, among: NDArray[np.bool_] | None = None) -> Iterator[Ranked]:
         """Of equals, the one that was stored last comes first."""

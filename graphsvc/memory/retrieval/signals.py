@@ -9,6 +9,7 @@ from graphsvc.language.reader.labels import LASTING, MESSAGE_FLAGS, Flag
 from graphsvc.language.statements.standing import Standing
 from graphsvc.language.statements.statement import NOT_OWN_WORD, Cue
 from graphsvc.language.text.terms import fold, terms
+from graphsvc.memory.retrieval.hop_signals import hop_signals
 from graphsvc.memory.retrieval.link_signals import link_signals
 from graphsvc.memory.retrieval.matching import Indexes, Match, MemoryMatch, Values, match
 from graphsvc.memory.retrieval.network import Matrix, weighted_sum
@@ -61,6 +62,8 @@ def measure(pool: CandidatePool) -> Measures:
     chances = rows["chances"] / np.float32(255)
     stands = 1 - chances[:, Standing.NONE]
     links, exact = link_signals(pool, statements), _has_every_term(pool, matched)
+    hops = hop_signals(pool, matched, links["statementStrength"])
+    is_reply = pool.is_reply[owner]
     is_turn = 1 - of_memory["standalone"][owner]
     signals = {name: values[owner] for name, values in of_memory.items()} | {
         "statement": statements.closeness,
@@ -74,33 +77,40 @@ def measure(pool: CandidatePool) -> Measures:
         "saysCode": has(Cue.CODE | Cue.COMMAND) * pool.chance(Flag.CODE),
         "exact": exact,
         "changes": links.pop("changesAMatch"),
+        "hop": hops.pop("hop"),
+        "finding": is_reply * rows["event"] / 255,
         "substance": np.log((1 + np.minimum(rows["terms"], FULL_TERMS)) / (1 + FULL_TERMS)),
         "novelty": np.log(np.clip(rows["novelty"] / 128, 0.1, 1)),
-        "quoted": -has(NOT_OWN_WORD) * ~pool.is_reply[owner],
+        "quoted": -has(NOT_OWN_WORD) * ~is_reply,
         "asks": -is_turn * has(Cue.ASKS),
     }
     columns = {name: values for name, values in signals.items() if name not in _NOT_INPUTS}
     columns |= {name: values[owner] for name, values in around.items()}
     # A word that few memories have names one of them, and one that many have does not.
     rare_exact = exact / max(len(set(owner[exact > 0].tolist())), 1)
-    columns |= links | {
-        "rareExact": rare_exact,
-        "tellsOfChange": rows["change"] / 255,
-        "tellsOfEvent": rows["event"] / 255,
-        "statementRank": np.log1p(np.argsort(np.argsort(-statements.closeness))) / 2 - 1,
-        "ownKeywords": statements.own_keywords,
-        "behindBest": statements.closeness - statements.closeness.max(),
-        "behindBestInMemory": statements.closeness - _best(statements.closeness, owner),
-        "keywordsBehindInMemory": statements.keywords - _best(statements.keywords, owner),
-        "hasVector": (rows["has_vector"] > 0) | (memories.statement_count[owner] == 1),
-        "isFirst": statements.place == 0,
-        "isLast": statements.place == memories.statement_count[owner] - 1,
-        "unitLength": np.log((rows["unit"][:, 1] - rows["unit"][:, 0] + 20) / 100),
-    }
+    columns |= (
+        links
+        | hops
+        | {
+            "rareExact": rare_exact,
+            "tellsOfChange": rows["change"] / 255,
+            "tellsOfEvent": ~is_reply * rows["event"] / 255,
+            "statementRank": np.log1p(np.argsort(np.argsort(-statements.closeness))) / 2 - 1,
+            "ownKeywords": statements.own_keywords,
+            "behindBest": statements.closeness - statements.closeness.max(),
+            "behindBestInMemory": statements.closeness - _best(statements.closeness, owner),
+            "keywordsBehindInMemory": statements.keywords - _best(statements.keywords, owner),
+            "hasVector": (rows["has_vector"] > 0) | (memories.statement_count[owner] == 1),
+            "isFirst": statements.place == 0,
+            "isLast": statements.place == memories.statement_count[owner] - 1,
+            "unitLength": np.log((rows["unit"][:, 1] - rows["unit"][:, 0] + 20) / 100),
+        }
+    )
     message = _message_inputs(pool, matched) | {
         "message.rareExact": rare_exact.max(),
         "message.exactNote": (rare_exact * (1 - is_turn)).max(),
         "message.bestStanding": signals["topic"].max(),
+        "message.bestFinding": (signals["finding"] * statements.closeness).max(),
         "message.bestDate": signals["date"].max() * _names_a_day(pool),
     }
     values = np.array(list(message.values()), np.float32)

@@ -31,12 +31,11 @@ class Weights(BaseModel):
     """A score is the log of the odds that a memory bears on the message, less a constant.
 
     The network scales each of the `fitted` weights for each statement. The `priors` are set by
-    hand, and are small enough to decide only close cases. `clause` is for summaries.
+    hand, and are small enough to decide only close cases.
     """
 
     fitted: dict[str, FiniteFloat]
     priors: dict[str, FiniteFloat]
-    clause: dict[str, FiniteFloat]
     echo: FiniteFloat
     rerank: FiniteFloat
     floor: float
@@ -69,8 +68,6 @@ class Weights(BaseModel):
             raise SetupError(
                 f"{path} weighs signals that do not exist: {', '.join(sorted(unknown))}."
             )
-        if weights.clause.keys() != usual.clause.keys():
-            raise SetupError(f"{path} must weigh these under clause: {', '.join(usual.clause)}.")
         for own, shipped in ((weights.fitted, usual.fitted), (weights.priors, usual.priors)):
             own |= {name: shipped[name] for name in shipped if name not in given | _OPTIONAL}
         weights.network_file = path.parent / weights.network_file

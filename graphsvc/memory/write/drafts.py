@@ -18,7 +18,7 @@ from graphsvc.language.text.terms import index_terms
 from graphsvc.limits import checked_time, in_utc
 from graphsvc.memory.hashes import digest, fingerprint, speaker_term
 from graphsvc.memory.indexing import Indexed, Source, read_texts
-from graphsvc.memory.records import USER_ROLES, Memory, NewMemory, NewTurn
+from graphsvc.memory.records import HOST_ROLES, USER_ROLES, Memory, NewMemory, NewTurn
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.entities import lookup_terms
 from graphsvc.memory.write.pretence import follow_pretences, pretences_before
@@ -87,16 +87,17 @@ class Drafter:
             lambda at: read[at].indexed(in_pretence=pretences[at].begins_within), places, chars
         )
         finder = RevisionFinder(self.database, self.embedder)
-        (extractions, fact_vectors), revisions = await asyncio.gather(
+        (extractions, fact_vectors), compared = await asyncio.gather(
             self._extract(memories, speakers, indexed, chars),
             finder.find(list(zip(memories, indexed, strict=True))),
         )
 
         def finish(at: int) -> Draft:
             memory, found = memories[at], extractions.get(at)
+            marked = indexed[at].with_repeats(compared[memory.id].repeats)
             return replace(
-                draft_of(memory, speakers[at], indexed[at], found, fact_vectors),
-                revisions=revisions.get(memory.id, ()),
+                draft_of(memory, speakers[at], marked, found, fact_vectors),
+                revisions=compared[memory.id].revisions,
                 pretence_left=pretences[at].turns_left,
             )
 
@@ -132,7 +133,7 @@ def first_person(memory: Memory) -> str | None:
     """Who "I" is. What a tool or a nameless assistant says is no fact about anyone."""
     if not memory.is_turn:
         return None if memory.derived else "user" if memory.scope.user_id else "agent"
-    if (role := (memory.role or "").lower()) in ("tool", "function", "system", "developer"):
+    if (role := (memory.role or "").lower()) in HOST_ROLES:
         return None
     return memory.speaker or ("user" if role in USER_ROLES else None)
 

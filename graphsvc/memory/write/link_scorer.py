@@ -1,7 +1,8 @@
 """The learned score of a link: how likely a later statement is to change an earlier one.
 
 A first linear model chooses the few pairs that are worth the reader's time. A second adds what the
-reader makes of each pair. `training/links.py` fits both, and the score from which a link is sure.
+reader makes of each pair. A third says whether one only repeats the other. `training/links.py` fits
+them, and the score from which a link is sure.
 """
 
 from collections.abc import Sequence
@@ -42,6 +43,10 @@ class Stated:
     def terms(self) -> frozenset[str]:
         return frozenset(terms(self.text))
 
+    @cached_property
+    def figures(self) -> frozenset[str]:
+        return frozenset(each for each in self.terms if each.isdigit())
+
 
 class Pair(NamedTuple):
     """`gap` is how much less alike they are than the statement and its nearest."""
@@ -72,11 +77,26 @@ class Pair(NamedTuple):
         return [*self.inputs, log_odds(relations[list(CHANGES)].sum())]
 
 
+def repeat_inputs(one: Stated, other: Stated, likeness: float) -> list[float]:
+    """A further limit is often worded like the first, with one term in the place of another."""
+    fewer, more = sorted((one.terms, other.terms), key=len)
+    return [
+        1,
+        likeness,
+        len(fewer & more) / max(len(fewer), 1),
+        bool(fewer) and fewer <= more,
+        len(fewer & more) / max(len(fewer | more), 1) * (not fewer <= more),
+        bool(one.figures - other.figures and other.figures - one.figures),
+        max(one.labels.change, other.labels.change),
+    ]
+
+
 class LinkScorer(BaseModel):
-    """The weights are those of `Pair.inputs`, and of `Pair.inputs_with`."""
+    """The weights are those of `Pair.inputs`, of `Pair.inputs_with` and of `repeat_inputs`."""
 
     before_reading: list[float]
     after_reading: list[float]
+    repeats: list[float]
     sure: float
 
     @staticmethod
@@ -98,6 +118,12 @@ class LinkScorer(BaseModel):
         """It is high only if both models expect that all of the earlier is outdated."""
         whole = relations[Relation.REPLACES] + relations[Relation.CORRECTS]
         return self.chance(pair, relations) * float(whole)
+
+    def repeat_chance(self, one: Stated, other: Stated, likeness: float) -> float:
+        """That they say the same thing."""
+        if one.text.casefold() == other.text.casefold():
+            return 1
+        return _probability(repeat_inputs(one, other, likeness), self.repeats)
 
 
 def log_odds(chance: float) -> float:

@@ -4,13 +4,14 @@ The reader scores pairs, so this runs before the write takes its lock.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
 from more_itertools import chunked, map_reduce
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.quantized import dequantize
@@ -58,6 +59,14 @@ class Revision(NamedTuple):
         return self.certain and self.kind is not RevisionKind.ADDS
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """A text's links, and for each statement the chance that it repeats one that was there."""
+
+    revisions: list[Revision] = field(default_factory=list)
+    repeats: dict[Span, float] = field(default_factory=dict)
+
+
 @dataclass(eq=False)
 class _Entry:
     """A statement of a note or a user's turn. `retired_at` is when a sure link ended it."""
@@ -68,9 +77,17 @@ class _Entry:
     stated: Stated
     retired_at: datetime | None = None
 
-    @property
+    @cached_property
     def order(self) -> tuple[datetime, str]:
         return self.memory.occurred_at, self.memory.id
+
+    @cached_property
+    def is_linked(self) -> bool:
+        return may_link(self.stated.labels)
+
+
+# The older statement, the newer, and the two as the scorer sees them.
+_Compared = tuple[_Entry, _Entry, Pair]
 
 
 @dataclass(frozen=True)
@@ -78,23 +95,24 @@ class RevisionFinder:
     database: Database
     embedder: Embedder
 
-    async def find(self, texts: Sequence[tuple[Memory, Indexed]]) -> dict[str, list[Revision]]:
+    async def find(self, texts: Sequence[tuple[Memory, Indexed]]) -> dict[str, Comparison]:
         """By memory: what it revises, and what has revised it already if it arrives out of order.
 
         Each is compared with the stored memories of its scope, and with those before it here.
         """
         own = [each for each in texts if Source.of(each[0]).is_own_word and not each[0].expires_at]
-        found: dict[str, list[Revision]] = {}
+        found = {memory.id: Comparison() for memory, _ in texts}
         for some in map_reduce(own, lambda each: each[0].scope.key).values():
             new = [e for m, i in some if i.table for e in _entries(m, i.table, i.vector)]
-            if asking := [each for each in new if _is_linked(each)]:
+            if asking := [each for each in new if each.is_linked]:
                 entries = [*await self._stored(asking, [m.id for m, _ in some]), *new]
                 vectors = np.array([each.stated.vector for each in entries])
                 firsts = {e.memory.id: at for at, e in reversed(list(enumerate(entries)))}
                 for each in asking:
                     end = firsts[each.memory.id]
-                    revisions = await self._revisions(each, entries[:end], vectors[:end])
-                    found.setdefault(each.memory.id, []).extend(revisions)
+                    nearest = self._candidates(each, entries[:end], vectors[:end])
+                    found[each.memory.id].revisions.extend(await self._revisions(nearest))
+                    found[each.memory.id].repeats[each.span] = _repeat_chance(nearest)
         return found
 
     @retry_torn_reads
@@ -127,11 +145,8 @@ class RevisionFinder:
                 each.retired_at = retired.get(each.span[0])
                 yield each
 
-    async def _revisions(
-        self, new: _Entry, others: Sequence[_Entry], vectors: Vector
-    ) -> list[Revision]:
+    async def _revisions(self, candidates: Sequence[_Compared]) -> list[Revision]:
         scorer, found = LinkScorer.load(), []
-        candidates = self._candidates(new, others, vectors)
         chosen = [candidates[at] for at in scorer.shortlist([pair for *_, pair in candidates])]
         # The first change that a statement meets is the one that retires it.
         chosen.sort(key=lambda each: each[1].order)
@@ -146,24 +161,27 @@ class RevisionFinder:
 
     def _candidates(
         self, new: _Entry, others: Sequence[_Entry], vectors: Vector
-    ) -> list[tuple[_Entry, _Entry, Pair]]:
-        """Each with the older first. Of equally near ones, the latest are taken."""
-        likeness = self.embedder.calibration.likenesses(new.stated.vector[None], vectors)[
-            0
-        ].tolist()
+    ) -> list[_Compared]:
+        """Of equally near ones, the latest are taken."""
+        (likeness,) = self.embedder.calibration.likenesses(
+            new.stated.vector[None], vectors
+        ).tolist()
         previous = _previous(new, others) if new.stated.corrects else set()
-        ordered = [(e, new) if e.order < new.order else (new, e) for e in others]
+
+        def ordered(other: _Entry) -> tuple[_Entry, _Entry]:
+            return (other, new) if other.order < new.order else (new, other)
+
         usable = [
             at
             for at, each in enumerate(others)
-            if (_is_linked(each) or each.memory.id in previous)
+            if (each.is_linked or each.memory.id in previous)
             and _may_compare(each, new)
-            and _is_current(*ordered[at])
+            and (each.retired_at is new.retired_at is None or _is_current(*ordered(each)))
         ]
         usable.sort(key=lambda at: (round(likeness[at], 2), others[at].order), reverse=True)
         found = []
-        for rank, at in enumerate(usable):
-            older, newer = ordered[at]
+        for rank, at in enumerate(usable if previous else usable[:NEAREST]):
+            older, newer = ordered(others[at])
             if (is_previous := older.memory.id in previous) or rank < NEAREST:
                 nearness = likeness[at], likeness[usable[0]] - likeness[at]
                 found.append(
@@ -182,8 +200,14 @@ def _entries(memory: Memory, table: StatementTable, vector: Vector) -> Iterator[
             yield _Entry(memory, (start, end), cues, stated)
 
 
-def _is_linked(entry: _Entry) -> bool:
-    return may_link(entry.stated.labels)
+def _repeat_chance(nearest: Sequence[_Compared]) -> float:
+    chances = (
+        LinkScorer.load().repeat_chance(pair.earlier, pair.later, pair.likeness)
+        for older, newer, pair in nearest
+        if older.memory.speaker == newer.memory.speaker
+        and pair.earlier.labels.standing is pair.later.labels.standing
+    )
+    return max(chances, default=0)
 
 
 def _is_current(older: _Entry, newer: _Entry) -> bool:

@@ -119,9 +119,7 @@ def memory_row(draft: Draft, read_by: str | None, is_stored: bool = False) -> Me
     return {
         "properties": properties | table_changes(search.indexed),
         "vector": search.indexed.vector.tolist(),
-        "statements": statement_rows(
-            search.indexed.statements[:STATEMENTS_IN_ROW], draft.memory.scope.key
-        ),
+        "statements": statement_rows(search.indexed.statements[:STATEMENTS_IN_ROW], draft.memory),
     }
 
 
@@ -139,7 +137,7 @@ def table_changes(indexed: Indexed) -> Properties:
     )
 
 
-def statement_rows(statements: Sequence[IndexedStatement], scope_key: str) -> list[StatementRow]:
+def statement_rows(statements: Sequence[IndexedStatement], memory: Memory) -> list[StatementRow]:
     return [
         {
             "properties": to_row(
@@ -148,8 +146,9 @@ def statement_rows(statements: Sequence[IndexedStatement], scope_key: str) -> li
                 text=each.text,
                 start=each.statement.span[0],
                 end=each.statement.span[1],
-                standing=each.standing.name,
-                scope_key=scope_key,
+                standing=each.labels.standing.name,
+                priority=each.priority(memory.occurred_at) if each.labels.standing else None,
+                scope_key=memory.scope.key,
             ),
             "vector": each.vector.tolist(),
         }

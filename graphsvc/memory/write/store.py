@@ -77,7 +77,7 @@ async def apply_changes(
             await transaction.run(query, scopeKey=scope.key, rows=rows)
     for draft in drafts:
         for some in chunked(draft.search.indexed.statements[STATEMENTS_IN_ROW:], VECTORS_PER_QUERY):
-            row = {"id": draft.memory.id, "statements": statement_rows(some, scope.key)}
+            row = {"id": draft.memory.id, "statements": statement_rows(some, draft.memory)}
             await transaction.run("write.add_statements", row=row)
     links, entities = vars(changes.links), changes.entities.rows()
     if entities or any(links.values()):

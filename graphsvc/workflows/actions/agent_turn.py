@@ -15,7 +15,7 @@ from graphsvc.memory.agents import Agent, AgentRepository
 from graphsvc.memory.context.block import Block, Reason
 from graphsvc.memory.context.prompt import Session, sections
 from graphsvc.memory.context.recall import Recall
-from graphsvc.memory.inputs import Budget, Filter
+from graphsvc.memory.inputs import PROFILE_CHARS, Budget, Filter, Held
 from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST, MARKER, SafeWipe
 from graphsvc.memory.records import NewTurn, Thread
@@ -84,7 +84,7 @@ class AgentTurnExecutor:
         block = await self._block(run, scope, text)
         # The agent's own tools run in its host, and cannot be called from here.
         here = replace(agent, tools=[TOOL] if in_step else [])
-        system = "\n\n".join(sections(here, block.text, Session()).values())
+        system = "\n\n".join(sections(here, block, Session()).values())
         thread = await self._thread(scope, agent, meter, system, text) if in_step else Thread([])
 
         messages = _messages(system, thread, text)
@@ -101,19 +101,18 @@ class AgentTurnExecutor:
     async def _block(self, run: Run, scope: Scope, text: str) -> Block:
         now = datetime.now(UTC)
         key_scope = KeyScope(run.key_scope.ids and run.key_scope.ids | {"agentId": run.agent_id})
-        block = await self.recall.context(
-            SearchRequest(scope, text, now, Filter(), key_scope=key_scope), Budget()
-        )
+        request = SearchRequest(scope, text, now, Filter(), key_scope=key_scope)
+        block = await self.recall.context(request, Budget(), Held(PROFILE_CHARS))
         if scope.agent_id == run.agent_id:
             return block
         # The workflow's lessons are in its own agent's scope, so they are fetched separately.
         learned = SearchRequest(run.scope, text, now, _LEARNED, key_scope=key_scope)
         lessons = await self.recall.context(learned, Budget(450, 3))
         # What stands comes first, so that it is the last to be dropped.
-        items = [*lessons.items, *block.items]
-        return Block(sorted(items, key=lambda each: each.reason is not Reason.STANDING)).within(
-            Budget()
+        items = sorted(
+            [*lessons.items, *block.items], key=lambda e: e.reason is not Reason.STANDING
         )
+        return replace(block, items=items).within(Budget())
 
     async def _thread(self, scope: Scope, agent: Agent, meter: UsageMeter, *beside: str) -> Thread:
         """The thread, wiped first if it and the texts `beside` it are past the threshold."""

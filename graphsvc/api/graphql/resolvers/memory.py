@@ -38,7 +38,8 @@ from graphsvc.api.graphql.types.threads import Thread, ThreadInfo, Wipe
 from graphsvc.api.graphql.types.workflow_inputs import AgentInput
 from graphsvc.api.graphql.types.workflows import Agent
 from graphsvc.errors import AmbiguousScheduleError, InvalidInputError, InvalidScheduleError
-from graphsvc.limits import check_id
+from graphsvc.limits import MAX_TEXT_CHARS, check_id, check_range
+from graphsvc.memory.inputs import PROFILE_CHARS, Held
 from graphsvc.memory.lifecycle.editing import Edit
 from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST
 from graphsvc.memory.retrieval.request import SearchRequest
@@ -47,6 +48,12 @@ from graphsvc.schedules.zones import zone_named, zone_of
 Timezone = Annotated[
     str | None,
     strawberry.argument('The asker\'s zone, such as Europe/Berlin, for words such as "yesterday".'),
+]
+ProfileChars = Annotated[
+    int, strawberry.argument("Also give the profile block, and repeat none of it in the block.")
+]
+KnownKeys = Annotated[
+    list[str] | None, strawberry.argument("Keys of items that the caller's prompt holds already.")
 ]
 
 
@@ -65,10 +72,13 @@ class MemoryQueries:
             bool, strawberry.argument("False looks without making its items rank higher.")
         ] = True,
         timezone: Timezone = UNSET,
+        profile_chars: ProfileChars = 0,
+        known: KnownKeys = UNSET,
     ) -> Context:
         request = await _request(info, scope, query, timezone, filter)
+        held = Held(profile_chars, known or ())
         block = await info.context.service.recall.context(
-            request, budget_of(budget), rerank=rerank, counts=count_access
+            request, budget_of(budget), held, rerank=rerank, counts=count_access
         )
         return Context.of(block)
 
@@ -81,12 +91,12 @@ class MemoryQueries:
         session: SessionInput | None = UNSET,
         budget: BudgetInput | None = UNSET,
         timezone: Timezone = UNSET,
+        profile_chars: ProfileChars = 0,
+        known: KnownKeys = UNSET,
     ) -> Prompt:
-        request, prompts = (
-            await _request(info, scope, query, timezone),
-            info.context.service.prompts,
-        )
-        return Prompt.of(await prompts.build(request, budget_of(budget), session_of(session)))
+        request = await _request(info, scope, query, timezone)
+        prompts, held = info.context.service.prompts, Held(profile_chars, known or ())
+        return Prompt.of(await prompts.build(request, budget_of(budget), session_of(session), held))
 
     @strawberry.field(description="The best matches by meaning and by keyword, however weak.")
     async def search(
@@ -107,7 +117,19 @@ class MemoryQueries:
     @strawberry.field(description="What stands now about this scope, with hard limits first.")
     async def profile(self, info: Info, scope: ScopeInput) -> list[ProfileEntry]:
         request = await _request(info, scope, "", None)
-        return list(map(ProfileEntry.of, await info.context.service.profiles.entries(request)))
+        profile = await info.context.service.profiles.reader.profile(request)
+        return list(map(ProfileEntry.of, profile.by_class()))
+
+    @strawberry.field(
+        description="What lasts about a scope, as dated lines for a system prompt. It is the same "
+        "text throughout a thread."
+    )
+    async def profile_block(
+        self, info: Info, scope: ScopeInput, max_chars: int = PROFILE_CHARS
+    ) -> Context:
+        check_range(max_chars, 1, MAX_TEXT_CHARS, "maxChars")
+        request = await _request(info, scope, "", None)
+        return Context.of(await info.context.service.profiles.block(request, max_chars))
 
     @strawberry.field(
         description="Why a memory is, or is not, in the block for a message. Null if there is none."
@@ -120,9 +142,12 @@ class MemoryQueries:
         memory_id: strawberry.ID,
         budget: BudgetInput | None = UNSET,
         timezone: Timezone = UNSET,
+        profile_chars: ProfileChars = 0,
+        known: KnownKeys = UNSET,
     ) -> Explanation | None:
         request = await _request(info, scope, query, timezone)
-        found = await info.context.service.explainer.explain(request, budget_of(budget), memory_id)
+        explainer, held = info.context.service.explainer, Held(profile_chars, known or ())
+        found = await explainer.explain(request, budget_of(budget), memory_id, held)
         return Explanation.of(found) if found else None
 
     @strawberry.field(description="Null if there is no such memory, or it has expired.")

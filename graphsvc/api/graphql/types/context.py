@@ -62,10 +62,16 @@ class ContextItem:
     signals: JSON = about("Each signal's share of the score, by name.")
     reason: ItemReason = about("Why it is in the block.")
     continued: bool = about(
-        "It carries on the item before it, with nothing between: a command or a rule that is too "
-        "long for one item."
+        "It carries on the item before it, with nothing between: a sentence or a command that is "
+        "too long for one item."
     )
+    key: str = about("Names what this item shows, for `known`. An edit to its memory changes it.")
     record: strawberry.Private[records.Memory]
+
+    @classmethod
+    def of(cls, item: block.Item) -> "ContextItem":
+        values = vars(item) | {"signals": JSON(item.signals), "record": item.memory}
+        return cls(**{name: value for name, value in values.items() if name != "memory"})
 
     @strawberry.field(description="The memory that it was cut from.")
     def memory(self) -> Memory:
@@ -76,22 +82,17 @@ class ContextItem:
 class Context:
     text: str = about("The block, to put into a prompt as it is.")
     items: list[ContextItem] = about("Its lines, each with its memory.")
+    profile: str = about("The profile block's text. It is empty unless profileChars was given.")
+    omitted: int = about("How many memories earned a line and had no room.")
 
     @classmethod
-    def of(cls, record: block.Block) -> "Context":
-        items = [
-            ContextItem(
-                text=i.text,
-                line=i.line,
-                score=i.score,
-                signals=JSON(i.signals),
-                reason=i.reason,
-                continued=i.continued,
-                record=i.memory,
-            )
-            for i in record.items
-        ]
-        return cls(text=record.text, items=items)
+    def of(cls, record: block.Block | block.ProfileBlock) -> "Context":
+        return cls(
+            text=record.text,
+            items=list(map(ContextItem.of, record.items)),
+            profile=record.profile.text if isinstance(record, block.Block) else "",
+            omitted=record.omitted,
+        )
 
 
 @strawberry.type(description="Why a memory is, or is not, in a block.")
