@@ -16,7 +16,7 @@ import typer
 from benchmarks import harness
 from benchmarks.cases import DATA
 from benchmarks.results import table
-from graphsvc.memory.context.packing import CHANGED
+from graphsvc.memory.context.wordings import CHANGED
 
 RECORD = """mutation($s: ScopeInput!, $t: [TurnInput!]!) {
   recordTurns(scope: $s, turns: $t) { id revises { kind certain } } }"""

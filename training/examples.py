@@ -55,6 +55,7 @@ _MAKES_CANDIDATES = (
         for name in ("candidates", "question", "follow_ups", "loaded", "pool")
     ),
     "../cypher/search.cypher",
+    "../cypher/parts.cypher",
 )
 
 

@@ -95,7 +95,7 @@ def sentence_spans(rows: NDArray[np.void]) -> NDArray[np.uint32]:
     begins[:1] = True
     first, number = np.flatnonzero(begins), begins.cumsum() - 1
     last = np.append(first[1:], len(rows))[: len(first)] - 1
-    return np.stack([rows["span"][first, 0], rows["span"][last, 1]], axis=1)[number]
+    return np.stack([rows["span"][first[number], 0], rows["span"][last[number], 1]], axis=1)
 
 
 def statements_in(rows: NDArray[np.void]) -> list[Statement]:

@@ -16,9 +16,12 @@ pytestmark = pytest.mark.anyio
 async def test_a_memory_is_stored_found_and_forgotten(api, uid, mode):
     async with over_http(api, mode=mode) as mcp:
         tools = (await mcp.list_tools()).tools
-        assert len(tools) == 12 and all(each.description for each in tools)
+        assert len(tools) == 13 and all(each.description for each in tools)
         stored = json.loads(await said(mcp, "remember", text="Is allergic to kiwi", user_id=uid))
         assert "kiwi" in await said(mcp, "get_context", query="What am I allergic to?", user_id=uid)
+        assert "kiwi" in await said(mcp, "get_profile", user_id=uid)
+        both = await said(mcp, "get_context", query="Any allergy?", profile_chars=900, user_id=uid)
+        assert both.count("kiwi") == 1
         assert (
             json.loads(await said(mcp, "search", query="fruit", user_id=uid))["id"] == stored["id"]
         )

@@ -16,7 +16,7 @@ from graphsvc.bootstrap import open_service
 
 ADMIN_KEY = "open sesame"
 # The labels that belong to one database, and are in no export.
-LOCAL = "Store", "Lock", "Update", "Duty"
+LOCAL = "Store", "Lock", "Update", "Duty", "Profile"
 MEMORY = """id text layer kind level role speaker metadata confidence occurredAt externalId derived
   accessCount scope { userId agentId workflowId threadId runId haiId }"""
 REMEMBER = f"mutation($s: ScopeInput!, $m: [MemoryInput!]!) {{ remember(scope: $s, memories: $m) {{ {MEMORY} }} }}"  # noqa: E501

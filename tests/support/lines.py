@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from graphsvc.language.statements.statement import NEVER_A_LINE
 from graphsvc.memory.context.block import Block, Reason
 from graphsvc.memory.context.excerpts import Excerpter
-from graphsvc.memory.context.packing import Entry, Packer
+from graphsvc.memory.context.packing import Packer
+from graphsvc.memory.context.wordings import Entry, Extent
 from graphsvc.memory.indexing import Source
 from graphsvc.memory.inputs import Budget
 from graphsvc.memory.records import Memory
@@ -19,7 +20,7 @@ def showable(text, role=None):
     return [each for each in Source(text, role).statements if not each.cues & NEVER_A_LINE]
 
 
-def block_of(text, statement, role=None, budget=None, entire=False, **around):
+def block_of(text, statement, role=None, budget=None, extent=Extent.SENTENCE, **around):
     memory = Memory(
         id="m",
         scope=Scope("u"),
@@ -30,14 +31,9 @@ def block_of(text, statement, role=None, budget=None, entire=False, **around):
         thread_key=role and "t",
     )
     budget = budget or Budget()
-    entry = Entry(
-        Excerpter(memory, True, surroundings=Surroundings(**around)),
-        [statement],
-        0,
-        {},
-        Reason.MATCH,
-    )
-    return Block(Packer(budget).add(entry, budget.max_items, entire=entire))
+    excerpter, surroundings = Excerpter.of(memory, True), Surroundings(**around)
+    entry = Entry(memory, excerpter, [statement], Reason.MATCH, surroundings=surroundings)
+    return Block(Packer(budget).add(entry, budget.max_items, extent))
 
 
 def line_with(words, text, role=None, **options):

@@ -70,4 +70,4 @@ def test_the_layout_of_stored_statements_does_not_change_without_a_migration():
     (row,) = rows_of(rows)
     assert (len(rows), row["span"].tolist(), int(row["cues"])) == (58, [2, 14], 2)
     assert terms.hex() == "5af9488bb2d7868e57ee7192"
-    assert (len(Cue), Cue.SOMEONE_ELSES.value, Standing.ATTRIBUTE.value) == (22, 2**26, 6)
+    assert (len(Cue), Cue.SOMEONE_ELSES.value, Standing.ATTRIBUTE.value) == (24, 2**26, 6)

@@ -56,6 +56,7 @@ def test_every_file_that_the_contributors_guide_names_exists():
         for f in folders
         for each in (root / f, *(root / f).rglob("*"))
     ]
+    paths += [f"/{each.name}" for each in root.iterdir()]
     named = re.findall(r"`([\w/]+(?:\.(?:py|js|cypher|md|json|graphql)|/))`", text)
     assert len(named) > 50
     assert [n for n in named if not any(p.endswith(f"/{n.rstrip('/')}") for p in paths)] == []

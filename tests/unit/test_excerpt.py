@@ -1,41 +1,43 @@
+"""What the excerpter keeps of a text, and what it adds."""
+
 import re
-from collections import Counter
-from datetime import date
 
 import pytest
-from graphsvc.memory.lifecycle.clause_scoring import ClauseScorer
-from graphsvc.memory.lifecycle.excerpt import ClauseCutter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphsvc.language.text.terms import terms
-from graphsvc.memory.retrieval.weights import Weights
-
-MONDAY = date(2023, 5, 8)
+from graphsvc.memory.inputs import Budget
+from tests.support.lines import block_of, line_with, showable
 
 
-def cut(text, limit=120, asked="", chat=True):
-    scorer = ClauseScorer(frozenset(terms(asked)), False, Counter(), 10, Weights.load().clause)
-    return ClauseCutter(text, scorer, MONDAY, chat=chat).cut_to(limit)
+def cut(words, text, limit):
+    return line_with(words, text, "user", budget=Budget(max_items=1, max_item_chars=limit))
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("words", "text"),
     [
-        ("Hey Robin! Wow, that's great! I bought a kiln.", "…I bought a kiln."),
-        ("Thanks, Robin! I bought a kiln. Cheers!", "…I bought a kiln…"),
-        ("Thanks!", "Thanks!"),
-        ("No. I bought a kiln.", "No. I bought a kiln."),
-        ("Oh, Lisbon. It was hot.", "…Lisbon. It was hot."),
-        ("Yes, it costs 1,200 pounds, or 3.5 a day.", "Yes, it costs 1,200 pounds, or 3.5 a day."),
+        ("kiln", "No. I bought a kiln."),
+        ("kiln", "Thanks, Robin! I bought a kiln. Cheers!"),
+        ("1,200", "Yes, it costs 1,200 pounds, or 3.5 a day."),
+        (
+            "sertraline",
+            "The sertraline's been wrecking my sleep so we've swapped it for mirtazapine",
+        ),
+        ("gala", "actually wait, the twins have a swimming gala that weekend. make it the 28th"),
     ],
 )
-def test_greetings_and_filler_go(text, expected):
-    assert cut(text) == expected
+def test_a_short_turn_is_shown_whole(words, text):
+    assert line_with(words, text, "user") == text
 
 
-def test_a_note_keeps_its_every_word():
-    assert cut("Great! Sounds good.", chat=False) == "Great! Sounds good."
+def test_a_sentence_goes_on_over_a_second_item_before_it_is_cut():
+    sentence = (
+        "The tablets that they started me on in the spring have been wrecking my sleep for weeks, "
+        "so the doctor and I have swapped them for mirtazapine."
+    )
+    text = f"{'We had a long drive down to the coast. ' * 5}{sentence}"
+    assert line_with("tablets", text, "user") == sentence
 
 
 @pytest.mark.parametrize(
@@ -63,7 +65,7 @@ def test_a_note_keeps_its_every_word():
     ],
 )
 def test_a_relative_date_is_resolved_against_the_turns(phrase, note):
-    assert cut(f"We sail {phrase}.") == f"We sail {phrase}{note}."
+    assert line_with("sail", f"We sail {phrase}.") == f"We sail {phrase}{note}."
 
 
 def test_the_clause_with_the_answer_is_kept_whole():
@@ -71,7 +73,7 @@ def test_the_clause_with_the_answer_is_kept_whole():
         "We talked for hours about all manner of things, and the rain went on and on outside, "
         "but the ferry leaves from pier nine, which everybody in the family found rather amusing."
     )
-    assert cut(text, 50, "ferry") == "…but the ferry leaves from pier nine…"
+    assert cut("ferry", text, 50) == "…but the ferry leaves from pier nine…"
 
 
 @pytest.mark.parametrize(
@@ -100,9 +102,10 @@ def test_the_clause_with_the_answer_is_kept_whole():
     ],
 )
 def test_a_negation_stays_with_what_it_denies(text, asked, negation):
-    found = cut(text, 60, asked)
-    assert asked in found
-    assert negation in found
+    whole, short = line_with(asked, text, "user"), cut(asked, text, 60)
+    assert asked in whole
+    assert negation in whole
+    assert negation in short or asked not in short
 
 
 @st.composite
@@ -126,25 +129,26 @@ def texts(draw):
 def test_an_excerpt_fits_keeps_order_marks_cuts_and_keeps_negations(sample, limit):
     sentences, asked = sample
     text = " ".join(sentences)
-    found = cut(text, limit, asked)
+    found = cut(asked, text, limit)
     assert len(found) <= limit
-    assert found or limit < 40
 
     at = 0
     for part in filter(None, (part.strip() for part in found.split("…"))):
         at = text.index(part, at) + len(part)
     if found:
-        assert found.startswith("…") or text.startswith(found.split("…")[0])
-        assert found.endswith("…") or text.endswith(found.split("…")[-1].strip())
+        first, last = found.split("…")[0], found.split("…")[-1].strip()
+        assert not first or f". {first}" in f". {text}"
+        assert not last or last.endswith(".")
 
     shown = set(re.findall(r"w\d+x", found))
-    denied = [s for s in sentences if "never" in s and shown & set(re.findall(r"w\d+x", s))]
-    assert found.count("never") >= len(denied)
+    denied = set(re.findall(r"never (w\d+x)", text))
+    assert found.count("never") >= len(shown & denied)
 
 
 @settings(max_examples=200)
 @given(st.text(min_size=1, max_size=400), st.integers(1, 150))
 def test_any_text_gives_one_line_within_the_limit(text, limit):
-    found = cut(text, limit)
-    assert len(found) <= limit
-    assert len(found.splitlines()) <= 1
+    for statement in showable(text, "user"):
+        for item in block_of(text, statement, "user", Budget(900, 1, limit)).items:
+            assert len(item.text) <= limit
+            assert len(item.text.splitlines()) == 1

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphsvc.language.statements.statement import Cue
+from graphsvc.memory.context.wordings import Extent
 from graphsvc.memory.inputs import Budget
 from tests.support.lines import block_of, line_with, showable
 
@@ -45,7 +46,7 @@ def test_a_command_or_a_rule_is_shown_whole_or_not_at_all(words, text):
 
 def test_continued_items_keep_the_limit_and_read_unbroken():
     text = "The report is at https://example.org/" + "reports/2027/" * 14 + "final.pdf"
-    block = block_of(text, showable(text)[-1], entire=True)
+    block = block_of(text, showable(text)[-1], extent=Extent.GROUP)
     assert [item.continued for item in block.items] == [False, True]
     assert max(len(item.text) for item in block.items) <= 120
     assert block.text.splitlines()[1:] == [f"2023-05-08: {text}"]
@@ -97,7 +98,7 @@ def test_a_documents_line_has_its_heading():
 
 def test_a_short_list_is_shown_entire_when_it_is_the_best_match():
     text = "To reset it:\n\n1. Unplug it\n2. Hold the button\n3. Plug it in"
-    assert line_with("button", text, entire=True) == (
+    assert line_with("button", text, extent=Extent.GROUP) == (
         "To reset it: 1. Unplug it; 2. Hold the button; 3. Plug it in"
     )
 
@@ -134,7 +135,9 @@ def test_speech_with_no_punctuation_is_split_into_clauses():
         "okay so the garage called about the van this morning and i told them to go ahead with the "
         "brakes oh and my sister gets in on the ninth so we need the spare room ready by then"
     )
-    assert line_with("sister", text, "user") == "…oh and my sister gets in on the ninth…"
+    assert line_with("sister", text, "user") == text
+    found = line_with("sister", text, "user", budget=Budget(max_items=1))
+    assert found == "…oh and my sister gets in on the ninth…"
 
 
 @st.composite
@@ -205,14 +208,14 @@ def test_a_pronoun_brings_the_start_of_its_turn():
 def test_the_steps_of_a_note_and_the_words_before_its_code_stay_together():
     steps = "1. Stop the writers.\n2. Copy the files.\n3. Start the writers."
     assert line_with("Copy", steps) == steps.replace("\n", " ")
-    assert line_with("Promote", "Promote it:\n\n```\npg promote\n```", entire=True) == (
+    assert line_with("Promote", "Promote it:\n\n```\npg promote\n```", extent=Extent.GROUP) == (
         "Promote it: pg promote"
     )
 
 
 def test_the_best_explanation_brings_its_code():
     text = "The map is never made.\n\n```go\nm = make(Set)\n```\n\nThen test it."
-    assert line_with("never", text, "assistant", entire=True).startswith(
+    assert line_with("never", text, "assistant", extent=Extent.GROUP).startswith(
         "The map is never made. m = make(Set)"
     )
 

@@ -24,7 +24,6 @@ def load(tmp_path, **changes):
         ({"fitted": {"semantic": float("nan")}}, "fitted.semantic"),
         ({"fitted": {"luck": 1}}, "signals that do not exist: luck"),
         ({"network_file": "weights.json"}, "does not hold a ranking network"),
-        ({"clause": {"match": 1}}, "must weigh these under clause"),
     ],
 )
 def test_a_file_that_would_fail_a_request_is_refused_by_name(tmp_path, changes, words):

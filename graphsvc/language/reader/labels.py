@@ -49,7 +49,7 @@ class Flag(_Column):
     CHANGE = auto()
     CORRECTS = auto()
     ACCEPTS = auto()
-    # Of an assistant's sentence: it is a finding, a failed try, a decision, a proposal or a promise.
+    # Of an assistant's sentence: a finding, a failed try, a decision, a proposal or a promise.
     FOUND = auto()
     CHAT = auto()
     GENERAL = auto()

@@ -1,4 +1,4 @@
-"""Guesses from its tokens alone whether a sentence is a finding, at a hundredth of a reading's cost."""
+"""Guesses from its tokens alone whether a sentence is a finding, with no pass of the encoder."""
 
 from dataclasses import dataclass
 from pathlib import Path

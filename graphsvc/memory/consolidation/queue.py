@@ -13,7 +13,7 @@ from graphsvc.language.statements.statement import NOT_OWN_WORD
 from graphsvc.memory.consolidation.prompt import QueuedTurn
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.statement_table import rows_of, statement_of
+from graphsvc.memory.statement_table import rows_of, statements_in
 from graphsvc.memory.write.store import require_model
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.values import now_ms
@@ -93,7 +93,7 @@ async def _claim(scope: Scope, id: str, seconds: float, transaction: Transaction
 def _turn(row: Row) -> QueuedTurn:
     before = without_boilerplate(row["before"] or "", "assistant").strip()
     asked = before.splitlines()[-1] if before.endswith(("?", "？")) else ""
-    statements = map(statement_of, rows_of(row["statements"] or b""))
+    statements = statements_in(rows_of(row["statements"] or b""))
     return QueuedTurn(
         Memory.of(row["memory"]),
         asked if len(asked) <= ASKED_CHARS else "",

@@ -105,7 +105,8 @@ class Excerpter:
         for cut in reversed(cuts):
             if governs(self.text, (cut, end)):
                 break
-            if not segments.is_inside(cut, atoms) and terms(self.text[start:cut]):
+            last_word = self.text[start:cut].rsplit(maxsplit=1)[-1]
+            if not segments.is_inside(cut, atoms) and terms(last_word):
                 line = self.line([(statement, (start, cut))]).removesuffix(CUT) + CUT
                 if len(line) <= limit:
                     return line

@@ -27,7 +27,10 @@ def key_of(memory: Memory, spans: Iterable[Span]) -> str:
 
 @dataclass(frozen=True)
 class Known:
-    """`spans` are by version. The rest is of the profile block: its lines with their speakers."""
+    """`spans` are by their memory's version.
+
+    `texts` are the profile block's lines with their speakers, and `considered` is as in that block.
+    """
 
     spans: Mapping[str, Sequence[Span]] = field(default_factory=dict)
     texts: Sequence[tuple[str | None, str]] = ()

@@ -69,7 +69,7 @@ _CATEGORIES = {
 
 @dataclass(frozen=True, eq=False)
 class ProfileEntry:
-    """`changed_by` has the chance that each later memory has changed it. Only a pin `is_retired`."""
+    """`changed_by` has each later memory's chance of having changed it. Only a pin `is_retired`."""
 
     memory: Memory
     statement: Statement

@@ -64,7 +64,7 @@ def text_of(lines: Sequence[Line]) -> str:
 
 @dataclass
 class ProfileLayout:
-    """A memory has one line. The lines that may change each other form a group, and stay together."""
+    """A memory has one line. Lines that may change each other form a group, and stay together."""
 
     max_chars: int
     masks: bool

@@ -1,5 +1,7 @@
 """The types of search results, context blocks and prompts."""
 
+from typing import Any
+
 import strawberry
 from strawberry import UNSET
 from strawberry.scalars import JSON
@@ -70,8 +72,8 @@ class ContextItem:
 
     @classmethod
     def of(cls, item: block.Item) -> "ContextItem":
-        values = vars(item) | {"signals": JSON(item.signals), "record": item.memory}
-        return cls(**{name: value for name, value in values.items() if name != "memory"})
+        values: dict[str, Any] = vars(item) | {"signals": JSON(item.signals)}
+        return cls(record=values.pop("memory"), **values)
 
     @strawberry.field(description="The memory that it was cut from.")
     def memory(self) -> Memory:
