@@ -5,7 +5,7 @@ uv run --group bench python -m benchmarks.stores PATH/TO/requests.txt STORE.json
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
 from typing import Annotated
@@ -14,28 +14,41 @@ import typer
 
 from benchmarks import harness
 from benchmarks.cases import Case, Store, read_json
-from benchmarks.chats import Question
+from benchmarks.chats import Conversation, Question
 from benchmarks.graph import SAMPLES, as_chat
 from benchmarks.peers import Bm25, mem0_answers
 from benchmarks.results import table
 
-# The first so many one-off requests are mixed into each English store.
-REQUESTS = 240
-REASONS = """query($s: ScopeInput!, $q: String!) {
-  context(scope: $s, query: $q, countAccess: false) { items { reason } } }"""
+PROFILE_SIZES = 0, 900, 1800, 4000, 8000
+CONTEXT = """query($s: ScopeInput!, $q: String!, $size: Int!) {
+  context(scope: $s, query: $q, countAccess: false, profileChars: $size) {
+    profile text items { reason } } }"""
+
+
+@dataclass(frozen=True)
+class Answered:
+    store: Store
+    case: Case
+    block: str
+    profile: str = ""
+    has_match: bool = True
+
+    @property
+    def text(self) -> str:
+        return f"{self.profile}\n{self.block}"
 
 
 def main(
     requests: Path,
     files: list[Path],
+    chatter: Annotated[int, typer.Option(help="The requests in each English store.")] = 240,
     peers: Annotated[bool, typer.Option(help="Also score mem0 and BM25.")] = True,
     out: Annotated[Path, typer.Option(help="For the cache and blocks.")] = Path("benchmarks/out"),
 ) -> None:
-    others = requests.read_text("utf-8").splitlines()[:REQUESTS]
+    others = requests.read_text("utf-8").splitlines()[:chatter]
     stores = [each for file in files for each in read_json(file)]
     stores = [each.among(others) if each.language == "en" else each for each in stores]
     chats = [replace(as_chat(each), questions=_questions(each)) for each in stores]
-    asked = [question for each in chats for question in each.questions]
     with (
         tempfile.TemporaryDirectory() as folder,
         harness.database(Path(folder)) as settings,
@@ -43,33 +56,22 @@ def main(
         harness.driver(settings) as driver,
     ):
         client.load(chats)
-        answers = {"graphsvc": [client.ask(q.user, q.text, counts=False) for q in asked]}
-        quiet = [_has_no_match(client, s, case) for s in stores for case in s.queries if case.empty]
+        ours = {
+            size: [_ask(client, store, case, size) for store in stores for case in store.queries]
+            for size in PROFILE_SIZES
+        }
         users = [each.user for each in chats]
         sure = driver.execute_query(f"CYPHER 25 {SAMPLES['Retired']}", users=users).records
-    if peers:
-        answers["mem0 2.2.1"] = [a for each in chats for a in mem0_answers(each, out / "cache")]
-        (bm25 := Bm25()).load(chats)
-        answers["BM25"] = [bm25.ask(each.user, each.text) for each in asked]
+    answers = {f"With a profile of {n:,}" if n else "The block": some for n, some in ours.items()}
+    answers |= _of_peers(stores, chats, out / "cache") if peers else {}
 
-    cases = [(each.language == "en", case) for each in stores for case in each.queries]
-    blocks = (
-        f"{c.text} {c.must}\n{a.block}\n\n"
-        for (_, c), a in zip(cases, answers["graphsvc"], strict=True)
-    )
     out.mkdir(parents=True, exist_ok=True)
-    (out / "store-blocks.txt").write_text("".join(blocks), "utf-8")
-
-    def row(is_english: bool) -> list[str]:
-        return [
-            _figures(
-                [(c, a.block) for (e, c), a in zip(cases, some, strict=True) if e == is_english]
-            )
-            for some in answers.values()
-        ]
-
-    rows = [["English", *row(True)], ["Other languages", *row(False)]]
-    print(table(["Good / stale, %", *answers], rows))
+    for size, some in ours.items():
+        shown = (f"{each.case.text} {each.case.must}\n{each.text}\n\n" for each in some)
+        (out / f"store-blocks-{size}.txt").write_text("".join(shown), "utf-8")
+    rows = [[name, _figures(e, True), _figures(e, False)] for name, e in answers.items()]
+    print(table(["Good / stale / lines cut, %", "English", "Other languages"], rows))
+    quiet = [not each.has_match for each in ours[0] if each.case.empty]
     print(f"Small talk with no match: {sum(quiet)} of {len(quiet)}\n\nSure links, to label:")
     print(*(each["line"] for each in sure), sep="\n")
 
@@ -78,15 +80,34 @@ def _questions(store: Store) -> list[Question]:
     return [Question(store.name, each.text, "", frozenset(), each.kind) for each in store.queries]
 
 
-def _has_no_match(client: harness.Client, store: Store, case: Case) -> bool:
-    items = client.call(REASONS, s={"userId": store.name}, q=case.text)["context"]["items"]
-    return all(each["reason"] == "STANDING" for each in items)
+def _ask(client: harness.Client, store: Store, case: Case, size: int) -> Answered:
+    scope = {"userId": store.name, "threadId": "asking"}
+    found = client.call(CONTEXT, s=scope, q=case.text, size=size)["context"]
+    has_match = any(each["reason"] != "STANDING" for each in found["items"])
+    return Answered(store, case, found["text"], found["profile"], has_match)
 
 
-def _figures(blocks: Sequence[tuple[Case, str]]) -> str:
-    good = [case.is_answered_by(text) for case, text in blocks if not case.empty]
-    stale = [case.is_stale_in(text) for case, text in blocks if case.kind == "update"]
-    return f"{100 * mean(good or [0]):.0f} / {100 * mean(stale or [0]):.0f}"
+def _of_peers(
+    stores: Sequence[Store], chats: Sequence[Conversation], cache: Path
+) -> dict[str, list[Answered]]:
+    (bm25 := Bm25()).load(chats)
+    found = {
+        "mem0 2.2.1": [answer for each in chats for answer in mem0_answers(each, cache)],
+        "BM25": [bm25.ask(q.user, q.text) for each in chats for q in each.questions],
+    }
+    asked = [(store, case) for store in stores for case in store.queries]
+    return {
+        name: [Answered(*each, answer.block) for each, answer in zip(asked, some, strict=True)]
+        for name, some in found.items()
+    }
+
+
+def _figures(answers: Sequence[Answered], is_english: bool) -> str:
+    some = [each for each in answers if (each.store.language == "en") == is_english]
+    good = [each.case.is_answered_by(each.text) for each in some if not each.case.empty]
+    stale = [each.case.is_stale_in(each.text) for each in some if each.case.kind == "update"]
+    cut = ["…" in line for each in some for line in each.block.splitlines()[1:]]
+    return " / ".join(f"{100 * mean(each or [0]):.0f}" for each in (good, stale, cut))
 
 
 if __name__ == "__main__":
