@@ -17,7 +17,9 @@ from training.batches import labelled_texts
 from training.lora import Tensor, allowed_mask, one_of
 
 STEPS = 150
-WEIGHT_DECAY = 5e-4
+# The kinds gain from more decay, and the rare flags from less.
+KINDS_DECAY = 2e-3
+FLAGS_DECAY = 3e-4
 
 
 async def fit_heads(embedder: Embedder, requests: Sequence[str]) -> None:
@@ -34,18 +36,18 @@ async def fit_heads(embedder: Embedder, requests: Sequence[str]) -> None:
         return ((losses * (flags >= 0)).sum(0) / (flags >= 0).sum(0)).sum()
 
     heads = {}
-    for name, size, loss_of in (
-        ("kinds", len(Kind), lambda logits: one_of(logits, kinds)),
-        ("flags", len(Flag), flags_loss),
+    for name, size, decay, loss_of in (
+        ("kinds", len(Kind), KINDS_DECAY, lambda logits: one_of(logits, kinds)),
+        ("flags", len(Flag), FLAGS_DECAY, flags_loss),
     ):
-        weight, bias = _minimised(features, size, loss_of)
+        weight, bias = _minimised(features, size, decay, loss_of)
         weight = weight / scale[:, None]
         heads[name] = torch.cat([weight, (bias - mean @ weight)[None]]).numpy()
     np.savez(HEADS_FILE, **heads)
 
 
 def _minimised(
-    features: Tensor, size: int, loss_of: Callable[[Tensor], Tensor]
+    features: Tensor, size: int, decay: float, loss_of: Callable[[Tensor], Tensor]
 ) -> tuple[Tensor, Tensor]:
     weight = torch.zeros(features.shape[1], size, requires_grad=True)
     bias = torch.zeros(size, requires_grad=True)
@@ -53,7 +55,7 @@ def _minimised(
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        total = loss_of(features @ weight + bias) + WEIGHT_DECAY * weight.square().sum()
+        total = loss_of(features @ weight + bias) + decay * weight.square().sum()
         total.backward()
         return total
 

@@ -1,6 +1,7 @@
 """Fits the link scorer, on stores and pairs that the reader has not seen."""
 
 from collections.abc import AsyncIterator, Sequence
+from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -83,11 +84,11 @@ def _weights(inputs: Sequence[Sequence[float]], truth: Sequence[bool]) -> list[f
 
 async def _fit_repeats(embedder: Embedder) -> list[float]:
     """A further thing of the same kind is no repeat, and nor is a change or a near miss."""
-    rows = [
-        (statement, each, at < 2)
-        for _, _, statement, *others in read_lines("pairs/repeats-unseen-*", 7)
-        for at, each in enumerate(others)
-    ]
+    rows = []
+    for language, _, statement, *others in read_lines("pairs/repeats-unseen-*", 7):
+        rows += [(statement, each, at < 2) for at, each in enumerate(others)]
+        both = _joined(statement, others[2], "and" if language == "en" else ",")
+        rows += [(statement, both, False), (both, statement, True), (others[0], statement, True)]
     changes = filter(is_held_out, read_lines("pairs/changes-*", 7))
     rows += [(fields[2], each, False) for fields in changes for each in fields[3:5]]
     inputs = []
@@ -96,6 +97,18 @@ async def _fit_repeats(embedder: Embedder) -> list[float]:
         likeness = embedder.calibration.likenesses(one.vector[None], other.vector[None]).item()
         inputs.append(repeat_inputs(one, other, likeness))
     return _weights(inputs, [is_repeat for *_, is_repeat in rows])
+
+
+def _joined(one: str, other: str, joint: str) -> str:
+    """Two that differ in their object, as one sentence that names both."""
+    first, second = one.rstrip(".").split(), other.rstrip(".").split()
+    words = []
+    for kind, start, end, other_start, other_end in SequenceMatcher(
+        None, first, second
+    ).get_opcodes():
+        words += first[start:end] + [joint] * (kind == "replace")
+        words += second[other_start:other_end] * (kind != "equal")
+    return " ".join(words)
 
 
 async def _stated(embedder: Embedder, texts: Sequence[str]) -> list[Stated]:

@@ -42,9 +42,12 @@ WORTH = {
 # A statement that has probably changed loses this share of its worth.
 CHANGE_DISCOUNT = 0.5
 LABEL_CHARS = 13
-# From these chances a statement is left out as a repeat. Less alike ones are not even scored.
-MIN_CHANCE_OF_REPEAT = 0.6
-MIN_CHANCE_OF_REPEATED_LIMIT = 0.85
+# A statement's novelty is the chance that it repeats no chosen one. Below these it is left out.
+MIN_NOVELTY = 0.4
+MIN_NOVELTY_OF_LIMIT = 0.15
+# Smaller chances of a repeat are not compounded, or each of many allergies would lower the others.
+COMPOUNDS_FROM = 0.5
+# Less alike statements are not even scored.
 MIN_LIKENESS = 0.3
 
 
@@ -211,10 +214,10 @@ class ProfileReader:
             for at in np.flatnonzero(is_left & is_alike).tolist():
                 chance = _repeat_chance(entries[best], entries[at], float(likeness[best, at]))
                 is_limit = entries[at].is_hard_limit
-                novelty[at] = min(novelty[at], 1 - chance)
-                is_left[at] = chance < (
-                    MIN_CHANCE_OF_REPEATED_LIMIT if is_limit else MIN_CHANCE_OF_REPEAT
-                )
+                compounded = (1 - chance) * (novelty[at] if chance >= COMPOUNDS_FROM else 1)
+                novelty[at] = min(novelty[at], compounded)
+                least = MIN_NOVELTY_OF_LIMIT if is_limit else MIN_NOVELTY
+                is_left[at] = novelty[at] >= least
 
 
 def _repeat_chance(chosen: ProfileEntry, other: ProfileEntry, likeness: float) -> float:

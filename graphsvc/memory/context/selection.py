@@ -23,6 +23,8 @@ from graphsvc.memory.retrieval.ranking import Ranked, Ranking
 
 # What stands has one item in so many, and any that the matches leave free.
 STANDING_SHARE = 3
+# A long history has some statements that only seem to stand. Those get only the free items.
+MIN_CHANCE_RESERVED = 0.8
 # A further statement shares a line if it scores within this of the line's best.
 SHARED_LINE_MARGIN = 4.5
 # What a memory's second line is marked down by: another memory is more likely to add something.
@@ -128,7 +130,8 @@ class Selection:
             if each.is_hard_limit or each.indexes[0] in leading & stands:
                 early += (added := self._line_items(packer, each, Extent.SENTENCE, outdated))
                 quota -= len(added) * (each.indexes[0] not in leading)
-        reserved = self._standing_items(packer, standing, packer.free_items - max(quota, 0))
+        sure = [e for e in standing if e.candidate.pinned or e.certainty >= MIN_CHANCE_RESERVED]
+        reserved = self._standing_items(packer, sure, packer.free_items - max(quota, 0))
         items = self._match_items(packer, matches, outdated)
         reserved += self._standing_items(packer, standing, 0)
         items += [item for each in outdated for item in packer.add(each, packer.free_items)]

@@ -59,6 +59,12 @@ class Ranked:
         return bool(self.ranking.rows["standing"][self.indexes[0]] == Standing.HARD_LIMIT)
 
     @property
+    def certainty(self) -> float:
+        """The reader's probability for the class of the best statement."""
+        row = self.ranking.rows[self.indexes[0]]
+        return float(row["chances"][row["standing"]] / 255)
+
+    @property
     def _breadth(self) -> float:
         """What its further statements add to the odds."""
         further = float(np.logaddexp.reduce(self.scores)) - self.scores[0]

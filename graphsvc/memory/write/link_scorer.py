@@ -19,6 +19,7 @@ from pydantic import BaseModel
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.reader.labels import CHANGES, Relation
 from graphsvc.language.statements.standing import Labels, Standing
+from graphsvc.language.text.segments import negations
 from graphsvc.language.text.terms import terms
 
 SCORER_FILE = Path(__file__).with_name("link_scorer.json")
@@ -42,6 +43,10 @@ class Stated:
     @cached_property
     def terms(self) -> frozenset[str]:
         return frozenset(terms(self.text))
+
+    @cached_property
+    def is_denied(self) -> bool:
+        return bool(negations(self.text, (0, len(self.text))))
 
     @cached_property
     def figures(self) -> frozenset[str]:
@@ -69,7 +74,8 @@ class Pair(NamedTuple):
             log_odds(1 - earlier.chances[Standing.NONE]),
             log_odds(1 - later.chances[Standing.NONE]),
             float(earlier.chances[1:] @ later.chances[1:]),
-            shared / max(len(self.earlier.terms | self.later.terms), 1),
+            # One shared word says little of two very short statements.
+            shared / (len(self.earlier.terms | self.later.terms) + 3),
             self.is_previous and self.later.corrects,
         ]
 
@@ -77,17 +83,21 @@ class Pair(NamedTuple):
         return [*self.inputs, log_odds(relations[list(CHANGES)].sum())]
 
 
-def repeat_inputs(one: Stated, other: Stated, likeness: float) -> list[float]:
-    """A further limit is often worded like the first, with one term in the place of another."""
-    fewer, more = sorted((one.terms, other.terms), key=len)
+def repeat_inputs(known: Stated, other: Stated, likeness: float) -> list[float]:
+    """A further limit is often worded like the first, with a term added or in another's place."""
+    added, dropped = other.terms - known.terms, known.terms - other.terms
+    shared = len(known.terms & other.terms)
     return [
         1,
         likeness,
-        len(fewer & more) / max(len(fewer), 1),
-        bool(fewer) and fewer <= more,
-        len(fewer & more) / max(len(fewer | more), 1) * (not fewer <= more),
-        bool(one.figures - other.figures and other.figures - one.figures),
-        max(one.labels.change, other.labels.change),
+        max(likeness, 0) ** 4,
+        shared / max(len(known.terms), 1),
+        bool(shared) and not added,
+        bool(added) and not dropped,
+        (not dropped) / len(added) if added else 0,
+        shared / len(known.terms | other.terms) if added and dropped else 0,
+        bool(known.figures - other.figures and other.figures - known.figures),
+        max(known.labels.change, other.labels.change),
     ]
 
 
@@ -115,15 +125,22 @@ class LinkScorer(BaseModel):
         return _probability(pair.inputs_with(relations), self.after_reading)
 
     def sureness(self, pair: Pair, relations: NDArray[np.float32]) -> float:
-        """It is high only if both models expect that all of the earlier is outdated."""
-        whole = relations[Relation.REPLACES] + relations[Relation.CORRECTS]
+        """It is high only if both models expect that all of the earlier is outdated.
+
+        What never lasted can be corrected, and not replaced.
+        """
+        lasts = 1 - pair.earlier.labels.chances[Standing.NONE]
+        whole = lasts * relations[Relation.REPLACES] + relations[Relation.CORRECTS]
         return self.chance(pair, relations) * float(whole)
 
-    def repeat_chance(self, one: Stated, other: Stated, likeness: float) -> float:
-        """That they say the same thing."""
-        if one.text.casefold() == other.text.casefold():
+    def repeat_chance(self, known: Stated, other: Stated, likeness: float) -> float:
+        """That the other says nothing further. The same terms with a denial say the opposite."""
+        if known.text.casefold() == other.text.casefold():
             return 1
-        return _probability(repeat_inputs(one, other, likeness), self.repeats)
+        is_within = known.terms <= other.terms or other.terms <= known.terms
+        if is_within and known.is_denied != other.is_denied:
+            return 0
+        return _probability(repeat_inputs(known, other, likeness), self.repeats)
 
 
 def log_odds(chance: float) -> float:
