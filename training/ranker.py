@@ -22,9 +22,9 @@ from graphsvc.memory.retrieval.weights import Weights
 from graphsvc.memory.statement_table import statement_of
 from training.examples import FOLDS, NEVER_FITTED, Example
 
-MEMBERS = 3
-HIDDEN = 32
-EPOCHS = 14
+MEMBERS = 4
+HIDDEN = 48
+EPOCHS = 18
 BATCH = 32
 LEARNING_RATE = 0.006
 WEIGHT_DECAY = 0.3
@@ -39,7 +39,7 @@ WITHOUT_ANSWER_WORDS = 0.03
 SOURCE_WEIGHTS = {
     "BEAM": 5.0,
     "PrefEval": 1.5,
-    "LoCoMo": 1.0,
+    "LoCoMo": 1.5,
     "Our stores": 3.0,
     "Marked stores": 2.0,
     "Short notes": 2.0,
@@ -47,9 +47,9 @@ SOURCE_WEIGHTS = {
 }
 PUBLIC_SETS = "BEAM", "PrefEval", "LoCoMo"
 NEW_USER_SHARE = 0.4
-OFF_TOPIC_WEIGHT = 0.65
+OFF_TOPIC_WEIGHT = 1.0
 # No signal can find some of the evidence, and this bounds the pull of those examples.
-NOISE = 0.005
+NOISE = 0.003
 # The gate of a network that has learned nothing is 1.
 _NEUTRAL_GATE = float(np.log(np.expm1(1 - MIN_GATE)))
 _ROOM = Budget.max_items * Budget.max_item_chars

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from benchmarks.cases import Case, Said, Sitting, Store
 
 QUESTIONS_PER_STORE = 12
+ABSENT_PER_STORE = 12
 
 _NAMES = """Abara Bellamy Castell Dunmore Eklund Farrow Galvin Hartog Imrie Jessop Kovac Lindo
 Marchetti Nakano Orlov Pardo Quill Rennick Sabo Thorne Ulrich Varga Wexler Yates Zeller""".split()
@@ -27,7 +28,11 @@ _FORMS = [
     ("I lent {name} {value} pounds.", "How much did I lend {name}?", "what does {name} owe"),
     ("{name}'s extension is {value}", "call {name}", "What is the extension for {name}?"),
     ("We sent {value} boxes to {name}.", "What went to {name}?", "{name} boxes"),
+    ("Job OPS-7{key} has {value} rows left.", "How far along is OPS-7{key}?", "job OPS-7{key}"),
+    ("Parcel RX4{key}B weighs {value} g", "weight of RX4{key}B", "How heavy is parcel RX4{key}B?"),
+    ("Fault E9{key} needs part {value}.", "What does fault E9{key} need?", "getting E9{key} again"),
 ]
+_FIRST_WITH_CODES = 8
 
 
 def generate_stores() -> Iterator[Store]:
@@ -43,6 +48,12 @@ def generate_stores() -> Iterator[Store]:
         cases = [
             Case(kind="record", text=chance.choice(questions).format(**row), must=[text])
             for row, text in chance.sample(list(zip(rows, texts, strict=True)), QUESTIONS_PER_STORE)
+        ]
+        # The code of a record that was never stored names nothing.
+        absent = chance.sample(range(400, 999), ABSENT_PER_STORE * (number >= _FIRST_WITH_CODES))
+        cases += [
+            Case(kind="absent", text=chance.choice(questions).format(key=key), empty=True)
+            for key in absent
         ]
         turns = [Said(role="user", text=text) for text in texts]
         sitting = Sitting(date=datetime(2026, 3, 1, 12, tzinfo=UTC), turns=turns)

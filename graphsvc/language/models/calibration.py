@@ -66,7 +66,8 @@ COMMON_SHARE = 0.8
 
 @dataclass(frozen=True)
 class Calibration:
-    common: NDArray[np.float32]
+    average_question: NDArray[np.float32]
+    common_share: float
     background: NDArray[np.float32]
     gap: float
 
@@ -77,14 +78,14 @@ class Calibration:
         """From the vectors of QUESTIONS and PASSAGES."""
         answers = (questions @ passages.T)[: len(_PAIRS), : len(_PAIRS)]
         gap = max(float(answers.diagonal().mean() - answers.mean()), 0.01)
-        return cls(common_share * questions.mean(axis=0), passages.mean(axis=0), gap)
+        return cls(questions.mean(axis=0), common_share, passages.mean(axis=0), gap)
 
     def focus(self, question: NDArray[np.float32]) -> NDArray[np.float32]:
         """The vector to search with: the question, less what all questions have in common.
 
         Otherwise a few bland texts, which are near to every question, crowd out the answer.
         """
-        return question - self.common
+        return question - self.common_share * self.average_question
 
     def closeness(
         self, focused: NDArray[np.float32], passages: NDArray[np.float32]

@@ -28,12 +28,18 @@ MIN_CHANCE_RESERVED = 0.8
 # A further statement shares a line if it scores within this of the line's best.
 SHARED_LINE_MARGIN = 4.5
 # What a memory's second line is marked down by: another memory is more likely to add something.
-SECOND_LINE_PENALTY = 2.0
-LENGTH_PENALTY = 2.0
+# It must then be within the margin of the best line, or as good as the last match.
+SECOND_LINE_PENALTY = 3.0
+SECOND_LINE_MARGIN = 7.0
+LENGTH_PENALTY = 1.0
 # Within this of the best score, a short list or an explanation with its code is shown entire.
 NEARLY_BEST = 0.7
-# A whole turn takes a further item if it is this far ahead of the line that would have had it.
+# A whole sentence, or a whole turn, takes a further item if it is this far ahead of the line that
+# would have had that item.
+LEAD_FOR_SENTENCE = 2.0
 LEAD_FOR_TURN = 3.0
+# A safety limit bears on the message if it scores within this of the best match.
+LIMIT_MARGIN = 5.0
 
 
 @dataclass(frozen=True)
@@ -127,7 +133,8 @@ class Selection:
         early: list[Item] = []
         for each in matches:
             # What stands and is among the best matches is shown as one, and needs no reserved item.
-            if each.is_hard_limit or each.indexes[0] in leading & stands:
+            bears = each.is_hard_limit and each.score >= matches[0].score - LIMIT_MARGIN
+            if bears or each.indexes[0] in leading & stands:
                 early += (added := self._line_items(packer, each, Extent.SENTENCE, outdated))
                 quota -= len(added) * (each.indexes[0] not in leading)
         sure = [e for e in standing if e.candidate.pinned or e.certainty >= MIN_CHANCE_RESERVED]
@@ -190,14 +197,16 @@ class Selection:
             )
             if rest and packer.has_shown(memory, best):
                 rest = rest.adjusted("echo", -SECOND_LINE_PENALTY)
-            if rest and rest.score >= min(least, matches[0].score - SECOND_LINE_PENALTY):
+            if rest and rest.score >= min(least, matches[0].score - SECOND_LINE_MARGIN):
                 heapq.heappush(queue, (-_worth(rest), next(order), rest))
         return items
 
     def _extent(self, lead: float, is_best: bool) -> Extent:
         """Each answer of a list gets a short line, so that there is room for the others."""
+        if lead < (LEAD_FOR_TURN if self.shortlist.is_list else LEAD_FOR_SENTENCE):
+            return Extent.CLAUSE
         if lead < LEAD_FOR_TURN:
-            return Extent.CLAUSE if self.shortlist.is_list else Extent.SENTENCE
+            return Extent.SENTENCE
         return Extent.GROUP if is_best else Extent.TURN
 
     def _line_items(

@@ -91,6 +91,7 @@ def measure(pool: CandidatePool) -> Measures:
     columns |= (
         links
         | hops
+        | _apart_from_the_usual(pool, matched)
         | {
             "rareExact": rare_exact,
             "tellsOfChange": rows["change"] / 255,
@@ -111,6 +112,9 @@ def measure(pool: CandidatePool) -> Measures:
         "message.exactNote": (rare_exact * (1 - is_turn)).max(),
         "message.bestStanding": signals["topic"].max(),
         "message.bestFinding": (signals["finding"] * statements.closeness).max(),
+        "message.bestParticular": columns["particular"].max(),
+        "message.bestStandardised": columns["standardised"].max(),
+        "message.unknownIdentifier": memories.lacks_identifier.all(),
         "message.bestDate": signals["date"].max() * _names_a_day(pool),
     }
     values = np.array(list(message.values()), np.float32)
@@ -124,6 +128,23 @@ def measure(pool: CandidatePool) -> Measures:
     return Measures(matched, signals, np.hstack(blocks, dtype=np.float32), names, values)
 
 
+def _apart_from_the_usual(pool: CandidatePool, matched: Match) -> dict[str, Values]:
+    """Some statements are near to every message, and their closeness to this one says little."""
+    calibration, statements = pool.calibration, matched.statements
+    vectors, closeness = statements.vectors, statements.closeness
+    centre = matched.memories.vectors.mean(axis=0)
+    centred, asked = vectors - centre, pool.plain_vector - calibration.average_question
+    lengths = np.linalg.norm(centred, axis=1) + 1e-6
+    particular = weighted_sum(centred, asked) / lengths / (np.linalg.norm(asked) + 1e-6)
+    return {
+        "nearAnyMessage": calibration.closeness(calibration.average_question, vectors),
+        "particular": 5 * particular,
+        "particularBehindBest": 5 * (particular - particular.max()),
+        "unusual": 3 * (lengths - lengths.mean()) / (lengths.mean() + 1e-6),
+        "standardised": (closeness - closeness.mean()) / (closeness.std() + 0.1) / 2,
+    }
+
+
 def _has_every_term(pool: CandidatePool, matched: Match) -> Values:
     """1 for the statements of a memory that has all of the message's own terms."""
     asked = [at for at, term in enumerate(pool.question.terms) if term not in EMPTY_TERMS]
@@ -131,6 +152,10 @@ def _has_every_term(pool: CandidatePool, matched: Match) -> Values:
     counts = ~pool.is_reply | (matched.memories.term_count <= EXACT_REPLY_TERMS)
     has_all = matched.memories.holds[:, asked].all(axis=1) & counts & bool(asked)
     return np.asarray(has_all[matched.statements.owner], np.float32)
+
+
+def _log_odds(chance: float) -> float:
+    return float(np.log((chance + 1e-4) / (1 - chance + 1e-4)))
 
 
 def _names_a_day(pool: CandidatePool) -> bool:
@@ -142,6 +167,8 @@ def _message_inputs(pool: CandidatePool, matched: Match) -> dict[str, float]:
     question, memories = pool.question, matched.memories
     return {
         **{f"message.{each.name}": pool.chance(each) for each in MESSAGE_FLAGS},
+        "message.generalOdds": _log_odds(pool.chance(Flag.GENERAL)) / 4,
+        "message.chatOdds": _log_odds(pool.chance(Flag.CHAT)) / 4,
         "message.tells": pool.reading.chance(*LASTING),
         "message.hasTail": bool(pool.tail),
         "message.terms": np.log1p(len(question.terms)) - 1.5,
