@@ -157,6 +157,21 @@ def test_a_repeat_stands_once_and_a_further_limit_is_no_repeat(api, user, client
     assert (text.count("peanuts"), text.count("eggs")) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    "further", ["I'm severely allergic to peanuts and kiwi.", "I'm not allergic to peanuts."]
+)
+def test_an_added_word_or_a_denial_is_no_repeat(api, user, client, further):
+    api.record(user, PEANUTS, further)
+    assert further in client.profile_block().text
+
+
+def test_each_of_many_allergies_has_a_line(api, user, client):
+    things = "eggs sesame kiwi mustard celery soya cod lupin walnuts wasps latex codeine".split()
+    api.record(user, STYLE, HOME, *(f"I'm allergic to {each}." for each in things))
+    text = client.profile_block(700).text
+    assert [each for each in things if each not in text] == []
+
+
 def test_a_change_to_a_safety_limit_stands_beside_it(api, user, client):
     old, new = "I take warfarin every day.", "I've stopped taking warfarin."
     api.record(user, old, PEANUTS, TASTE)
@@ -166,7 +181,7 @@ def test_a_change_to_a_safety_limit_stands_beside_it(api, user, client):
 
 
 def test_no_safety_limit_is_lost_to_volume(api, user, client):
-    api.record(user, PEANUTS, "Penicillin gives me anaphylaxis.")
+    api.record(user, PEANUTS, "Penicillin gives me anaphylaxis.", STYLE)
     things = "gloves balloons plasters bands swimming-caps".split()
     api.record(
         user,
@@ -176,7 +191,7 @@ def test_no_safety_limit_is_lost_to_volume(api, user, client):
         ),
     )
     for text in (client.profile_block().text, " ".join(e.text for e in client.profile())):
-        assert all(each in text for each in ("peanuts", "Penicillin", "latex"))
+        assert all(each in text for each in ("peanuts", "Penicillin", "latex", STYLE))
 
 
 def test_every_pin_has_a_line_or_is_counted(api, user, thread):

@@ -205,6 +205,11 @@ def test_a_pronoun_brings_the_start_of_its_turn():
     assert line_with("vegan", text, "user") == text
 
 
+def test_an_opening_it_brings_the_sentence_before():
+    text = f"{PADDING}. " * 3 + "Leave the blue valve shut. It feeds the old boiler."
+    assert line_with("feeds", text, "user") == "Leave the blue valve shut. It feeds the old boiler."
+
+
 def test_the_steps_of_a_note_and_the_words_before_its_code_stay_together():
     steps = "1. Stop the writers.\n2. Copy the files.\n3. Start the writers."
     assert line_with("Copy", steps) == steps.replace("\n", " ")

@@ -19,7 +19,7 @@ from graphsvc.memory.indexing import Source, table_without_vectors
 from graphsvc.memory.records import Memory
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.statement_table import StatementTable, rows_of, statements_in, vectors_of
-from graphsvc.memory.write.link_scorer import LinkScorer, Stated
+from graphsvc.memory.write.link_scorer import LinkScorer, Stated, redundancy
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
 
@@ -28,7 +28,7 @@ STATEMENTS_PER_CLASS = 100
 STATEMENTS_PER_MEMORY = 50
 # The rest of a longer pin competes as facts do.
 PINNED_CHARS = 600
-# What a line is worth if the reader is sure of its class.
+# What a line is worth if the reader is sure of its class. That falls with the chance, squared.
 PIN_WORTH = 16
 WORTH = {
     Standing.HARD_LIMIT: 16,
@@ -42,11 +42,15 @@ WORTH = {
 # A statement that has probably changed loses this share of its worth.
 CHANGE_DISCOUNT = 0.5
 LABEL_CHARS = 13
+# Each line counts as this much longer, or fragments that say little would be chosen first.
+CHARS_PER_LINE = 30
 # A statement's novelty is the chance that it repeats no chosen one. Below these it is left out.
 MIN_NOVELTY = 0.4
 MIN_NOVELTY_OF_LIMIT = 0.15
 # Smaller chances of a repeat are not compounded, or each of many allergies would lower the others.
 COMPOUNDS_FROM = 0.5
+# Its variety falls with each chosen one that is nearly identical. Below this, no limit goes first.
+MIN_VARIETY = 0.25
 # Less alike statements are not even scored.
 MIN_LIKENESS = 0.3
 
@@ -121,7 +125,7 @@ class ProfileEntry:
     @property
     def worth(self) -> float:
         changed = 0 if self.is_hard_limit else max(self.changed_by.values(), default=0)
-        own = WORTH[self.standing] * self.chance * (1 - CHANGE_DISCOUNT * changed)
+        own = WORTH[self.standing] * self.chance**2 * (1 - CHANGE_DISCOUNT * changed)
         return max(own, PIN_WORTH * self.is_pin)
 
 
@@ -201,12 +205,13 @@ class ProfileReader:
             return
         vectors = np.array([each.stated.vector for each in entries])
         likeness = self.calibration.likenesses(vectors, vectors)
-        density = np.array([each.worth / each.chars for each in entries])
+        density = np.array([each.worth / (each.chars + CHARS_PER_LINE) for each in entries])
         harm = np.array([each.chance * each.is_hard_limit for each in entries])
         texts = np.array([each.stated.text.casefold()[:WHOLE_CHARS] for each in entries])
-        novelty, is_left = np.ones(len(entries)), np.ones(len(entries), bool)
+        (novelty, variety), is_left = np.ones((2, len(entries))), np.ones(len(entries), bool)
         while is_left.any():
-            claim = (harm * novelty > 0.5) * 1e3 + density * novelty
+            is_urgent = (harm * novelty > 0.5) & (variety > MIN_VARIETY)
+            claim = is_urgent * 1e3 + density * novelty * variety
             best = int(np.where(is_left, claim, -1).argmax())
             is_left[best] = False
             yield entries[best]
@@ -214,6 +219,7 @@ class ProfileReader:
             for at in np.flatnonzero(is_left & is_alike).tolist():
                 chance = _repeat_chance(entries[best], entries[at], float(likeness[best, at]))
                 is_limit = entries[at].is_hard_limit
+                variety[at] *= 1 - redundancy(float(likeness[best, at])) * bool(chance)
                 compounded = (1 - chance) * (novelty[at] if chance >= COMPOUNDS_FROM else 1)
                 novelty[at] = min(novelty[at], compounded)
                 least = MIN_NOVELTY_OF_LIMIT if is_limit else MIN_NOVELTY

@@ -126,7 +126,8 @@ def _line(heading: Heading, entry: Entry, before: Line | None, is_change: bool) 
         for each, size in wordings.fullest_first(Extent.SENTENCE, 1)
         if wordings.items(each) <= size
     )
-    wording = next(fullest if is_change else wordings.shortest_whole())
+    is_limit = heading in (Heading.SAFETY, Heading.OTHERS)
+    wording = next(fullest if is_change else wordings.shortest_whole(is_limit=is_limit))
     if not before:
         return Line(heading, entry, wording._replace(has_labels=False))
     new = [part for part in wording.parts if not overlaps(part[0].span, before.wording.spans)]

@@ -20,6 +20,7 @@ _CLOSING_QUESTION = re.compile(r"(?:^|[.!?\n]\s+)([^.!?\n]{6,90}\?)\W*$")
 _STANDS_ALONE = re.compile(r"(?!\W*(?:yes|yeah|no|nope)\b).*\b(?:i|im|ive|we|my|our)\b", re.I)
 _YES_OR_NO = re.compile(r"\W*(?:yes|yeah|ya|yep|no|nope|nah|not now)\b", re.IGNORECASE)
 _PRONOUN = re.compile(r"\b(?:he|hes|him|his|she|shes|her)\b", re.IGNORECASE)
+_THING_PRONOUN = re.compile(r"\b(?:it|its|they|theyre|them|their)\b", re.IGNORECASE)
 _SOMEONE = re.compile(
     rf"\b((?:my|our) (?:\w+ )?(?:{'|'.join(sorted(ROLES))})s?)\b(?: (\w+))?", re.I
 )
@@ -55,6 +56,15 @@ def lead_for(text: str, statement: Statement, span: Span, line: str, around: Sur
 
 def opens_with_pronoun(text: str) -> bool:
     return bool(_PRONOUN.search(" ".join(text.split(maxsplit=OPENING_WORDS)[:OPENING_WORDS])))
+
+
+def antecedent_start(text: str, sentence: Span, *, anywhere: bool) -> int:
+    """Where the sentence before begins, if this one opens with "it" or "they", or has one."""
+    said = text[slice(*sentence)].split()
+    if not _THING_PRONOUN.search(" ".join(said if anywhere else said[:OPENING_WORDS])):
+        return sentence[0]
+    earlier = split(text, (max(sentence[0] - 400, 0), sentence[0]), SENTENCE_BREAK)
+    return earlier[-1][0] if earlier else sentence[0]
 
 
 def _last_sentences(text: str) -> str:

@@ -39,7 +39,7 @@ class RelevanceFilter:
             return []
         best = ranking.best(count + count // 2, can_be_shown)
         least = max(floor - BELOW_FLOOR, best[0].score - ranking.weights.margin)
-        earned = [best[0], *(each for each in best[1:] if each.score >= least)]
+        earned = [best[0], *(each for each in best[1:] if _with_hop(each) >= least)]
         found: list[tuple[Ranked, Outcome | None]] = [
             (each, Outcome.BELOW_FLOOR) for each in best if each not in earned
         ]
@@ -67,6 +67,11 @@ class RelevanceFilter:
         match = self.ranking.measures.match
         start = match.statements.term_start[index]
         return set(match.hashes[start : start + self.ranking.rows["terms"][index]].tolist())
+
+
+def _with_hop(ranked: Ranked) -> float:
+    """What was said of someone whom a good match names may share nothing with the message."""
+    return ranked.score + ranked.ranking.shares_of(ranked.indexes[0]).get("hop", 0)
 
 
 def showable(rows: NDArray[np.void], max_chars: int) -> NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from graphsvc.language.statements.statement import NO_SPAN, NOT_PROSE, Cue, Stat
 from graphsvc.language.text.segments import Span, overlaps
 from graphsvc.memory.context.block import Reason
 from graphsvc.memory.context.excerpts import Excerpter, Part
-from graphsvc.memory.context.references import lead_for, opens_with_pronoun
+from graphsvc.memory.context.references import antecedent_start, lead_for, opens_with_pronoun
 from graphsvc.memory.records import Memory, is_reply
 from graphsvc.memory.retrieval.loaded import NO_SURROUNDINGS, Surroundings
 
@@ -108,16 +108,19 @@ class Wordings:
         for has_lead in (True, False):
             yield from self._filled(Wording([(best, best.unit)], has_lead=has_lead), least)
 
-    def shortest_whole(self) -> Iterator[Wording]:
+    def shortest_whole(self, *, is_limit: bool) -> Iterator[Wording]:
         """Nothing beyond what the statement needs in order to stand alone."""
         best = self.statements[0]
-        yield from self._standing_alone()
+        yield from self._standing_alone(is_limit=is_limit)
         yield Wording([(best, best.unit)], has_lead=True)
 
-    def _standing_alone(self) -> list[Wording]:
+    def _standing_alone(self, *, is_limit: bool = False) -> list[Wording]:
         """ "He is coeliac" needs the start of its turn, and an answer needs its question."""
         best, excerpter = self.statements[0], self.entry.excerpter
         spans = [best.whole]
+        if self.entry.memory.is_turn and not best.cues & NOT_PROSE:
+            start = antecedent_start(excerpter.text, best.whole, anywhere=is_limit)
+            spans.insert(0, (start, best.whole[1]))
         if self.entry.memory.is_turn and opens_with_pronoun(excerpter.text[slice(*best.whole)]):
             spans.insert(0, (excerpter.whole[0], best.whole[1]))
         return [

@@ -143,6 +143,11 @@ class LinkScorer(BaseModel):
         return _probability(repeat_inputs(known, other, likeness), self.repeats)
 
 
+def redundancy(likeness: float) -> float:
+    """The share of its worth that a statement loses to a nearly identical one, repeat or not."""
+    return 0.7 * max(likeness, 0) ** 8
+
+
 def log_odds(chance: float) -> float:
     """Within what a stored probability can tell apart."""
     bounded = min(max(float(chance), 0.004), 0.996)

@@ -24,7 +24,7 @@ from graphsvc.language.text.segments import Span
 from graphsvc.memory.indexing import Indexed, Source, may_link
 from graphsvc.memory.records import MIN_CHANCE_SHOWN, Memory, RevisionKind
 from graphsvc.memory.statement_table import StatementTable, rows_of, vectors_of
-from graphsvc.memory.write.link_scorer import NEAREST, LinkScorer, Pair, Stated
+from graphsvc.memory.write.link_scorer import NEAREST, LinkScorer, Pair, Stated, redundancy
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
 from graphsvc.store.values import native_time, now_ms
@@ -202,7 +202,10 @@ def _entries(memory: Memory, table: StatementTable, vector: Vector) -> Iterator[
 
 def _repeat_chance(nearest: Sequence[_Compared]) -> float:
     chances = (
-        LinkScorer.load().repeat_chance(pair.earlier, pair.later, pair.likeness)
+        max(
+            LinkScorer.load().repeat_chance(pair.earlier, pair.later, pair.likeness),
+            redundancy(pair.likeness),
+        )
         for older, newer, pair in nearest
         if older.memory.speaker == newer.memory.speaker
         and pair.earlier.labels.standing is pair.later.labels.standing
