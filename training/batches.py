@@ -157,13 +157,26 @@ def batches(requests: Sequence[str]) -> Iterator[Batch]:
 
 
 def labelled_texts(requests: Sequence[str]) -> list[Text]:
-    """Every labelled sentence and message, and a sample of the batches' other texts."""
+    """Every labelled sentence, message and reply, and a sample of the batches' other texts."""
     batch = Batch(random.Random(0))
     for _ in range(2):
         _add_statements(batch, _fitted("labels/statements-*", 3))
         _add_messages(batch, _fitted("labels/messages-*", 3))
+    for store in read_stores("encoder"):
+        for each in statements_of(store):
+            if each.is_reply:
+                _add_statement(batch, store, each)
     sampled = islice(batches(requests), 0, None, 3)
-    return [*batch.texts, *(text for each in sampled for text in each.texts)]
+    others = (text for each in sampled for text in each.texts)
+    # Whether a request opens a pasted text depends on what follows, and these have nothing there.
+    return [
+        *batch.texts,
+        *(e._replace(kinds=[*e.kinds, Kind.OPENS_PASTE]) if _is_request(e) else e for e in others),
+    ]
+
+
+def _is_request(text: Text) -> bool:
+    return Kind.NONE in text.kinds and Flag.CHAT in text.flags
 
 
 def plain_pairs() -> list[Pair]:
@@ -290,7 +303,8 @@ def _add_statements(batch: Batch, rows: Sequence[list[str]]) -> None:
 def _add_messages(batch: Batch, rows: Sequence[list[str]]) -> None:
     for language, labels, text in rows:
         flags = {each: int(each.name.lower() in labels.split()) for each in MESSAGE_FLAGS}
-        kinds = [Kind.CHAT] if flags[Flag.CHAT] else [] if flags[Flag.FOLLOWS] else [Kind.NONE]
+        asking = [Kind.NONE, *[Kind.OPENS_PASTE] * flags[Flag.REQUEST]]
+        kinds = [Kind.CHAT] if flags[Flag.CHAT] else [] if flags[Flag.FOLLOWS] else asking
         is_quiz = flags[Flag.RECALL] or flags[Flag.OVERVIEW] or flags[Flag.SAID]
         batch.add(text, language, kinds, flags, anchored=bool(is_quiz))
 

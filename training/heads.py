@@ -18,7 +18,7 @@ from training.lora import Tensor, allowed_mask, one_of
 
 STEPS = 150
 # The kinds gain from more decay, and the rare flags from less.
-KINDS_DECAY = 2e-3
+KINDS_DECAY = 1e-3
 FLAGS_DECAY = 3e-4
 
 

@@ -24,7 +24,9 @@ from graphsvc.memory.write.link_scorer import (
 from training.corpus import is_held_out, read_lines, read_stores
 from training.statements import relation_of, statements_of
 
-SURE_PRECISION = 0.97
+# The stores have about twenty links above this, which are too few to fit it on. A higher score
+# leaves out an ordinary move or change of job, and is hardly more precise on the pairs.
+SURE = 0.74
 
 
 class Choice(NamedTuple):
@@ -41,7 +43,7 @@ async def fit_links(embedder: Embedder) -> str:
     every = [both for each in choices for both in zip(each.pairs, each.relations, strict=True)]
     first = _weights([pair.inputs for pair, _ in every], [e in CHANGES for _, e in every])
     repeats = await _fit_repeats(embedder)
-    scorer = LinkScorer(before_reading=first, after_reading=[], repeats=repeats, sure=1)
+    scorer = LinkScorer(before_reading=first, after_reading=[], repeats=repeats, sure=SURE)
 
     chosen = [(each, at) for each in choices for at in scorer.shortlist(each.pairs)]
     pairs, truth = [e.pairs[at] for e, at in chosen], [e.relations[at] for e, at in chosen]
@@ -52,11 +54,6 @@ async def fit_links(embedder: Embedder) -> str:
 
     sureness = np.array([scorer.sureness(*each) for each in read])
     is_whole = np.isin(truth, (Relation.REPLACES, Relation.CORRECTS))
-    # The pairs are mostly near misses that were written to mislead, so the stores set this.
-    order = [at for at in np.argsort(-sureness) if chosen[at][0].is_of_store]
-    precision = is_whole[order].cumsum() / (1 + np.arange(len(order)))
-    precise = sureness[order][precision >= SURE_PRECISION]
-    scorer.sure = round(float(precise.min(initial=1)), 3)
     SCORER_FILE.write_text(scorer.model_dump_json(indent=2) + "\n", "utf-8")
     LinkScorer.load.cache_clear()
 

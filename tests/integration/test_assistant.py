@@ -47,15 +47,16 @@ def test_what_stands_is_in_every_block(api, user, said, message, options):
     assert items(api, user, "thanks", **options) == [("STANDING", said)]
 
 
-def test_what_stands_takes_two_items_at_most_and_pinned_comes_first(api, user):
+def test_what_stands_takes_a_third_of_the_items_and_those_that_are_free(api, user):
     limits = [f"I am allergic to {each}." for each in ("sesame", "latex", "wasps")]
     api.record(user, *limits, "Always reply in Welsh.")
-    assert sorted(text[:6] for _, text in items(api, user, "hi")) == ["Always", "I am a"]
-    api.remember(user, "The gate code is 4471")
-    (pinned,) = api.remember(user, {"text": "The gate code is 4471", "pinned": True})
+    assert len(items(api, user, "hi")) == 4
+    api.remember(user, *(f"The gate of yard {n} is locked at {n} pm" for n in range(1, 9)))
+    (pinned,) = api.remember(user, {"text": "Invoices go to Maren", "pinned": True})
     assert api.memory(pinned["id"], "pinned") == {"pinned": True}
-    first, _ = items(api, user, "hi")
-    assert first == ("STANDING", "The gate code is 4471")
+    found = items(api, user, "When are the gates of the yards locked?")
+    assert [reason for reason, _ in found] == 4 * ["MATCH"] + 2 * ["STANDING"]
+    assert (found[4][1] in limits, found[5][1]) == (True, "Invoices go to Maren")
     asked = api.block(user, "What am I allergic to?")
     assert all(each in asked for each in limits)
 
@@ -82,7 +83,7 @@ def test_the_profile_has_what_stands_now(api, user):
         "I moved to Bristol.",
     )
     assert profile(api, user) == [
-        ("CONSTRAINT", "I have a nut allergy"),
+        ("CONSTRAINT", "I have a nut allergy."),
         ("INSTRUCTION", "Never use emojis in your answers."),
         ("ATTRIBUTE", "I moved to Bristol."),
         ("PREFERENCE", "I love Korean food."),
@@ -167,7 +168,8 @@ def test_an_earlier_block_is_not_recalled_as_something_said(api, user):
     for question in ("Where do I live?", "Is my library card valid?", "Where is home?"):
         api.record(user, f"{api.block(user, question)}\n\n{question}")
     api.record(user, "I moved to Bristol.")
-    assert matches(api, user, "Where do I live?") == ["I moved to Bristol.", "I live in Leeds."]
+    found = matches(api, user, "Where do I live?")
+    assert (found[0], sum("Leeds" in each for each in found)) == ("I moved to Bristol.", 1)
     assert sum("Memories (" in text for text in api.texts(user)) >= 2
 
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphsvc.language.statements.boilerplate import BLOCK_HEADER as HEADER
+from graphsvc.language.statements.boilerplate import MORE
 from tests.support.api import eventually
 
 LONG = (
@@ -19,12 +20,10 @@ SHORT = [
 ]
 
 
-def test_a_long_match_is_cut_and_the_short_ones_follow(api, user):
+def test_a_long_match_gives_one_sentence_and_the_short_ones_follow(api, user):
     api.remember(user, LONG)
     (alone,) = api.context(user, "orchard irrigation schedule")["items"]
-    assert alone["text"].startswith("The orchard irrigation schedule was agreed in spring")
-    assert "…" in alone["text"]
-    assert len(alone["text"]) <= 120
+    assert alone["text"] == "The orchard irrigation schedule was agreed in spring."
 
     api.remember(user, *SHORT)
     block = api.context(user, "orchard irrigation schedule")
@@ -36,7 +35,7 @@ def test_a_line_has_its_local_date_its_speaker_and_resolved_dates(api, user):
     said = {"speaker": "Ada", "occurredAt": "2023-05-08T00:30:00+09:00"}
     api.record(user, {"text": "Hey Bo! The piano was tuned yesterday.", **said})
     assert api.block(user, "When was the piano tuned?") == (
-        f"{HEADER}\n2023-05-08 Ada: …The piano was tuned yesterday (7 May 2023)."
+        f"{HEADER}\n2023-05-08 Ada: Hey Bo! The piano was tuned yesterday (7 May 2023)."
     )
 
 
@@ -149,12 +148,12 @@ def test_no_block_breaks_its_budget(api, garden, chars, items, item_chars):
     block = api.context(garden, "What did I sow in the garden?", budget=budget)
     assert len(block["text"]) <= chars
     assert len(block["items"]) <= items
-    assert block["items"] or chars < 120 or item_chars < 12
+    assert block["items"] or chars < 120 or item_chars < 16
     joined = []
     for item in block["items"]:
         assert 0 < len(item["text"]) <= item_chars
         joined.append((joined.pop() if item["continued"] else "") + item["text"])
-    for text, line in zip(joined, block["text"].splitlines()[1:], strict=True):
+    for text, line in zip(joined, block["text"].removesuffix(MORE).splitlines()[1:], strict=True):
         assert line.endswith(text)
 
 

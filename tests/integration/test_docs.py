@@ -68,7 +68,8 @@ def test_the_frontend_sample_pages_by_an_edges_cursor(api, uid):
 
 
 def test_the_api_samples_run(api, uid):
-    _, asked, listed = (data(api, each.replace("u1", uid)) for each in samples("api.md"))
+    _, asked, both, listed = (data(api, each.replace("u1", uid)) for each in samples("api.md"))
+    assert "Lisbon" in both["context"]["profile"]
     assert [each["turnCount"] for each in listed["threads"]["nodes"]] == [1]
     assert "I moved to Lisbon last week (of 2 March 2026)." in asked["context"]["text"]
 

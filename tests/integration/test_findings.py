@@ -35,7 +35,10 @@ def record(api, user):
 
 
 def test_a_failed_try_deep_in_a_reply_is_recalled(api, user, record):
-    found = "joinedload on Invoice.lines causes a cartesian product with the tax rows, so I reverted it."
+    found = (
+        "joinedload on Invoice.lines causes a cartesian product with the tax rows, "
+        "so I reverted it."
+    )
     record("the invoice list takes ages", assistant(f"{PREAMBLE}{found} Anything else?"))
     assert found in api.block(user, "the customers endpoint is slow, maybe use joinedload?")
 

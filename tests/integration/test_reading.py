@@ -100,7 +100,7 @@ def test_english_spacy_makes_no_entities_from_another_language(api, user):
     [
         ("Always answer in French.", "From now on, answer in English."),
         ("Always use bullet points in your answers.", "Stop using bullet points."),
-        ("Always end your answers with a joke.", "No more jokes, please."),
+        ("Always end your answers with a joke.", "Stop ending your answers with a joke."),
     ],
 )
 def test_an_instruction_that_is_replaced_leaves_the_block_and_profile(api, client, user, old, new):
@@ -109,6 +109,14 @@ def test_an_instruction_that_is_replaced_leaves_the_block_and_profile(api, clien
     assert set(profile(client)) - {new} == {"Keep every answer under 100 words."}
     block = api.block(user, KETTLE)
     assert (new in block, old in block) == (True, False)
+
+
+def test_an_instruction_that_may_be_replaced_stands_beside_the_newer(api, client, user):
+    """Field report F66, where the link is not sure."""
+    old, new = "Always end your answers with a joke.", "No more jokes, please."
+    say(api, user, old, new)
+    assert [line.split(": ")[1] for line in current(api, user, KETTLE)] == [new, old]
+    assert [each.text for each in client.profile_block().items] == [old, new]
 
 
 def test_an_instruction_for_one_reply_or_chat_does_not_stand(api, client, user):

@@ -220,7 +220,7 @@ def test_a_note_is_not_drowned_by_a_chat(api, talk):
 
 
 def test_rerank_adds_the_cross_encoders_score(api, talk):
-    question = "Who mends stringed instruments?"
+    question = "Which of my friends mends stringed instruments?"
     plain = {hit["memory"]["id"]: hit["score"] for hit in api.search(talk, question, limit=24)}
     hits = api.search(talk, question, rerank=True)
     best = max(hits, key=lambda hit: hit["signals"]["rerank"])

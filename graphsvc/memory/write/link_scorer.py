@@ -2,7 +2,7 @@
 
 A first linear model chooses the few pairs that are worth the reader's time. A second adds what the
 reader makes of each pair. A third says whether one only repeats the other. `training/links.py` fits
-them, and the score from which a link is sure.
+them, and sets the score from which a link is sure.
 """
 
 from collections.abc import Sequence
@@ -96,7 +96,7 @@ def repeat_inputs(known: Stated, other: Stated, likeness: float) -> list[float]:
         bool(added) and not dropped,
         (not dropped) / len(added) if added else 0,
         shared / len(known.terms | other.terms) if added and dropped else 0,
-        bool(known.figures - other.figures and other.figures - known.figures),
+        bool(known.figures and other.figures) and known.figures != other.figures,
         max(known.labels.change, other.labels.change),
     ]
 
@@ -125,12 +125,8 @@ class LinkScorer(BaseModel):
         return _probability(pair.inputs_with(relations), self.after_reading)
 
     def sureness(self, pair: Pair, relations: NDArray[np.float32]) -> float:
-        """It is high only if both models expect that all of the earlier is outdated.
-
-        What never lasted can be corrected, and not replaced.
-        """
-        lasts = 1 - pair.earlier.labels.chances[Standing.NONE]
-        whole = lasts * relations[Relation.REPLACES] + relations[Relation.CORRECTS]
+        """It is high only if both models expect that all of the earlier is outdated."""
+        whole = relations[Relation.REPLACES] + relations[Relation.CORRECTS]
         return self.chance(pair, relations) * float(whole)
 
     def repeat_chance(self, known: Stated, other: Stated, likeness: float) -> float:

@@ -38,6 +38,8 @@ PREVIOUS_TIME = timedelta(minutes=10)
 # A weaker link than a block shows still tells the ranker something.
 MIN_CHANCE_STORED = 0.1
 MIN_CHANCE_OF_ADDITION = 0.7
+# The reader takes a restatement for a replacement. One in the same terms gets no link.
+MIN_CHANCE_OF_REPEAT = 0.98
 # A statement that is this likely to be a safety limit is never retired.
 MIN_CHANCE_OF_HARM = 0.2
 
@@ -243,7 +245,9 @@ def _revision(
     chance, at = scorer.chance(pair, relations), newer.memory.occurred_at
     if chance < MIN_CHANCE_SHOWN and (adds := relations[Relation.ADDS]) >= MIN_CHANCE_OF_ADDITION:
         return Revision(*ends, RevisionKind.ADDS, float(adds), True, at)
-    if chance < MIN_CHANCE_STORED or older.stated.text.casefold() == newer.stated.text.casefold():
+    repeats = scorer.repeat_chance(pair.earlier, pair.later, pair.likeness)
+    is_restated = pair.earlier.terms == pair.later.terms and repeats >= MIN_CHANCE_OF_REPEAT
+    if chance < MIN_CHANCE_STORED or is_restated:
         return None
     is_slip = relations.argmax() == Relation.CORRECTS
     is_certain = (
