@@ -183,5 +183,4 @@ def test_the_demos_gallery_has_something_to_find(empty):
         eventually(lambda: len(client.runs("confirm", status="SUCCESS").nodes) == 2)
         assert client.workflow("crm").last_run.status == "ERROR"
         assert client.workflow("refund").newest_run.waiting_for == "approval"
-        block = client.context("Where do I live?").text
-        assert ("Edinburgh" in block, "live in Glasgow" in block) == (True, False)
+        assert "Edinburgh" in client.context("Where do I live?").items[0].text

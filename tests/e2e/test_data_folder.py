@@ -31,7 +31,7 @@ def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
         database.kill()
         eventually(lambda: is_gone(database) and api.is_ready())
 
-        api.remember(user, "Before the database is orphaned")
+        api.remember(user, {"text": "Before the database is orphaned", "pinned": True})
         (orphan,) = folder.neo4j_processes()
         watchdog_of(process).kill()
         process.kill()
@@ -49,7 +49,7 @@ def test_a_folder_survives_every_kind_of_stop(tmp_path, user):
 
     # With no server, a command runs the database itself, and takes it down again.
     options = "--user", user["userId"], "--data-dir", folder.path
-    block = cli("ask", "Where is the kiln, and what is orphaned?", *options).stdout
+    block = cli("ask", "Where is my kiln?", *options).stdout
     assert "The kiln is in the barn." in block and "Before the database is orphaned" in block
     assert folder.neo4j_processes() == []
 

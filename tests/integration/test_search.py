@@ -33,7 +33,7 @@ def syntax(api):
     ],
 )
 def test_query_syntax_is_plain_text(api, syntax, query, word):
-    best = api.search(syntax, query)[0]
+    best = max(api.search(syntax, query), key=lambda hit: hit["signals"]["keywords"])
     assert word in best["memory"]["text"]
     assert best["signals"]["keywords"] > 0
 

@@ -15,7 +15,7 @@ from graphsvc.memory.statement_table import hashes_of
 # For a question about what was said, an empty block is a worse mistake than a needless line.
 RECALL_LENIENCY = 2.5
 # A line may score this far below the floor, once the block as a whole has passed it.
-BELOW_FLOOR = 5.0
+BELOW_FLOOR = 2.5
 # A line with a smaller penalty only shares some words with a better one.
 REPEAT_PENALTY = 1.0
 
