@@ -167,16 +167,7 @@ def labelled_texts(requests: Sequence[str]) -> list[Text]:
             if each.is_reply:
                 _add_statement(batch, store, each)
     sampled = islice(batches(requests), 0, None, 3)
-    others = (text for each in sampled for text in each.texts)
-    # Whether a request opens a pasted text depends on what follows, and these have nothing there.
-    return [
-        *batch.texts,
-        *(e._replace(kinds=[*e.kinds, Kind.OPENS_PASTE]) if _is_request(e) else e for e in others),
-    ]
-
-
-def _is_request(text: Text) -> bool:
-    return Kind.NONE in text.kinds and Flag.CHAT in text.flags
+    return [*batch.texts, *(text for each in sampled for text in each.texts)]
 
 
 def plain_pairs() -> list[Pair]:
@@ -230,7 +221,8 @@ def _add_changes(batch: Batch, rows: Sequence[list[str]]) -> None:
     for language, name, statement, change, *near_misses, question in rows:
         kind = Kind[name.upper()]
         old = batch.passage(batch.add(statement, language, [kind], {Flag.CHANGE: 0, Flag.CHAT: 0}))
-        new = batch.passage(batch.add(change, language, (), {Flag.CHANGE: 1, Flag.CHAT: 0}))
+        kinds = LASTING if kind in LASTING else ()
+        new = batch.passage(batch.add(change, language, kinds, {Flag.CHANGE: 1, Flag.CHAT: 0}))
         query = batch.add(question, language, [Kind.NONE], dict.fromkeys(_RARE[:3], 0))
         batch.matches += [Match(query, [old, new]), Match(new, [old])]
         batch.pair(statement, change, Relation.REPLACES)
@@ -303,8 +295,7 @@ def _add_statements(batch: Batch, rows: Sequence[list[str]]) -> None:
 def _add_messages(batch: Batch, rows: Sequence[list[str]]) -> None:
     for language, labels, text in rows:
         flags = {each: int(each.name.lower() in labels.split()) for each in MESSAGE_FLAGS}
-        asking = [Kind.NONE, *[Kind.OPENS_PASTE] * flags[Flag.REQUEST]]
-        kinds = [Kind.CHAT] if flags[Flag.CHAT] else [] if flags[Flag.FOLLOWS] else asking
+        kinds = [Kind.CHAT] if flags[Flag.CHAT] else [] if flags[Flag.FOLLOWS] else [Kind.NONE]
         is_quiz = flags[Flag.RECALL] or flags[Flag.OVERVIEW] or flags[Flag.SAID]
         batch.add(text, language, kinds, flags, anchored=bool(is_quiz))
 

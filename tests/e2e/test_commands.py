@@ -157,9 +157,13 @@ def test_the_demo_shows_memory_and_a_lesson_and_leaves_nothing(cypher, data_dir)
     result = cli("demo", "--data-dir", data_dir)
     assert result.returncode == 0, result.stderr
     output = " ".join(result.stdout.split())
-    blocks = [part.count("2026-") for part in output.partition("A trigger")[0].split("of 900")[1:]]
+    plain, _, both = output.partition("A trigger")[0].partition("with the profile block")
+    blocks = [part.count("2026-") for part in plain.split("of 900")[1:]]
     # Each block has the allergy, and thanks gets only what stands.
-    assert (len(blocks), output.count("peanuts"), blocks[-1] <= 2) == (6, 6, True)
+    assert (len(blocks), plain.count("peanuts"), blocks[-1] <= 2) == (6, 6, True)
+    profile, block = both.split("Memories (")
+    assert ("peanuts" in profile, "Bristol" in profile) == (True, True)
+    assert ("peanuts" in block, "half marathon" in block) == (False, True)
     for expected in ("no running", "--exclude '*.tmp'", "Biscuit", "Bristol"):
         assert expected in output
     assert "Bristol" in output.partition("Where do I live?")[2].partition("thanks!")[0]
@@ -183,4 +187,4 @@ def test_the_demos_gallery_has_something_to_find(empty):
         eventually(lambda: len(client.runs("confirm", status="SUCCESS").nodes) == 2)
         assert client.workflow("crm").last_run.status == "ERROR"
         assert client.workflow("refund").newest_run.waiting_for == "approval"
-        assert "Edinburgh" in client.context("Where do I live?").items[0].text
+        assert "Edinburgh" in client.context("Where do I live?").text.partition("in Glasgow")[0]

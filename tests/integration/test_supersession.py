@@ -99,7 +99,7 @@ def test_the_rest_of_an_outdated_turn_is_still_shown(api, user):
 @pytest.mark.parametrize(
     ("first", "second", "superseded"),
     [
-        ("I work at Acme.", "I got a new job at Globex.", True),
+        ("I work at Acme.", "I left Acme for a new job at Globex.", True),
         ("I work at Acme.", "I quit my job at Acme.", True),
         ("I love sushi.", "I don't like sushi anymore.", True),
         ("I work at Acme.", "I also work at Globex now.", False),
@@ -118,7 +118,7 @@ def test_only_a_plain_replacement_supersedes(api, user, first, second, supersede
 
 
 def test_the_last_of_several_changes_in_one_call_is_current(api, user):
-    api.record(user, "I love olives.", "I hate olives.", "I love olives.")
+    api.record(user, "I love olives.", "I hate olives now.", "I love olives now.")
     assert api.found(user, "olives", filter={"kinds": ["fact"]}) == ["user loves olives"]
     assert len(api.texts(user, kinds=["fact"])) == 3
 

@@ -14,6 +14,9 @@ from graphsvc.memory.statement_table import hashes_of
 
 # For a question about what was said, an empty block is a worse mistake than a needless line.
 RECALL_LENIENCY = 2.5
+# The same holds for a keyword or two that a memory has, which the reader takes for trivia.
+LOOKUP_LENIENCY = 6.0
+LOOKUP_WORDS = 2
 # A line may score this far below the floor, once the block as a whole has passed it.
 BELOW_FLOOR = 2.5
 # A line with a smaller penalty only shares some words with a better one.
@@ -34,7 +37,9 @@ class RelevanceFilter:
         can_be_shown = showable(ranking.rows, max_chars)
         if ranking.pool.is_small_talk or not can_be_shown.any():
             return []
-        floor = ranking.floor - RECALL_LENIENCY * ranking.pool.chance(Flag.RECALL)
+        floor = ranking.floor - max(
+            RECALL_LENIENCY * ranking.pool.chance(Flag.RECALL), LOOKUP_LENIENCY * self._is_lookup
+        )
         if np.logaddexp.reduce(ranking.scores[can_be_shown]) < floor:
             return []
         best = ranking.best(count + count // 2, can_be_shown)
@@ -47,6 +52,11 @@ class RelevanceFilter:
             repeats = each.score < least and each.adjustments["echo"] <= -REPEAT_PENALTY
             found.append((each, Outcome.REPEATS if repeats else None))
         return found
+
+    @property
+    def _is_lookup(self) -> bool:
+        is_short = len(self.ranking.pool.question.text.split()) <= LOOKUP_WORDS
+        return is_short and bool(self.ranking.measures.signals["exact"].any())
 
     def _varied(self, ranked: list[Ranked], count: int) -> list[Ranked]:
         """Choose one at a time, and penalise the rest by their overlap with each choice."""

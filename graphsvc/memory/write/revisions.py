@@ -254,6 +254,7 @@ def _revision(
         scorer.sureness(pair, relations) >= scorer.sure
         and older.stated.labels.chances[Standing.HARD_LIMIT] < MIN_CHANCE_OF_HARM
         and older.memory.speaker == newer.memory.speaker
+        and not (older.memory.pinned and newer.memory.pinned)
     )
     kind = RevisionKind.CORRECTS if is_slip else RevisionKind.REPLACES
     return Revision(*ends, kind, chance, bool(is_certain), at)
