@@ -131,7 +131,7 @@ def test_explain_gives_the_one_reason(api, user):
     soon = (datetime.now(UTC) + timedelta(seconds=2)).isoformat()
     notes = {
         "SHOWN": "The boiler is serviced by Vaillant every March.",
-        "OUTRANKED": "Vaillant came to fit the boiler in the spring.",
+        "OUTRANKED": "Vaillant sends a boiler engineer called Ross each year.",
         "BELOW_FLOOR": "Penguins huddle for warmth.",
         "EXPIRED": {"text": "The boiler is off.", "expiresAt": soon},
         "SUPERSEDED": "The boiler service costs 80 euros.",

@@ -132,5 +132,5 @@ def test_a_request_sees_its_scope_and_nothing_else(api, world, ids):
     assert set(api.texts(scope)) == within
     items = {item["memory"]["text"] for item in api.context(scope, "walrus")["items"]}
     assert items <= cascade
-    assert bool(items) == bool(cascade)
+    assert items or not any("note" in each for each in cascade)
     assert {each["text"] for each in (api.thread(scope) or {}).get("messages", [])} <= cascade

@@ -33,7 +33,7 @@ def test_a_short_turn_is_shown_whole(words, text):
 
 def test_a_sentence_goes_on_over_a_second_item_before_it_is_cut():
     sentence = (
-        "The tablets that the clinic started me on in the spring have been wrecking my sleep for weeks, "
+        "The tablets the clinic started me on in the spring have been wrecking my sleep for weeks, "
         "so the doctor and I have swapped them for mirtazapine."
     )
     text = f"{'We had a long drive down to the coast. ' * 5}{sentence}"

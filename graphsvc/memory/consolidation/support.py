@@ -64,9 +64,11 @@ async def supported(
     (clause,) = await reader.read([_clause(turn.prose, span)])
     if clause.chance(*LASTING, Kind.EVENT) < MIN_SUPPORT and not turn.asked:
         return None
-    # What already stands in its turn would otherwise be in the profile twice.
-    may_stand = not overlaps(span, turn.standing) and turn.memory.standing != Standing.NONE.name
-    stands = _standing(fact, clause) if may_stand else None
+    stands = _standing(fact, clause) if turn.memory.standing != Standing.NONE.name else None
+    # What stands in its turn would be in the profile twice, unless the reader missed its danger.
+    is_missed = stands is Standing.HARD_LIMIT and Labels.of(clause).standing is not stands
+    if overlaps(span, turn.standing) and not is_missed:
+        stands = None
     sources = [found, *((each, (0, 0)) for each in cited if each is not turn)]
     extraction = _extraction(fact, text, said, turn.speaker)
     return SupportedFact(text, sources, stands or Standing.NONE, extraction, fact.replaces or ())

@@ -78,7 +78,8 @@ class CandidatePool:
 
     @property
     def is_small_talk(self) -> bool:
-        return self.chance(Flag.CHAT) > max(0.5, self.chance(Flag.FOLLOWS) * bool(self.tail))
+        follows = self.chance(Flag.FOLLOWS) * bool(self.tail)
+        return self.chance(Flag.CHAT) > max(0.5, follows, self.chance(Flag.RECALL))
 
     @property
     def wants_history(self) -> bool:

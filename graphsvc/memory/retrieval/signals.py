@@ -337,5 +337,5 @@ def _date(pool: CandidatePool, days: Indexes) -> Values:
     nearness = np.zeros(len(days))
     for period in pool.question.periods:
         gap = np.maximum(2 * (period.first.toordinal() - days), days - period.last.toordinal())
-        nearness = np.maximum(nearness, np.exp(-np.maximum(gap, 0) / 5))
+        nearness = np.maximum(nearness, np.where(gap > 0, 0.8 * np.exp(-abs(gap) / 6), 1))
     return nearness
