@@ -38,7 +38,7 @@ def test_a_lower_case_chat_has_its_people_and_places(api, user):
 
 
 def test_headings_labels_code_and_a_replys_examples_are_no_entities(api, user):
-    layout = "# Action Verbs\n\n**Additional Sections**: see below.\n\nSELECT Name FROM Users\n"
+    layout = "# Weekly Report\n\n**Additional Sections**: see below.\n\nSELECT Name FROM Users\n"
     api.record(
         user, layout + "\nI had lunch with Priya.", reply(layout + "Ask Priya, or Ada Lovelace.")
     )
