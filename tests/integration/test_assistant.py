@@ -196,7 +196,9 @@ def test_the_message_itself_is_not_recalled(api, user):
     )
 
 
-@pytest.mark.parametrize("message", ["thanks", "ok cool", "good morning!", "Who wrote Hamlet?"])
+@pytest.mark.parametrize(
+    "message", ["thanks", "ok cool", "sure, go ahead", "good morning!", "Who wrote Hamlet?"]
+)
 def test_small_talk_and_general_knowledge_get_no_match(api, user, message):
     api.record(
         user, "hi", assistant("Hello!"), "The gutter leaks.", assistant("Will do."), "thanks"

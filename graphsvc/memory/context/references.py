@@ -36,7 +36,7 @@ def lead_for(text: str, statement: Statement, span: Span, line: str, around: Sur
     if is_short and statement.cues & Cue.CORRECTS and quoted:
         return _lead("earlier", quoted)
     if statement.cues & Cue.ACCEPTS and (proposal := _last_sentences(around.preceding or "")):
-        return _lead("proposed", proposal)
+        return _lead("in reply to", proposal)
 
     # "No more than 1,200 pounds" means nothing without the question that it answers.
     asked = _CLOSING_QUESTION.search(around.preceding or "")

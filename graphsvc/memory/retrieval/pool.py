@@ -79,7 +79,9 @@ class CandidatePool:
     @property
     def is_small_talk(self) -> bool:
         follows = self.chance(Flag.FOLLOWS) * bool(self.tail)
-        return self.chance(Flag.CHAT) > max(0.5, follows, self.chance(Flag.RECALL))
+        # With no turn before it, a bare acceptance accepts nothing.
+        idle = max(self.chance(Flag.CHAT), self.chance(Flag.ACCEPTS) * (not self.tail))
+        return idle > max(0.5, follows, self.chance(Flag.RECALL))
 
     @property
     def wants_history(self) -> bool:
