@@ -24,6 +24,8 @@ const SIGNALS = {
   assistant: "User's or assistant's word",
   corrects: "Corrects a match",
   changes: "May change a match",
+  hop: "Names what a match names",
+  finding: "What the assistant found",
   newer: "Later than other matches",
   wording: "Its form and wording",
   breadth: "More of it matches",

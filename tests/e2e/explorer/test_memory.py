@@ -60,9 +60,9 @@ def test_one_users_block_is_never_shown_under_anothers_id(page, visit, api, uid)
 
 def test_each_memory_has_its_own_reason_and_a_replacement_no_score(page, visit, api, user, uid):
     (old,) = api.remember(user, "The office wifi password hint is otter.")
-    api.remember(user, {"text": "Use the guest network from now on.", "supersedes": old["id"]})
-    api.record(user | {"threadId": "t"}, "I live in Leeds.", "Thanks!", "I moved to Bristol.")
-    asked = "Do I live in Leeds?"
+    api.remember(user, {"text": "The guest network is all we have.", "supersedes": old["id"]})
+    api.record(user | {"threadId": "t"}, "I use Vim.", "Thanks!", "I have switched to Emacs.")
+    asked = "Do I use Vim?"
     main = visit(f"memory?userId={uid}&query={asked}&memoryId={old['id']}", userId=uid)
     asked, shown, rest = (
         main.get_by_role("region", name=each).locator(".hits > li")
@@ -70,12 +70,12 @@ def test_each_memory_has_its_own_reason_and_a_replacement_no_score(page, visit, 
     )
     expect(asked).to_contain_text(re.compile("Superseded A later memory.*guest network"))
     replacement = shown.filter(has_text="Replacement")
-    expect(replacement).to_contain_text(re.compile("Bristol.*Replaces: I live in Leeds.*no score"))
+    expect(replacement).to_contain_text(re.compile("Emacs.*Replaces: I use Vim.*no score"))
     expect(replacement).not_to_contain_text("Score")
     expect(rest.filter(has_text="Thanks!")).to_contain_text("only a pleasantry")
     page.get_by_label("A memory to explain").fill("guest network")
     page.keyboard.press("Enter")
-    expect(asked.first).to_contain_text(re.compile("^Use the guest network.*Below floor"))
+    expect(asked.first).to_contain_text(re.compile("^The guest network.*Below floor"))
 
 
 def test_a_user_is_browsed_from_the_list_to_a_forgotten_person(page, visit, api, user, uid):
