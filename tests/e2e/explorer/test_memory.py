@@ -61,8 +61,8 @@ def test_one_users_block_is_never_shown_under_anothers_id(page, visit, api, uid)
 def test_each_memory_has_its_own_reason_and_a_replacement_no_score(page, visit, api, user, uid):
     (old,) = api.remember(user, "The office wifi password hint is otter.")
     api.remember(user, {"text": "The guest network is all we have.", "supersedes": old["id"]})
-    api.record(user | {"threadId": "t"}, "I use Vim.", "Thanks!", "I have switched to Emacs.")
-    asked = "Do I use Vim?"
+    api.record(user | {"threadId": "t"}, "I live in Leeds.", "Thanks!", "I moved to Bristol.")
+    asked = "Tell me about Leeds"
     main = visit(f"memory?userId={uid}&query={asked}&memoryId={old['id']}", userId=uid)
     asked, shown, rest = (
         main.get_by_role("region", name=each).locator(".hits > li")
@@ -70,7 +70,7 @@ def test_each_memory_has_its_own_reason_and_a_replacement_no_score(page, visit, 
     )
     expect(asked).to_contain_text(re.compile("Superseded A later memory.*guest network"))
     replacement = shown.filter(has_text="Replacement")
-    expect(replacement).to_contain_text(re.compile("Emacs.*Replaces: I use Vim.*no score"))
+    expect(replacement).to_contain_text(re.compile("Bristol.*Replaces: I live in Leeds.*no score"))
     expect(replacement).not_to_contain_text("Score")
     expect(rest.filter(has_text="Thanks!")).to_contain_text("only a pleasantry")
     page.get_by_label("A memory to explain").fill("guest network")
