@@ -109,6 +109,10 @@ def statement_of(row: np.void, sentence: NDArray[np.uint32]) -> Statement:
     return Statement(span, unit, Cue(cues), label, section, group=group, sentence=(start, end))
 
 
+def labels_of(row: np.void) -> Labels:
+    return Labels(Standing(row["standing"]), row["chances"] / 255, row["change"] / 255)
+
+
 def hashes_of(some: Iterable[str]) -> NDArray[np.uint32]:
     return np.array([crc32(term.encode()) for term in some], HASH)
 

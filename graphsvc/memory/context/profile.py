@@ -10,15 +10,21 @@ from more_itertools import flatten
 
 from graphsvc.language.models.calibration import Calibration
 from graphsvc.language.models.quantized import dequantize
-from graphsvc.language.statements.standing import Labels, Standing
+from graphsvc.language.statements.standing import Standing
 from graphsvc.language.statements.statement import Cue, Statement
 from graphsvc.memory.context.changes import still_stands
 from graphsvc.memory.context.excerpts import Excerpter
-from graphsvc.memory.context.wordings import WHOLE_CHARS
+from graphsvc.memory.context.wordings import WHOLE_CHARS, sentence_or_unit
 from graphsvc.memory.indexing import Source, table_without_vectors
 from graphsvc.memory.records import Memory
 from graphsvc.memory.retrieval.request import SearchRequest
-from graphsvc.memory.statement_table import StatementTable, rows_of, statements_in, vectors_of
+from graphsvc.memory.statement_table import (
+    StatementTable,
+    labels_of,
+    rows_of,
+    statements_in,
+    vectors_of,
+)
 from graphsvc.memory.write.link_scorer import LinkScorer, Stated, redundancy
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
@@ -108,15 +114,13 @@ class ProfileEntry:
 
     @property
     def text(self) -> str:
-        start, end = span = self.statement.whole
-        part = self.statement, span if end - start <= WHOLE_CHARS else self.statement.unit
-        return self.excerpter.line([part])
+        return self.excerpter.line([(self.statement, sentence_or_unit(self.statement))])
 
     @property
     def chars(self) -> int:
         """About what its line takes."""
-        (start, end), (first, last) = self.statement.whole, self.statement.unit
-        return LABEL_CHARS + (end - start if end - start <= WHOLE_CHARS else last - first)
+        start, end = sentence_or_unit(self.statement)
+        return LABEL_CHARS + end - start
 
     @property
     def chance(self) -> float:
@@ -182,16 +186,13 @@ class ProfileReader:
         statements, excerpter = statements_in(rows), Excerpter.of(memory, self.masks, hidden)
         names = list(flatten(filter(None, row["people"])))
         for at in np.flatnonzero(rows["standing"] | memory.pinned)[:STATEMENTS_PER_MEMORY].tolist():
-            each, values = statements[at], rows[at]
+            each = statements[at]
             stands = still_stands(memory.text, each, retired, hidden)
             if stands or (memory.pinned and still_stands(memory.text, each, (), hidden)):
-                text, standing = excerpter.text[slice(*each.span)], Standing(values["standing"])
-                labels = Labels(standing, values["chances"] / 255, values["change"] / 255)
+                text = excerpter.text[slice(*each.span)]
+                stated = Stated(text, vectors[at], labels_of(rows[at]), False)
                 changed_by = {id: chance for start, id, chance in links if start == each.span[0]}
-                stated, is_named = (
-                    Stated(text, vectors[at], labels, False),
-                    any(e in text for e in names),
-                )
+                is_named = any(name in text for name in names)
                 yield ProfileEntry(
                     memory, each, stated, excerpter, changed_by, is_named, not stands
                 )

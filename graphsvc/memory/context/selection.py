@@ -15,7 +15,7 @@ from graphsvc.memory.context.changes import Updater, newer_first
 from graphsvc.memory.context.known import NOTHING_KNOWN, Known
 from graphsvc.memory.context.packing import Packer
 from graphsvc.memory.context.relevance import RelevanceFilter
-from graphsvc.memory.context.wordings import WHOLE_CHARS, Entry, Extent
+from graphsvc.memory.context.wordings import Entry, Extent, sentence_or_unit
 from graphsvc.memory.inputs import Budget
 from graphsvc.memory.records import MIN_CHANCE_LIKELY
 from graphsvc.memory.retrieval.loaded import Loaded
@@ -242,7 +242,6 @@ class Selection:
 
 def _worth(ranked: Ranked) -> float:
     """A line that takes several items must be likelier than the lines that it would displace."""
-    best = ranked.statements[0]
-    start, end = best.whole if best.whole[1] - best.whole[0] <= WHOLE_CHARS else best.unit
+    start, end = sentence_or_unit(ranked.statements[0])
     items = math.ceil((end - start) / Budget.max_item_chars)
     return ranked.score - LENGTH_PENALTY * math.log(items)

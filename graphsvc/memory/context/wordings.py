@@ -159,6 +159,12 @@ class Wordings:
         return len(wrapped(self.entry.text(wording), self.limit))
 
 
+def sentence_or_unit(statement: Statement) -> Span:
+    """Its whole sentence, unless that is too long to show."""
+    start, end = statement.whole
+    return (start, end) if end - start <= WHOLE_CHARS else statement.unit
+
+
 def wrapped(text: str, limit: int) -> list[str]:
     """Pieces that join to the text. They break after a space, unless one word is too long."""
     pieces, start = [], 0

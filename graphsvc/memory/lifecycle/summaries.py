@@ -19,7 +19,7 @@ from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
 from graphsvc.language.text.terms import fold, terms, words
 from graphsvc.memory.context.excerpts import CUT, Excerpter, Part
-from graphsvc.memory.context.wordings import MAX_SPEAKER_CHARS, WHOLE_CHARS
+from graphsvc.memory.context.wordings import MAX_SPEAKER_CHARS, WHOLE_CHARS, sentence_or_unit
 
 MAX_WORDS = 200
 # For scripts that put no space between words.
@@ -136,7 +136,7 @@ def _sentences(sources: Sequence[Source], speakers: set[str]) -> Iterator[_Sente
         text, excerpter = source.text, Excerpter(source.text, source.day, hidden=source.without)
         parts: dict[Span, Part] = {}
         for each in split_statements(text, is_note=False):
-            span = each.whole if each.whole[1] - each.whole[0] <= WHOLE_CHARS else each.unit
+            span = sentence_or_unit(each)
             if span[1] - span[0] <= 2 * WHOLE_CHARS and not each.cues & Cue.LEAD_IN:
                 parts.setdefault(span, (each, span))
         for span, part in parts.items():

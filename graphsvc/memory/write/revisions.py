@@ -17,13 +17,13 @@ from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.quantized import dequantize
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.reader.labels import Relation
-from graphsvc.language.statements.standing import Labels, Standing
+from graphsvc.language.statements.standing import Standing
 from graphsvc.language.statements.statement import NEVER_A_LINE, NOT_OWN_WORD, Cue
 from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
 from graphsvc.memory.indexing import Indexed, Source, may_link
 from graphsvc.memory.records import MIN_CHANCE_SHOWN, Memory, RevisionKind
-from graphsvc.memory.statement_table import StatementTable, rows_of, vectors_of
+from graphsvc.memory.statement_table import StatementTable, labels_of, rows_of, vectors_of
 from graphsvc.memory.write.link_scorer import NEAREST, LinkScorer, Pair, Stated, redundancy
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
@@ -197,8 +197,7 @@ def _entries(memory: Memory, table: StatementTable, vector: Vector) -> Iterator[
     for row, own in zip(rows_of(table.rows), vectors_of(table, vector), strict=True):
         (start, end), cues = row["span"].tolist(), Cue(int(row["cues"]))
         if end <= READ_CHARS and not cues & (NEVER_A_LINE | NOT_OWN_WORD):
-            labels = Labels(Standing(row["standing"]), row["chances"] / 255, row["change"] / 255)
-            stated = Stated(with_masks(text[start:end]), own, labels, Cue.CORRECTS in cues)
+            stated = Stated(with_masks(text[start:end]), own, labels_of(row), Cue.CORRECTS in cues)
             yield _Entry(memory, (start, end), cues, stated)
 
 
@@ -245,8 +244,10 @@ def _revision(
     chance, at = scorer.chance(pair, relations), newer.memory.occurred_at
     if chance < MIN_CHANCE_SHOWN and (adds := relations[Relation.ADDS]) >= MIN_CHANCE_OF_ADDITION:
         return Revision(*ends, RevisionKind.ADDS, float(adds), True, at)
-    repeats = scorer.repeat_chance(pair.earlier, pair.later, pair.likeness)
-    is_restated = pair.earlier.terms == pair.later.terms and repeats >= MIN_CHANCE_OF_REPEAT
+    is_restated = (
+        pair.earlier.terms == pair.later.terms
+        and scorer.repeat_chance(pair.earlier, pair.later, pair.likeness) >= MIN_CHANCE_OF_REPEAT
+    )
     if chance < MIN_CHANCE_STORED or is_restated:
         return None
     is_slip = relations.argmax() == Relation.CORRECTS
