@@ -1,9 +1,11 @@
 """A Neo4j and real `graphsvc serve` processes on loopback, and an HTTP client for them."""
 
 import asyncio
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import threading
 import time
 from collections import Counter
@@ -22,6 +24,7 @@ from benchmarks.chats import Answer, Conversation, Turn
 from graphsvc.settings import Settings
 from graphsvc.store.managed.server import free_port, managed_server
 
+ROOT = Path(__file__).parents[1]
 RECORD = "mutation($s: ScopeInput!, $t: [TurnInput!]!) { recordTurns(scope: $s, turns: $t) { id } }"
 SAVE = "mutation($w: WorkflowInput!) { saveWorkflow(workflow: $w) { id } }"
 HOOK = "mutation($h: HookInput!) { createHook(hook: $h) { id } }"
@@ -116,6 +119,16 @@ def database(folder: Path) -> Iterator[Settings]:
             yield Settings(data_dir=folder, neo4j_uri=address.uri, neo4j_password=address.password)
         finally:
             runner.run(stack.aclose())
+
+
+def checkout(commit: str | None, folder: Path) -> Path:
+    """The folder to work in, since `python -m graphsvc` runs the package in the current one."""
+    if commit is None:
+        return ROOT
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return folder
 
 
 def driver(settings: Settings) -> neo4j.Driver:

@@ -1,14 +1,16 @@
 """Times storing and asking, for graphsvc through HTTP and for mem0 in process, in one run.
 
-uv run --group bench python -m benchmarks.speed PATH/TO/DATA
+uv run --group bench python -m benchmarks.speed PATH/TO/DATA [--against COMMIT]
 """
 
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import chdir
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Annotated
 
 import typer
 from more_itertools import chunked, take
@@ -26,12 +28,13 @@ EXCHANGES = 40
 WARM_UP_QUESTIONS = 300
 
 
-def measure_speed(sets: Mapping[str, Sequence[Conversation]]) -> str:
+def measure_speed(sets: Mapping[str, Sequence[Conversation]], commit: str | None = None) -> str:
     """The two take turns by set, so that a change in the machine's speed falls on both."""
     chats = {name: some[0] for name, some in sets.items()}
     rows = []
     with (
         tempfile.TemporaryDirectory() as name,
+        chdir(harness.checkout(commit, Path(name, "code"))),
         harness.database(Path(name, "data")) as settings,
         harness.service(settings) as client,
     ):
@@ -49,7 +52,7 @@ def measure_speed(sets: Mapping[str, Sequence[Conversation]]) -> str:
             cells = (f"{a:.1f} / {b:.1f} = {a / b:.2f}" for a, b in figures)
             rows.append([title, *cells])
     columns = "p50, ms", "p95, ms", "Turns stored a second", "A write of one exchange, ms"
-    return table(["graphsvc / mem0", *columns], rows)
+    return table([f"{commit or 'graphsvc'} / mem0", *columns], rows)
 
 
 def _exchange_ms(system: harness.Client | Mem0, chat: Conversation) -> float:
@@ -59,8 +62,13 @@ def _exchange_ms(system: harness.Client | Mem0, chat: Conversation) -> float:
     return 1000 * median(map(harness.timed, writes))
 
 
-def main(data: Path) -> None:
-    print(measure_speed(datasets.read_all(data)))
+def main(
+    data: Path,
+    against: Annotated[list[str] | None, typer.Option(help="A commit to compare with.")] = None,
+) -> None:
+    sets = datasets.read_all(data)
+    for commit in [*(against or ()), None]:
+        print(measure_speed(sets, commit), flush=True)
 
 
 if __name__ == "__main__":

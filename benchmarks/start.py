@@ -3,13 +3,11 @@
 uv run python -m benchmarks.start [--against COMMIT]
 """
 
-import io
 import os
 import random
 import resource
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -25,7 +23,6 @@ from benchmarks.faults.checks import sentence
 from benchmarks.results import table
 from graphsvc.settings import Settings
 
-ROOT = Path(__file__).parents[1]
 REPEATS = 15
 
 _REMEMBER = (
@@ -44,7 +41,10 @@ def main(
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     rows, firsts = [], []
     for commit in [*(against or ()), None]:
-        with tempfile.TemporaryDirectory() as name, chdir(_checkout(commit, Path(name, "code"))):
+        with (
+            tempfile.TemporaryDirectory() as name,
+            chdir(harness.checkout(commit, Path(name, "code"))),
+        ):
             settings, title = Settings(data_dir=Path(name, "data")), commit or "This checkout"
             for state in ("a new folder", "again"):
                 figures, ratios = _serve(settings)
@@ -54,16 +54,6 @@ def main(
     columns = ["To the first block", "Seconds", "CPU seconds", "Java's share of those"]
     print(table(columns, rows))
     print(table(["The first call over the usual", *ratios], firsts))
-
-
-def _checkout(commit: str | None, folder: Path) -> Path:
-    """`python -m graphsvc` runs the package in the current folder."""
-    if commit is None:
-        return ROOT
-    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    return folder
 
 
 def _serve(settings: Settings) -> tuple[list[str], dict[str, float]]:

@@ -167,7 +167,8 @@ RETURN count(n) AS count
 
 // name: newest
 // Each status is read backwards from an index, so a page costs the same however many there are.
-WITH n ORDER BY n.id DESC LIMIT $limit
+// One whose status changes meanwhile is found under both.
+WITH DISTINCT n ORDER BY n.id DESC LIMIT $limit
 RETURN n AS node
 
 // name: run
@@ -186,7 +187,7 @@ CALL (status) {
 // name: run_count
 UNWIND $statuses AS status
 // include: lists.run
-RETURN count(n) AS count
+RETURN count(DISTINCT n) AS count
 
 // name: workflow_run
 MATCH (n:Run) USING INDEX n:Run(workflowId, status, id)
@@ -204,7 +205,7 @@ CALL (status) {
 // name: workflow_run_count
 UNWIND $statuses AS status
 // include: lists.workflow_run
-RETURN count(n) AS count
+RETURN count(DISTINCT n) AS count
 
 // name: trigger_run
 MATCH (n:Run) USING INDEX n:Run(triggerId, status, id)
@@ -223,7 +224,7 @@ CALL (status) {
 // name: trigger_run_count
 UNWIND $statuses AS status
 // include: lists.trigger_run
-RETURN count(n) AS count
+RETURN count(DISTINCT n) AS count
 
 // name: user_run
 MATCH (n:Run {userId: $keyScope.userId}) USING INDEX n:Run(userId)
@@ -256,7 +257,7 @@ WITH d AS n
 // name: delivery_count
 UNWIND $statuses AS status
 // include: lists.delivery
-RETURN count(d) AS count
+RETURN count(DISTINCT d) AS count
 
 // name: workflow_delivery
 MATCH (d:Delivery) USING INDEX d:Delivery(workflowId, status, id)
@@ -275,7 +276,7 @@ WITH d AS n
 // name: workflow_delivery_count
 UNWIND $statuses AS status
 // include: lists.workflow_delivery
-RETURN count(d) AS count
+RETURN count(DISTINCT d) AS count
 
 // name: key
 MATCH (n:ApiKey)

@@ -364,7 +364,7 @@ RETURN id, change, place,
   AS outdated
 
 // name: load
-// The whole of the few candidates that rank best. Most have no changes, which need a further query.
+// The whole of the few candidates that rank best.
 UNWIND $ids AS id
 MATCH (hit:Memory {id: id})
 // include: search.surroundings
@@ -376,8 +376,6 @@ RETURN collect({
   stale: m.kind IN ['summary', 'digest'] AND
     // include: parts.stale
   ,
-  mayHaveChanged: EXISTS { (m)<-[r:REVISES WHERE r.kind <> 'ADDS' AND coalesce(r.chance, 1) >= $least]-() }
-    OR EXISTS { (m)<-[:DERIVED_FROM]-(fact WHERE fact.supersededAt IS NOT NULL) },
   origins: CASE WHEN m.standing IS NULL THEN []
     ELSE [(m)-[d:DERIVED_FROM]->(turn) | [turn.id, d.start, d.end]] END,
   preceding: preceding,

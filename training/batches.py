@@ -26,6 +26,8 @@ CARELESS = 0.15
 # The shares of the rows' near misses, and of the replies with no mark, that a batch takes as texts.
 NEAR_MISSES = 0.25
 UNMARKED_REPLIES = 0.15
+# Those that the files of labelled messages give.
+LISTED_FLAGS = [each for each in MESSAGE_FLAGS if each is not Flag.ROLE]
 
 _EMPTY = Kind.NONE, Kind.CHAT
 _UNCHANGED = Relation.KEEPS, Relation.ADDS
@@ -34,17 +36,18 @@ _NO_QUESTION = Flag.CHAT, Flag.PROFILE, Flag.GENERAL, Flag.RECALL
 _PLAIN_STATEMENT = dict.fromkeys((*_NO_QUESTION, Flag.CORRECTS, Flag.ACCEPTS), 0)
 _RARE = Flag.CHAT, Flag.PROFILE, Flag.OVERVIEW, Flag.SAID, Flag.PAST
 _ASKING = dict.fromkeys((*_RARE, Flag.CHANGE, Flag.CORRECTS, Flag.ACCEPTS), 0)
+_FOR_ONE_THING = _ASKING | {Flag.LIST: 0, Flag.ROLE: 0}
 # What is known of a store's message from its kind.
 _MESSAGES = {
-    "need": _ASKING,
-    "now": _ASKING | {Flag.GENERAL: 0},
-    "still": _ASKING | {Flag.GENERAL: 0},
-    "hop": _ASKING | {Flag.GENERAL: 0},
-    "list": {Flag.CHAT: 0, Flag.GENERAL: 0, Flag.PROFILE: 0},
-    "quiz": _ASKING | {Flag.GENERAL: 0, Flag.RECALL: 1},
-    "past": _ASKING | {Flag.GENERAL: 0, Flag.PAST: 1},
-    "said": {Flag.CHAT: 0, Flag.PROFILE: 0},
-    "none": {Flag.PROFILE: 0, Flag.RECALL: 0},
+    "need": _FOR_ONE_THING,
+    "now": _FOR_ONE_THING | {Flag.GENERAL: 0},
+    "still": _FOR_ONE_THING | {Flag.GENERAL: 0},
+    "hop": _FOR_ONE_THING | {Flag.GENERAL: 0, Flag.ROLE: 1},
+    "list": {Flag.CHAT: 0, Flag.GENERAL: 0, Flag.PROFILE: 0, Flag.LIST: 1, Flag.ROLE: 0},
+    "quiz": _FOR_ONE_THING | {Flag.GENERAL: 0, Flag.RECALL: 1},
+    "past": _FOR_ONE_THING | {Flag.GENERAL: 0, Flag.PAST: 1},
+    "said": {Flag.CHAT: 0, Flag.PROFILE: 0, Flag.ROLE: 0},
+    "none": {Flag.PROFILE: 0, Flag.RECALL: 0, Flag.LIST: 0, Flag.ROLE: 0},
 }
 # A change to a statement of each class is one of these. The end of an allergy is no limit.
 _CHANGE_KINDS = {
@@ -145,6 +148,7 @@ def batches(requests: Sequence[str]) -> Iterator[Batch]:
         (_add_repeats, _fitted("pairs/repeats-[0-9]", 7), 3),
         (_add_statements, _fitted("labels/statements-*", 3), 3),
         (_add_messages, _fitted("labels/messages-*", 3), 3),
+        (_add_roles, _fitted("labels/roles-*", 3), 1),
         (_add_chatter, [*chatter, *(["en", "none", each] for each in requests)], 1),
         (_add_stores, read_stores("encoder"), 2),
     ]
@@ -162,7 +166,9 @@ def labelled_texts(requests: Sequence[str]) -> list[Text]:
     for _ in range(2):
         _add_statements(batch, _fitted("labels/statements-*", 3))
         _add_messages(batch, _fitted("labels/messages-*", 3))
+    _add_roles(batch, _fitted("labels/roles-*", 3))
     for store in read_stores("encoder"):
+        _add_store_messages(batch, store)
         for each in statements_of(store):
             if each.is_reply:
                 _add_statement(batch, store, each)
@@ -294,10 +300,26 @@ def _add_statements(batch: Batch, rows: Sequence[list[str]]) -> None:
 
 def _add_messages(batch: Batch, rows: Sequence[list[str]]) -> None:
     for language, labels, text in rows:
-        flags = {each: int(each.name.lower() in labels.split()) for each in MESSAGE_FLAGS}
+        flags = {each: int(each.name.lower() in labels.split()) for each in LISTED_FLAGS}
+        if not (flags[Flag.CHAT] or flags[Flag.FOLLOWS]):
+            flags[Flag.ACCEPTS] = 0
         kinds = [Kind.CHAT] if flags[Flag.CHAT] else [] if flags[Flag.FOLLOWS] else [Kind.NONE]
         is_quiz = flags[Flag.RECALL] or flags[Flag.OVERVIEW] or flags[Flag.SAID]
         batch.add(text, language, kinds, flags, anchored=bool(is_quiz))
+
+
+def _add_roles(batch: Batch, rows: Sequence[list[str]]) -> None:
+    for language, label, text in rows:
+        batch.add(text, language, (), {Flag.ROLE: int(label == "role")})
+
+
+def _add_store_messages(batch: Batch, store: MarkedStore) -> list[int]:
+    speakers = sorted({each.speaker for each in store.turns if each.speaker})
+    people = [Person(name, True, []) for name in speakers]
+    return [
+        batch.add(in_first_person(e.text, people)[0], store.language, _EMPTY, _MESSAGES[e.kind])
+        for e in store.messages
+    ]
 
 
 def _add_stores(batch: Batch, stores: Sequence[MarkedStore]) -> None:
@@ -311,9 +333,6 @@ def _add_store(batch: Batch, store: MarkedStore) -> None:
         for each in statements_of(store)
         if each.marks or not each.is_reply or batch.chance.random() < UNMARKED_REPLIES
     ]
-    people = [
-        Person(name, True, []) for name in sorted({e.speaker or "" for e in store.turns}) if name
-    ]
     places = [batch.passage(_add_statement(batch, store, each)) for each in statements]
     placed = list(zip(places, statements, strict=True))
 
@@ -323,9 +342,7 @@ def _add_store(batch: Batch, store: MarkedStore) -> None:
     def touching(numbers: Collection[int]) -> list[int]:
         return [at for at, each in placed if any(m.number in numbers for m in each.touched)]
 
-    for message in store.messages:
-        text, _ = in_first_person(message.text, people)
-        query = batch.add(text, store.language, _EMPTY, _MESSAGES[message.kind])
+    for message, query in zip(store.messages, _add_store_messages(batch, store), strict=True):
         outdated = {older for each in message.marks for older in store.outdated_by(each)}
         later = {n for n in store.marks if not store.outdated_by(n).isdisjoint(message.marks)}
         if wanted := holding({*message.marks, *outdated}):

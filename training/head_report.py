@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from benchmarks.results import table
 from graphsvc.language.embedder import Embedder
-from graphsvc.language.reader.labels import LASTING, MESSAGE_FLAGS, Flag, Kind
+from graphsvc.language.reader.labels import LASTING, Flag, Kind
 from graphsvc.language.statements.labelling import SURE
 from graphsvc.language.statements.standing import Labels, Standing
+from training.batches import LISTED_FLAGS
 from training.corpus import is_held_out, read_lines, read_stores
 from training.statements import statements_of
 
@@ -42,9 +43,15 @@ async def head_report(embedder: Embedder) -> str:
 
     lines = list(filter(is_held_out, read_lines("labels/messages-*", 3)))
     readings = await embedder.read([text for *_, text in lines])
-    for flag in MESSAGE_FLAGS:
+    for flag in LISTED_FLAGS:
         truth = [flag.name.lower() in names.split() for _, names, _ in lines]
         rows.append(_row(f"message: {flag.name.lower()}", [e.has(flag) for e in readings], truth))
+
+    asked = [each for store in read_stores("ranker") for each in store.messages]
+    readings = await embedder.read([each.text for each in asked])
+    for flag, name in ((Flag.LIST, "list"), (Flag.ROLE, "hop")):
+        truth = [each.kind == name for each in asked]
+        rows.append(_row(f"a store's message: {name}", [e.has(flag) for e in readings], truth))
     return table(["", "Precision", "Recall", "Examples"], rows)
 
 

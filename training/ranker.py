@@ -24,7 +24,7 @@ from training.examples import FOLDS, NEVER_FITTED, Example
 
 MEMBERS = 4
 HIDDEN = 48
-EPOCHS = 18
+EPOCHS = 24
 BATCH = 32
 LEARNING_RATE = 0.006
 WEIGHT_DECAY = 0.3
@@ -37,10 +37,10 @@ MAX_TARGETS = 8
 WITHOUT_ANSWER_WORDS = 0.03
 # So that the largest set does not decide all. Our stores have the only code and follow-ups.
 SOURCE_WEIGHTS = {
-    "BEAM": 5.0,
-    "PrefEval": 1.5,
+    "BEAM": 8.0,
+    "PrefEval": 2.0,
     "LoCoMo": 1.5,
-    "Our stores": 3.0,
+    "Our stores": 5.0,
     "Marked stores": 2.0,
     "Short notes": 2.0,
     "Records": 1.0,

@@ -79,3 +79,26 @@ def test_a_list_has_a_line_for_each_answer_and_says_when_there_are_more(api, use
         record(f"Just finished reading {book}.")
     block = api.block(user, question)
     assert (sum(book in block for book in books), block.splitlines()[-1]) == (6, MORE)
+
+
+def test_a_report_is_shown_with_its_cause_and_its_fix(api, user, record):
+    cause = "The nightly export was slow because it opened a new connection for every row."
+    fix = "I changed it to reuse one connection from the pool, and it now takes four minutes."
+    record("why does the nightly export take two hours?", assistant(f"I traced it. {cause} {fix}"))
+    assert f"{cause} {fix}" in api.block(user, "the weekly export has become very slow too")
+
+
+def test_a_name_is_followed_in_a_language_without_entities(api, user, record):
+    record("Frau Lindqvist ist meine Klavierlehrerin.")
+    record("Frau Lindqvist sammelt alte Teedosen.")
+    block = api.block(user, "Was schenke ich meiner Klavierlehrerin?")
+    assert "Klavierlehrerin" in block
+    assert "Teedosen" in block
+
+
+def test_the_line_that_gives_a_name_its_role_is_no_repeat(api, user, record):
+    record("Odile Marchand is my accountant.")
+    record("Odile Marchand only reads messages on Fridays, and hates attachments.")
+    block = api.block(user, "How should I send the receipts to my accountant?")
+    assert "is my accountant" in block
+    assert "hates attachments" in block

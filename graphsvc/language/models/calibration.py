@@ -98,8 +98,6 @@ class Calibration:
         self, passages: NDArray[np.float32], others: NDArray[np.float32]
     ) -> NDArray[np.float32]:
         """The cosines of passages, less what all have in common. Unrelated ones score near 0."""
-        first, second = (
-            centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9)
-            for centred in (passages - self.background, others - self.background)
-        )
-        return np.asarray(first @ second.T, np.float32)
+        first, second = passages - self.background, others - self.background
+        lengths = (np.sqrt(np.einsum("ij,ij->i", each, each)) for each in (first, second))
+        return np.asarray(first @ second.T / (np.outer(*lengths) + 1e-9), np.float32)

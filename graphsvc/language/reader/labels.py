@@ -1,5 +1,6 @@
 """What the reader's heads say of a text, and of a pair of statements."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import Any
@@ -66,6 +67,8 @@ class Flag(_Column):
     FOLLOWS = auto()
     INSTRUCTIONS = auto()
     TASTES = auto()
+    # It names someone or something only by a role, and needs what was said under their name.
+    ROLE = auto()
 
 
 MESSAGE_FLAGS = tuple(Flag)[Flag.CHAT :]
@@ -98,3 +101,9 @@ class Reading:
 
     def has(self, flag: Flag, least: float = 0.5) -> bool:
         return bool(self.flags[flag] >= least)
+
+
+def log_odds(chance: float) -> float:
+    """Within what a stored probability can tell apart."""
+    bounded = min(max(float(chance), 0.004), 0.996)
+    return math.log(bounded / (1 - bounded))

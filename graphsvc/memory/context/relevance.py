@@ -14,13 +14,14 @@ from graphsvc.memory.statement_table import hashes_of
 
 # For a question about what was said, an empty block is a worse mistake than a needless line.
 RECALL_LENIENCY = 2.5
-# The same holds for a keyword or two that a memory has, which the reader takes for trivia.
-LOOKUP_LENIENCY = 6.0
-LOOKUP_WORDS = 2
 # A line may score this far below the floor, once the block as a whole has passed it.
 BELOW_FLOOR = 2.5
 # A line with a smaller penalty only shares some words with a better one.
 REPEAT_PENALTY = 1.0
+# From this value of `hop`, a memory shares a rare name with one of the best matches.
+MIN_HOP = 0.7
+
+_EMPTY_HASHES = frozenset(hashes_of(EMPTY_TERMS).tolist())
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,12 @@ class RelevanceFilter:
         can_be_shown = showable(ranking.rows, max_chars)
         if ranking.pool.is_small_talk or not can_be_shown.any():
             return []
-        floor = ranking.floor - max(
-            RECALL_LENIENCY * ranking.pool.chance(Flag.RECALL), LOOKUP_LENIENCY * self._is_lookup
-        )
+        floor = ranking.floor - RECALL_LENIENCY * ranking.pool.chance(Flag.RECALL)
         if np.logaddexp.reduce(ranking.scores[can_be_shown]) < floor:
             return []
         best = ranking.best(count + count // 2, can_be_shown)
         least = max(floor - BELOW_FLOOR, best[0].score - ranking.weights.margin)
-        earned = [best[0], *(each for each in best[1:] if _with_hop(each) >= least)]
+        earned = [best[0], *(e for e in best[1:] if e.score >= least or self._is_hop(e))]
         found: list[tuple[Ranked, Outcome | None]] = [
             (each, Outcome.BELOW_FLOOR) for each in best if each not in earned
         ]
@@ -53,35 +52,32 @@ class RelevanceFilter:
             found.append((each, Outcome.REPEATS if repeats else None))
         return found
 
-    @property
-    def _is_lookup(self) -> bool:
-        is_short = len(self.ranking.pool.question.text.split()) <= LOOKUP_WORDS
-        return is_short and bool(self.ranking.measures.signals["exact"].any())
+    def _is_hop(self, ranked: Ranked) -> bool:
+        """If the message gives only a role, all that was said under that name may be wanted."""
+        tie = self.ranking.measures.signals["hop"][ranked.indexes[0]]
+        return self.ranking.pool.gives_role and bool(tie >= MIN_HOP)
 
     def _varied(self, ranked: list[Ranked], count: int) -> list[Ranked]:
         """Choose one at a time, and penalise the rest by their overlap with each choice."""
-        asked = set(hashes_of([*self.ranking.pool.question.terms, *EMPTY_TERMS]).tolist())
-        news = [self._terms(each.indexes[0]) - asked for each in ranked]
+        asked = set(hashes_of(self.ranking.pool.question.terms).tolist())
+        said = [self._terms(each.indexes[0]) - _EMPTY_HASHES for each in ranked]
         echoes, weight = dict.fromkeys(range(len(ranked)), 0.0), self.ranking.weights.echo
         chosen: list[Ranked] = []
         while echoes and len(chosen) < count:
             best = max(echoes, key=lambda index: ranked[index].score - echoes[index])
             chosen.append(ranked[best].adjusted("echo", -echoes.pop(best)))
             for index, echo in echoes.items():
-                if shared := len(news[index] & news[best]):
+                # All matches share the message's words, but one that the choice lacks is news.
+                own = said[index] - (asked & said[best])
+                if shared := len(own & said[best]):
                     # The high power spares a line that differs only in a value.
-                    echoes[index] = echo + weight * (shared / len(news[index])) ** 6
+                    echoes[index] = echo + weight * (shared / len(own)) ** 6
         return chosen
 
     def _terms(self, index: int) -> set[int]:
         match = self.ranking.measures.match
         start = match.statements.term_start[index]
         return set(match.hashes[start : start + self.ranking.rows["terms"][index]].tolist())
-
-
-def _with_hop(ranked: Ranked) -> float:
-    """What was said of someone whom a good match names may share nothing with the message."""
-    return ranked.score + ranked.ranking.shares_of(ranked.indexes[0]).get("hop", 0)
 
 
 def showable(rows: NDArray[np.void], max_chars: int) -> NDArray[np.bool_]:

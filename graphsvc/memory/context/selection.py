@@ -10,6 +10,7 @@ from more_itertools import roundrobin, unique_everseen
 
 from graphsvc.language.reader.labels import Flag
 from graphsvc.language.statements.standing import Standing
+from graphsvc.language.statements.statement import Cue
 from graphsvc.memory.context.block import Block, Item, Outcome, Reason
 from graphsvc.memory.context.changes import Updater, newer_first
 from graphsvc.memory.context.known import NOTHING_KNOWN, Known
@@ -32,14 +33,16 @@ SHARED_LINE_MARGIN = 4.5
 SECOND_LINE_PENALTY = 3.0
 SECOND_LINE_MARGIN = 7.0
 LENGTH_PENALTY = 1.0
-# Within this of the best score, a short list or an explanation with its code is shown entire.
+# Within this of the best score, a short list, explained code or a report is shown entire.
 NEARLY_BEST = 0.7
 # A whole sentence, or a whole turn, takes a further item if it is this far ahead of the line that
 # would have had that item.
 LEAD_FOR_SENTENCE = 2.0
 LEAD_FOR_TURN = 3.0
-# A safety limit bears on the message if it scores within this of the best match.
-LIMIT_MARGIN = 5.0
+# A safety limit bears on the message if it scores within this of the best match. One within the
+# second margin may, and has the first claim to the reserved items.
+LIMIT_MARGIN = 2.0
+RESERVED_LIMIT_MARGIN = 5.0
 
 
 @dataclass(frozen=True)
@@ -128,12 +131,14 @@ class Selection:
         most, outdated = self.budget.max_items, list[Entry]()
         # With very few items, the best match still gets one.
         quota = min(max(most // STANDING_SHARE, 1), most - bool(matches))
-        leading = {each.indexes[0] for each in matches[: most - quota]}
+        near = [each for each in matches if each.score >= matches[0].score - LIMIT_MARGIN]
+        leading = {each.indexes[0] for each in near[: most - quota]}
         stands = {each.indexes[0] for each in standing}
         early: list[Item] = []
         for each in matches:
             # What stands and is among the best matches is shown as one, and needs no reserved item.
-            bears = each.is_hard_limit and each.score >= matches[0].score - LIMIT_MARGIN
+            margin = RESERVED_LIMIT_MARGIN if quota > 0 else LIMIT_MARGIN
+            bears = each.is_hard_limit and each.score >= matches[0].score - margin
             if bears or each.indexes[0] in leading & stands:
                 early += (added := self._line_items(packer, each, Extent.SENTENCE, outdated))
                 quota -= len(added) * (each.indexes[0] not in leading)
@@ -190,7 +195,7 @@ class Selection:
             is_last_free = len(waiting) < packer.free_items - 1
             lead = math.inf if is_last_free or not waiting else ranked.score - waiting[-1].score
             is_best = ranked.score >= matches[0].score - NEARLY_BEST
-            items += self._line_items(packer, ranked, self._extent(lead, is_best), outdated)
+            items += self._line_items(packer, ranked, self._extent(ranked, lead, is_best), outdated)
             memory, best = self.loaded[ranked.candidate.id].memory, ranked.statements[0]
             rest = ranked.only(
                 s is not best and not packer.has_shown(memory, s) for s in ranked.statements
@@ -201,8 +206,10 @@ class Selection:
                 heapq.heappush(queue, (-_worth(rest), next(order), rest))
         return items
 
-    def _extent(self, lead: float, is_best: bool) -> Extent:
+    def _extent(self, ranked: Ranked, lead: float, is_best: bool) -> Extent:
         """Each answer of a list gets a short line, so that there is room for the others."""
+        if is_best and any(each.cues & Cue.FINDING for each in ranked.statements):
+            return Extent.REPORT
         if lead < (LEAD_FOR_TURN if self.shortlist.is_list else LEAD_FOR_SENTENCE):
             return Extent.CLAUSE
         if lead < LEAD_FOR_TURN:

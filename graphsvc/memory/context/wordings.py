@@ -15,6 +15,7 @@ from graphsvc.memory.retrieval.loaded import NO_SURROUNDINGS, Surroundings
 
 # A longer turn is shown by its sentences, and a longer sentence by its clauses.
 WHOLE_CHARS = 240
+REPORT_ITEMS = 3
 MAX_SPEAKER_CHARS = 24
 CHANGED = "(since changed)"
 QUOTED = "(quoting)"
@@ -30,6 +31,8 @@ class Extent(IntEnum):
     TURN = auto()
     # A short list, or an explanation with its code.
     GROUP = auto()
+    # The assistant's account of a cause and its fix, or the steps of its plan.
+    REPORT = auto()
 
 
 class Wording(NamedTuple):
@@ -62,8 +65,15 @@ class Entry:
     changed: Sequence[Span] = ()
     avoided: Sequence[Span] = ()
     origins: Sequence[tuple[str, Span]] = ()
+    _texts: dict[object, str] = field(default_factory=dict, init=False, compare=False)
 
     def text(self, wording: Wording) -> str:
+        """Packing asks for each several times."""
+        if (key := (*wording.parts, *wording[1:])) not in self._texts:
+            self._texts[key] = self._rendered(wording)
+        return self._texts[key]
+
+    def _rendered(self, wording: Wording) -> str:
         line = self.excerpter.line(wording.parts, labels=wording.has_labels)
         if not (wording.has_lead and self.memory.is_turn):
             return line
@@ -99,7 +109,8 @@ class Wordings:
         alone = self._standing_alone()
         size = max(least, self.items(alone[0])) if alone and extent > Extent.CLAUSE else least
         if best.group not in (NO_SPAN, best.unit) and self._is_clear(best.group):
-            yield Wording([(best, best.group)]), free_items if extent is Extent.GROUP else size
+            yield Wording([(best, best.group)]), free_items if extent >= Extent.GROUP else size
+        size = max(size, min(free_items, REPORT_ITEMS)) if extent is Extent.REPORT else size
         if self._may_show(whole) and self.entry.memory.is_turn and not best.cues & NOT_PROSE:
             turn = Wording([(best, whole)], has_lead=True)
             yield turn, self.items(turn) if extent >= Extent.TURN else size

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from graphsvc.language.models.quantized import dequantize
 from graphsvc.language.statements.statement import NEVER_A_LINE
@@ -41,7 +42,10 @@ class MemoryMatch:
 
 @dataclass(frozen=True)
 class StatementMatch:
-    """By statement. `owner` is the index of its candidate, and `place` its position there."""
+    """By statement. `owner` is the index of its candidate, and `place` its position there.
+
+    `vector` is its row in `Match.vectors`.
+    """
 
     rows: NDArray[np.void]
     sentences: NDArray[np.uint32]
@@ -49,11 +53,20 @@ class StatementMatch:
     place: Indexes
     term_start: Indexes
     closeness: Values
-    vectors: Matrix
+    vector: Indexes
     own_keywords: Values
     keywords: Values
     section_keywords: Values
     section_closeness: Values
+
+    @cached_property
+    def first(self) -> Indexes:
+        """The index of each candidate's first statement."""
+        return np.searchsorted(self.owner, np.arange(self.owner[-1] + 1))
+
+    def best(self, values: NDArray[Any]) -> Values:
+        """For each candidate, the highest of these values among its statements."""
+        return np.asarray(np.maximum.reduceat(values, self.first), np.float32)
 
 
 @dataclass(frozen=True)
@@ -63,6 +76,7 @@ class Match:
     memories: MemoryMatch
     statements: StatementMatch
     hashes: NDArray[np.uint32]
+    vectors: Matrix
 
 
 def match(pool: CandidatePool) -> Match:
@@ -108,7 +122,7 @@ def match(pool: CandidatePool) -> Match:
         np.arange(len(rows)) - first[owner],
         term_start,
         closeness,
-        vectors[vector_of],
+        vector_of,
         weighted_sum(own, share),
         weighted_sum(found, share),
         weighted_sum(np.logical_or.reduceat(found, starts), share)[section],
@@ -125,7 +139,7 @@ def match(pool: CandidatePool) -> Match:
         counts,
         np.add.reduceat(rows["terms"], first).astype(np.intp),
     )
-    return Match(memories, _shortlist(statements, first), hashes)
+    return Match(memories, _shortlist(statements, first), hashes, vectors)
 
 
 def _holding(

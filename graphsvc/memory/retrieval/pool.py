@@ -84,6 +84,11 @@ class CandidatePool:
         return idle > max(0.5, follows, self.chance(Flag.RECALL))
 
     @property
+    def gives_role(self) -> bool:
+        """As in "a gift for my sister's husband", which needs his name, and then his tastes."""
+        return self.question.resolves_role or self.reading.has(Flag.ROLE)
+
+    @property
     def wants_history(self) -> bool:
         return self.reading.has(Flag.PAST) or bool(self.question.periods)
 

@@ -48,6 +48,8 @@ class Question:
     speakers: list[str]
     periods: list[Period]
     last_turns: Sequence[str]
+    # Whether the graph had a name for a role that it gives, which is then embedded with it.
+    resolves_role: bool = False
 
 
 def ends_of(text: str) -> str:
@@ -112,6 +114,7 @@ def parse_question(
         speakers=speakers[:8],
         periods=_periods(text, today),
         last_turns=last_turns,
+        resolves_role=bool(tied),
     )
 
 

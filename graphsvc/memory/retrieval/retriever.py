@@ -69,10 +69,8 @@ class Retriever:
     async def load(self, request: SearchRequest, ids: Iterable[str]) -> dict[str, Loaded]:
         """One that has been erased meanwhile is left out."""
         read = partial(self._database.read, heldAt=request.held_at, **request.visibility)
-        read = partial(read, least=MIN_CHANCE_SHOWN)
-        (row,) = await read("search.load", ids=list(dict.fromkeys(ids)))
-        changed = [each["memory"]["id"] for each in row["found"] if each["mayHaveChanged"]]
-        rows = await read("search.changes", ids=changed) if changed else []
+        read = partial(read, least=MIN_CHANCE_SHOWN, ids=list(dict.fromkeys(ids)))
+        (row,), rows = await asyncio.gather(read("search.load"), read("search.changes"))
         changes = map_reduce(rows, itemgetter("id"))
         found = (
             Loaded.of(each, changes.get(each["memory"]["id"], []), request.scope.thread_key)

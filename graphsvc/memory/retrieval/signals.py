@@ -5,13 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphsvc.language.extraction.traits import Trait
-from graphsvc.language.reader.labels import LASTING, MESSAGE_FLAGS, Flag
+from graphsvc.language.reader.labels import LASTING, MESSAGE_FLAGS, Flag, log_odds
 from graphsvc.language.statements.standing import Standing
 from graphsvc.language.statements.statement import NOT_OWN_WORD, Cue
 from graphsvc.language.text.terms import fold, terms
 from graphsvc.memory.retrieval.hop_signals import hop_signals
 from graphsvc.memory.retrieval.link_signals import link_signals
-from graphsvc.memory.retrieval.matching import Indexes, Match, MemoryMatch, Values, match
+from graphsvc.memory.retrieval.matching import (
+    Indexes,
+    Match,
+    MemoryMatch,
+    StatementMatch,
+    Values,
+    match,
+)
 from graphsvc.memory.retrieval.network import Matrix, weighted_sum
 from graphsvc.memory.retrieval.pool import CandidatePool
 
@@ -28,6 +35,8 @@ FEEDBACK_SHARPNESS = 2.5
 # A statement with this many content words has something to say.
 FULL_TERMS = 10
 EXACT_REPLY_TERMS = 50
+# A message of so few words is a search for them.
+KEYWORD_WORDS = 2
 
 # These terms do not distinguish one memory from another.
 EMPTY_TERMS = terms(
@@ -36,6 +45,7 @@ EMPTY_TERMS = terms(
 
 # The network does not see these, so that they always count the same way.
 _NOT_INPUTS = "newer", "quoted", "layer", "level", "confidence", "recency", "accessCount"
+_WITH_ODDS = Flag.GENERAL, Flag.CHAT, Flag.ROLE
 _CUES = np.array([cue.value for cue in Cue], np.uint32)
 
 
@@ -61,7 +71,7 @@ def measure(pool: CandidatePool) -> Measures:
 
     chances = rows["chances"] / np.float32(255)
     stands = 1 - chances[:, Standing.NONE]
-    links, exact = link_signals(pool, statements), _has_every_term(pool, matched)
+    links, exact = link_signals(pool, matched), _has_every_term(pool, matched)
     hops = hop_signals(pool, matched, links["statementStrength"])
     is_reply = pool.is_reply[owner]
     is_turn = 1 - of_memory["standalone"][owner]
@@ -92,6 +102,7 @@ def measure(pool: CandidatePool) -> Measures:
         links
         | hops
         | _apart_from_the_usual(pool, matched)
+        | _of_reports(pool, statements, signals["finding"], around["before"])
         | {
             "rareExact": rare_exact,
             "tellsOfChange": rows["change"] / 255,
@@ -99,8 +110,10 @@ def measure(pool: CandidatePool) -> Measures:
             "statementRank": np.log1p(np.argsort(np.argsort(-statements.closeness))) / 2 - 1,
             "ownKeywords": statements.own_keywords,
             "behindBest": statements.closeness - statements.closeness.max(),
-            "behindBestInMemory": statements.closeness - _best(statements.closeness, owner),
-            "keywordsBehindInMemory": statements.keywords - _best(statements.keywords, owner),
+            "behindBestInMemory": statements.closeness
+            - statements.best(statements.closeness)[owner],
+            "keywordsBehindInMemory": statements.keywords
+            - statements.best(statements.keywords)[owner],
             "hasVector": (rows["has_vector"] > 0) | (memories.statement_count[owner] == 1),
             "isFirst": statements.place == 0,
             "isLast": statements.place == memories.statement_count[owner] - 1,
@@ -109,6 +122,7 @@ def measure(pool: CandidatePool) -> Measures:
     )
     message = _message_inputs(pool, matched) | {
         "message.rareExact": rare_exact.max(),
+        "message.exactKeyword": exact.max() * (len(pool.question.text.split()) <= KEYWORD_WORDS),
         "message.exactNote": (rare_exact * (1 - is_turn)).max(),
         "message.bestStanding": signals["topic"].max(),
         "message.bestFinding": (signals["finding"] * statements.closeness).max(),
@@ -131,18 +145,37 @@ def measure(pool: CandidatePool) -> Measures:
 def _apart_from_the_usual(pool: CandidatePool, matched: Match) -> dict[str, Values]:
     """Some statements are near to every message, and their closeness to this one says little."""
     calibration, statements = pool.calibration, matched.statements
-    vectors, closeness = statements.vectors, statements.closeness
+    vectors, row, closeness = matched.vectors, statements.vector, statements.closeness
     centre = matched.memories.vectors.mean(axis=0)
     centred, asked = vectors - centre, pool.plain_vector - calibration.average_question
-    lengths = np.linalg.norm(centred, axis=1) + 1e-6
-    particular = weighted_sum(centred, asked) / lengths / (np.linalg.norm(asked) + 1e-6)
+    lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))[row] + 1e-6
+    particular = weighted_sum(centred, asked)[row] / lengths / (np.linalg.norm(asked) + 1e-6)
     return {
-        "nearAnyMessage": calibration.closeness(calibration.average_question, vectors),
+        "nearAnyMessage": calibration.closeness(calibration.average_question, vectors)[row],
         "particular": 5 * particular,
         "particularBehindBest": 5 * (particular - particular.max()),
         "unusual": 3 * (lengths - lengths.mean()) / (lengths.mean() + 1e-6),
         "standardised": (closeness - closeness.mean()) / (closeness.std() + 0.1) / 2,
     }
+
+
+def _of_reports(
+    pool: CandidatePool, statements: StatementMatch, finding: Values, before: Values
+) -> dict[str, Values]:
+    """A report or a plan takes several sentences, and its problem is in the turn before it."""
+    is_report, nearest = statements.best(finding), statements.best(statements.closeness)
+    accepts = statements.best((statements.rows["cues"] & Cue.ACCEPTS.value) > 0)
+    (after,) = _neighbours(pool, 1)
+    share = 2 * pool.is_reply[statements.owner].mean() - 1
+    by_memory = {
+        "inReport": is_report,
+        "reportBehindBest": is_report * (1 + nearest - nearest.max()),
+        "reportKeywords": 2 * is_report * statements.best(statements.keywords),
+        "reportOnAMatch": is_report * before,
+        "isAccepted": np.append(accepts, 0)[after] * pool.is_reply,
+        "shareOfReplies": np.full(len(before), share),
+    }
+    return {name: values[statements.owner] for name, values in by_memory.items()}
 
 
 def _has_every_term(pool: CandidatePool, matched: Match) -> Values:
@@ -154,10 +187,6 @@ def _has_every_term(pool: CandidatePool, matched: Match) -> Values:
     return np.asarray(has_all[matched.statements.owner], np.float32)
 
 
-def _log_odds(chance: float) -> float:
-    return float(np.log((chance + 1e-4) / (1 - chance + 1e-4)))
-
-
 def _names_a_day(pool: CandidatePool) -> bool:
     """ "What did we discuss yesterday?" is like nothing that was said, and has an answer."""
     return any(period.unit != "year" for period in pool.question.periods)
@@ -167,8 +196,7 @@ def _message_inputs(pool: CandidatePool, matched: Match) -> dict[str, float]:
     question, memories = pool.question, matched.memories
     return {
         **{f"message.{each.name}": pool.chance(each) for each in MESSAGE_FLAGS},
-        "message.generalOdds": _log_odds(pool.chance(Flag.GENERAL)) / 4,
-        "message.chatOdds": _log_odds(pool.chance(Flag.CHAT)) / 4,
+        **{f"message.{each.name}.odds": log_odds(pool.chance(each)) / 3 for each in _WITH_ODDS},
         "message.tells": pool.reading.chance(*LASTING),
         "message.hasTail": bool(pool.tail),
         "message.terms": np.log1p(len(question.terms)) - 1.5,
@@ -264,13 +292,6 @@ def _among_the_others(pool: CandidatePool, matched: MemoryMatch, fit: Values) ->
         "behindOwnParty": fit - best_of_party,
         "usersKeywords": weighted_sum(matched.holds, rarity / max(rarity.sum(), 1e-6)),
     }
-
-
-def _best(values: Values, owner: Indexes) -> Values:
-    """For each statement, the highest value among those of its memory."""
-    return np.asarray(
-        np.maximum.reduceat(values, np.flatnonzero(np.diff(owner, prepend=-1)))[owner]
-    )
 
 
 def _priors(pool: CandidatePool, days: Indexes) -> dict[str, Values]:

@@ -17,7 +17,7 @@ from propcache import cached_property
 from pydantic import BaseModel
 
 from graphsvc.language.models.runtime import Vector
-from graphsvc.language.reader.labels import CHANGES, Relation
+from graphsvc.language.reader.labels import CHANGES, Relation, log_odds
 from graphsvc.language.statements.standing import Labels, Standing
 from graphsvc.language.text.segments import negations
 from graphsvc.language.text.terms import terms
@@ -142,12 +142,6 @@ class LinkScorer(BaseModel):
 def redundancy(likeness: float) -> float:
     """The share of its worth that a statement loses to a nearly identical one, repeat or not."""
     return 0.7 * max(likeness, 0) ** 8
-
-
-def log_odds(chance: float) -> float:
-    """Within what a stored probability can tell apart."""
-    bounded = min(max(float(chance), 0.004), 0.996)
-    return float(np.log(bounded / (1 - bounded)))
 
 
 def _probability(inputs: Sequence[float], weights: Sequence[float]) -> float:
