@@ -27,7 +27,7 @@ CARELESS = 0.15
 NEAR_MISSES = 0.25
 UNMARKED_REPLIES = 0.15
 # Those that the files of labelled messages give.
-LISTED_FLAGS = [each for each in MESSAGE_FLAGS if each is not Flag.ROLE]
+LISTED_FLAGS: list[Flag] = [each for each in MESSAGE_FLAGS if each is not Flag.ROLE]
 
 _EMPTY = Kind.NONE, Kind.CHAT
 _UNCHANGED = Relation.KEEPS, Relation.ADDS

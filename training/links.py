@@ -24,7 +24,7 @@ from graphsvc.memory.write.link_scorer import (
 from training.corpus import is_held_out, read_lines, read_stores
 from training.statements import relation_of, statements_of
 
-# The stores have about twenty links above this, which are too few to fit it on. A higher score
+# The stores have under a hundred links above this, too few to fit it on. A higher score
 # leaves out an ordinary move or change of job, and is hardly more precise on the pairs.
 SURE = 0.74
 
