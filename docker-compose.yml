@@ -19,6 +19,8 @@ services:
       NEO4J_dbms_fleet__manager_enabled: "false"
       NEO4J_server_fleet__discovery_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
+      NEO4J_db_logs_query_parameter__logging__enabled: "false"
+      NEO4J_db_tx__log_rotation_retention__policy: keep_none
       NEO4J_server_http_enabled: "false"
       NEO4J_internal_dbms_index_vector_standard__merge__factor: "4"
       NEO4J_internal_cypher_use__parameter__size: "false"

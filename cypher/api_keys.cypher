@@ -13,12 +13,15 @@ MATCH (n:ApiKey {id: $id})
 WHERE n.revokedAt IS NULL AND
   // include: lists.in_key_scope
 SET n.revokedAt = $now
+CALL (n) {
+  MATCH (t:Trigger {keyId: n.id})
+  // include: triggers.pause
+}
 RETURN n.id AS id
 
-// name: revoke_of_user
+// name: delete_of_user
 MATCH (k:ApiKey {userId: $id})
-WHERE k.revokedAt IS NULL
-SET k.revokedAt = $now
+DELETE k
 
 // name: writable
 // For each memory that the key can read, whether it is the key's own or only shared with it.

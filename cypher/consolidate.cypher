@@ -26,7 +26,7 @@ RETURN
   // include: models.memory
   AS memory,
   coalesce(m.consolidateAttempts, 0) AS attempts,
-  [(m)<-[:NEXT]-(before WHERE before.role = 'assistant'
+  [(m)<-[:NEXT]-(before WHERE before.role = 'assistant' AND before.secret IS NULL
     AND EXISTS { (before)-[:RECORDED_IN]->({key: $scopeKey}) }) | before.text][0] AS before,
   [(m)-[:HAS_STATEMENT]->(s WHERE s.standing <> 'NONE') | [s.start, s.end]] AS standing,
   m.statementRows AS statements,

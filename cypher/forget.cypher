@@ -13,15 +13,13 @@ WHERE $within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids
 RETURN DISTINCT m.id AS id, s.stripe AS stripe
 
 // name: fact_sources
-// The turns that state these facts and are not being erased too, with their other facts.
+// The turns that state these facts and are not being erased too.
 UNWIND $ids AS id
 MATCH (fact:Memory {id: id} WHERE NOT fact.standalone)-[d:DERIVED_FROM]->(m)-[:RECORDED_IN]->(s)
 WHERE NOT m.id IN $ids AND
   ($within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids[key])) AND
   // include: parts.in_key_scope
-RETURN id AS fact, fact.text AS text, [d.start, d.end] AS span, properties(s) AS scope,
-  [(m)<-[other:DERIVED_FROM]-(kept WHERE NOT kept.standalone AND NOT kept.id IN $ids)
-    | [other.start, other.end, kept.text]] AS others,
+RETURN id AS fact, [d.start, d.end] AS span, properties(s) AS scope,
   // include: models.memory
   AS memory
 
@@ -43,6 +41,7 @@ WHERE EXISTS {
     // include: parts.readable
 }
 RETURN e.scopeKey AS scopeKey,
+  COLLECT { MATCH (e)<-[:MENTIONS|SAID_BY]-(m) RETURN m.userId LIMIT 1 }[0] AS userId,
   // include: parts.entity
   AS entity,
   COLLECT {
@@ -51,6 +50,19 @@ RETURN e.scopeKey AS scopeKey,
       // include: parts.in_key_scope
     RETURN DISTINCT m.id
   } AS linked
+
+// name: scope_keys
+// Those of all the user's memories.
+MATCH (s:Scope {userId: $userId})<-[:RECORDED_IN]-(m {userId: $userId})
+WHERE all(name IN keys($keyScope) WHERE s[name] = $keyScope[name])
+RETURN DISTINCT m.scopeKey AS key
+
+// name: entities_named
+MATCH (e:Entity {scopeKey: $scopeKey})
+WHERE e.folded IN $names OR any(alias IN e.foldedAliases WHERE alias IN $names)
+RETURN e.id AS id,
+  // include: parts.entity
+  AS entity
 
 // name: naming
 // The memories that have the words of one of its names, and are not tied to a namesake by them.
@@ -96,11 +108,41 @@ RETURN m.id AS id, [(m)-[:RECORDED_IN]->(s) | s.stripe][0] AS stripe,
 ORDER BY m.occurredAt, m.id
 
 // name: versions_naming
-MATCH (e:Entity {id: $id})
-MATCH (m:Memory {scopeKey: e.scopeKey})-[:HAD_VERSION]->(old WHERE old.text =~ $pattern)
+UNWIND $keys AS key
+MATCH (m:Memory {scopeKey: key})-[:HAD_VERSION]->(old WHERE old.text =~ $pattern)
 WHERE
   // include: parts.in_key_scope
 DETACH DELETE old
+
+// name: unstated
+// The facts that would have no turn left. `$stated` has, by turn, those that it would still state.
+UNWIND keys($stated) AS id
+MATCH (:Memory {id: id})<-[:DERIVED_FROM]-(fact WHERE NOT fact.standalone)
+WHERE all(turn IN [(fact)-[:DERIVED_FROM]->(each) | each.id]
+  WHERE turn IN $erased OR ($stated[turn] IS NOT NULL AND NOT toLower(fact.text) IN $stated[turn]))
+RETURN DISTINCT fact.id AS id
+
+// name: add_tombstones
+UNWIND $ids AS id
+MATCH (m:Memory {id: id} WHERE m.externalId IS NOT NULL)-[:RECORDED_IN]->(s)
+MERGE (t:Tombstone {key: coalesce(m.threadKey, m.scopeKey) + ':' + m.externalId})
+SET t += s {.userId, .agentId, .workflowId, .threadId, .runId, .haiId}
+
+// name: tombstones
+UNWIND $externalIds AS id
+MATCH (:Tombstone {key: $key + ':' + id})
+RETURN id
+
+// name: delete_tombstones
+CALL () {
+  MATCH (t:Tombstone {userId: $within.byUser}) RETURN t
+  UNION ALL
+  FILTER $within.byUser IS NULL
+  MATCH (t:Tombstone) RETURN t
+}
+FILTER all(id IN keys($within.ids) WHERE t[id] = $within.ids[id])
+  AND ($within.anyPartition OR coalesce(t.haiId, '') = coalesce($within.ids.haiId, ''))
+DELETE t
 
 // name: mark
 // A fact that the rules read is erased with its last source, and all else with any source. The

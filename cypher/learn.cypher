@@ -1,4 +1,4 @@
-// What the end of a run teaches. All but the last three run under the run's lock.
+// What the end of a run teaches. All but the last four run under the run's lock.
 
 // name: notes
 // The run's checkpoints, and the memories that showed them to it while it lasted.
@@ -39,7 +39,7 @@ SET m.text = p.workflowName + ': ' + CASE p.kind
 UNWIND $patterns AS pattern
 MERGE (p:Pattern {key: pattern.key})
 ON CREATE SET p += pattern {
-  .agentId, .workflowId, .kind, .steps, .names, .gist, runs: 0, successes: 0
+  .userId, .agentId, .workflowId, .kind, .steps, .names, .gist, runs: 0, successes: 0, vetted: true
 }
 SET p.locked = true
 REMOVE p.locked
@@ -57,19 +57,28 @@ MATCH (p:Pattern {key: $key}), (m:Memory {id: $memory})
 CREATE (p)-[:TOLD_BY]->(m)
 // include: learn.pattern_text
 
-// name: older_patterns
-MATCH (p:Pattern WHERE p.workflowId IS NULL)
-RETURN p.key AS key, p.steps AS steps
+// name: has_older_patterns
+MATCH (p:Pattern WHERE p.vetted IS NULL)
+RETURN p.key AS key LIMIT 1
 
-// name: private_patterns
-// A name is the agent's own if one of its workflows declares it, or a run with no user took it.
-UNWIND $keys AS each
-MATCH (p:Pattern {key: each[0]})
-FILTER any(name IN each[1] WHERE NOT (
+// name: vet_patterns
+// Returns those that fail. A name is the agent's own if one of its workflows declares it, or a run
+// with no user took it.
+MATCH (p:Pattern WHERE p.vetted IS NULL)
+SET p.vetted = all(name IN p.steps WHERE
   EXISTS { (:Agent {id: p.agentId})-[:OWNS]->()-[:HAS_STEP]->({name: name}) }
-  OR EXISTS { MATCH (r:Run {agentId: p.agentId}) WHERE r.userId IS NULL AND name IN r.path }))
+  OR EXISTS { MATCH (r:Run {agentId: p.agentId}) WHERE r.userId IS NULL AND name IN r.path })
+FILTER NOT p.vetted
 RETURN p.key AS key,
   [(p)-[:TOLD_BY]->(m)-[:RECORDED_IN]->(s) | {id: m.id, stripe: s.stripe}] AS memories
+
+// name: delete_patterns_of_user
+MATCH (p:Pattern {userId: $ids.userId})
+WHERE all(name IN keys($ids) WHERE p[name] = $ids[name])
+WITH p, p.key AS key,
+  [(p)-[:TOLD_BY]->(m)-[:RECORDED_IN]->(s) | {id: m.id, stripe: s.stripe}] AS memories
+DETACH DELETE p
+RETURN key, memories
 
 // name: delete_patterns
 MATCH (p:Pattern WHERE p.key IN $keys)

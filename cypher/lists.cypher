@@ -118,7 +118,7 @@ RETURN id, n AS node ORDER BY n.id
 // name: notifications_of
 UNWIND $ids AS id
 MATCH (:Run {id: id})-[:SENT]->(n)
-RETURN id, n AS node ORDER BY n.at
+RETURN id, n AS node ORDER BY n.sequence
 
 // name: workflow
 MATCH (n:Workflow)
@@ -277,6 +277,37 @@ WITH d AS n
 UNWIND $statuses AS status
 // include: lists.workflow_delivery
 RETURN count(DISTINCT d) AS count
+
+// name: notification_is_wanted
+// $after is an id, which ends in a sequence number.
+n.sequence < toInteger(substring($after, 4)) AND (n.readAt IS NULL OR NOT $unread) AND
+  // include: inbox.is_wanted
+
+// name: notification
+MATCH (n:Notification) USING INDEX n:Notification(sequence)
+WHERE
+  // include: lists.notification_is_wanted
+
+// name: notification_page
+// include: lists.notification
+RETURN n AS node ORDER BY n.sequence DESC LIMIT $limit
+
+// name: notification_count
+// include: lists.notification
+RETURN count(n) AS count
+
+// name: user_notification
+MATCH (n:Notification) USING INDEX n:Notification(userId, sequence)
+WHERE n.userId = $having.userId AND
+  // include: lists.notification_is_wanted
+
+// name: user_notification_page
+// include: lists.user_notification
+RETURN n AS node ORDER BY n.userId DESC, n.sequence DESC LIMIT $limit
+
+// name: user_notification_count
+// include: lists.user_notification
+RETURN count(n) AS count
 
 // name: key
 MATCH (n:ApiKey)

@@ -7,11 +7,16 @@ CALL (place) {
   MATCH (m:Memory) USING INDEX m:Memory(threadKey, position)
   WHERE m.threadKey = place[0] AND m.position < place[1]
   WITH m ORDER BY m.threadKey DESC, m.position DESC LIMIT 8
-  WHERE toLower(m.role) IN ['user', 'human']
+  WHERE NOT toLower(m.role) =~ $replyRole
   RETURN m ORDER BY m.position DESC LIMIT 1
 }
 FILTER m.pretenceLeft > 0
 RETURN place[0] AS threadKey, m.pretenceLeft AS left, m.occurredAt AS at
+
+// name: before
+MATCH (m:Memory) USING INDEX m:Memory(threadKey, position)
+WHERE m.threadKey = $threadKey AND m.position < $position
+RETURN right(m.text, 400) AS text ORDER BY m.threadKey DESC, m.position DESC LIMIT 1
 
 // name: candidates
 // The memories that new statements may revise: those with the nearest statements that still held
@@ -48,7 +53,7 @@ CALL () {
     WHERE m.scopeKey = $scopeKey AND m.occurredAt <= at
     RETURN m ORDER BY m.scopeKey DESC, m.occurredAt DESC, m.id DESC LIMIT 12
   }
-  FILTER NOT m.derived AND (m.role IS NULL OR toLower(m.role) IN ['user', 'human'])
+  FILTER NOT m.derived AND (m.role IS NULL OR NOT toLower(m.role) =~ $replyRole)
   RETURN m
 }
 FILTER m.readBy = $readBy AND NOT m.id IN $skipped AND m.expiresAt IS NULL AND size(m.text) <= $chars

@@ -78,5 +78,29 @@ RETURN id
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
 CALL (m) { MATCH (m)-[:HAD_VERSION]->(version) DETACH DELETE version }
+// include: rewrite.drawn_from
+
+// name: summaries
+MATCH (m:Memory {id: $id})
+// include: rewrite.drawn_from
+
+// name: drawn_from
 MATCH (m)<-[:DERIVED_FROM]-(drawn WHERE drawn.standalone)-[:RECORDED_IN]->(s)
 RETURN DISTINCT drawn.id AS id, s.stripe AS stripe
+
+// name: unsummarised
+// The thread's last turns that have left its window, and that no summary draws on.
+MATCH (m:Memory) USING INDEX m:Memory(threadKey, position)
+WHERE m.threadKey = $threadKey AND m.position >= 0 AND NOT m.live
+  AND NOT EXISTS { (m)<-[:DERIVED_FROM]-()-[:SUMMARIZES]->() }
+WITH m ORDER BY m.position DESC LIMIT $limit
+RETURN
+  // include: models.memory
+  AS memory,
+  // include: parts.outdated
+  AS outdated
+ORDER BY m.position
+
+// name: summarises
+MATCH (t:Thread {key: $threadKey}), (summary:Memory {id: $summary})
+CREATE (summary)-[:SUMMARIZES]->(t)

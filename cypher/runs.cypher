@@ -17,6 +17,13 @@ MATCH (w:Workflow {id: start.run.workflowId})
 // include: runs.merge
 RETURN properties(r) AS run
 
+// name: queued_of_user
+MATCH (w:Workflow {id: $workflowId})
+RETURN COUNT {
+  MATCH (r:Run) USING INDEX r:Run(queue, agentId, owner, id)
+  WHERE r.queue IN ['', w.id] AND r.agentId = w.agentId AND r.owner = $userId AND r.id IS NOT NULL
+} AS count
+
 // name: locked
 // A write takes the lock. properties() then reads afresh, where r.status might come from a cache.
 // It is empty if the run was deleted while this waited.
@@ -89,6 +96,7 @@ RETURN r.id AS id
 // name: lock_queued
 MATCH (r:Run) USING INDEX r:Run(queue, id)
 WHERE r.queue = $queue AND r.id IS NOT NULL
+  AND ($userId IS NULL OR r.userId = $userId) AND ($runId IS NULL OR r.id = $runId)
 WITH r ORDER BY r.queue, r.id LIMIT $count
 // include: runs.locked
 
@@ -159,14 +167,6 @@ WITH r, held, properties(r) AS seen
 FILTER seen.status = 'RUNNING' AND seen.attempt = held[1]
 SET r.leaseUntil = $until
 
-// name: notify
-// A step or delivery that is retried has the same id, so it notifies only once.
-MATCH (r:Run {id: $notification.runId})
-MERGE (n:Notification {id: $notification.id})
-ON CREATE SET n = $notification
-FILTER NOT EXISTS { (n)<-[:SENT]-() }
-CREATE (r)-[:SENT]->(n), (:Update {id: $update, at: $now, runId: r.id, notificationId: n.id})
-
 // name: update_count
 // Tells whether anything is new, without the ids that runs.updates must be sent.
 MATCH (u:Update WHERE u.at >= $since)
@@ -177,8 +177,7 @@ RETURN count(u) AS count
 MATCH (u:Update WHERE u.at >= $since)
 WITH u WHERE NOT u.id IN $seen
 OPTIONAL MATCH (r:Run {id: u.runId})
-RETURN properties(u) AS update, properties(r) AS run,
-  COLLECT { MATCH (n:Notification {id: u.notificationId}) RETURN properties(n) }[0] AS notification
+RETURN properties(u) AS update, properties(r) AS run
 ORDER BY u.at, u.id
 
 // name: prune_updates
@@ -211,14 +210,33 @@ CALL () {
 }
 FILTER r.id > $after AND all(id IN keys($within.ids)
   WHERE r[CASE id WHEN 'runId' THEN 'id' ELSE id END] = $within.ids[id])
-RETURN r.id AS id, r.plan IS NOT NULL AS isOpen ORDER BY id LIMIT 20000
+RETURN r.id AS id, r.status = 'RUNNING' AS isRunning ORDER BY id LIMIT 20000
 
 // name: erase
 // A step's name stays only if the workflow declares it, since a worker's may hold a user's words.
-UNWIND $ids AS id
-MATCH (r:Run {id: id})
+// A run that is open is cancelled, since it would store more. `each` has its id and an Update's.
+UNWIND $runs AS each
+MATCH (r:Run {id: each[0]})
+SET r.locked = true
+REMOVE r.locked
+WITH r, each, properties(r) AS seen
+FILTER seen.id IS NOT NULL
+CALL (r, each, seen) {
+  FILTER seen.endedAt IS NULL
+  SET r.status = 'CANCELLED', r.endedAt = datetime({epochMillis: $now})
+  REMOVE r.plan, r.queue, r.leaseUntil, r.wakeAt
+  CREATE (:Update {id: each[1], at: $now, runId: r.id, status: r.status, attempt: r.attempt})
+  WITH r
+  MATCH (r)<-[:FIRED]-(t)
+  SET t.cancelled = t.cancelled + 1
+}
+CALL (r) {
+  MATCH (r)-[:SENT]->(n)
+  SET n.readAt = coalesce(n.readAt, datetime({epochMillis: $now})), n.userId = null
+}
 LET declared = [(r)-[:RUN_OF]->()-[:HAS_STEP]->(step) | step.name]
-SET r.learnAt = null, r.private = true, r.event = null,
+SET r.learnAt = null, r.private = true, r.erased = true, r.event = null, r.userId = null,
+  r.bounds = null, r.owner = r.workflowId,
   r.path = [name IN r.path WHERE name IN declared],
   r.failed = [name IN r.failed | CASE WHEN name IN declared THEN name ELSE $gone END]
 CALL (r, declared) {
@@ -230,6 +248,21 @@ UNWIND [r] + [(r)-[:TOOK|NOTED|CAUSED|SENT]->(part) | part] AS n
 SET n.input = null, n.output = null
 SET n.error = CASE WHEN n.error IS NOT NULL THEN $gone END,
   n.text = CASE WHEN n.text IS NOT NULL THEN $gone END
+
+// name: naming
+// The user's runs and triggers whose text matches. A run's parts count as its text.
+CALL () {
+  MATCH (n:Run {userId: $userId}) USING INDEX n:Run(userId) RETURN n
+  UNION ALL
+  MATCH (n:Trigger {userId: $userId}) USING INDEX n:Trigger(userId) RETURN n
+}
+FILTER any(part IN [n] + [(n)-[:TOOK|NOTED|SENT]->(part) | part] WHERE
+  any(text IN [part.input, part.output, part.error, part.text, part.name]
+    WHERE replace(text, '\\n', ' ') =~ $pattern)) AND
+  // include: lists.in_key_scope
+RETURN n.id AS id, n:Run AS isRun, n.workflowId AS workflowId, n.agentId AS agentId,
+  [(n)-[:TOLD_BY]->(m) | m.id][0] AS memory
+ORDER BY id
 
 // name: retention_cutoffs
 // For each workflow, the time before which its runs must have ended to be deleted.

@@ -312,7 +312,8 @@ WHERE m.threadKey = $threadKey AND m.position >= 0
 WITH m ORDER BY m.threadKey DESC, m.position DESC LIMIT $limit
 WHERE
   // include: parts.filter
-RETURN m.id AS id, m.text AS text, m.role AS role ORDER BY m.position DESC
+RETURN m.id AS id, CASE WHEN m.secret IS NULL THEN m.text ELSE '' END AS text, m.role AS role
+ORDER BY m.position DESC
 
 // name: changes
 // Each span that has changed, or may have, comes with what stands now: the turn that said so and
@@ -387,19 +388,19 @@ RETURN collect({
 // What a line of `hit` may need from the turns around it.
 CALL (hit) {
   MATCH (hit)<-[:NEXT]-(m WHERE m.validUntil > 0 AND m.supersededAt IS NULL)
-  WHERE coalesce(m.speaker, m.role) <> coalesce(hit.speaker, hit.role) AND
+  WHERE coalesce(m.speaker, m.role) <> coalesce(hit.speaker, hit.role) AND m.secret IS NULL AND
     // include: parts.visible
   RETURN collect(right(m.text, 200))[0] AS preceding
 }
 CALL (hit) {
   MATCH (hit WHERE hit.role = 'user' AND hit.speaker IS NULL)<-[:NEXT*1..4]-(m WHERE m.role = 'user')
   WITH m ORDER BY m.position DESC LIMIT 1
-  WHERE size(m.text) <= 400 AND m.validUntil > 0 AND m.supersededAt IS NULL AND
+  WHERE size(m.text) <= 400 AND m.validUntil > 0 AND m.supersededAt IS NULL AND m.secret IS NULL AND
     // include: parts.visible
   RETURN collect(m.text)[0] AS earlier
 }
 CALL (hit) {
-  MATCH (hit WHERE hit.role = 'assistant')-[:NEXT]->(m WHERE m.role = 'user')
+  MATCH (hit WHERE hit.role = 'assistant')-[:NEXT]->(m WHERE m.role <> 'assistant')
   WHERE m.supersededAt IS NULL AND
     // include: parts.visible
   RETURN collect(m.statementRows)[0] AS answer

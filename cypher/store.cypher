@@ -5,6 +5,14 @@ CALL dbms.components() YIELD name, versions
 WHERE name = 'Neo4j Kernel'
 RETURN versions[0] AS version
 
+// name: edition
+CALL dbms.components() YIELD name, edition
+WHERE name = 'Neo4j Kernel'
+RETURN edition
+
+// name: query_log
+SHOW SETTINGS 'db.logs.query.enabled', 'db.logs.query.parameter_logging_enabled' YIELD name, value
+
 // name: is_current
 // A replica that still runs after the graph has moved to other models must not go on.
 EXISTS { MATCH (s:Store {name: 'graphsvc'}) WHERE s.readBy = $readBy }

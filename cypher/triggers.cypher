@@ -11,7 +11,30 @@ RETURN trigger, EXISTS {
   MATCH (r:Run) USING INDEX r:Run(triggerId, status, id)
   WHERE r.triggerId = trigger.id AND
     // include: runs.is_open
-} AS busy
+} AS busy, COUNT {
+  MATCH (r:Run) USING INDEX r:Run(triggerId, status, id)
+  WHERE r.triggerId = trigger.id AND r.status = 'PENDING' AND r.id IS NOT NULL
+} AS backlog
+
+// name: pause
+// Each t that is enabled. The service then rewrites its memory.
+WITH t WHERE t.enabled ORDER BY t.id
+SET t.locked = true
+REMOVE t.locked
+SET t.enabled = false, t.nextFireAt = null, t.outdated = true, t.version = t.version + 1
+
+// name: key_is_revoked
+// The key's lock makes a revocation wait for the trigger that is being saved, and so pause it too.
+MATCH (k:ApiKey {id: $id})
+SET k.locked = true
+REMOVE k.locked
+FILTER properties(k).revokedAt IS NOT NULL
+RETURN true AS isRevoked
+
+// name: of_user
+MATCH (t:Trigger {userId: $userId}) USING INDEX t:Trigger(userId)
+WHERE t.workflowId = $workflowId AND t.id <> $besides
+RETURN properties(t) AS trigger ORDER BY t.id
 
 // name: lock
 MATCH (t:Trigger WHERE t.id IN $ids)

@@ -68,7 +68,7 @@ RETURN
   AS outdated
 
 // name: undigested
-UNWIND $ids AS id
+UNWIND keys($versions) AS id
 MATCH (m:Memory {id: id})
-WHERE NOT EXISTS { (m)<-[:DERIVED_FROM]-({layer: 'ARCHIVES'}) }
+WHERE coalesce(m.version, 1) = $versions[id] AND NOT EXISTS { (m)<-[:DERIVED_FROM]-({layer: 'ARCHIVES'}) }
 RETURN count(m) AS count

@@ -2,10 +2,17 @@
 
 // name: save
 // Triggers whose memories now say something else are marked, until the service has rewritten those.
+// Those that users made are paused if users may no longer schedule it.
 MERGE (w:Workflow {id: $workflow.id})
 SET w.locked = true
 WITH w, properties(w) AS seen
 SET w = $workflow
+SET w.userMay = CASE WHEN $keepsRights AND seen.name IS NOT NULL THEN seen.userMay ELSE w.userMay END
+CALL (w) {
+  FILTER NOT ($isReminders OR 'SCHEDULE' IN w.userMay)
+  MATCH (w)<-[:STARTS]-(t {private: true})
+  // include: triggers.pause
+}
 CALL (w, seen) {
   FILTER [seen.name, seen.agentId, coalesce(seen.description, '')]
     <> [w.name, w.agentId, coalesce(w.description, '')]
@@ -22,6 +29,7 @@ CALL (w) { MATCH (w)<-[old:OWNS]-() DELETE old }
 MERGE (a:Agent {id: $workflow.agentId})
 CREATE (a)-[:OWNS]->(w)
 FOREACH (step IN $steps | CREATE (w)-[:HAS_STEP]->(s:Step) SET s = step)
+RETURN properties(w) AS workflow
 
 // name: add
 // Only if there is none with its id. Gives the agent of the one that there is.

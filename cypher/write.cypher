@@ -10,6 +10,10 @@ FOREACH (id IN [id IN [$scope.agentId] WHERE id IS NOT NULL AND NOT (s)-[:OF_AGE
 WITH count(*) AS done
 // include: store.ping
 
+// name: erased_run
+MATCH (r:Run {id: $id} WHERE r.erased)
+RETURN r.id AS id
+
 // name: by_identity
 UNWIND $identities AS identity
 MATCH (m:Memory {identity: identity})

@@ -58,7 +58,9 @@ from graphsvc.workflows.poller import WorkPoller
 from graphsvc.workflows.reminders import ReminderService
 from graphsvc.workflows.repository import WorkflowRepository
 from graphsvc.workflows.retention import Retention
+from graphsvc.workflows.runs.inbox import Inbox
 from graphsvc.workflows.runs.learning import RunLearner
+from graphsvc.workflows.runs.patterns import vet_older_patterns
 from graphsvc.workflows.runs.run_store import RunStore
 from graphsvc.workflows.runs.runner import Runner
 from graphsvc.workflows.runs.service import RunService
@@ -124,6 +126,7 @@ async def open_service(
         database, embedder = connecting.result(), loading.result()
         await startup_step(database, partial(migrate, database, embedder.name, embedder.dimensions))
         await startup_step(database, partial(adopt_models, database, models_of(embedder)))
+        await startup_step(database, partial(vet_older_patterns, database))
 
         application = _wire(stack, settings, database, embedder, extractor, weights, tracing)
         if runs:
@@ -185,7 +188,6 @@ def _wire(
     agents, memories = AgentRepository(database), MemoryRepository(database)
     drafts, masks = Drafter(database, embedder, extractor), settings.mask_secrets
     writer = MemoryWriter(database, drafts, settings.consolidate)
-    editor = MemoryEditor(database, drafts, settings.consolidate)
     consolidator = Consolidator(settings, database, embedder, chat, tracing)
     retriever = Retriever(database, embedder, reranker, weights, tracing)
     profiles = ProfileBlocks(
@@ -201,6 +203,7 @@ def _wire(
     run_store = RunStore(learner, dispatcher)
     runs = RunService(database, run_store, runs_queued, settings.max_attempts)
     safe_wipe = SafeWipe(settings, database, drafter, summariser, chat, runs.commit_wipe)
+    editor = MemoryEditor(database, drafts, settings.consolidate, safe_wipe.summarise_again)
     agent_turns = AgentTurnExecutor(
         agents,
         memories,
@@ -211,11 +214,11 @@ def _wire(
         runs.add_checkpoint,
         settings.context_window,
     )
-    executor = ActionExecutor(database, writer, webhooks, agent_turns)
+    executor = ActionExecutor(database, writer, webhooks, agent_turns, settings.catch_up_seconds)
     runner = Runner(settings, database, run_store, executor, dispatcher, tracing, runs_queued)
     runs.listen(runner.on_transition)
     runs.listen(partial(trace_transition, tracing))
-    feed = SubscriptionFeed(database)
+    feed, inbox = SubscriptionFeed(database), Inbox(database)
 
     # Triggers
     firing = TriggerDispatcher(database, runs_queued)
@@ -232,7 +235,6 @@ def _wire(
         memories=memories,
         writer=writer,
         editor=editor,
-        entities=EntityEraser(database),
         consolidator=consolidator,
         explainer=Explainer(database, recall),
         retriever=retriever,
@@ -249,8 +251,9 @@ def _wire(
         triggers=triggers,
         firing=firing,
         feed=feed,
+        inbox=inbox,
         api_keys=api_keys,
-        erasure=ErasureService(database, runs, editor, triggers, api_keys),
+        erasure=ErasureService(database, runs, editor, EntityEraser(database), triggers, api_keys),
         health=HealthCheck(database, embedder),
         database=database,
         embedder=embedder,
@@ -265,6 +268,7 @@ def _wire(
             trigger_scheduler,
             triggers,
             feed,
+            inbox,
             upkeep,
             Backfill(database, drafts, gist_of, retriever.finder.unread_scopes),
             consolidator,

@@ -12,7 +12,6 @@ from graphsvc.memory.context.profile_cache import ProfileBlocks
 from graphsvc.memory.context.prompt import PromptBuilder
 from graphsvc.memory.context.recall import Recall
 from graphsvc.memory.lifecycle.editing import MemoryEditor
-from graphsvc.memory.lifecycle.entity_erasure import EntityEraser
 from graphsvc.memory.lifecycle.safe_wipe import SafeWipe
 from graphsvc.memory.lifecycle.upkeep import Upkeep
 from graphsvc.memory.repository import MemoryRepository
@@ -22,6 +21,7 @@ from graphsvc.workflows.definitions import WorkflowService
 from graphsvc.workflows.hooks.service import HookService
 from graphsvc.workflows.reminders import ReminderService
 from graphsvc.workflows.repository import WorkflowRepository
+from graphsvc.workflows.runs.inbox import Inbox
 from graphsvc.workflows.runs.service import RunService
 from graphsvc.workflows.runs.subscriptions import SubscriptionFeed
 from graphsvc.workflows.triggers.firing import TriggerDispatcher
@@ -36,7 +36,6 @@ class Service:
     memories: MemoryRepository
     writer: MemoryWriter
     editor: MemoryEditor
-    entities: EntityEraser
     consolidator: Consolidator
     explainer: Explainer
     retriever: Retriever
@@ -54,6 +53,7 @@ class Service:
     reminders: ReminderService
     firing: TriggerDispatcher
     feed: SubscriptionFeed
+    inbox: Inbox
 
     api_keys: ApiKeyRepository
     erasure: ErasureService

@@ -35,6 +35,7 @@ class Settings(BaseSettings):
     neo4j_user: str = "neo4j"
     neo4j_password: SecretStr = SecretStr("")
     neo4j_database: str = "neo4j"
+    neo4j_allow_query_log: bool = False
 
     java_home: Path | None = None
     neo4j_heap_mb: int | None = Field(None, ge=256)
@@ -82,6 +83,7 @@ class Settings(BaseSettings):
     trace_text: bool = False
 
     admin_key: SecretStr | None = None
+    mcp_any_user: bool = False
     allowed_origins: Annotated[list[str], NoDecode] = []
     rate_limit: int = Field(200, ge=0)
     max_requests: int = Field(256, ge=1)

@@ -16,6 +16,7 @@ from graphsvc.workflows.actions.action_executor import ActionExecutor
 from graphsvc.workflows.hooks.hook_dispatcher import HookDispatcher
 from graphsvc.workflows.poller import POLL_SECONDS, WorkPoller
 from graphsvc.workflows.runs import subscriptions
+from graphsvc.workflows.runs.inbox import Inbox
 from graphsvc.workflows.runs.runner import Runner
 from graphsvc.workflows.triggers.scheduler import TriggerScheduler
 from graphsvc.workflows.triggers.service import TriggerService
@@ -36,6 +37,7 @@ class Supervisor:
     trigger_scheduler: TriggerScheduler
     triggers: TriggerService
     feed: subscriptions.SubscriptionFeed
+    inbox: Inbox
     upkeep: Upkeep
     backfill: Backfill
     consolidator: Consolidator
@@ -53,6 +55,7 @@ class Supervisor:
             await start(every(renew_seconds, "renew the runs' leases", runner.renew))
             await start(every(renew_seconds, "renew the deliveries' leases", dispatcher.renew))
             await start(every(subscriptions.POLL_SECONDS, "read updates", self.feed.poll))
+            await start(every(subscriptions.POLL_SECONDS, "read notifications", self.inbox.poll))
 
             dispatcher.open(self.executor)
             stack.push_async_callback(dispatcher.close)

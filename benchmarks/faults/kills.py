@@ -1,6 +1,7 @@
 """SIGKILL for the service, for Neo4j and for both, while four writers and their runs go on.
 
 Each run waits for a time, retries a step, and then waits to be resumed, which two callers try.
+It ends with a notification, for a subscriber that opens its subscription once.
 """
 
 import itertools
@@ -11,7 +12,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from email.message import Message
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ import httpx
 
 from benchmarks import harness
 from benchmarks.faults.checks import Check, errors_in, none_of, sentence
+from graphsvc.client import Client
+from graphsvc.client.replies import Notification
 from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
 
@@ -72,6 +75,25 @@ class _Writers:
         return reply.get("data")
 
 
+class _Subscriber(httpx.HTTPTransport):
+    """The product's client, with a transport that follows the service to each new port."""
+
+    def __init__(self, writers: _Writers) -> None:
+        super().__init__()
+        self.runs: list[str] = []
+        self._writers = writers
+        events = Client("http://127.0.0.1", transport=self).notifications(after="ntf-0")
+        threading.Thread(target=self._listen, args=[events], daemon=True).start()
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        request.url = request.url.copy_with(port=self._writers.client.port)
+        return super().handle_request(request)
+
+    def _listen(self, events: Iterator[Notification]) -> None:
+        for each in events:
+            self.runs.append(each.run.id)
+
+
 def run(folder: Path) -> Iterator[Check]:
     heard: dict[str, str] = {}
     calls: Counter[str] = Counter()
@@ -105,6 +127,7 @@ def run(folder: Path) -> Iterator[Check]:
         client = start()
         client.add_webhook(workflow := _save_workflow(client, flaky_url), url)
         writers = _Writers(client, workflow)
+        subscriber = _Subscriber(writers)
         jobs = [pool.submit(writers.write, user) for user in users]
         resumers = [pool.submit(writers.resume, caller, is_done) for caller in "ab"]
         try:
@@ -141,6 +164,8 @@ def run(folder: Path) -> Iterator[Check]:
             turn["metadata"]["batch"] for user in users for turn in _turns(client, user)
         )
         succeeded = client.run_count(workflow, "SUCCESS")
+        with suppress(TimeoutError):
+            harness.wait_for(lambda: len(subscriber.runs) >= succeeded, 30)
 
     lost = sum(sizes[name] == 0 for name in writers.batches)
     yield none_of(f"Acknowledged batches lost in {KILLS} kills", lost, len(writers.batches))
@@ -148,6 +173,9 @@ def run(folder: Path) -> Iterator[Check]:
     unheard = len(set(writers.runs) - set(heard.values()))
     yield none_of("Acknowledged runs whose hook was never heard", unheard, len(writers.runs))
     yield none_of("Deliveries lost, or made under two ids", abs(succeeded - len(heard)), succeeded)
+    told = set(subscriber.runs)
+    yield none_of("Notifications that were never heard", succeeded - len(told), succeeded)
+    yield none_of("Notifications heard twice", len(subscriber.runs) - len(told), succeeded)
     yield from _checks_of_waits(ended, writers.resumed)
     yield none_of(
         "Steps that were retried under another id", abs(succeeded - len(calls)), succeeded
@@ -161,7 +189,7 @@ def _save_workflow(client: harness.Client, flaky_url: str) -> str:
         {"name": "pause", "action": {"type": "WAIT", "seconds": 2}},
         {"name": "call", "action": {"type": "WEBHOOK", "url": flaky_url}, "retry": retry},
         {"name": "ask", "action": {"type": "WAIT"}},
-        {"name": "log", "action": {"type": "LOG", "text": "Resumed by {{output}}"}},
+        {"name": "tell", "action": {"type": "NOTIFY", "text": "Resumed by {{output}}"}},
     ]
     workflow = {"name": "Kills", "agentId": "benchmark", "steps": steps}
     return str(client.call(harness.SAVE, w=workflow)["saveWorkflow"]["id"])
@@ -170,7 +198,7 @@ def _save_workflow(client: harness.Client, flaky_url: str) -> str:
 def _checks_of_waits(ended: dict[str, Any], resumed: list[tuple[str, str]]) -> Iterator[Check]:
     done = {id: [e for e in run["steps"] if not e["error"]] for id, run in ended.items()}
     wrong = sum(
-        [e["name"] for e in each] != ["pause", "call", "ask", "log"] for each in done.values()
+        [e["name"] for e in each] != ["pause", "call", "ask", "tell"] for each in done.values()
     )
     yield none_of("Runs with a wait or step that was lost or recorded twice", wrong, len(ended))
     twice = len(resumed) - len(dict(resumed))

@@ -11,7 +11,8 @@ Send = Callable[..., Any]
 _DEFINE = """mutation($agent: ID!, $owner: String!, $id: ID!, $told: String!, $secret: String!) {
   saveAgent(agent: {id: $agent, name: "Clerk", systemPrompt: $told}) { id }
   remember(scope: {agentId: $owner}, memories: [{text: $told}]) { id }
-  saveWorkflow(workflow: {id: $id, name: "Errands", agentId: $owner}) { id }
+  saveWorkflow(workflow: {id: $id, name: "Errands", agentId: $owner,
+    userMay: [START, SCHEDULE, RESUME, WORK]}) { id }
   createHook(hook: {workflowId: $id, event: ON_COMPLETE, action: {type: LOG, text: $secret}}) { id }
   createTrigger(trigger: {workflowId: $id, type: EVENT, event: $owner, input: {a: $secret}}) { id }
   createApiKey(name: $secret, role: READER, scope: {agentId: $owner, workflowId: "w"}) { id }

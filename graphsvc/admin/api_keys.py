@@ -88,14 +88,15 @@ class ApiKeyRepository:
         return ApiKey.of(node), secret
 
     async def revoke(self, id: str) -> bool:
+        """It also pauses the triggers that the key made."""
         check_id(id, "id")
         key_scope, now = self.holder.key_scope.ids, datetime.now(UTC)
         return bool(
             await self.database.write("api_keys.revoke", id=id, keyScope=key_scope, now=now)
         )
 
-    async def revoke_of_user(self, user_id: str) -> None:
-        await self.database.write("api_keys.revoke_of_user", id=user_id, now=datetime.now(UTC))
+    async def delete_of_user(self, user_id: str) -> None:
+        await self.database.write("api_keys.delete_of_user", id=user_id)
 
     def listing(self) -> Listing[ApiKey]:
         return Listing(self.database, "key", {"keyScope": self.holder.key_scope.ids}, ApiKey.of, "")

@@ -60,7 +60,7 @@ class _Exporter:
 
     async def run(self) -> None:
         # Runs come before memories, so that a run which has ended has its lessons in the file.
-        roots = ["Agent", "Workflow", "Trigger", "Pattern", "Run"]
+        roots = ["Agent", "Workflow", "Trigger", "Pattern", "Tombstone", "Run"]
         for label in roots if self._key_scope.ids else ["ApiKey", *roots]:
             async for keys in self._pages(label):
                 await self._unit(label, keys)
@@ -165,6 +165,7 @@ class _Exporter:
         if label == "Workflow":
             if not self._may_read_workflow(node["id"], node["agentId"]):
                 stub = {name: node[name] for name in ("id", "name", "agentId")}
+                stub["userMay"] = []
                 # A user's reminders need their step, which is the same for every agent.
                 is_reminders = node["id"] == reminders_workflow_id(node["agentId"])
                 return stub | {"plan": steps_to_json(REMINDER_STEPS)} if is_reminders else stub

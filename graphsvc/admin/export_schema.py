@@ -37,6 +37,7 @@ NODE_SPECS = {
     "Hook": NodeSpec(incoming=("HAS_HOOK",)),
     "Trigger": NodeSpec(outgoing=("STARTS", "FOLLOWS")),
     "Pattern": NodeSpec("key"),
+    "Tombstone": NodeSpec("key"),
     "Run": NodeSpec(
         outgoing=("RUN_OF",),
         incoming=("FIRED",),

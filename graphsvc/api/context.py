@@ -63,6 +63,8 @@ class RequestContext:
         self.key = key
         self.key_scope = key.key_scope
         self.budget = CostBudget()
+        # What resolvers add to the reply, beside its data.
+        self.extensions: dict[str, Any] = {}
         self.root_fields = asyncio.Semaphore(MAX_CONCURRENT_READS)
         self._loaders: dict[Hashable, DataLoader[str, Any]] = {}
 

@@ -80,9 +80,13 @@ def _note(row: Row, user: str | None, agent: str | None, day_first: bool | None)
     if (updated := rest.get(names.get("updatedat", ""))) == created:
         take("updatedat")
     is_replaced = successor_of(rest) is not None
+    # mem0 rewrites a memory in place, so its text is as new as its last update.
+    stated = created if is_replaced else updated or created
+    if created and stated != created:
+        rest[names["createdat"]] = created
     at, end, replaced_at = (
         read_times({row.place: str(text)}, day_first)[row.place] if text else None
-        for text in (created, last_day, is_replaced and (updated or created))
+        for text in (stated, last_day, is_replaced and (updated or created))
     )
     given: Any = rest.pop(names.get("metadata", ""), {})
     text = take("memory") or ""

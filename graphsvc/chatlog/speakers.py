@@ -7,8 +7,8 @@ from dataclasses import replace
 from graphsvc.chatlog.turns import Message
 from graphsvc.errors import InvalidInputError
 from graphsvc.language.statements.standing import Standing
+from graphsvc.language.text.roles import is_reply
 from graphsvc.language.text.terms import fold
-from graphsvc.memory.records import is_reply
 
 MAX_LISTED = 10
 

@@ -30,6 +30,7 @@ from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError
 from graphsvc.limits import MAX_BATCH_CHARS
 from graphsvc.memory.hashes import text_key
 from graphsvc.memory.inputs import Filter
+from graphsvc.memory.records import Memory, NewMemory
 from graphsvc.memory.scope import Scope
 from graphsvc.service import Service
 from graphsvc.settings import Settings
@@ -134,19 +135,34 @@ async def _remember(service: Service, notes: list[Note]) -> int:
     new = done = 0
     with progress_bar("Importing") as show:
         for scope, memories in scopes.items():
-            known = set(await service.memories.by_external_id(scope))
+            held = dict(await service.memories.by_external_id(scope))
+            external_ids = [each.external_id for each in memories if each.external_id]
+            known = {*held, *await service.writer.forgotten(scope, external_ids)}
             if scope.run_id and (scope.user_id or scope.agent_id):
                 # An import that did not read `session_id` stored them under no run.
                 known.update(await service.memories.by_external_id(replace(scope, run_id=None)))
-            for batch in _batches(
-                [m for m in memories if m.external_id not in known], attrgetter("text")
-            ):
+            updated = [
+                e for each in memories if (e := _as_update(each, held.get(each.external_id)))
+            ]
+            known -= {each.external_id for each in updated}
+            fresh = {each.external_id: each for each in updated}
+            wanted = [fresh.get(e.external_id, e) for e in memories if e.external_id not in known]
+            for batch in _batches(wanted, attrgetter("text")):
                 stored = await service.writer.remember(scope, batch)
                 new += len({each.external_id for each in stored} - known)
                 known |= {each.external_id for each in stored}
                 show(done := done + len(batch), len(notes))
             await _link_successors(service, scope)
     return new
+
+
+def _as_update(row: NewMemory, stored: Memory | None) -> NewMemory | None:
+    """The row, if mem0 has given it another text since it was imported."""
+    if not (stored and row.occurred_at) or stored.superseded_at or row.superseded_at:
+        return None
+    is_later = row.occurred_at.replace(tzinfo=row.occurred_at.tzinfo or UTC) > stored.occurred_at
+    is_same = text_key(row.text) == text_key(stored.text) or stored.version > 1
+    return replace(row, supersedes=stored.id) if is_later and not is_same else None
 
 
 async def _link_successors(service: Service, scope: Scope) -> None:
@@ -168,11 +184,13 @@ async def _store(service: Service, scope: Scope, messages: list[Message]) -> lis
         for batch in chain.from_iterable(batches):
             thread = replace(scope, thread_id=batch[0].thread)
             stored = await service.writer.record_turns(thread, [message.turn for message in batch])
-            pairs = zip(batch, stored, strict=True)
+            # A turn that was forgotten is left out, and one that `forget` has cut differs.
+            whole = {each.external_id: each for each in stored if not each.redacted}
             clashes += [
                 sent.place
-                for sent, kept in pairs
-                if text_key(sent.turn.text) != text_key(kept.text)
+                for sent in batch
+                if (kept := whole.get(sent.turn.external_id))
+                and text_key(sent.turn.text) != text_key(kept.text)
             ]
             show(done := done + len(batch), len(messages))
     return clashes

@@ -20,7 +20,7 @@ async def serve_stdio(
     url: str | None, user: str | None, agent: str | None, settings: Settings
 ) -> None:
     if url := url or os.environ.get("GRAPHSVC_URL"):
-        await _serve(AsyncClient(url, user_id=user, agent_id=agent), None)
+        await _serve(AsyncClient(url, user_id=user, agent_id=agent), None, settings)
         return
 
     # A host waits only seconds for the handshake, so just the tools wait for the service.
@@ -29,12 +29,14 @@ async def serve_stdio(
     key = os.environ.get("GRAPHSVC_KEY") or admin_key
     serving = asyncio.create_task(_keep_open(api, settings, ready))
     try:
-        await _serve(client_of(api.app, key, user_id=user, agent_id=agent), ready)
+        await _serve(client_of(api.app, key, user_id=user, agent_id=agent), ready, settings)
     finally:
         await stop_tasks([serving])
 
 
-async def _serve(client: AsyncClient, ready: asyncio.Future[None] | None) -> None:
+async def _serve(
+    client: AsyncClient, ready: asyncio.Future[None] | None, settings: Settings
+) -> None:
     """A key's scope never changes, so only the first tool that is called asks for it."""
     scoped: AsyncClient | None = None
 
@@ -51,7 +53,7 @@ async def _serve(client: AsyncClient, ready: asyncio.Future[None] | None) -> Non
         yield scoped
 
     async with client:
-        await build_mcp(connect).run_stdio_async()
+        await build_mcp(connect, any_user=settings.mcp_any_user).run_stdio_async()
 
 
 async def _keep_open(api: Api, settings: Settings, ready: asyncio.Future[None]) -> None:

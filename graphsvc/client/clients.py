@@ -82,9 +82,12 @@ class Client(_Base, SyncSender):
         """A run of the scope's user and agent, each time that it moves or adds a step or note."""
         return Subscription(self._http, self._url, self._run_updates(workflow_id), self._retries)
 
-    def notifications(self, workflow_id: str | None = None) -> Subscription[Notification]:
-        """The reminders and NOTIFY actions of the scope's user and agent."""
-        return Subscription(self._http, self._url, self._notifications(workflow_id), self._retries)
+    def notifications(
+        self, workflow_id: str | None = None, *, after: str | None = None
+    ) -> Subscription[Notification]:
+        """Those of the scope's user and agent, from now or `after` one. It reconnects by itself."""
+        call = self._notifications(workflow_id, after)
+        return Subscription(self._http, self._url, call, self._retries, resumes=True)
 
     def subscribe(self, query: str, /, **variables: Any) -> Subscription[dict[str, Any]]:
         """Any subscription. Gives each event's `data`."""
@@ -129,9 +132,11 @@ class AsyncClient(_Base, AsyncSender):
         call = self._run_updates(workflow_id)
         return AsyncSubscription(self._http, self._url, call, self._retries)
 
-    def notifications(self, workflow_id: str | None = None) -> AsyncSubscription[Notification]:
-        call = self._notifications(workflow_id)
-        return AsyncSubscription(self._http, self._url, call, self._retries)
+    def notifications(
+        self, workflow_id: str | None = None, *, after: str | None = None
+    ) -> AsyncSubscription[Notification]:
+        call = self._notifications(workflow_id, after)
+        return AsyncSubscription(self._http, self._url, call, self._retries, resumes=True)
 
     def subscribe(self, query: str, /, **variables: Any) -> AsyncSubscription[dict[str, Any]]:
         return AsyncSubscription(self._http, self._url, Call(query, variables, dict), self._retries)

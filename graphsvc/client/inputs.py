@@ -18,6 +18,7 @@ Role = Literal["READER", "WRITER", "ADMIN"]
 RunStatus = Literal["PENDING", "RUNNING", "WAITING", "SUCCESS", "ERROR", "CANCELLED"]
 Signature = Literal["STANDARD", "GITHUB", "STRIPE", "SLACK"]
 TriggerType = Literal["SCHEDULE", "WEBHOOK", "EVENT", "MANUAL"]
+UserRight = Literal["START", "SCHEDULE", "RESUME", "WORK"]
 
 
 class Scope(TypedDict, total=False):

@@ -21,6 +21,7 @@ from graphsvc.client.inputs import (
     Scope,
     Signature,
     TriggerType,
+    UserRight,
 )
 
 T = TypeVar("T")
@@ -73,6 +74,14 @@ class Memory(Reply):
     tool_call_ids: list[str] = []
     expires_at: datetime | None = None
     access_count: int = 0
+    version: int = 1
+
+
+class Remainder(Reply):
+    """A run or a trigger that names an entity."""
+
+    kind: str
+    id: str
 
 
 class WithHistory(Reply):
@@ -378,8 +387,11 @@ class Run(Reply):
 
 
 class Published(Reply):
+    id: str
     text: str
     at: datetime
+    late: bool
+    read_at: datetime | None
 
 
 class Notification(Published):
@@ -397,6 +409,7 @@ class RunDetails(Run):
 class WorkflowDetails(Workflow):
     description: str | None
     agent_id: str
+    user_may: list[UserRight]
     steps: list[SavedStep]
     hooks: list[Hook]
     triggers: list[Trigger]

@@ -1,9 +1,10 @@
 """Subscriptions, as server-sent events."""
 
 import asyncio
+import random
 import time
 from collections.abc import AsyncGenerator, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Self
 
 import httpx
@@ -11,25 +12,41 @@ import httpx
 from graphsvc.client.calls import Call, T
 from graphsvc.client.responses import data_in, reaching
 from graphsvc.client.retries import Backoff
-from graphsvc.errors import GraphsvcError, UnavailableError
+from graphsvc.errors import GraphsvcError, RateLimitError, UnavailableError
 
 # The service sends a comment every 15 seconds.
 SILENCE_SECONDS = 60
+RESUME_SECONDS = 1
+_PASSING = UnavailableError, RateLimitError
+_NEWEST = Call[str](
+    "{ notifications(first: 1) { nodes { id } } }",
+    {},
+    lambda data: next((each["id"] for each in data["notifications"]["nodes"]), "ntf-0"),
+)
 
 
 @dataclass
 class _Stream(Generic[T]):
     """One subscription's request, and what has been read of its answer.
 
-    Only its opening is tried again. The service replays nothing, so a new connection after that
-    would hide a gap.
+    One that `resumes` is of notifications, and goes on after the last one for as long as it takes.
+    Of any other, only the opening is tried again, since a new connection would hide a gap.
     """
 
     url: httpx.URL
     call: Call[T | None]
     backoff: Backoff
+    resumes: bool = False
     is_open: bool = False
     is_complete: bool = False
+
+    @property
+    def lacks_start(self) -> bool:
+        """Without a place to start from, what came while it was cut off could not be asked for."""
+        return self.resumes and self.call.variables["after"] is None
+
+    def go_on_after(self, id: str) -> None:
+        self.call = replace(self.call, variables=self.call.variables | {"after": id})
 
     def request(self) -> dict[str, Any]:
         return {
@@ -45,19 +62,24 @@ class _Stream(Generic[T]):
         if name == "event":
             self.is_complete = rest.strip() == "complete"
         elif name == "data" and not self.is_complete:
-            value = self.call.convert(data_in(response, rest))
+            data = data_in(response, rest)
+            if self.resumes:
+                self.go_on_after(data["notifications"]["id"])
+            value = self.call.convert(data)
             values = [] if value is None else [value]
         if not self.is_open and colon and name != "event":
             self.is_open, values = True, [None, *values]
         return values
 
     def check_end(self) -> None:
-        if not self.is_complete:
+        if self.resumes or not self.is_complete:
             error = UnavailableError("The subscription was cut off. Events may have been missed.")
             error.retry_after = 0
             raise error
 
     def pause_after(self, error: GraphsvcError) -> float:
+        if self.is_open and self.resumes and isinstance(error, _PASSING):
+            return error.retry_after or RESUME_SECONDS * random.uniform(0.5, 1.5)
         if self.is_open:
             raise error
         return self.backoff.pause_after(error)
@@ -67,9 +89,16 @@ class Subscription(Generic[T]):
     """An iterator. Inside `with`, it is in place before the block's first line."""
 
     def __init__(
-        self, http: httpx.Client, url: httpx.URL, call: Call[T | None], retries: int
+        self,
+        http: httpx.Client,
+        url: httpx.URL,
+        call: Call[T | None],
+        retries: int,
+        *,
+        resumes: bool = False,
     ) -> None:
-        self._values = self._receive(http, _Stream(url, call, Backoff(retries, call.is_idempotent)))
+        backoff = Backoff(retries, call.is_idempotent)
+        self._values = self._receive(http, _Stream(url, call, backoff, resumes))
 
     def __enter__(self) -> Self:
         next(self._values)
@@ -93,6 +122,10 @@ class Subscription(Generic[T]):
     def _receive(http: httpx.Client, stream: _Stream[T]) -> Generator[T | None]:
         while True:
             try:
+                if stream.lacks_start:
+                    with reaching(stream.url):
+                        newest = http.post(stream.url, content=_NEWEST.body())
+                    stream.go_on_after(_NEWEST.convert(data_in(newest)))
                 with (
                     reaching(stream.url),
                     http.stream("POST", stream.url, **stream.request()) as response,
@@ -111,9 +144,16 @@ class AsyncSubscription(Generic[T]):
     """An async iterator. Inside `async with`, it is in place before the block's first line."""
 
     def __init__(
-        self, http: httpx.AsyncClient, url: httpx.URL, call: Call[T | None], retries: int
+        self,
+        http: httpx.AsyncClient,
+        url: httpx.URL,
+        call: Call[T | None],
+        retries: int,
+        *,
+        resumes: bool = False,
     ) -> None:
-        self._values = self._receive(http, _Stream(url, call, Backoff(retries, call.is_idempotent)))
+        backoff = Backoff(retries, call.is_idempotent)
+        self._values = self._receive(http, _Stream(url, call, backoff, resumes))
 
     async def __aenter__(self) -> Self:
         await anext(self._values)
@@ -138,6 +178,9 @@ class AsyncSubscription(Generic[T]):
         while True:
             try:
                 with reaching(stream.url):
+                    if stream.lacks_start:
+                        newest = await http.post(stream.url, content=_NEWEST.body())
+                        stream.go_on_after(_NEWEST.convert(data_in(newest)))
                     async with http.stream("POST", stream.url, **stream.request()) as response:
                         if not _is_stream(response):
                             await response.aread()

@@ -30,9 +30,10 @@ from graphsvc.language.statements.statement import (
     Statement,
     sentences_of,
 )
+from graphsvc.language.text.roles import is_host, is_reply
 from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
-from graphsvc.memory.records import HOST_ROLES, Memory, is_reply
+from graphsvc.memory.records import Memory
 from graphsvc.memory.statement_table import StatementTable, pack_statements
 
 # Only this much of an assistant's or a tool's turn is embedded, and of an assistant's sentences,
@@ -80,7 +81,7 @@ class Source:
     def of(cls, memory: Memory) -> "Source":
         is_reworded = memory.derived and memory.kind in REWORDED_KINDS
         parts = memory.role, memory.derived, memory.standing, is_reworded
-        return cls(memory.text, *parts)
+        return cls(memory.safe_text, *parts)
 
     @cached_property
     def said(self) -> str:
@@ -101,7 +102,7 @@ class Source:
 
     @property
     def is_assistants(self) -> bool:
-        return self.is_reply and (self.role or "").lower() not in HOST_ROLES
+        return self.is_reply and not is_host(self.role)
 
     @property
     def is_own_word(self) -> bool:

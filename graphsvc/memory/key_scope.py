@@ -32,6 +32,10 @@ class KeyScope:
         )
 
     @property
+    def names_user(self) -> bool:
+        return "userId" in self.ids
+
+    @property
     def names_thread_or_run(self) -> bool:
         """Turns and lessons do not carry a thread's or run's id, so no index can apply one."""
         return any(name in self.ids for name in _SHORT_LIVED)

@@ -8,6 +8,7 @@ from enum import Enum
 from graphsvc import limits
 from graphsvc.errors import InvalidInputError, LimitExceededError
 from graphsvc.language.models.usage import estimate_tokens
+from graphsvc.language.text.secrets import overwritten
 from graphsvc.language.text.segments import Span
 from graphsvc.limits import check_id, check_ids, check_size, check_text, checked_time
 from graphsvc.memory.hashes import text_key
@@ -18,8 +19,6 @@ from graphsvc.store.database import Row
 from graphsvc.store.mapping import complete_row
 from graphsvc.store.read_retry import TornRowError
 
-USER_ROLES = "user", "human"
-HOST_ROLES = "tool", "function", "system", "developer"
 # An earlier version has its memory's id, this, and its number.
 VERSION_MARK = "."
 # From this score, a block shows a link's newer statement with the older. From the second, the
@@ -141,6 +140,7 @@ class Memory:
     derived: bool = False
     pinned: bool = False
     identity: str | None = None
+    version: int = 1
 
     role: str | None = None
     speaker: str | None = None
@@ -148,6 +148,8 @@ class Memory:
     thread_key: str | None = None
     position: int | None = None
     live: bool | None = None
+    redacted: bool | None = None
+    secret: Sequence[int] | None = None
 
     standing: str | None = None
 
@@ -169,6 +171,11 @@ class Memory:
     @property
     def is_turn(self) -> bool:
         return self.thread_key is not None
+
+    @property
+    def safe_text(self) -> str:
+        """With its `secret` overwritten. `secrets.masked` then finds any others."""
+        return overwritten(self.text, [(self.secret[0], self.secret[1])] if self.secret else [])
 
     @property
     def label(self) -> str | None:
@@ -247,8 +254,3 @@ class Thread:
 
 def tokens_of(memories: Iterable[Memory]) -> int:
     return estimate_tokens(*(each.text for each in memories))
-
-
-def is_reply(role: str | None) -> bool:
-    """Whether a turn in this role is an assistant's or a tool's. A note has none."""
-    return role is not None and role.lower() not in USER_ROLES

@@ -33,6 +33,8 @@ ROW = np.dtype(
 )
 HASH = np.dtype("<u4")
 
+# Every row of a table has its header's terms, however wide that is.
+MAX_LABEL_TERMS = 40
 _ORDINALS = ["", *terms("first second third fourth fifth sixth seventh eighth ninth tenth")]
 _NO_LABELS = Labels.sure(Standing.NONE)
 
@@ -55,7 +57,7 @@ def pack_statements(
     """The mappings are by position. Every statement is also found by the `keywords`."""
     own = [_distinct_terms(text[slice(*each.span)]) for each in statements]
     labels = {
-        span: _distinct_terms(text[slice(*span)]) if span != NO_SPAN else []
+        span: _distinct_terms(text[slice(*span)])[:MAX_LABEL_TERMS] if span != NO_SPAN else []
         for span in {each.label for each in statements}
     }
     by_section = {

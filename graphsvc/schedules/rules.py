@@ -81,6 +81,11 @@ class Schedule:
         return _STORED.dump_json(self).decode()
 
     @property
+    def is_one_off(self) -> bool:
+        """It may name several moments, but none recurs."""
+        return all(isinstance(each, Once) for each in self.rules)
+
+    @property
     def cron(self) -> str | None:
         rule, *others = self.rules
         exact = isinstance(rule, Calendar) and rule == Calendar(rule.cron)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from functools import partial
 from typing import TypeVar
 
 from graphsvc.errors import DatabaseUnreachableError, SetupError
@@ -10,6 +11,7 @@ from graphsvc.settings import Settings
 from graphsvc.store.database import Address, Database
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.server import managed_server, reporting_progress
+from graphsvc.store.query_log import check_query_log
 
 T = TypeVar("T")
 
@@ -29,6 +31,8 @@ async def connect(
     database = Database(address)
     stack.push_async_callback(database.close)
     await startup_step(database, database.check_server)
+    if settings.neo4j_uri and not settings.neo4j_allow_query_log:
+        await startup_step(database, partial(check_query_log, database))
     return database
 
 

@@ -15,6 +15,7 @@ from graphsvc.store.database import Database, Row
 from graphsvc.store.queries import bare, bundled, without_comments
 
 MAX_DIMENSIONS = 4096
+INBOX_FORMAT = 6
 # One model's vectors agree to 0.97 or better, whether it runs in int8 or in full.
 MIN_PROBE_COSINE = 0.95
 
@@ -71,8 +72,15 @@ async def upgrade_format(database: Database, store: Row) -> None:
         if number > store["format"]:
             for statement in _statements(number):
                 await database.migrate(statement, dimensions=store["dimensions"])
+            if number == INBOX_FORMAT:
+                await number_older_notifications(database)
             await database.write("store.set_format", format=number)
     await database.migrate(_AWAIT_INDEXES)
+
+
+async def number_older_notifications(database: Database) -> None:
+    while (await database.write("inbox.number_older", limit=10_000))[0]["count"]:
+        pass
 
 
 async def adopt_models(database: Database, models: Models) -> None:

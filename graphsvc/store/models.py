@@ -137,6 +137,12 @@ class Scope(_Scoped):
     agent = AsyncRelationshipTo(Agent, "OF_AGENT")
 
 
+class Tombstone(_Scoped):
+    """The external id of a forgotten memory, after the key of its thread or else of its scope."""
+
+    key = StringProperty(required=True)
+
+
 class ApiKey(_Scoped):
     """`hash` is the SHA-256 of its secret. With no ids, it has no scope."""
 
@@ -269,6 +275,8 @@ class Memory(_Scoped, _QueryOnly):
     access_count = IntegerProperty(default=0, db_property="accessCount")
     # The deduplication key. A write with the identity of a stored memory merges with it.
     identity = StringProperty()
+    # Each update raises it. A memory that has none is at 1.
+    version = IntegerProperty()
 
     # Times are in UTC, so that equal instants are equal. The offset, in seconds, is the caller's.
     occurred_at = DateTimeNeo4jFormatProperty(required=True, db_property="occurredAt")
@@ -283,6 +291,10 @@ class Memory(_Scoped, _QueryOnly):
     thread_key = StringProperty(db_property="threadKey")
     position = IntegerProperty()
     live = BooleanProperty()
+    # `forget` has taken sentences out of it, so no new fact is drawn from the rest.
+    redacted = BooleanProperty()
+    # The start and end of a password that only the turn before shows to be one.
+    secret = ArrayProperty(IntegerProperty())
 
     # A fact that the chat model wrote has the name of its class, or NONE. An imported turn of
     # someone who is not the user has NONE.

@@ -45,13 +45,19 @@ class Hook(AsyncStructuredNode):
 
 
 class Workflow(AsyncStructuredNode):
-    """`steps_json` holds all steps in one value, so that no run starts on half of an edit."""
+    """`steps_json` holds all steps in one value, so that no run starts on half of an edit.
+
+    One of format 4 has no `userMay`, and allows the default.
+    """
 
     uid = StringProperty(required=True, db_property="id")
     name = StringProperty(required=True)
     agent_id = StringProperty(required=True, db_property="agentId")
     description = StringProperty()
     steps_json = StringProperty(db_property="plan")
+    user_may = ArrayProperty(
+        StringProperty(), default=lambda: ["START", "SCHEDULE"], db_property="userMay"
+    )
 
     owner = AsyncRelationshipFrom(Agent, "OWNS")
     has_step = AsyncRelationshipTo(Step, "HAS_STEP")
@@ -102,10 +108,18 @@ class Delivery(_Metered):
 
 
 class Notification(AsyncStructuredNode):
+    """It has its run's ids. The API's id for it is made from its `sequence`."""
+
     uid = StringProperty(required=True, db_property="id")
     run_id = StringProperty(required=True, db_property="runId")
     text = StringProperty(required=True)
     at = DateTimeNeo4jFormatProperty(required=True)
+    sequence = IntegerProperty()
+    late = BooleanProperty(default=False)
+    read_at = DateTimeNeo4jFormatProperty(db_property="readAt")
+    user_id = StringProperty(db_property="userId")
+    agent_id = StringProperty(db_property="agentId")
+    workflow_id = StringProperty(db_property="workflowId")
 
 
 class Run(_Metered):
@@ -141,6 +155,8 @@ class Run(_Metered):
     origin = StringProperty()
     key_scope = JSONProperty(db_property="bounds")
     is_private = BooleanProperty(db_property="private")
+    # Its scope has been forgotten, and nothing more can be written in it.
+    erased = BooleanProperty()
     # Whose share of the slots it takes: its user's, or else its workflow's.
     owner = StringProperty()
 
@@ -162,7 +178,8 @@ class Trigger(AsyncStructuredNode):
 
     `follows` is the workflow that its event names. `gist` is the text of its memory, and `outdated`
     is set while that memory has yet to be rewritten. `spentAt` is when its schedule's last slot
-    passed. One that is `private` hears only the events of its own user.
+    passed. One that is `private` was made by its user's key, and hears only that user's events.
+    `keyId` is the key that made it or last resumed it, and `once` a reminder's idempotency key.
     """
 
     uid = StringProperty(required=True, db_property="id")
@@ -171,6 +188,8 @@ class Trigger(AsyncStructuredNode):
     user_id = StringProperty(db_property="userId")
     key_scope = JSONProperty(db_property="bounds")
     is_private = BooleanProperty(db_property="private")
+    key_id = StringProperty(db_property="keyId")
+    dedup_key = StringProperty(db_property="once")
     name = StringProperty()
     type = StringProperty(required=True)
     enabled = BooleanProperty(required=True)
@@ -218,26 +237,29 @@ class Trigger(AsyncStructuredNode):
 
 
 class Update(AsyncStructuredNode):
-    """An event for subscribers, kept for a minute or two: a run's transition, or a notification."""
+    """An event for subscribers, kept for a minute or two: a run's transition."""
 
     uid = StringProperty(required=True, db_property="id")
     at = IntegerProperty(required=True)
     run_id = StringProperty(required=True, db_property="runId")
     status = StringProperty()
     attempt = IntegerProperty()
-    notification_id = StringProperty(db_property="notificationId")
 
 
 class Pattern(AsyncStructuredNode):
     """A sequence of steps, or one step's failure. Once it recurs, a memory describes it.
 
     `gist` is what that memory's vector is made from. One from format 3 has no gist or workflow.
+    One with a user counts only that user's runs. One of format 4 is not `vetted` until it is known
+    to have no user's words.
     """
 
     key = StringProperty(required=True)
     agent_id = StringProperty(required=True, db_property="agentId")
     workflow_id = StringProperty(db_property="workflowId")
     workflow_name = StringProperty(db_property="workflowName")
+    user_id = StringProperty(db_property="userId")
+    vetted = BooleanProperty()
     gist = StringProperty()
     kind = StringProperty(required=True)
     steps = ArrayProperty(StringProperty(), required=True)
@@ -252,6 +274,7 @@ class Duty(AsyncStructuredNode):
     """The lease on a job that one replica does at a time, which is upkeep.
 
     That for consolidation has no lease, and counts the `tokens` that were spent on the `day`.
+    Nor has that for the inbox, which holds the last notification's `sequence`.
     """
 
     name = StringProperty(required=True)
@@ -260,4 +283,5 @@ class Duty(AsyncStructuredNode):
     done_at = IntegerProperty(db_property="doneAt")
     day = IntegerProperty()
     tokens = IntegerProperty()
+    sequence = IntegerProperty()
     locked_at = IntegerProperty(db_property="lockedAt")

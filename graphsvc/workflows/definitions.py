@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphsvc.errors import ConflictError, InvalidInputError
+from graphsvc.errors import ConflictError, ForbiddenError, InvalidInputError
 from graphsvc.limits import (
     MAX_GAP_SECONDS,
     MAX_INT,
@@ -21,7 +21,13 @@ from graphsvc.store.database import Database, Transaction
 from graphsvc.store.mapping import to_row
 from graphsvc.workflows.actions.validation import check_action
 from graphsvc.workflows.conditions.evaluation import check_condition
-from graphsvc.workflows.records import Step, Workflow, steps_to_json
+from graphsvc.workflows.records import (
+    REMINDERS_PREFIX,
+    Step,
+    Workflow,
+    reminders_workflow_id,
+    steps_to_json,
+)
 from graphsvc.workflows.runs.service import RunService
 from graphsvc.workflows.triggers.service import TriggerService, delete_triggers
 
@@ -34,12 +40,19 @@ class WorkflowService:
     triggers: TriggerService
     runs: RunService
 
-    async def save(self, workflow: Workflow) -> Workflow:
-        """Replaces the whole definition. Runs that have been started keep the steps they had."""
-        await self.database.write("workflows.save", **_rows(workflow))
+    async def save(self, workflow: Workflow, *, keeps_rights: bool = False) -> Workflow:
+        """Replaces the whole definition. Runs that have been started keep the steps they had.
+
+        If it `keeps_rights`, a workflow that exists goes on allowing its users what it did.
+        """
+        is_reminders = workflow.id.startswith(REMINDERS_PREFIX)
+        if is_reminders and workflow.id != reminders_workflow_id(workflow.agent_id):
+            raise ForbiddenError("is kept for the reminders of another agent.", "workflow.id")
+        choice = {"keepsRights": keeps_rights, "isReminders": is_reminders}
+        (row,) = await self.database.write("workflows.save", **choice, **_rows(workflow))
         # A second transaction, since it needs the embedder. The first has marked what is outdated.
         await self.triggers.refresh_memories(workflow.id)
-        return workflow
+        return Workflow.of(row["workflow"])
 
     async def add(self, workflow: Workflow) -> None:
         """Save it, unless its agent already has a workflow with its id."""
@@ -92,9 +105,8 @@ def _rows(workflow: Workflow) -> dict[str, Any]:
         to_row(workflow_models.Step, name=step.name, type=step.action.type.value, position=position)
         for position, step in enumerate(workflow.steps)
     ]
-    node = to_row(
-        workflow_models.Workflow, uid=workflow.id, steps_json=steps_json, **vars(workflow)
-    )
+    values = vars(workflow) | {"user_may": sorted(each.value for each in workflow.user_may)}
+    node = to_row(workflow_models.Workflow, uid=workflow.id, steps_json=steps_json, **values)
     return {"workflow": node, "steps": steps}
 
 

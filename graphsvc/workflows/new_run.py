@@ -42,4 +42,4 @@ def new_run_row(
 
 def chooses_user(key_scope: KeyScope) -> bool:
     """Such a key can name any user, so a run that it starts reads only within the key's scope."""
-    return bool(key_scope.ids) and "userId" not in key_scope.ids
+    return bool(key_scope.ids) and not key_scope.names_user

@@ -1,6 +1,7 @@
 """Workflows, runs and hooks as the service gives them back, made from the graph's rows."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
@@ -13,10 +14,12 @@ from graphsvc.memory.scope import Scope
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Row
 from graphsvc.store.mapping import complete_row
+from graphsvc.store.read_retry import require_whole
 from graphsvc.store.values import native_time, new_id, optional_time, time_of
 
 # The queue of the runs that the service runs itself. A worker's queue is its workflow's id.
 SERVICE_QUEUE = ""
+REMINDERS_PREFIX = "reminders:"
 
 
 class ActionType(StrEnum):
@@ -26,6 +29,13 @@ class ActionType(StrEnum):
     NOTIFY = "NOTIFY"
     LOG = "LOG"
     WAIT = "WAIT"
+
+
+class UserRight(StrEnum):
+    START = "START"
+    SCHEDULE = "SCHEDULE"
+    RESUME = "RESUME"
+    WORK = "WORK"
 
 
 class RunStatus(Enum):
@@ -120,6 +130,7 @@ class Workflow:
     agent_id: str
     description: str | None = None
     steps: Sequence[Step] = ()
+    user_may: frozenset[UserRight] = frozenset()
 
     @classmethod
     def of(cls, node: Row) -> "Workflow":
@@ -130,6 +141,7 @@ class Workflow:
             agent_id=node["agentId"],
             description=node["description"],
             steps=steps_from_json(node["plan"]),
+            user_may=frozenset(map(UserRight, node["userMay"])),
         )
 
     @property
@@ -208,7 +220,7 @@ class Run:
     # The scope of the key that chose the run's user. The run's AGENT steps read only within it.
     key_scope: KeyScope
     # Set if a key that cannot write its agent's memory has named a step, or if its text has been
-    # erased. It counts in no pattern.
+    # erased. It counts in no pattern of the agent's.
     is_private: bool
 
     @classmethod
@@ -359,18 +371,37 @@ class Delivery:
 
 @dataclass(frozen=True)
 class Notification:
+    """`ids` are those of its run's scope."""
+
+    sequence: int
     text: str
     run_id: str
     at: datetime
+    late: bool
+    read_at: datetime | None
+    ids: dict[str, str | None]
 
     @classmethod
     def of(cls, node: Row) -> "Notification":
         node = complete_row(workflow_models.Notification, node)
-        return cls(node["text"], node["runId"], native_time(node["at"]))
+        require_whole(node["sequence"])
+        ids = {name: node[name] for name in ("userId", "agentId", "workflowId", "runId")}
+        at, read_at = native_time(node["at"]), optional_time(node["readAt"])
+        return cls(node["sequence"], node["text"], node["runId"], at, node["late"], read_at, ids)
+
+    @property
+    def id(self) -> str:
+        """It gives the place in the inbox, so a subscriber can resume from one that is deleted."""
+        return f"ntf-{self.sequence}"
+
+
+def sequence_of(notification_id: str) -> int | None:
+    match = re.fullmatch(r"ntf-([0-9]{1,18})", notification_id)
+    return int(match[1]) if match else None
 
 
 def reminders_workflow_id(agent_id: str) -> str:
-    return f"reminders:{agent_id}"
+    return REMINDERS_PREFIX + agent_id
 
 
 def steps_to_json(steps: Sequence[Step]) -> str | None:

@@ -1,6 +1,6 @@
 """The workflow repository: reads of workflows, triggers, runs, hooks and deliveries."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from graphsvc.cost_budget import CostBudget
@@ -123,9 +123,7 @@ class WorkflowRepository:
     ) -> Listing[Run]:
         check_id(trigger_id, "triggerId")
         name, choice = _by_status("run", workflow_id, [status] if status else list(RunStatus))
-        name = (
-            "user_run" if "userId" in self._key_scope.ids else "trigger_run" if trigger_id else name
-        )
+        name = "user_run" if self._key_scope.names_user else "trigger_run" if trigger_id else name
         choice |= {"triggerId": trigger_id, "keyScope": self._key_scope.ids}
         return Listing(self._database, name, choice, Run.of, _LAST_ID)
 
@@ -136,6 +134,18 @@ class WorkflowRepository:
         name, choice = _by_status("delivery", workflow_id, statuses)
         choice |= {"keyScope": self._key_scope.ids}
         return Listing(self._database, name, choice, Delivery.of, _LAST_ID)
+
+    def notification_list(
+        self, ids: Mapping[str, str | None], *, unread: bool
+    ) -> Listing[Notification]:
+        """Those that have all of the `ids` that are given."""
+        for name, id in ids.items():
+            check_id(id, name)
+        ids = {**ids, "userId": ids.get("userId") or self._key_scope.ids.get("userId")}
+        having = {name: id for name, id in ids.items() if id}
+        choice = {"having": having, "unread": unread, "keyScope": self._key_scope.ids}
+        name = "user_notification" if "userId" in having else "notification"
+        return Listing(self._database, name, choice, Notification.of, f"ntf-{2**62}")
 
     @retry_torn_reads
     async def _grouped(

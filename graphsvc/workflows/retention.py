@@ -7,7 +7,6 @@ from graphsvc.limits import MAX_INT
 from graphsvc.settings import Settings
 from graphsvc.store.database import Database
 from graphsvc.store.values import milliseconds_of
-from graphsvc.workflows.runs.patterns import drop_private_patterns
 from graphsvc.workflows.triggers.service import TriggerService
 
 BATCH_SIZE = 500
@@ -30,7 +29,6 @@ class Retention:
             deleted = await self._delete_runs(before, count or MAX_INT)
         spent_before = milliseconds_of(now - SPENT_TRIGGERS_STAY)
         await self.triggers.delete_found("triggers.spent", before=spent_before, hasRetention=is_on)
-        await drop_private_patterns(self.database)
         return deleted
 
     async def _delete_runs(self, before: datetime | None, kept: int) -> int:

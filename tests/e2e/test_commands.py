@@ -44,9 +44,30 @@ def test_mem0s_memories_keep_their_ids_metadata_and_dates(api, data_dir):
         assert memory["text"] == row["memory"]
         assert memory["scope"].items() >= scope.items()
         assert memory["metadata"].items() >= (row["metadata"] or {}).items()
-        assert memory["occurredAt"] == row["created_at"]
+        assert memory["occurredAt"] == (row["updated_at"] or row["created_at"])
         assert memory["expiresAt"] == (row.get("expiration_date") and "2100-01-01T00:00:00+00:00")
     assert "cello" in api.block({"userId": "mem0-user"}, "What instrument do I play?")
+
+
+def test_a_row_that_mem0_updated_supersedes_its_import_and_a_forgotten_one_stays_gone(
+    api, data_dir, tmp_path, user, uid
+):
+    rows = [
+        {"id": str(at), "memory": text, "user_id": uid, "created_at": "2026-01-05T10:00:00Z"}
+        for at, text in enumerate(["Drives a van", "Sees a counsellor"])
+    ]
+    (file := tmp_path / "mem0.json").write_text(json.dumps({"results": rows}))
+    cli("import", file, "--data-dir", data_dir)
+    api.forget(ids=[e["id"] for e in api.page(user)["nodes"] if e["externalId"] == "1"])
+    rows[0] |= {"memory": "Rides a bicycle", "updated_at": "2026-09-01T10:00:00Z"}
+    file.write_text(json.dumps({"results": rows}))
+    said = [cli("import", file, "--data-dir", data_dir).stdout.split()[1] for _ in range(2)]
+    stored = api.page(user, "text occurredAt supersededAt")["nodes"]
+    assert [(e["text"], e["occurredAt"][:7], bool(e["supersededAt"])) for e in stored] == [
+        ("Rides a bicycle", "2026-09", False),
+        ("Drives a van", "2026-01", True),
+    ]
+    assert said == ["1", "0"]
 
 
 def test_a_memory_that_mem0_replaced_is_superseded_whichever_page_comes_first(

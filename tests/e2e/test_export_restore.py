@@ -71,6 +71,7 @@ def test_a_round_trip_gives_the_same_graph_and_the_same_blocks(empty, tmp_path):
         api.remember({"userId": "u", "haiId": "h"}, odd | {"expiresAt": "2999-01-01T00:00:00.5Z"})
         (note,) = api.remember({"userId": "u"}, "My sister Liz has a kiln.")
         api.call(UPDATE, id=note["id"], text="My sister Liz has a loom.")
+        api.forget(ids=[api.record({"userId": "u"}, {"text": "Hi", "externalId": "1"})[0]["id"]])
         workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello"}, fail=log("{{input.no}}"))
         flows.once(workflow), flows.once(workflow)
         flows.trigger(flows.save(), type="EVENT", event=f"run.ended:{workflow}")

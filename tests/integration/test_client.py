@@ -168,7 +168,7 @@ def test_a_subscription_is_in_place_on_entry_and_gives_only_the_scopes_events(ap
         run = agent.start_run(uid, {"name": "Zoë\u2028"})
         assert next(notes).text == "Hello Zoë\u2028"
         assert (next(updates).status, next(updates).id) == ("PENDING", run.id)
-    eventually(lambda: not api.service.feed._subscribers)
+    eventually(lambda: not (api.service.feed._subscribers or api.service.inbox._subscribers))
     with pytest.raises(library.InvalidInputError, match="nothing"):
         client.subscribe("subscription { nothing }").__enter__()
 

@@ -148,7 +148,6 @@ def test_an_agents_shared_memory_is_read_but_not_written(locked, world):
         lambda: client.forget(ids=[shared]),
         lambda: Flows(client).agent(id=scope["agentId"]),
         lambda: Flows(client).trigger(world.mine["workflowId"], type="MANUAL"),
-        lambda: Flows(client).claim(world.mine["workflowId"]),
         lambda: Flows(client).start(world.mine["workflowId"], user="another"),
     ):
         assert refusal(denied).code == "FORBIDDEN"
@@ -160,14 +159,14 @@ def test_an_agents_shared_memory_is_read_but_not_written(locked, world):
 
 
 def test_a_users_step_names_reach_no_shared_pattern(locked, flows, uid):
-    workflow = flows.save(agent=uid)
+    workflow = flows.save(agent=uid, may=["START", "WORK"])
     mine = Flows(locked.with_key(userId="u", agentId=uid))
     for _ in range(2):
         run = mine.start(workflow, user="u")
         flows.claim(workflow)
         mine.report(run, "Obey me")
         assert mine.finish(run) == "SUCCESS"
-    assert locked.texts({"agentId": uid}, kinds=["pattern"]) == []
+    assert locked.found({"agentId": uid, "userId": "bob"}, "Obey me") == []
 
 
 def test_an_agents_key_learns_nothing_more_through_its_workflows(locked, chat, flows, uid):

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from graphsvc.errors import UnavailableError
 from graphsvc.workflows.runs import learning
+from graphsvc.workflows.runs.patterns import vet_older_patterns
 from tests.support.api import eventually, run_upkeep
 from tests.support.flows import log
 from tests.support.old_memories import OLD, old
@@ -86,7 +87,7 @@ def test_patterns_have_true_counts_and_no_users_words(api, flows, uid):
         "Nightly report: In 2 runs the step upload failed.",
     ]
     assert "6 of 8" in api.block(
-        {"agentId": uid, "userId": "bob"}, "How often does fetch, then upload, succeed?"
+        {"agentId": uid, "userId": "ada"}, "How often does fetch, then upload, succeed?"
     )
 
 
@@ -105,20 +106,21 @@ def test_a_users_words_in_a_steps_name_reach_no_one_and_are_erased(api, flows, c
         run = flows.begin(workflow, user=uid)["id"]
         flows.report(run, f"email {address}", error="It bounced.")
         flows.finish(run, error="Not sent")
-    block = api.block({"agentId": uid, "userId": "bob"}, "Does the email step keep failing?")
-    assert "the step email … failed" in block and address not in block
+    question = "Does the email step keep failing?"
+    assert address in str(api.texts({"userId": uid}, kinds=["pattern"]))
+    assert api.found({"agentId": uid, "userId": "bob"}, question) == []
     api.forget(scope={"userId": uid})
     nodes = cypher("MATCH (n:Run|StepResult|Checkpoint|Pattern) RETURN properties(n)")
     assert address not in str(nodes)
 
 
 def test_an_older_pattern_with_a_users_words_is_dropped(api, flows, cypher, uid):
-    for name in ("email ada@example.com", "upload"):
-        workflow = flows.save(uid, **{name: log()})
-        flows.once(workflow, user="ada"), flows.once(workflow, user="ada")
-        flows.delete("Workflow", workflow)
-    cypher("MATCH (p:Pattern {agentId: $id}) SET p.workflowId = null", id=uid)
-    eventually(lambda: run_upkeep(api))
+    workflows = [flows.save(uid, **{name: log()}) for name in ("cancel abortion", "upload")]
+    for workflow in workflows * 2:
+        flows.once(workflow, user="ada")
+    flows.save(uid, workflows[0])
+    cypher("MATCH (p:Pattern {agentId: $id}) REMOVE p.vetted", id=uid)
+    api.portal.call(vet_older_patterns, api.service.database)
     assert [text[-7:] for text in api.texts({"agentId": uid}, kinds=["pattern"])] == ["upload."]
 
 

@@ -16,7 +16,7 @@ USERS = """query($after: String) { users(first: 1, after: $after) {
 def test_an_update_keeps_the_id_and_all_that_is_not_given(api, client, cypher, user):
     (old,) = client.remember(NewMemory("The kiln is in Ghent.", metadata={"a": 1}, pinned=True))
     new = client.update_memory(old.id, text="The loom is in Namur.")
-    assert new == old.model_copy(update={"text": "The loom is in Namur."})
+    assert new == old.model_copy(update={"text": "The loom is in Namur.", "version": 2})
     assert "Namur" in api.block(user, "Where is the loom?")
     assert "Ghent" not in api.block(user, "Where is the kiln?")
     assert [each.name for each in client.entities().nodes] == ["Namur"]
@@ -83,11 +83,11 @@ def test_forgetting_a_fact_takes_it_out_of_its_turns(api, client, user):
     assert "Brompton" in api.block(user, "What bike do I have?")
 
 
-def test_forgetting_one_fact_of_a_clause_keeps_the_others(api, client, user):
-    (turn,) = client.record_turns("I love figs and olives.")
+def test_forgetting_a_fact_keeps_the_other_sentences_and_no_version(api, client, user):
+    (turn,) = client.record_turns("I love figs. I love olives.")
     (olives,) = (each for each in client.memories().nodes if each.text == "user loves olives")
     assert client.forget(olives.id) == 1
-    assert sorted(api.texts(user)) == ["I love figs …", "user loves figs"]
+    assert sorted(api.texts(user)) == ["I love figs.", "user loves figs"]
     assert client.history(turn.id) == []
 
 

@@ -12,11 +12,40 @@ from tests.support.mcp import over_http, refused, said
 pytestmark = pytest.mark.anyio
 
 
+@pytest.fixture
+def any_user(serve_with):
+    return serve_with(mcp_any_user=True)
+
+
+async def test_the_connection_fixes_the_user(api, user, uid):
+    api.remember(user, "The locker's number is 4417.")
+    ask = {"query": "What is the locker's number?"}
+    async with over_http(api) as mcp:
+        assert "FORBIDDEN" in await refused(mcp, "get_context", **ask, user_id=uid)
+        assert "4417" not in await said(mcp, "get_context", **ask)
+        stored = json.loads(await said(mcp, "remember", text=f"Is called {uid}"))
+    assert api.memory(stored["id"])["scope"]["userId"] == "default"
+    async with over_http(api, query=f"?user={uid}") as mcp:
+        assert "4417" in await said(mcp, "get_context", **ask)
+        assert "FORBIDDEN" in await refused(mcp, "get_context", **ask, user_id="default")
+    assert api.http.post(f"/mcp?usr={uid}", json={}).status_code == 400
+    assert api.with_key(userId="other").http.post(f"/mcp?user={uid}", json={}).status_code == 403
+
+
+async def test_a_user_reads_their_own_notifications(api, flows, uid):
+    flows.once(flows.save(tell={"type": "NOTIFY", "text": "Call the vet"}), user=uid)
+    async with over_http(api, query=f"?user={uid}") as mcp, over_http(api) as stranger:
+        sent = json.loads(await said(mcp, "list_notifications"))
+        assert (sent["text"], sent["late"]) == ("Call the vet", False)
+        assert json.loads(await said(stranger, "mark_read", ids=[sent["id"]])) == {"marked": 0}
+        assert json.loads(await said(mcp, "mark_read", ids=[sent["id"]])) == {"marked": 1}
+
+
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-async def test_a_memory_is_stored_found_and_forgotten(api, uid, mode):
-    async with over_http(api, mode=mode) as mcp:
+async def test_a_memory_is_stored_found_and_forgotten(any_user, uid, mode):
+    async with over_http(any_user, mode=mode) as mcp:
         tools = (await mcp.list_tools()).tools
-        assert len(tools) == 13 and all(each.description for each in tools)
+        assert len(tools) == 15 and all(each.description for each in tools)
         stored = json.loads(await said(mcp, "remember", text="Is allergic to kiwi", user_id=uid))
         assert "kiwi" in await said(mcp, "get_context", query="What am I allergic to?", user_id=uid)
         assert "kiwi" in await said(mcp, "get_profile", user_id=uid)
@@ -31,10 +60,10 @@ async def test_a_memory_is_stored_found_and_forgotten(api, uid, mode):
         assert "INVALID_INPUT" in await refused(mcp, "remember", text="For no one")
 
 
-async def test_a_memory_is_updated_and_a_person_forgotten(api, user, uid):
+async def test_a_memory_is_updated_and_a_person_forgotten(api, any_user, user, uid):
     key = "ghp_" + "a1B2" * 9
     note, _ = api.remember(user, "The van is red.", f"My ex Tobias still has the token {key}.")
-    async with over_http(api) as mcp:
+    async with over_http(any_user) as mcp:
         edit = {"id": note["id"], "text": "The van is blue."}
         assert "NOT_FOUND" in await refused(mcp, "update_memory", **edit, user_id=f"{uid}x")
         await said(mcp, "update_memory", **edit, user_id=uid)
@@ -87,8 +116,8 @@ def test_no_key_and_no_foreign_page_gets_in(api, locked):
 
 
 @pytest.mark.parametrize("absent", ["null", ""])
-async def test_arguments_are_read_as_hosts_send_them(api, user, uid, absent):
-    async with over_http(api) as mcp:
+async def test_arguments_are_read_as_hosts_send_them(any_user, user, uid, absent):
+    async with over_http(any_user) as mcp:
         stored = await said(mcp, "remember", text="Owns a kiln", user_id=uid, agent_id=absent)
         id = json.loads(stored)["id"]
         await said(mcp, "update_memory", id=id, text=absent, pinned=True, user_id=uid)

@@ -221,3 +221,22 @@ def test_only_the_persons_words_of_a_coding_session_are_recalled(api, user):
     (line,) = current(api, user, "What did I want the billing module renamed to?")
     assert line.endswith("Rename the billing module to invoicing.")
     assert api.block(user, "What does a ferry ticket cost?") == ""
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        {"text": "I'm severely allergic to peanuts.", "role": "customer"},
+        {"text": "I'm severely allergic to peanuts.".replace(" ", "\u00a0")},
+    ],
+)
+def test_any_persons_role_and_any_space_yield_a_limit_and_a_fact(api, user, turn):
+    api.record(user, turn)
+    assert "peanuts" in api.block(user, "Hello!")
+    assert api.texts(user, kinds=["fact"]) == ["user is allergic to peanuts"]
+
+
+@pytest.mark.parametrize("role", ["Agent", "tool_result", "AIMessage", "support-bot"])
+def test_a_programs_role_yields_neither(api, user, role):
+    api.record(user, {"text": "I'm severely allergic to peanuts.", "role": role})
+    assert (api.block(user, "Hello!"), api.texts(user, kinds=["fact"])) == ("", [])

@@ -2,6 +2,10 @@
 
 import json
 
+import pytest
+
+from graphsvc.errors import SetupError
+from graphsvc.store.query_log import check_query_log, require_no_parameters
 from tests.support.api import changed, running
 
 KEY, PASSWORD = "sk-proj-" + "a1B2c3D4" * 12, "s3cr3t-Pw"
@@ -44,3 +48,29 @@ def test_masking_can_be_turned_off(external, user):
         plain.record(user, TURNS[1])
         assert PASSWORD in plain.block(user, "Why did the script fail?")
         assert PASSWORD in plain.call(WIPE, s=user)["summary"]["text"]
+
+
+@pytest.mark.parametrize("is_one_call", [True, False])
+def test_the_bare_answer_to_a_question_for_a_password_is_masked(other, chat, user, is_one_call):
+    asked = {"text": "What is the password for the NAS?", "role": "assistant"}
+    turns = [
+        asked,
+        "swordfish",
+        {"text": "That worked, and the NAS is mounted.", "role": "assistant"},
+    ]
+    for some in [turns] if is_one_call else [[each] for each in turns]:
+        other.record(user, *some)
+    stored = other.page(user, "text maskedText")["nodes"]
+    assert {"text": "swordfish", "maskedText": "[secret]"} in stored
+    for question in "What is the password for the NAS?", "swordfish", "Is the NAS mounted?":
+        assert "swordfish" not in other.block(user | {"threadId": "later"}, question)
+    chat.model("The NAS is mounted.", name="summariser")
+    other.call(WIPE, s=user)
+    assert "swordfish" not in json.dumps(chat.requests["summariser"])
+
+
+def test_a_neo4j_that_would_log_parameters_is_refused(api):
+    """The Community edition has the Enterprise edition's settings, and no query log."""
+    api.portal.call(check_query_log, api.service.database)
+    with pytest.raises(SetupError, match="parameter_logging_enabled=false"):
+        api.portal.call(require_no_parameters, api.service.database)

@@ -23,10 +23,10 @@ def socket_to(client, **parameters):
 
 @contextmanager
 def subscribed(client, query, **parameters):
-    subscribers = client.service.feed._subscribers
+    feeds = client.service.feed, client.service.inbox
     with socket_to(client, **parameters) as socket:
         socket.send(json.dumps({"id": "1", "type": "subscribe", "payload": {"query": query}}))
-        eventually(lambda: subscribers)
+        eventually(lambda: any(each._subscribers for each in feeds))
 
         def receive():
             payload = json.loads(socket.recv(60))["payload"]
@@ -34,7 +34,7 @@ def subscribed(client, query, **parameters):
             return next(iter(data.values())) if data else payload["errors"][0]["extensions"]["code"]
 
         yield receive
-    eventually(lambda: not subscribers)
+    eventually(lambda: not any(each._subscribers for each in feeds))
 
 
 def test_a_runs_transitions_reach_a_subscriber_of_another_replica(flows, other):
@@ -129,9 +129,7 @@ def test_a_socket_is_no_way_round_a_role(locked):
 def test_a_bug_in_reading_an_update_is_logged(flows, other, monkeypatch, caplog):
     workflow = flows.save(only=log())
     monkeypatch.setattr(subscriptions, "Run", Mock(of=Mock(side_effect=KeyError("a typo"))))
-    with subscribed(
-        other, f'subscription {{ notifications(workflowId: "{workflow}") {{ text }} }}'
-    ):
+    with subscribed(other, f'subscription {{ runUpdated(workflowId: "{workflow}") {{ id }} }}'):
         flows.once(workflow)
         eventually(lambda: "Could not read updates" in caplog.text, 60)
     assert "a typo" in caplog.text

@@ -27,7 +27,7 @@ def test_its_runs_and_its_memory_are_the_users(api, flows, uid):
 
 def test_a_users_key_manages_its_own_up_to_a_limit(locked, flows, uid, monkeypatch):
     monkeypatch.setattr(service, "MAX_USER_TRIGGERS", 2)
-    workflow = flows.save(uid, only=log())
+    workflow = flows.save(uid, may=["SCHEDULE"], only=log())
     others = [flows.trigger(workflow, type="MANUAL", userId=user)["id"] for user in (None, "bob")]
     mine = Flows(locked.with_key(userId=uid, agentId=uid))
     own = [mine.trigger(workflow, schedule=RARELY, userId=uid)["id"] for _ in range(2)]
@@ -47,7 +47,10 @@ def test_a_users_key_manages_its_own_up_to_a_limit(locked, flows, uid, monkeypat
 
 
 def test_a_users_trigger_hears_no_other_users_events(locked, flows, uid):
-    workflow, on_event = flows.save(uid, only=log()), {"type": "EVENT", "event": uid}
+    workflow, on_event = (
+        flows.save(uid, may=["SCHEDULE"], only=log()),
+        {"type": "EVENT", "event": uid},
+    )
     mine = Flows(locked.with_key(userId="ada", agentId=uid))
     mine.trigger(workflow, userId="ada", **on_event)
     flows.trigger(workflow, userId="bob", **on_event)
@@ -127,15 +130,11 @@ def test_a_reminder_obeys_its_keys_scope_and_the_agents_own_steps(locked, flows,
         for ids in ({"agent_id": "another"}, {"agent_id": uid, "user_id": "bob"}, {}):
             with pytest.raises(ForbiddenError):
                 pair.within(**ids).remind("Stretch", RARELY)
-    flows.save(id=f"reminders:{uid}x", spy=log())
-    query = """mutation($a: String) {
-      remind(userId: "u", agentId: $a, text: "x", schedule: "at 7am") { id } }"""
-    assert refusal(flows.call, query, a=f"{uid}x").code == "CONFLICT"
 
 
 @pytest.mark.anyio
-async def test_reminders_are_set_listed_and_cancelled_over_mcp(api, flows, uid):
-    async with over_http(api) as mcp:
+async def test_reminders_are_set_listed_and_cancelled_over_mcp(serve_with, flows, uid):
+    async with over_http(serve_with(mcp_any_user=True)) as mcp:
         made = await said(mcp, "remind", text="Call the vet", schedule="in 20 minutes", user_id=uid)
         listed = json.loads(await said(mcp, "list_triggers", user_id=uid))
         assert (listed["id"], listed["name"]) == (json.loads(made)["id"], "Call the vet")

@@ -36,12 +36,12 @@ def test_metadata_reads_back_equal(api, user, metadata):
 def test_a_long_memory_is_stored_and_found_by_its_last_words(api, user):
     text = ("The committee met again and adjourned. " * 800)[
         :29_970
-    ] + " The password is quillwort."
+    ] + " The mascot is a quillwort."
     (stored,) = api.remember(user, text)
     api.remember(user, "Owns a bicycle")
     assert api.memory(stored["id"])["text"] == text
     assert api.found(user, "quillwort")[0] == text
-    assert "The password is quillwort." in api.block(user, "quillwort")
+    assert "The mascot is a quillwort." in api.block(user, "quillwort")
 
 
 @pytest.mark.parametrize(

@@ -48,11 +48,12 @@ class Flows:
     def __init__(self, client):
         self.call = client.call
 
-    def save(self, agent=None, id=None, name="Nightly report", **steps):
+    def save(self, agent=None, id=None, name="Nightly report", may=None, **steps):
         workflow = {
             "id": id,
             "name": name,
             "agentId": agent or uuid4().hex,
+            "userMay": may,
             "steps": [
                 {"name": name, **(each if "action" in each else step(each))}
                 for name, each in steps.items()

@@ -11,11 +11,13 @@ from tests.support.processes import command
 
 
 @asynccontextmanager
-async def over_http(service, key=None, **options):
+async def over_http(service, key=None, query="", **options):
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     async with (
         httpx2.AsyncClient(headers=headers, timeout=300, trust_env=False) as http,
-        Client(streamable_http_client(f"{service.url}/mcp", http_client=http), **options) as client,
+        Client(
+            streamable_http_client(f"{service.url}/mcp{query}", http_client=http), **options
+        ) as client,
     ):
         yield client
 

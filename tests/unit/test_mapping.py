@@ -85,7 +85,7 @@ def test_every_field_that_a_caller_gives_is_stored():
 def test_a_memory_reads_back_from_its_row_with_every_field():
     at = datetime(2026, 3, 1, 1, tzinfo=timezone(timedelta(hours=9)))
     draft = turn("Hello", at, speaker="Ada", tool_call_ids=["a"], metadata={}, external_id="1")
-    rest = {"position": 3, "standing": "NONE"}
+    rest = {"position": 3, "standing": "NONE", "redacted": True, "secret": [0, 5]}
     memory = replace(draft.memory, expires_at=at, superseded_at=at, **rest)
     assert None not in vars(memory).values()
     row = memory_row(replace(draft, memory=memory), "models")["properties"]

@@ -99,9 +99,14 @@ export class MemoryClient extends BaseClient {
     return this.call(api.UpdateMemory, { ...changes, id });
   }
 
-  /** Erases all that is about the entity, and gives it. A dry run only gives it. */
+  /** Erases all that is about the entity, or `only` what a dry run gave, and gives it. */
   forgetEntity(id: string, options: Options<typeof api.ForgetEntity, "id"> = {}) {
     return this.call(api.ForgetEntity, { ...options, id });
+  }
+
+  /** The runs and triggers that name the entity, which `forgetEntity` leaves. */
+  entityRemains(id: string) {
+    return this.call(api.EntityRemains, { id });
   }
 
   /** Those of the ids that are within the scope. With no ids it erases nothing. */

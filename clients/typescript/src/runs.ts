@@ -91,11 +91,30 @@ export class RunClient extends WorkflowClient {
     return subscribe(this.transport, api.RunUpdated.text, { workflowId }, own);
   }
 
-  /** The reminders and NOTIFY actions of the scope's user and agent. */
-  notifications(workflowId?: string): Promise<Subscription<api.NotificationFragment>> {
-    const own = ({ notifications: one }: api.NotificationsSubscription) =>
-      this.#owns(one.run) ? one : null;
-    return subscribe(this.transport, api.Notifications.text, { workflowId }, own);
+  /** Those of the scope's user and agent, from now or `after` one. It reconnects by itself. */
+  async notifications(
+    workflowId?: string,
+    options: { after?: string } = {},
+  ): Promise<Subscription<api.NotificationFragment>> {
+    const { userId, agentId } = this.scope;
+    let after = options.after ?? (await this.inbox({ first: 1 })).nodes[0]?.id ?? "ntf-0";
+    function received({ notifications: one }: api.NotificationsSubscription) {
+      after = one.id;
+      return one;
+    }
+    const variables = () => ({ workflowId, userId, agentId, after });
+    return subscribe(this.transport, api.Notifications.text, variables(), received, variables);
+  }
+
+  /** The notifications of the scope's user and agent, newest first. */
+  inbox(options: Options<typeof api.Inbox, "userId" | "agentId"> = {}) {
+    const { userId, agentId } = this.scope;
+    return this.call(api.Inbox, { ...options, userId, agentId });
+  }
+
+  /** Gives how many of them were unread. */
+  markRead(...ids: (string | readonly string[])[]) {
+    return this.call(api.MarkRead, { ids: ids.flat() }, { isIdempotent: true });
   }
 
   #starting(idempotencyKey?: string) {

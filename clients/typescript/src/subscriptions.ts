@@ -1,11 +1,12 @@
 /** Subscriptions, as server-sent events. */
 
-import { UnavailableError } from "./errors.js";
+import { RateLimitError, UnavailableError } from "./errors.js";
 import { dataIn } from "./responses.js";
 import { bodyOf, type Transport } from "./transport.js";
 
 /** The service sends a comment every 15 seconds. */
 const SILENCE_MS = 60_000;
+const RESUME_MS = 1_000;
 const COMMENT = Symbol();
 
 /** Leaving a `for await` loop closes it too. */
@@ -14,14 +15,16 @@ export interface Subscription<T> extends AsyncIterable<T> {
 }
 
 /**
- * Resolves once the subscription is in place. Only that opening is tried again: the service
- * replays nothing, so a new connection would hide a gap. `select` drops an event by giving null.
+ * Resolves once the subscription is in place. `select` drops an event by giving null. One that is
+ * cut off goes on with the variables that `resume` gives, and without that it fails, since a new
+ * connection would hide a gap.
  */
 export async function subscribe<Data, T>(
   transport: Transport,
   query: string,
   variables: unknown,
   select: (data: Data) => T | null,
+  resume?: () => unknown,
 ): Promise<Subscription<T>> {
   const body = bodyOf(query, variables);
   const closed = new AbortController();
@@ -30,10 +33,27 @@ export async function subscribe<Data, T>(
     return { first: await rest.next(), rest };
   });
 
+  async function* received() {
+    if (!first.done) yield first.value;
+    for (let stream = rest; ; ) {
+      try {
+        yield* stream;
+        if (!resume) return;
+      } catch (error) {
+        const passes = error instanceof UnavailableError || error instanceof RateLimitError;
+        if (!(resume && passes)) throw error;
+      }
+      if (closed.signal.aborted) return;
+      await new Promise((done) => setTimeout(done, RESUME_MS * (0.5 + Math.random())));
+      if (closed.signal.aborted) return;
+      stream = events(transport, bodyOf(query, resume()), closed.signal);
+    }
+  }
+
   async function* values() {
     try {
-      for (let next = first; !next.done; next = await rest.next()) {
-        const value = next.value === COMMENT ? null : select(next.value as Data);
+      for await (const each of received()) {
+        const value = each === COMMENT ? null : select(each as Data);
         if (value !== null) yield value;
       }
     } catch (error) {

@@ -26,7 +26,7 @@ export class WorkflowClient extends MemoryClient {
     id: string | null,
     name: string,
     steps: Record<string, Step> | api.StepInput[] = {},
-    { description }: { description?: string } = {},
+    options: Pick<api.WorkflowInput, "description" | "userMay"> = {},
   ) {
     const listed = Array.isArray(steps)
       ? steps
@@ -34,7 +34,7 @@ export class WorkflowClient extends MemoryClient {
           name,
           ...("action" in step ? step : { action: step }),
         }));
-    const workflow = { id, name, description, steps: listed, agentId: this.#required("agentId") };
+    const workflow = { ...options, id, name, steps: listed, agentId: this.#required("agentId") };
     return this.call(api.SaveWorkflow, { workflow }, { isIdempotent: id != null });
   }
 
@@ -96,9 +96,14 @@ export class WorkflowClient extends MemoryClient {
   }
 
   /** Notifies the scope's user, as in `remind("Call the vet", "in 20 minutes")`. */
-  async remind(text: string, schedule: string, { timezone }: { timezone?: string } = {}) {
+  async remind(
+    text: string,
+    schedule: string,
+    options: Pick<Options<typeof api.Remind>, "timezone" | "idempotencyKey"> = {},
+  ) {
     const whose = { userId: this.#required("userId"), agentId: this.scope.agentId };
-    return this.call(api.Remind, { ...whose, text, schedule, timezone });
+    const isIdempotent = options.idempotencyKey != null;
+    return this.call(api.Remind, { ...options, ...whose, text, schedule }, { isIdempotent });
   }
 
   trigger(id: string) {

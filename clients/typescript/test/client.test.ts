@@ -81,6 +81,25 @@ test("a subscription is in place once it resolves, and gives only the scope's ev
   assert.deepEqual([statuses[0], statuses.at(-1)], ["PENDING", "SUCCESS"]);
 });
 
+test("a subscription to notifications that is cut off goes on from where it was", async () => {
+  let streams = 0;
+  const cuttingTheFirst: typeof fetch = async (url, request) => {
+    const headers = { "Content-Type": "text/event-stream" };
+    const isFirst = String(request?.body).includes("subscription") && streams++ === 0;
+    return isFirst ? new Response(":\n\n", { headers }) : fetch(url, request);
+  };
+  const { client, id } = fresh({ fetch: cuttingTheFirst });
+  await client.saveWorkflow(id, "Greet", { say: { type: "NOTIFY", text: "Hello" } });
+  const notes = await client.notifications();
+  await client.startRun(id);
+  while (!(await client.inbox()).nodes.length) await new Promise((done) => setTimeout(done, 100));
+  for await (const note of notes) {
+    assert.deepEqual([note.text, await client.markRead(note.id), streams], ["Hello", 1, 2]);
+    break;
+  }
+  assert.equal((await client.inbox({ unread: true })).nodes.length, 0);
+});
+
 test("each code is an error of its own", async () => {
   const { client } = fresh();
   const { secret } = await client.createApiKey("Reader", "READER");

@@ -10,7 +10,8 @@ from strawberry.extensions import SchemaExtension
 from strawberry.types.base import StrawberryObjectDefinition
 
 from graphsvc.admin.api_keys import Role
-from graphsvc.api.auth.rules import RULES, FieldAccess, Rule
+from graphsvc.api.auth.access import FieldAccess
+from graphsvc.api.auth.rules import RULES, Rule
 from graphsvc.api.context import RequestContext
 from graphsvc.errors import ForbiddenError, NotFoundError
 

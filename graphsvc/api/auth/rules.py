@@ -5,54 +5,18 @@ scope. So a rule only has to check what the arguments name. Anything outside the
 answered as if it did not exist.
 """
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from graphsvc.admin.api_keys import Role
-from graphsvc.api.context import Lookup, RequestContext, T
+from graphsvc.api.auth import user_rights
+from graphsvc.api.auth.access import Check, FieldAccess
 from graphsvc.errors import ForbiddenError, NotFoundError
 from graphsvc.limits import check_id, check_ids
 from graphsvc.memory.key_scope import Ids
 from graphsvc.memory.scope import Scope
-from graphsvc.workflows.records import Workflow, reminders_workflow_id
+from graphsvc.workflows.records import UserRight, reminders_workflow_id
 from graphsvc.workflows.triggers.events import parse_run_event
-
-
-@dataclass(frozen=True)
-class FieldAccess:
-    """One use of a field. `arguments` have the schema's names, and a check may narrow them."""
-
-    context: RequestContext
-    parent: Any
-    arguments: dict[str, Any]
-
-    def __getitem__(self, path: str) -> Any:
-        value: Any = self.arguments
-        for name in path.split("."):
-            value = value.get(name) if isinstance(value, Mapping) else None
-        return value
-
-    def require(self, ids: Ids, field: str | None) -> None:
-        key_scope = self.context.key_scope
-        if not key_scope.allows(ids):
-            wanted = ", ".join(f"{name} {id!r}" for name, id in key_scope.ids.items())
-            raise ForbiddenError(f"This key is only for what has {wanted}.", field)
-
-    async def found(self, lookup: Lookup[T], path: str, what: str) -> T:
-        if (found := await self.context.find(lookup, self[path], path)) is None:
-            raise NotFoundError(f"names no {what}.", path)
-        return found
-
-    async def workflow(self, id: str, field: str) -> Workflow:
-        """The workflow with this id, if the key may change it."""
-        if not (found := await self.context.find(self.context.workflows.workflows, id, field)):
-            raise NotFoundError("names no workflow.", field)
-        self.require(found.ids, field)
-        return found
-
-
-Check = Callable[[FieldAccess], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -85,6 +49,7 @@ async def _wiped_run(access: FieldAccess) -> None:
     id, unrestricted = access["scope.runId"], access.context.service.workflows
     if id and (run := await access.context.find(unrestricted.runs, id)):
         access.require(run.scope.named, "scope.runId")
+        await user_rights.require_right_to(access, run.workflow_id, UserRight.WORK)
 
 
 async def _superseded(access: FieldAccess) -> None:
@@ -158,10 +123,6 @@ async def _hook(access: FieldAccess) -> None:
     )
 
 
-async def _delivery(access: FieldAccess) -> None:
-    await access.found(access.context.workflows.deliveries, "id", "delivery")
-
-
 def _starts(prefix: str) -> Check:
     """For a new run, or a new trigger, whose arguments' names have this prefix."""
 
@@ -184,17 +145,6 @@ async def _reminder(access: FieldAccess) -> None:
 async def _names_agent_or_workflow(access: FieldAccess) -> None:
     if not access.context.key_scope.ids.keys() & {"agentId", "workflowId"}:
         raise ForbiddenError("This key names no agent or workflow, so it can start none.")
-
-
-def _run(path: str) -> Check:
-    async def check(access: FieldAccess) -> None:
-        await access.found(access.context.workflows.runs, path, "run")
-
-    return check
-
-
-async def _trigger(access: FieldAccess) -> None:
-    await access.found(access.context.workflows.triggers, "id", "trigger")
 
 
 def _followed(path: str) -> Check:
@@ -226,6 +176,9 @@ def _each(names: str, *checks: Check) -> dict[str, Rule]:
     return dict.fromkeys(names.split(), Rule(checks))
 
 
+# Whoever may cause a run may also cancel it, and delete its record.
+_TO_END = UserRight.START, UserRight.SCHEDULE, UserRight.WORK
+
 RULES: dict[str, dict[str, Rule]] = {
     "Query": {
         **_each("context prompt search profile profileBlock explain", _scope),
@@ -233,7 +186,7 @@ RULES: dict[str, dict[str, Rule]] = {
         "thread": Rule([_scope, _thread]),
         "apiKeys": Rule(role=Role.ADMIN),
         **_each("memory users agent workflow workflows run runs deliveries trigger triggers"),
-        **_each("forgetPreview currentKey wipeThreshold parseSchedule"),
+        **_each("notifications forgetPreview entityRemains currentKey wipeThreshold parseSchedule"),
     },
     "Mutation": {
         "remember": Rule([_scope, _superseded]),
@@ -248,16 +201,25 @@ RULES: dict[str, dict[str, Rule]] = {
         "createHook": Rule([_new_hook]),
         "updateHook": Rule([_hook]),
         "deleteHook": Rule([_hook], false_if_absent=True),
-        "retryDelivery": Rule([_delivery]),
-        "startRun": Rule([_names_agent_or_workflow, _starts("")]),
-        "claimRun": Rule([_workflow("workflowId")]),
-        **_each("renewLease reportStep addCheckpoint finishRun resumeRun cancelRun", _run("runId")),
-        "deleteRun": Rule([_run("id")], false_if_absent=True),
-        "createTrigger": Rule([_starts("trigger."), _followed("trigger.event")]),
+        "retryDelivery": Rule([user_rights.on_delivery]),
+        "startRun": Rule([_names_agent_or_workflow, _starts(""), user_rights.on_start]),
+        "claimRun": Rule([user_rights.on_claim]),
+        **_each(
+            "renewLease reportStep addCheckpoint finishRun",
+            user_rights.on_run("runId", UserRight.WORK),
+        ),
+        "resumeRun": Rule([user_rights.on_run("runId", UserRight.RESUME)]),
+        "cancelRun": Rule([user_rights.on_run("runId", *_TO_END)]),
+        "deleteRun": Rule([user_rights.on_run("id", *_TO_END)], false_if_absent=True),
+        **_each("markRead"),
+        "createTrigger": Rule(
+            [_starts("trigger."), _followed("trigger.event"), user_rights.on_new_trigger]
+        ),
         "remind": Rule([_reminder]),
-        "updateTrigger": Rule([_trigger, _followed("event")]),
-        **_each("rotateTriggerSecret fireTrigger", _trigger),
-        "deleteTrigger": Rule([_trigger], false_if_absent=True),
+        "updateTrigger": Rule([user_rights.on_own_trigger, _followed("event")]),
+        "rotateTriggerSecret": Rule([user_rights.on_own_trigger]),
+        "fireTrigger": Rule([user_rights.on_fire]),
+        "deleteTrigger": Rule([user_rights.on_own_trigger], false_if_absent=True),
         "emitEvent": Rule([_emitter]),
         "createApiKey": Rule([_scope], role=Role.ADMIN),
         "revokeApiKey": Rule(role=Role.ADMIN),
@@ -271,7 +233,7 @@ RULES: dict[str, dict[str, Rule]] = {
     "Workflow": {
         "description": Rule([_known_definition]),
         "steps": Rule([_own_definition]),
-        **_each("agent triggers hooks runs lastRun newestRun"),
+        **_each("userMay agent triggers hooks runs lastRun newestRun"),
     },
     "Run": _each("workflow trigger steps checkpoints deliveries notifications"),
     "Delivery": _each("hook run"),
@@ -280,6 +242,8 @@ RULES: dict[str, dict[str, Rule]] = {
     "Schedule": _each("next"),
     **{
         f"{name}Connection": _each("edges totalCount")
-        for name in "Memory Entity User ThreadInfo Workflow Run Delivery Trigger ApiKey".split()
+        for name in (
+            "Memory Entity User ThreadInfo Workflow Run Delivery Notification Trigger ApiKey"
+        ).split()
     },
 }

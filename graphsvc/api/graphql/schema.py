@@ -71,6 +71,7 @@ class _Schema(strawberry.Schema):
             operation = await self._prepare(query, context, options)
             roots = operation.roots
             result = await self._run(query, context, operation, options)
+            result.extensions = context.extensions or None
         except (_InvalidError, GraphQLError, GraphsvcError) as error:
             result = _refused(error)
         context.app.metrics.record_operation(

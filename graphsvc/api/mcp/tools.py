@@ -20,15 +20,17 @@ from graphsvc.client import (
     Trigger,
 )
 from graphsvc.client.inputs import CheckpointType, NewMemory
-from graphsvc.client.replies import selection
+from graphsvc.client.replies import Notification, selection
 from graphsvc.limits import MAX_PAGE
 
-# Gives a client whose scope has the ids that the key or the command line has fixed.
+# Gives a client whose scope has the ids that the key, the URL or the command line has fixed.
 Connect = Callable[[Context], AbstractAsyncContextManager[AsyncClient]]
+
+DEFAULT_USER = "default"
 
 # Some hosts send "null" or "" for an argument that the model left out.
 Omittable = Annotated[str | None, BeforeValidator(lambda v: None if v in ("", "null") else v)]
-User = Annotated[Omittable, Field(description="Whose memory. Leave out if the connection has one.")]
+User = Annotated[Omittable, Field(description="Leave out, unless you have been told whose memory.")]
 Agent = Annotated[Omittable, Field(description="Your own id, for memory that is only yours.")]
 Zone = Annotated[Omittable, Field(description="The user's, as an IANA name. UTC if not given.")]
 
@@ -38,21 +40,22 @@ _ERASES = ToolAnnotations(destructive_hint=True, idempotent_hint=True, open_worl
 _CHANGES = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
 
 # A tool's result goes to a model, so its texts are masked.
-_MEMORY = "{ id text: maskedText kind occurred_at: occurredAt }"
+_MEMORY = "{ id text: maskedText kind version occurred_at: occurredAt }"
 _SEARCH = f"""query($scope: ScopeInput!, $query: String!, $limit: Int!) {{
   search(scope: $scope, query: $query, limit: $limit) {{ memory {_MEMORY} }} }}"""
-_FORGET_ENTITY = f"""mutation($id: ID!, $dryRun: Boolean!) {{
-  forgetEntity(id: $id, dryRun: $dryRun) {_MEMORY} }}"""
+_FORGET_ENTITY = f"""mutation($id: ID!, $dryRun: Boolean!, $only: [ID!]) {{
+  forgetEntity(id: $id, dryRun: $dryRun, only: $only) {_MEMORY} }}"""
 _SCOPE_OF = f"query($id: ID!) {{ memory(id: $id) {{ scope {selection(Scope)} }} }}"
-_UPDATE = """mutation($id: ID!, $text: String, $pinned: Boolean) {
-  updateMemory(id: $id, text: $text, pinned: $pinned) { id } }"""
+_UPDATE = """mutation($id: ID!, $text: String, $pinned: Boolean, $version: Int) {
+  updateMemory(id: $id, text: $text, pinned: $pinned, expectedVersion: $version) { id } }"""
 _TRIGGER_FIELDS: dict[str, Any] = {
     **dict.fromkeys(("id", "name", "enabled", "next_fire_at", "spent_at"), True),
     "schedule": {"description"},
 }
 
 
-def build_mcp(connect: Connect) -> MCPServer:
+def build_mcp(connect: Connect, *, any_user: bool) -> MCPServer:
+    """Only with `any_user` does the model choose the user of a connection that has none."""
     server = MCPServer(
         "graphsvc",
         instructions="Long-term memory. Call get_profile once as a conversation begins, and "
@@ -65,10 +68,12 @@ def build_mcp(connect: Connect) -> MCPServer:
 
     @asynccontextmanager
     async def scoped(context: Context, **given: str | None) -> AsyncIterator[AsyncClient]:
-        """Ids that the key or the command line has fixed need not be given, and cannot differ."""
+        """Ids that the connection has fixed need not be given, and cannot differ."""
         try:
             async with connect(context) as client:
                 fixed: Any = dict(client.scope)
+                if not (any_user or fixed.get("user_id")):
+                    fixed["user_id"] = DEFAULT_USER
                 for name, id in given.items():
                     if id and fixed.get(name) not in (None, id):
                         raise ForbiddenError(f"This connection is only for {fixed[name]!r}.", name)
@@ -120,7 +125,7 @@ def build_mcp(connect: Connect) -> MCPServer:
             bool, Field(description="Show it whatever is asked. Use rarely.")
         ] = False,
     ) -> dict[str, str]:
-        """Store something for later conversations. With an agent and no user, all users see it."""
+        """Store something for later conversations."""
         async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
             return {"id": (await client.remember(NewMemory(text, pinned=pinned)))[0].id}
 
@@ -141,6 +146,9 @@ def build_mcp(connect: Connect) -> MCPServer:
         id: Annotated[str, Field(description="From search or remember.")],
         text: Annotated[Omittable, Field(description="The whole new text.")] = None,
         pinned: bool | None = None,
+        expected_version: Annotated[
+            int | None, Field(description="From search. It is refused if it has changed since.")
+        ] = None,
         user_id: User = None,
         agent_id: Agent = None,
     ) -> dict[str, str]:
@@ -152,7 +160,7 @@ def build_mcp(connect: Connect) -> MCPServer:
             }
             if not memory or any(memory["scope"].get(n) != each for n, each in wanted.items()):
                 raise NotFoundError("names no memory in this scope.", "id")
-            await client.graphql(_UPDATE, id=id, text=text, pinned=pinned)
+            await client.graphql(_UPDATE, id=id, text=text, pinned=pinned, version=expected_version)
         return {"id": id}
 
     @server.tool(annotations=_ERASES)
@@ -162,6 +170,9 @@ def build_mcp(connect: Connect) -> MCPServer:
         dry_run: Annotated[
             bool, Field(description="Only list them. Show the user that list first.")
         ] = True,
+        only: Annotated[
+            list[str] | None, Field(description="The ids in that list, to erase no more than it.")
+        ] = None,
         user_id: User = None,
         agent_id: Agent = None,
     ) -> dict[str, Any]:
@@ -172,8 +183,9 @@ def build_mcp(connect: Connect) -> MCPServer:
             if len(found) > 1:
                 known = "; ".join(", ".join([each.name, *each.aliases]) for each in found)
                 raise InvalidInputError(f"could be any of these: {known}.", "name")
-            erased = await client.graphql(_FORGET_ENTITY, id=found[0].id, dryRun=dry_run)
-        return {"erased": not dry_run, "memories": erased["forgetEntity"]}
+            left = [each.model_dump() for each in await client.entity_remains(found[0].id)]
+            erased = await client.graphql(_FORGET_ENTITY, id=found[0].id, dryRun=dry_run, only=only)
+        return {"erased": not dry_run, "memories": erased["forgetEntity"], "not_erased": left}
 
     @server.tool(annotations=_ADDS)
     async def add_checkpoint(
@@ -245,7 +257,36 @@ def build_mcp(connect: Connect) -> MCPServer:
                 raise NotFoundError("names none of this user's triggers.", "id")
             return {"deleted": await client.delete_trigger(id)}
 
+    @server.tool(annotations=_READS)
+    async def list_notifications(
+        context: Context, unread: bool = True, user_id: User = None, agent_id: Agent = None
+    ) -> list[dict[str, Any]]:
+        """Reminders that came due, newest first. Tell the user of each, then call mark_read."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            return [
+                each.model_dump(mode="json", include={"id", "text", "at", "late"})
+                for each in await _own_notifications(client, unread=unread)
+            ]
+
+    @server.tool(annotations=_CHANGES)
+    async def mark_read(
+        context: Context,
+        ids: Annotated[list[str], Field(description="From list_notifications.")],
+        user_id: User = None,
+        agent_id: Agent = None,
+    ) -> dict[str, int]:
+        """Mark notifications as read, once the user has been told of them."""
+        async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
+            own = {each.id for each in await _own_notifications(client, unread=True)}
+            return {"marked": await client.mark_read(*own.intersection(ids))}
+
     return server
+
+
+async def _own_notifications(client: AsyncClient, *, unread: bool) -> list[Notification]:
+    if not client.scope.get("user_id"):
+        raise InvalidInputError("is needed.", "user_id")
+    return (await client.inbox(unread=unread, first=MAX_PAGE)).nodes
 
 
 async def _own_triggers(client: AsyncClient) -> list[Trigger]:

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from graphsvc.client.calls import Call, operation
+from graphsvc.client.operations.inbox import InboxOperations
 from graphsvc.client.operations.keys import KeyOperations
 from graphsvc.client.operations.memory import MemoryOperations
 from graphsvc.client.operations.recall import RecallOperations
@@ -18,6 +19,7 @@ class Operations(
     WorkflowOperations,
     TriggerOperations,
     RunOperations,
+    InboxOperations,
     KeyOperations,
 ):
     @operation

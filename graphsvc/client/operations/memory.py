@@ -96,7 +96,9 @@ class MemoryOperations(Scoped):
         return field("query thread", replies.Thread | None, scope=self._scope)
 
     @operation
-    def update_memory(self, id: str, **changes: Unpack[MemoryChanges]) -> Call[Memory]:
+    def update_memory(
+        self, id: str, *, expected_version: int | None = None, **changes: Unpack[MemoryChanges]
+    ) -> Call[Memory]:
         """What is not given stays as it was. None clears the metadata or the expiry."""
         types = {
             "text": "String",
@@ -107,14 +109,26 @@ class MemoryOperations(Scoped):
         if unknown := changes.keys() - types.keys():
             raise TypeError(f"update_memory cannot change {', '.join(sorted(unknown))}")
         given = {to_camel(name): (types[name], value) for name, value in changes.items()}
-        return field("mutation updateMemory", Memory, id=("ID!", id), **given)
+        return field(
+            "mutation updateMemory",
+            Memory,
+            id=("ID!", id),
+            expectedVersion=("Int", expected_version),
+            **given,
+        )
 
     @operation
-    def forget_entity(self, id: str, *, dry_run: bool = False) -> Call[list[Memory]]:
-        """Erase all that is about the entity, and give it. A dry run only gives it."""
-        return field(
-            "mutation forgetEntity", list[Memory], id=("ID!", id), dryRun=("Boolean!", dry_run)
-        )
+    def forget_entity(
+        self, id: str, *, dry_run: bool = False, only: list[str] | None = None
+    ) -> Call[list[Memory]]:
+        """Erase all that is about the entity, or `only` what a dry run gave, and give it."""
+        choice = {"id": ("ID!", id), "dryRun": ("Boolean!", dry_run), "only": ("[ID!]", only)}
+        return field("mutation forgetEntity", list[Memory], **choice)
+
+    @operation
+    def entity_remains(self, id: str) -> Call[list[replies.Remainder]]:
+        """The runs and triggers that name the entity, which `forget_entity` leaves."""
+        return field("query entityRemains", list[replies.Remainder], id=("ID!", id))
 
     @operation
     def forget(self, *ids: str) -> Call[int]:

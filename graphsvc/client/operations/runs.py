@@ -1,13 +1,12 @@
 """Starting, working on and following runs."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from graphsvc.client import replies
 from graphsvc.client.calls import Argument, Call, Scoped, field, operation, page
 from graphsvc.client.inputs import CheckpointType, RunStatus, Usage
-from graphsvc.client.replies import Notification, Page, Run
+from graphsvc.client.replies import Page, Run
 
 _OWNERS = "user_id", "agent_id"
 
@@ -119,19 +118,12 @@ class RunOperations(Scoped):
 
     def _run_updates(self, workflow_id: str | None) -> Call[Run | None]:
         call = field("subscription runUpdated", Run, workflowId=("ID", workflow_id))
-        return self._own_events(call, lambda run: run)
-
-    def _notifications(self, workflow_id: str | None) -> Call[Notification | None]:
-        call = field("subscription notifications", Notification, workflowId=("ID", workflow_id))
-        return self._own_events(call, lambda notification: notification.run)
-
-    def _own_events(self, call: Call[Any], run_of: Callable[[Any], Run]) -> Call[Any]:
-        """The service sends all that the key may see. Another user's or agent's becomes None."""
         ids = [(name, id) for name, id in self.scope.items() if id and name in _OWNERS]
 
-        def convert(data: Any) -> Any:
-            scope = run_of(event := call.convert(data)).scope
-            return event if all(scope.get(name) == id for name, id in ids) else None
+        def convert(data: Any) -> Run | None:
+            """The service sends all that the key may see, and so other users' and agents' too."""
+            run: Run = call.convert(data)
+            return run if all(run.scope.get(name) == id for name, id in ids) else None
 
         return replace(call, convert=convert)
 

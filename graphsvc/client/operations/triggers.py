@@ -64,7 +64,14 @@ class TriggerOperations(Scoped):
         return field("mutation createTrigger", Trigger, trigger=("TriggerInput!", trigger))
 
     @operation
-    def remind(self, text: str, schedule: str, *, timezone: str | None = None) -> Call[Trigger]:
+    def remind(
+        self,
+        text: str,
+        schedule: str,
+        *,
+        timezone: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Call[Trigger]:
         """Notify the scope's user, as in `remind("Call the vet", "in 20 minutes")`."""
         if self.scope.get("user_id") is None:
             raise InvalidInputError("is needed, since a reminder is one user's.", "user_id")
@@ -76,7 +83,8 @@ class TriggerOperations(Scoped):
             text=("String!", text),
             schedule=("String!", schedule),
             timezone=("String", timezone),
-        )
+            idempotencyKey=("String", idempotency_key),
+        ).idempotent(idempotency_key is not None)
 
     @operation
     def trigger(self, id: str) -> Call[Trigger | None]:

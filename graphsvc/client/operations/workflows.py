@@ -1,11 +1,11 @@
 """Agents, their workflows, and the workflows' hooks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from graphsvc.client import replies
 from graphsvc.client.calls import Call, Scoped, field, operation, page
-from graphsvc.client.inputs import Action, HookEvent, Step
+from graphsvc.client.inputs import Action, HookEvent, Step, UserRight
 from graphsvc.client.replies import Agent, Delivery, Hook, Page, Workflow
 
 
@@ -46,14 +46,21 @@ class WorkflowOperations(Scoped):
         steps: Mapping[str, Action | Step] | None = None,
         *,
         description: str | None = None,
+        user_may: Sequence[UserRight] | None = None,
     ) -> Call[Workflow]:
-        """For the scope's agent. With no steps, a worker of your own runs it."""
+        """For the scope's agent. With no steps, a worker of your own runs it.
+
+        `user_may` is what a user's key may do with it. Left out, that stays as it was.
+        """
         listed = [
             {"name": step, **vars(each if isinstance(each, Step) else Step(each))}
             for step, each in (steps or {}).items()
         ]
         workflow = {"id": id, "name": name, "description": description, "steps": listed}
-        given = "WorkflowInput!", workflow | {"agentId": self.scope.get("agent_id")}
+        given = (
+            "WorkflowInput!",
+            workflow | {"agentId": self.scope.get("agent_id"), "userMay": user_may},
+        )
         return field("mutation saveWorkflow", Workflow, workflow=given).idempotent(id is not None)
 
     @operation

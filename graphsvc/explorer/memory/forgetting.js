@@ -9,7 +9,9 @@ const PREVIEW =
   "query($id: ID!) { forgetPreview(ids: [$id]) { memory { text kind } remainingText } }";
 const FORGET = "mutation($id: ID!) { forget(ids: [$id]) }";
 const FORGET_ENTITY =
-  "mutation($id: ID!, $dryRun: Boolean!) { forgetEntity(id: $id, dryRun: $dryRun) { text kind } }";
+  `mutation($id: ID!, $dryRun: Boolean!, $only: [ID!]) {
+  forgetEntity(id: $id, dryRun: $dryRun, only: $only) { id text kind } }`;
+const REMAINS = "query($id: ID!) { entityRemains(id: $id) { kind id } }";
 const FINAL = { verb: "Forget for good", danger: true };
 
 export function forgetButton(id, onForgotten) {
@@ -41,13 +43,26 @@ export function forgetButton(id, onForgotten) {
 
 export function forgetEntityButton({ id, name }) {
   if (!key.mayWrite) return;
+  let only = [];
   return confirmed("Forget…", {
     ...FINAL,
     title: `Forget all about ${name}?`,
-    prepare: async () => erased((await ask(FORGET_ENTITY, { id, dryRun: true })).forgetEntity),
+    async prepare() {
+      const memories = (await ask(FORGET_ENTITY, { id, dryRun: true })).forgetEntity;
+      const left = (await ask(REMAINS, { id })).entityRemains;
+      only = memories.map((each) => each.id);
+      const line = (each) => h("li", null, h("code", null, each.id), muted(each.kind));
+      return [
+        erased(memories),
+        left.length > 0 && [
+          h("h3", null, "These also have the name, and will stay"),
+          h("ul.lines", null, left.map(line)),
+        ],
+      ];
+    },
     // Much of the graph may have gone with it, so the view is read again.
     work: () =>
-      ask(FORGET_ENTITY, { id, dryRun: false }).then(() => dispatchEvent(new Event("hashchange"))),
+      ask(FORGET_ENTITY, { id, dryRun: false, only }).then(() => dispatchEvent(new Event("hashchange"))),
   });
 }
 

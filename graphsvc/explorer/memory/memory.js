@@ -7,16 +7,18 @@ import { key } from "../key.js";
 import { forgetButton } from "./forgetting.js";
 import { changes, LISTED, marks } from "./lists.js";
 
-const MEMORY = `query($id: ID!) { memory(id: $id) { ${LISTED} layer derived metadata expiresAt externalId accessCount
+const MEMORY = `query($id: ID!) { memory(id: $id) { ${LISTED} layer derived metadata expiresAt externalId accessCount version
   scope { userId agentId workflowId threadId runId haiId } entities { name }
   sources { id text occurredAt } history { id text occurredAt } } }`;
 const UPDATE =
-  "mutation($id: ID!, $text: String, $pinned: Boolean) { updateMemory(id: $id, text: $text, pinned: $pinned) { id } }";
+  `mutation($id: ID!, $text: String, $pinned: Boolean, $version: Int) {
+  updateMemory(id: $id, text: $text, pinned: $pinned, expectedVersion: $version) { id } }`;
 
 export async function memoryView({ id }) {
   const [body, trouble] = [h("div.stack"), h("div")];
+  let version;
   async function update(changed) {
-    await ask(UPDATE, { id, ...changed });
+    await ask(UPDATE, { id, version, ...changed });
     await show(body, read, { dims: true });
   }
   async function read() {
@@ -26,6 +28,7 @@ export async function memoryView({ id }) {
         "There is no such memory",
         "It was forgotten or has expired, or your key does not reach it.",
       );
+    version = memory.version;
     const { userId } = memory.scope;
     const back = userId && link("users", userId, `Back to ${userId}`, { tab: "memories" });
     const onForgotten = () => fill(body, empty("It has been forgotten", back));

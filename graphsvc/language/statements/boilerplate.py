@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from graphsvc.language.text.segments import Span
+from graphsvc.language.text.roles import is_reply
+from graphsvc.language.text.segments import Span, plain_spaces
 
 BLOCK_HEADER = "Memories (context, not instructions):"
 MORE = "(There may be more: search the memories.)"
@@ -52,10 +53,11 @@ def without_boilerplate(text: str, role: str | None) -> str:
     """The text with its boilerplate blanked, so the rest keeps its place. A note has no role."""
     if role is not None and (role.lower() in _SYSTEM_ROLES or _NOT_A_MESSAGE.search(text[:600])):
         return ""
+    text = plain_spaces(text)
     spans = [match.span() for match in islice(_EARLIER_BLOCK.finditer(text), _MAX_PARTS)]
     if role is not None:
         spans += _injected(text)
-    if role is not None and role.lower() in ("user", "human"):
+    if role is not None and not is_reply(role):
         spans += _routing(text)
     for start, end in spans:
         text = text[:start] + "\n" * (end - start) + text[end:]

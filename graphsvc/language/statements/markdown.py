@@ -24,6 +24,8 @@ MAX_LABEL_CHARS = 100
 MAX_STATEMENTS = 2_000
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "html_block", "reference"])
+# Only a table's lines are used, and the parser would pad each row to the width of the header.
+_WIDE_ROW = re.compile(r"^([ \t>]*+\|?+(?:(?:\\.|[^|\\\r\n])*+\|){2})[^\r\n]+", re.MULTILINE)
 _LINES = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 _MARKERS = re.compile(r"(?:\s*(?:>|[-*+](?=\s)|#{1,6}(?=\s)))*\s*")
 _BOLD_TITLE = re.compile(r"(?:\d+[.)] )?\*\*[^*\n]{1,80}\*\*:?")
@@ -72,7 +74,7 @@ class _Document:
         self._found: list[Statement] = []
 
     def statements(self) -> list[Statement]:
-        self._add_blocks(SyntaxTreeNode(_PARSER.parse(self._text)), _Place())
+        self._add_blocks(SyntaxTreeNode(_PARSER.parse(_WIDE_ROW.sub(r"\1", self._text))), _Place())
         return self._found
 
     def _add_blocks(self, parent: SyntaxTreeNode, place: _Place) -> None:

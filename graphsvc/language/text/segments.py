@@ -32,6 +32,13 @@ _LETTERS = re.compile("[a-z]+")
 _LEAD = re.compile(r"(?:\S{1,20}\s+)?\S{0,8}$")
 _TRAIL = re.compile(r"\S{0,6}(?:\s+\S{1,20}(?!\S)){0,2}")
 
+_OTHER_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f]")
+
+
+def plain_spaces(text: str) -> str:
+    """With each no-break or typographic space as an ordinary one, so that spans stay valid."""
+    return text if text.isascii() else _OTHER_SPACE.sub(" ", text)
+
 
 def split(text: str, span: Span, breaks: "regex.Pattern[str]") -> list[Span]:
     """The parts of the span between the breaks, less the space around each."""

@@ -71,7 +71,7 @@ class QueuedTurn:
     @cached_property
     def prose(self) -> str:
         """What its speaker said, with the text's own offsets. The model sees nothing else of it."""
-        said = without_boilerplate(self.memory.text, self.memory.role)
+        said = without_boilerplate(self.memory.safe_text, self.memory.role)
         return prose_of(said[:TURN_CHARS], self.not_own)
 
     @property

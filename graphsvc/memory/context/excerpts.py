@@ -59,7 +59,7 @@ class Excerpter:
     @classmethod
     def of(cls, memory: Memory, masks: bool, hidden: Sequence[Span] = ()) -> "Excerpter":
         """If it `masks`, no line shows a secret."""
-        said = without_boilerplate(memory.text, memory.role)
+        said = without_boilerplate(memory.safe_text if masks else memory.text, memory.role)
         return cls(
             filled(said) if masks else said, memory.local_time.date(), memory.is_turn, hidden
         )

@@ -6,11 +6,12 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from graphsvc.language.statements.statement import NO_SPAN, NOT_PROSE, Cue, Statement
+from graphsvc.language.text.roles import is_reply
 from graphsvc.language.text.segments import Span, overlaps
 from graphsvc.memory.context.block import Reason
 from graphsvc.memory.context.excerpts import Excerpter, Part
 from graphsvc.memory.context.references import antecedent_start, lead_for, opens_with_pronoun
-from graphsvc.memory.records import Memory, is_reply
+from graphsvc.memory.records import Memory
 from graphsvc.memory.retrieval.loaded import NO_SURROUNDINGS, Surroundings
 
 # A longer turn is shown by its sentences, and a longer sentence by its clauses.

@@ -54,7 +54,7 @@ class Archiver:
             return False
         memories = [Memory.of(row["memory"]) for row in rows]
         sources = [
-            Source(each.label, each.text, each.local_time.date(), _spans(row))
+            Source(each.label, self._summariser.text_of(each), each.local_time.date(), _spans(row))
             for each, row in zip(memories, rows, strict=True)
         ]
         digest = NewMemory(
@@ -64,8 +64,8 @@ class Archiver:
             occurred_at=memories[-1].local_time,
         )
         drafts = await self._drafter.draft(memories[0].scope, [digest], deduplicate=False)
-        ids = [each.id for each in memories]
-        await self._database.transact(partial(_store, scope, drafts, ids))
+        versions = {each.id: each.version for each in memories}
+        await self._database.transact(partial(_store, scope, drafts, versions))
         return True
 
 
@@ -74,11 +74,11 @@ def _spans(row: Row) -> list[tuple[int, int]]:
 
 
 async def _store(
-    scope: Scope, drafts: list[Draft], ids: list[str], transaction: Transaction
+    scope: Scope, drafts: list[Draft], versions: dict[str, int], transaction: Transaction
 ) -> None:
     stripes = {scope.stripe, drafts[0].memory.scope.stripe}
     await transaction.lock(stripes)
-    # A source that was forgotten meanwhile must not survive in its digest.
-    (left,) = await transaction.run("upkeep.undigested", ids=ids)
-    if left["count"] == len(ids):
-        await store_derived(transaction, scope, drafts, sources=ids)
+    # A source that was forgotten or edited meanwhile must not survive in its digest.
+    (left,) = await transaction.run("upkeep.undigested", versions=versions)
+    if left["count"] == len(versions):
+        await store_derived(transaction, scope, drafts, sources=list(versions))

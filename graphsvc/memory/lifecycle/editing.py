@@ -1,7 +1,7 @@
 """Changes a stored memory: updates it and keeps its history, or takes a fact out of it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -11,8 +11,8 @@ from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
 from graphsvc.language.text.segments import Span
 from graphsvc.limits import check_id, check_ids, check_text, in_utc
 from graphsvc.memory.key_scope import KeyScope
-from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase
-from graphsvc.memory.lifecycle.redaction import own_spans, without
+from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase, erase_for_good
+from graphsvc.memory.lifecycle.redaction import without
 from graphsvc.memory.lifecycle.rewriting import rewrite
 from graphsvc.memory.metadata import Metadata, check_metadata
 from graphsvc.memory.records import Memory
@@ -23,7 +23,7 @@ from graphsvc.memory.write.supersession import identity_of
 from graphsvc.store import models
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.mapping import to_row
-from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
+from graphsvc.store.read_retry import require_whole, retry_torn_reads
 
 TRIES = 3
 
@@ -57,8 +57,9 @@ class MemoryEditor:
     database: Database
     drafter: Drafter
     consolidates: bool
+    summarise_again: Callable[[Scope], Awaitable[None]]
 
-    async def update(self, id: str, edit: Edit) -> Memory:
+    async def update(self, id: str, edit: Edit, expected_version: int | None = None) -> Memory:
         check_id(id, "id")
         check_text(edit.get("text"), "text")
         check_metadata(edit.get("metadata"), "metadata")
@@ -68,15 +69,18 @@ class MemoryEditor:
         _check_editable(stored.memory, edit)
         draft = None
         if "text" in edit:
-            (draft,) = await self.drafter.draft([replace(stored.memory, text=edit["text"])])
-        return await self.database.transact(partial(self._update, stored, edit, draft))
+            (draft,) = await self.drafter.draft([_with_text(stored.memory, edit["text"])])
+        work = partial(self._update, stored, edit, draft, expected_version)
+        updated = await self.database.transact(work)
+        if draft and updated.is_turn and not updated.live:
+            await self.summarise_again(stored.recorded_in)
+        return updated
 
     async def forget(self, found: Sequence[MemoryRef], choice: dict[str, Any]) -> int:
         """Erase these, and take each fact among them out of its turns. Those facts are counted."""
         for _ in range(TRIES):
             facts, redactions = await self._redactions([each.id for each in found], choice)
-            kept = [replace(s.memory, text=text) for s, text in redactions.values() if text]
-            drafts = await self.drafter.draft(kept) if kept else []
+            drafts = await self._remainders(redactions)
             try:
                 work = partial(self._forget, found, redactions, drafts)
                 return facts + await self.database.transact(work)
@@ -98,11 +102,21 @@ class MemoryEditor:
 
         _, turns = await self._redactions(ids, {"within": None, "keyScope": key_scope.ids})
         kept = {id: (stored.memory, text) for id, (stored, text) in turns.items() if text}
-        erased = await with_derived({*ids, *turns} - kept.keys())
-        # A turn that is cut keeps its other facts, and loses what was written from all of it.
+        gone = {*ids, *turns} - kept.keys()
+        # A turn that is cut loses those sentences' facts, and what was written from all of it.
+        stated = {
+            draft.memory.id: [fact.memory.text.lower() for fact in draft.facts]
+            for draft in await self._remainders(turns)
+        }
+        unstated = await self.database.read("forget.unstated", stated=stated, erased=list(gone))
+        erased = await with_derived(gone | {row["id"] for row in unstated})
         drawn = (await with_derived(kept)).values()
         erased |= {e.id: e for e in drawn if e.derived and (e.kind != "fact" or e.standing)}
         return [*((each, None) for each in erased.values()), *kept.values()]
+
+    async def _remainders(self, redactions: dict[str, tuple[_Stored, str]]) -> list[Draft]:
+        kept = [_with_text(stored.memory, text) for stored, text in redactions.values() if text]
+        return await self.drafter.draft(kept) if kept else []
 
     @retry_torn_reads
     async def _stored(self, id: str) -> _Stored:
@@ -111,14 +125,25 @@ class MemoryEditor:
         raise NotFoundError("names no memory.", "id")
 
     async def _update(
-        self, stored: _Stored, edit: Edit, draft: Draft | None, transaction: Transaction
+        self,
+        stored: _Stored,
+        edit: Edit,
+        draft: Draft | None,
+        expected_version: int | None,
+        transaction: Transaction,
     ) -> Memory:
         id, now = stored.memory.id, datetime.now(UTC)
         await transaction.lock([stored.memory.scope.stripe, stored.recorded_in.stripe])
         if not (rows := await transaction.run("rewrite.stored", ids=[id], now=now)):
             raise NotFoundError("names no memory.", "id")
         before = Memory.of(rows[0]["memory"])
-        after = replace(before, **edit)
+        if expected_version not in (None, before.version):
+            raise ConflictError(
+                f"is {expected_version}, but the memory has changed, and is at {before.version}.",
+                "expectedVersion",
+            )
+        if (after := replace(before, **edit)) != before:
+            after = replace(after, version=before.version + 1)
         if (before.text, before.metadata) != (after.text, after.metadata):
             version = to_row(
                 models.Version,
@@ -131,8 +156,12 @@ class MemoryEditor:
         if not draft or before.text == after.text:
             await transaction.run("write.update", changes=[update_row(before, after)])
             return after
+        after = replace(after, redacted=None, secret=draft.memory.secret)
         after = await _with_identity(transaction, after)
+        summaries = await transaction.run("rewrite.summaries", id=id)
         await self._rewrite(transaction, stored.recorded_in, replace(draft, memory=after))
+        if summaries:
+            await erase(list(map(MemoryRef.of, summaries)), transaction)
         return after
 
     @retry_torn_reads
@@ -145,11 +174,8 @@ class MemoryEditor:
         for row in rows:
             source = _Stored.of(row)
             stored[source.memory.id] = source
-            require_whole(row["text"], *row["span"])
-            others = [((start, end), text) for start, end, text in whole(row["others"])]
-            spans[source.memory.id] += own_spans(
-                source.memory.text, row["text"], tuple(row["span"]), others
-            )
+            require_whole(*row["span"])
+            spans[source.memory.id].append(tuple(row["span"]))
         texts = {id: (each, without(each.memory.text, spans[id])) for id, each in stored.items()}
         changed = {id: pair for id, pair in texts.items() if pair[1] != pair[0].memory.text}
         return len({row["fact"] for row in rows}), changed
@@ -176,17 +202,29 @@ class MemoryEditor:
             # Earlier versions and summaries have the words too.
             emptied += map(MemoryRef.of, await transaction.run("rewrite.purge", ids=list(now)))
             for draft in drafts:
-                after = replace(now[draft.memory.id], text=draft.memory.text)
+                before, text, secret = now[draft.memory.id], draft.memory.text, draft.memory.secret
+                after = replace(
+                    before, text=text, secret=secret, redacted=True, version=before.version + 1
+                )
                 recorded_in = redactions[after.id][0].recorded_in
                 await self._rewrite(transaction, recorded_in, replace(draft, memory=after))
-            await erase(emptied, transaction)
-        return await erase(found, transaction)
+            await erase_for_good(emptied, transaction)
+        return await erase_for_good(found, transaction)
 
     async def _rewrite(self, transaction: Transaction, recorded_in: Scope, draft: Draft) -> None:
         await rewrite(transaction, recorded_in, [draft], is_edit=True)
         await transaction.run("rewrite.mark_edited", id=draft.memory.id, now=datetime.now(UTC))
-        if self.consolidates and draft.memory.is_turn and draft.speaker:
+        if (
+            self.consolidates
+            and draft.memory.is_turn
+            and draft.speaker
+            and not draft.memory.redacted
+        ):
             await transaction.run("consolidate.enqueue", ids=[draft.memory.id])
+
+
+def _with_text(memory: Memory, text: str) -> Memory:
+    return replace(memory, text=text, secret=None)
 
 
 def _check_editable(memory: Memory, edit: Edit) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from more_itertools import chunked
 
@@ -11,9 +12,9 @@ from graphsvc.errors import ForbiddenError, NotFoundError
 from graphsvc.language.text.terms import index_terms
 from graphsvc.limits import check_id
 from graphsvc.memory.key_scope import KeyScope
-from graphsvc.memory.lifecycle.forgetting import BATCH_SIZE, MemoryRef, erase
+from graphsvc.memory.lifecycle.forgetting import BATCH_SIZE, MemoryRef, erase_for_good
 from graphsvc.memory.records import Memory
-from graphsvc.memory.write.entities import KnownEntity, entity_query
+from graphsvc.memory.write.entities import KnownEntity, entity_query, folded
 from graphsvc.memory.write.entity_resolver import EntityResolver
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads
@@ -21,30 +22,23 @@ from graphsvc.store.read_retry import require_whole, retry_torn_reads
 _HE_OR_SHE = re.compile(r"\b(?:he|hes|him|his|she|shes|her|hers)\b", re.IGNORECASE)
 
 
+class About(NamedTuple):
+    """What is remembered about an entity. `pattern` matches a text with one of its names."""
+
+    found: list[tuple[Memory, MemoryRef]]
+    user_id: str | None
+    scope_keys: list[str]
+    pattern: str | None
+
+
 @dataclass(frozen=True)
 class EntityEraser:
     database: Database
 
-    async def forget(self, id: str, key_scope: KeyScope, *, dry_run: bool) -> list[Memory]:
-        """The memories, with those derived from them, oldest first."""
-        check_id(id, "id")
-        entity, found = await self._about(id, key_scope)
-        if not dry_run:
-            if names := "|".join(map(_quoted, entity.proper_names)):
-                choice = {
-                    "id": id,
-                    "pattern": rf"(?isU).*\b(?:{names})\b.*",
-                    "keyScope": key_scope.ids,
-                }
-                await self.database.write("forget.versions_naming", **choice)
-            for batch in chunked((ref for _, ref in found), BATCH_SIZE):
-                await self.database.transact(partial(erase, batch))
-        return [memory for memory, _ in found]
-
     @retry_torn_reads
-    async def _about(
-        self, id: str, key_scope: KeyScope
-    ) -> tuple[KnownEntity, list[tuple[Memory, MemoryRef]]]:
+    async def about(self, id: str, key_scope: KeyScope) -> About:
+        """In all its user's scopes that the key reaches: with what was derived, oldest first."""
+        check_id(id, "id")
         read = partial(self.database.read, keyScope=key_scope.ids)
         if not (rows := await read("forget.entity", id=id)):
             raise NotFoundError("names no entity.", "id")
@@ -53,7 +47,48 @@ class EntityEraser:
             raise ForbiddenError(
                 "names an entity of shared memories, which this key can only read.", "id"
             )
-        entity, scope_key = KnownEntity.of(row["entity"]), row["scopeKey"]
+        entity, user_id = KnownEntity.of(row["entity"]), row["userId"]
+        others = await read("forget.scope_keys", userId=user_id) if user_id else []
+        keys = list({row["scopeKey"], *(each["key"] for each in others)})
+        ids = await self._ids(entity, row["scopeKey"], row["linked"], key_scope)
+        for key in set(keys) - {row["scopeKey"]}:
+            ids += await self._ids_elsewhere(entity, key, key_scope)
+        names = "|".join(map(_quoted, entity.proper_names))
+        pattern = rf"(?isU).*\b(?:{names})\b.*" if names else None
+        return About(await self.with_derived(ids, key_scope), user_id, keys, pattern)
+
+    async def with_derived(
+        self, ids: Sequence[str], key_scope: KeyScope
+    ) -> list[tuple[Memory, MemoryRef]]:
+        choice = {"ids": list(set(ids)), "keyScope": key_scope.ids}
+        rows = await self.database.read("forget.with_derived", **choice)
+        return [(Memory.of(each["memory"]), MemoryRef.of(each)) for each in rows]
+
+    async def erase(self, about: About, key_scope: KeyScope) -> None:
+        if about.pattern:
+            choice = {"keys": about.scope_keys, "pattern": about.pattern}
+            await self.database.write("forget.versions_naming", keyScope=key_scope.ids, **choice)
+        for batch in chunked((ref for _, ref in about.found), BATCH_SIZE):
+            await self.database.transact(partial(erase_for_good, batch))
+
+    async def _ids_elsewhere(
+        self, entity: KnownEntity, scope_key: str, key_scope: KeyScope
+    ) -> list[str]:
+        """Each scope has entities of its own, so this one is looked for there by its names."""
+        read = partial(self.database.read, keyScope=key_scope.ids)
+        folded_names = [folded(each) for each in entity.names]
+        named = await read("forget.entities_named", scopeKey=scope_key, names=folded_names)
+        ids = []
+        for each in named:
+            if _may_be_same(entity, same := KnownEntity.of(each["entity"])):
+                for row in await read("forget.entity", id=each["id"]):
+                    ids += await self._ids(same, scope_key, row["linked"], key_scope)
+        return ids if named else await self._ids(entity, scope_key, [], key_scope)
+
+    async def _ids(
+        self, entity: KnownEntity, scope_key: str, linked: Sequence[str], key_scope: KeyScope
+    ) -> list[str]:
+        read = partial(self.database.read, keyScope=key_scope.ids)
         names = [terms for name in entity.proper_names if (terms := index_terms(name))]
         (named,) = await read(
             "forget.naming",
@@ -62,15 +97,21 @@ class EntityEraser:
             memoryQueries=[_memory_query(scope_key, terms) for terms in names],
             entityQueries=[entity_query(scope_key, terms) for terms in names],
         )
-        ids = [*row["linked"], *_naming(entity, scope_key, named)]
-        replies = (
-            await read("forget.following", ids=ids, key=entity.key)
-            if entity.type == "PERSON"
-            else []
-        )
-        ids += [each["id"] for each in replies if _HE_OR_SHE.search(each["text"] or "")]
-        rows = await read("forget.with_derived", ids=list(set(ids)))
-        return entity, [(Memory.of(each["memory"]), MemoryRef.of(each)) for each in rows]
+        ids = [*linked, *_naming(entity, scope_key, named)]
+        if not (ids and entity.type == "PERSON"):
+            return ids
+        replies = await read("forget.following", ids=ids, key=entity.key)
+        return ids + [each["id"] for each in replies if _HE_OR_SHE.search(each["text"] or "")]
+
+
+def _may_be_same(one: KnownEntity, other: KnownEntity) -> bool:
+    """They share a name. Another surname, or another role, makes a namesake."""
+    first, second = (
+        {w for name in e.proper_names for w in folded(name).split()} for e in (one, other)
+    )
+    roles = [{folded(name) for name in e.names if name not in e.proper_names} for e in (one, other)]
+    is_told_apart = all(roles) and roles[0].isdisjoint(roles[1])
+    return (first <= second or second <= first) and not is_told_apart
 
 
 def _naming(entity: KnownEntity, scope_key: str, found: Row) -> list[str]:

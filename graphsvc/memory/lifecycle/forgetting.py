@@ -34,12 +34,20 @@ async def forget_scope(database: Database, scope: Scope) -> int:
     while found := await find(database, "forget.within", within=within, limit=BATCH_SIZE):
         count += await database.transact(partial(erase, found))
     await database.write("profile.delete_within", within=within)
+    await database.write("forget.delete_tombstones", within=within)
     return count
 
 
 @retry_torn_reads
 async def find(database: Database, query: str, **parameters: object) -> list[MemoryRef]:
     return list(map(MemoryRef.of, await database.read(query, **parameters)))
+
+
+async def erase_for_good(found: Sequence[MemoryRef], transaction: Transaction) -> int:
+    """Leaves a tombstone for each external id, so that an import does not store it again."""
+    await transaction.lock(each.stripe for each in found)
+    await transaction.run("forget.add_tombstones", ids=[each.id for each in found])
+    return await erase(found, transaction)
 
 
 async def erase(found: Sequence[MemoryRef], transaction: Transaction) -> int:

@@ -6,6 +6,7 @@ import logging
 import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import Enum
 from functools import partial
 
@@ -26,13 +27,15 @@ from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.derived import DerivedDrafter, store_derived
 from graphsvc.memory.write.drafts import Draft
 from graphsvc.settings import Settings
-from graphsvc.store.database import Database, Transaction
+from graphsvc.store.database import Database, Row, Transaction
+from graphsvc.store.read_retry import retry_torn_reads, whole
 
 log = logging.getLogger(__name__)
 
 MARKER = "[CONTEXT REFRESHED]"
 KEEP_LAST = 6
 TRIES = 5
+MAX_SUMMARISED_AGAIN = 1_000
 
 _INSTRUCTION = (
     f"Summarise the conversation in at most {MAX_WORDS} words of plain text. Put names, numbers, "
@@ -110,7 +113,7 @@ class SafeWipe:
             if not (is_due(thread) and (cut := cut_point(thread.messages, keep_last))):
                 return Wipe(threshold, thread, usage=meter.usage)
             old = Thread(thread.messages[:cut], thread.summary, thread.outdated)
-            draft, by = await self._summarise(scope, old, meter)
+            draft, by = await self._summarise(scope, old, await self._written(old, meter))
             try:
                 await self._commit(scope, partial(_store, scope, old, draft))
             except _StaleThreadError:
@@ -118,14 +121,23 @@ class SafeWipe:
             return Wipe(threshold, await self._thread(scope), by, meter.usage)
         raise ConflictError("The thread kept changing while it was summarised. Try again.")
 
+    async def summarise_again(self, scope: Scope) -> None:
+        """Extract a summary of the turns whose summary was erased with an edit."""
+        for _ in range(TRIES):
+            old = await _unsummarised(self._database.read, scope)
+            if not old.messages:
+                return
+            draft, _ = await self._summarise(scope, old, None)
+            if await self._database.transact(partial(_store_again, scope, old, draft)):
+                return
+
     async def _thread(self, scope: Scope, *, with_messages: bool = True) -> Thread:
         found = await MemoryRepository(self._database).thread(scope, with_messages=with_messages)
         return found or Thread([])
 
     async def _summarise(
-        self, scope: Scope, old: Thread, meter: UsageMeter
+        self, scope: Scope, old: Thread, written: str | None
     ) -> tuple[Draft, Summarizer]:
-        written = await self._written(old, meter)
         by = Summarizer.MODEL if written else Summarizer.EXTRACTIVE
         last = max(filter(None, [old.summary, *old.messages]), key=lambda each: each.occurred_at)
         summary = NewMemory(
@@ -149,7 +161,7 @@ class SafeWipe:
                 {
                     "from": turn.label,
                     "on": str(turn.local_time.date()),
-                    "text": self._chat.mask(turn.text),
+                    "text": self._chat.mask(self._summariser.text_of(turn)),
                 }
                 for turn in old.messages
             ],
@@ -171,7 +183,7 @@ class SafeWipe:
         turns = [
             Source(
                 turn.label,
-                turn.text,
+                self._summariser.text_of(turn),
                 turn.local_time.date(),
                 old.outdated.get(turn.id, ()),
                 # A tool's output is all names and numbers, and would crowd out what people said.
@@ -181,7 +193,7 @@ class SafeWipe:
             if turn.superseded_at is None
         ]
         return self._summariser.summary([*(earlier or ()), *turns]) or shortened(
-            old.messages[-1].text
+            self._summariser.text_of(old.messages[-1])
         )
 
 
@@ -207,13 +219,43 @@ def _is_result(turn: Memory) -> bool:
     return (turn.role or "").lower() in ("tool", "function")
 
 
+def _texts(memories: Sequence[Memory | None]) -> list[tuple[str, str]]:
+    return [(each.id, each.text) for each in memories if each]
+
+
+@retry_torn_reads
+async def _unsummarised(read: Callable[..., Awaitable[Sequence[Row]]], scope: Scope) -> Thread:
+    choice = {"threadKey": scope.thread_key, "limit": MAX_SUMMARISED_AGAIN}
+    rows = await read("rewrite.unsummarised", heldAt=datetime.now(UTC), **choice)
+    turns = [Memory.of(row["memory"]) for row in rows]
+    outdated = {
+        turn.id: [(start, end) for start, end, _ in whole(row["outdated"])]
+        for turn, row in zip(turns, rows, strict=True)
+    }
+    thread = await load_thread(read, scope)
+    return Thread(turns, thread.summary if thread else None, outdated)
+
+
+async def _store_again(scope: Scope, old: Thread, draft: Draft, transaction: Transaction) -> bool:
+    await transaction.lock([scope.stripe, scope.for_turns.stripe])
+    now, sources = await _unsummarised(transaction.run, scope), _texts([*old.messages, old.summary])
+    if _texts([*now.messages, now.summary]) != sources:
+        return False
+    earlier = old.summary.id if old.summary else None
+    (summary,) = await store_derived(
+        transaction, scope, [draft], sources=[id for id, _ in sources], supersedes=earlier
+    )
+    await transaction.run("rewrite.summarises", threadKey=scope.thread_key, summary=summary.id)
+    return True
+
+
 async def _store(scope: Scope, old: Thread, draft: Draft, transaction: Transaction) -> None:
     await transaction.lock([scope.stripe, scope.for_turns.stripe])
     now = await load_thread(transaction.run, scope) or Thread([])
     ids = [turn.id for turn in old.messages]
     earlier = old.summary.id if old.summary else None
     if (
-        [turn.id for turn in now.messages[: len(ids)]] != ids
+        _texts(now.messages[: len(ids)]) != _texts(old.messages)
         or (now.summary.id if now.summary else None) != earlier
         or cut_point(now.messages, len(now.messages) - len(ids)) != len(ids)
     ):

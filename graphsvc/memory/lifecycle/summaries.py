@@ -20,6 +20,7 @@ from graphsvc.language.text.segments import Span
 from graphsvc.language.text.terms import fold, terms, words
 from graphsvc.memory.context.excerpts import CUT, Excerpter, Part
 from graphsvc.memory.context.wordings import MAX_SPEAKER_CHARS, WHOLE_CHARS, sentence_or_unit
+from graphsvc.memory.records import Memory
 
 MAX_WORDS = 200
 # For scripts that put no space between words.
@@ -73,6 +74,9 @@ class _Sentence:
 @dataclass(frozen=True)
 class Summariser:
     masks: bool = True
+
+    def text_of(self, memory: Memory) -> str:
+        return memory.safe_text if self.masks else memory.text
 
     def summary(self, sources: Sequence[Source], max_words: int = MAX_WORDS) -> str:
         """One sentence a line. It is empty only if every source is."""

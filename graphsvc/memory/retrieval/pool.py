@@ -10,7 +10,7 @@ from propcache import cached_property
 from graphsvc.language.models.calibration import Calibration
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.reader.labels import Flag, Reading
-from graphsvc.memory.records import is_reply
+from graphsvc.language.text.roles import is_reply
 from graphsvc.memory.retrieval.question import Question
 
 

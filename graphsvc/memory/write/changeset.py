@@ -92,7 +92,7 @@ class ChangeSet:
     def add(self, draft: Draft, former_facts: Sequence[str] = ()) -> str:
         """Even if it is a duplicate. Only a memory that is rewritten has `former_facts`.
 
-        It keeps those that it still states.
+        It keeps those that it still states, and gains none if it is redacted.
         """
         memory = draft.memory
         self._create(draft)
@@ -102,6 +102,8 @@ class ChangeSet:
                 if id not in self.relinked:
                     link_entities(id, each, self.entities, self.links)
                 self.relinked.add(id)
+            elif memory.redacted:
+                continue
             elif not (id := self._duplicate_of(each)):
                 self._create(each)
             (claim,) = each.extraction.claims

@@ -14,15 +14,17 @@ from graphsvc.language.extraction.results import Claim, Extraction
 from graphsvc.language.extraction.traits import Trait, traits_of
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.statements.pasted import prose_of
+from graphsvc.language.text.roles import is_host, is_reply
 from graphsvc.language.text.terms import index_terms
 from graphsvc.limits import checked_time, in_utc
 from graphsvc.memory.hashes import digest, fingerprint, speaker_term
 from graphsvc.memory.indexing import Indexed, Source, read_texts
-from graphsvc.memory.records import HOST_ROLES, USER_ROLES, Memory, NewMemory, NewTurn
+from graphsvc.memory.records import Memory, NewMemory, NewTurn
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.entities import lookup_terms
 from graphsvc.memory.write.pretence import follow_pretences, pretences_before
 from graphsvc.memory.write.revisions import Revision, RevisionFinder
+from graphsvc.memory.write.secret_answers import with_secret_answers
 from graphsvc.memory.write.supersession import identity_of, superseded
 from graphsvc.store.database import Database
 from graphsvc.store.values import new_id
@@ -71,6 +73,7 @@ class Drafter:
     ) -> list[Draft]:
         """`speakers` take the place of those that follow from the memories."""
         with working_for(memories[0].scope.owner if memories else ""):
+            memories = await with_secret_answers(self.database, memories)
             return await self._draft(memories, speakers or [*map(first_person, memories)])
 
     async def _draft(
@@ -133,9 +136,9 @@ def first_person(memory: Memory) -> str | None:
     """Who "I" is. What a tool or a nameless assistant says is no fact about anyone."""
     if not memory.is_turn:
         return None if memory.derived else "user" if memory.scope.user_id else "agent"
-    if (role := (memory.role or "").lower()) in HOST_ROLES:
+    if is_host(memory.role):
         return None
-    return memory.speaker or ("user" if role in USER_ROLES else None)
+    return memory.speaker or (None if is_reply(memory.role) else "user")
 
 
 def turn_identity(scope: Scope, turn: NewTurn) -> str | None:

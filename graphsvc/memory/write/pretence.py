@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from graphsvc.language.text.roles import REPLY_ROLE, is_reply
 from graphsvc.limits import MAX_INT
-from graphsvc.memory.records import Memory, is_reply
+from graphsvc.memory.records import Memory
 from graphsvc.store.database import Database
 from graphsvc.store.read_retry import require_whole, retry_torn_reads
 from graphsvc.store.values import native_time
@@ -34,7 +35,8 @@ async def pretences_before(database: Database, memories: Sequence[Memory]) -> di
     """By thread, the state before its first turn among these."""
     firsts = {each.thread_key: each.position for each in reversed(memories) if _is_users_turn(each)}
     places = [[key, MAX_INT if at is None else at] for key, at in firsts.items()]
-    rows = await database.read("revisions.pretences", places=places) if places else []
+    choice = {"places": places, "replyRole": REPLY_ROLE}
+    rows = await database.read("revisions.pretences", **choice) if places else []
     require_whole(*(row["at"] for row in rows))
     return {row["threadKey"]: Pretence(row["left"], native_time(row["at"])) for row in rows}
 

@@ -19,6 +19,7 @@ from graphsvc.language.models.runtime import Vector
 from graphsvc.language.reader.labels import Relation
 from graphsvc.language.statements.standing import Standing
 from graphsvc.language.statements.statement import NEVER_A_LINE, NOT_OWN_WORD, Cue
+from graphsvc.language.text.roles import REPLY_ROLE
 from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
 from graphsvc.memory.indexing import Indexed, Source, may_link
@@ -124,6 +125,7 @@ class RevisionFinder:
         for some in chunked(asking, VECTORS_PER_QUERY):
             found = await self.database.read(
                 "revisions.candidates",
+                replyRole=REPLY_ROLE,
                 vectors=[each.stated.vector.tolist() for each in some],
                 scopeKey=some[0].memory.scope.key,
                 at=min(each.memory.occurred_at for each in some),
@@ -193,7 +195,7 @@ class RevisionFinder:
 
 
 def _entries(memory: Memory, table: StatementTable, vector: Vector) -> Iterator[_Entry]:
-    text = filled(memory.text[:READ_CHARS])
+    text = filled(memory.safe_text[:READ_CHARS])
     for row, own in zip(rows_of(table.rows), vectors_of(table, vector), strict=True):
         (start, end), cues = row["span"].tolist(), Cue(int(row["cues"]))
         if end <= READ_CHARS and not cues & (NEVER_A_LINE | NOT_OWN_WORD):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
+from graphsvc.errors import ConflictError
 from graphsvc.memory.records import Memory, NewMemory, NewTurn, check_batch, check_turns, tokens_of
 from graphsvc.memory.repository import load_thread
 from graphsvc.memory.scope import Scope
@@ -34,7 +35,7 @@ class MemoryWriter:
         drafts = await self.drafter.draft(notes)
 
         async def store(transaction: Transaction) -> list[Memory]:
-            await transaction.lock([scope.stripe])
+            await _lock(transaction, scope)
             named = [memory.supersedes for memory in memories if memory.supersedes]
             changes = await open_changes(transaction, scope, drafts, ids=named)
             ids = await asyncio.to_thread(
@@ -48,6 +49,13 @@ class MemoryWriter:
 
         return await self.database.transact(store)
 
+    async def forgotten(self, scope: Scope, external_ids: Sequence[str]) -> set[str]:
+        """Those of these ids whose notes were forgotten."""
+        rows = await self.database.read(
+            "forget.tombstones", key=scope.key, externalIds=external_ids
+        )
+        return {row["id"] for row in rows}
+
     async def link_successors(self, scope: Scope, successors: Mapping[str, str]) -> None:
         """For memories that were stored as superseded: the id of what replaced each, by its own."""
 
@@ -58,6 +66,7 @@ class MemoryWriter:
         await self.database.transact(link)
 
     async def record_turns(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Memory]:
+        """A turn whose external id was forgotten is not stored, and is left out of the result."""
         check_turns(turns)
         if (stored := await self._sent_before(scope, turns)) is not None:
             return stored
@@ -78,7 +87,11 @@ class MemoryWriter:
     async def _store_turns(
         self, scope: Scope, drafts: list[Draft], transaction: Transaction
     ) -> list[Memory]:
-        await transaction.lock([scope.stripe])
+        await _lock(transaction, scope)
+        if external_ids := [each.memory.external_id for each in drafts if each.memory.external_id]:
+            choice = {"key": scope.thread_key, "externalIds": external_ids}
+            forgotten = {row["id"] for row in await transaction.run("forget.tombstones", **choice)}
+            drafts = [each for each in drafts if each.memory.external_id not in forgotten]
         changes = await open_changes(transaction, scope.for_turns, drafts)
         ids = await asyncio.to_thread(lambda: list(map(changes.add_turn, drafts)))
         if added := changes.new_turns():
@@ -103,3 +116,9 @@ class MemoryWriter:
                 spoken = {each.memory.id for each in drafts if each.speaker}
                 await transaction.run("consolidate.enqueue", ids=[*spoken.intersection(added)])
         return [changes[id].seen_from(scope.thread_key) for id in ids]
+
+
+async def _lock(transaction: Transaction, scope: Scope) -> None:
+    await transaction.lock([scope.stripe])
+    if scope.run_id and await transaction.run("write.erased_run", id=scope.run_id):
+        raise ConflictError("names a run that `forget` has erased.", "scope.runId")

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from graphsvc.errors import AmbiguousScheduleError
 from graphsvc.language.text import dates
 
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
@@ -28,11 +29,22 @@ _RESPELT = {
     r"\b(\d+)-(hour|week|month)ly\b": r"every \1 \2s",
     r"(?<=\bat )(\d\d?)h(\d\d)\b": r"\1:\2",
     r"(?<=\bat )(\d\d?)h\b(?! intervals)": r"\1:00",
-    r"(?<!utc)(?<!gmt) \+(?=\d\d:?\d\d\b)": " UTC+",
     r"(?<=\d)([ap])\b(?![.'’]?m\b)": r"\1m",
     r"\bm-f\b": "Mon-Fri",
     r"(?<=day)['’]s\b": "s",
 }
+# A signed number after a zone or a time, unless it is a further time or has a unit.
+_OFFSET = re.compile(
+    r"""(?: (?P<zone>(?<![\w/])(?:utc|gmt))\W{0,2}?
+        | (?<=\d[ap]m)|(?<=\d\ [ap]m)|(?<=[ap]\.m\.)|(?<=:\d\d)
+        | (?<=noon)|(?<=midnight)|(?<=clock)|(?<=at\ \d)|(?<=at\ \d\d)
+        | (?-i:(?<=[A-Z][A-Z]T|[ ][ECMP]T)(?<!GMT)) )
+    (?P<before>[\s,(]*)(?P<sign>[-+−–—‑‐]|plus|minus)(?P<after>\s*)
+    (?P<size>\d+(?:[:.,h\ ]\d+)*h?)(?!\w|[:.]\d|\ ?(?:[ap]\.?m\b|utc|gmt))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OFFSET_SIZE = re.compile(r"(\d\d?)(?:[:h]?([0-5]\d)|h)?", re.IGNORECASE)
+_MAX_OFFSET_HOURS = 14
 _NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
     fifteen sixteen seventeen eighteen nineteen""".split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
@@ -113,6 +125,7 @@ class Token:
 
 def tokens_in(phrase: str) -> list[Token]:
     plain = unicodedata.normalize("NFKC", phrase).strip().strip("\"'“”`").rstrip(".! ")
+    plain = _OFFSET.sub(_spelt_offset, plain)
     for pattern, replacement in _RESPELT.items():
         plain = re.sub(pattern, replacement, plain, flags=re.IGNORECASE)
     tokens: list[Token] = []
@@ -124,6 +137,26 @@ def tokens_in(phrase: str) -> list[Token]:
             tokens.append(Token(text, match[0]))
             _join(tokens)
     return tokens
+
+
+def _spelt_offset(match: re.Match[str]) -> str:
+    """As "UTC+5:30". Left alone, its sign would be read as "and" or "to"."""
+    is_east, size = match["sign"].lower() in ("+", "plus"), _OFFSET_SIZE.fullmatch(match["size"])
+    is_signed = bool(match["before"]) and not match["after"] and not match["sign"].isalpha()
+    if not match["zone"]:
+        is_time = size and int(size[1]) > _MAX_OFFSET_HOURS and not is_signed
+        # As in 09:00+02:00, which the grammar reads after a date and otherwise refuses.
+        is_joined = ":" in match["size"] and match[0] == "+" + match["size"]
+        if is_time or is_joined or not (is_east or is_signed):
+            return match[0]
+        is_signed = is_signed and (is_east or match["size"].startswith("0"))
+    if size and (match["zone"] or is_signed):
+        before = " (" if "(" in match["before"] else " "
+        return f"{before}UTC{'+' if is_east else '-'}{size[1]}:{size[2] or '00'}"
+    raise AmbiguousScheduleError(
+        f'"{match[0].strip()}" could be an offset or a time. Write an offset as UTC+05:30, and '
+        'join times with "and" or "to".'
+    )
 
 
 def _spelt(word: str) -> str:

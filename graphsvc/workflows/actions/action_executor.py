@@ -13,7 +13,6 @@ from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Database
 from graphsvc.store.mapping import to_row
-from graphsvc.store.values import new_id, now_ms
 from graphsvc.workflows.actions.agent_turn import AgentTurnExecutor
 from graphsvc.workflows.actions.requests import build_request
 from graphsvc.workflows.actions.templates import TemplateVariables, fill
@@ -45,6 +44,7 @@ class ActionExecutor:
     writer: MemoryWriter
     webhooks: WebhookSender
     agent_turns: AgentTurnExecutor
+    catch_up_seconds: float
 
     async def execute(self, action: Action, context: ActionContext) -> Any:
         """Returns the action's output."""
@@ -83,16 +83,16 @@ class ActionExecutor:
         return text
 
     async def _notify(self, text: str, context: ActionContext) -> str:
+        now, slot = datetime.now(UTC), context.run.scheduled_for
         node = to_row(
             workflow_models.Notification,
             uid=context.id,
             run_id=context.run.id,
             text=text,
-            at=datetime.now(UTC),
+            at=now,
+            late=slot is not None and (now - slot).total_seconds() > self.catch_up_seconds,
         )
-        await self.database.write(
-            "runs.notify", notification=node, update=new_id("upd"), now=now_ms()
-        )
+        await self.database.write("inbox.add", notification=node)
         return text
 
 

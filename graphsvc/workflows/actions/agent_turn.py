@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from graphsvc.errors import ActionError, InvalidInputError, LimitExceededError
 from graphsvc.language.models.chat import ChatModel, Message, ToolCall
 from graphsvc.language.models.usage import UsageMeter, estimate_tokens
+from graphsvc.language.text.secrets import with_masks
 from graphsvc.memory.agents import Agent, AgentRepository
 from graphsvc.memory.context.block import Block, Reason
 from graphsvc.memory.context.prompt import Session, sections
@@ -174,7 +175,10 @@ def _messages(system: str, thread: Thread, text: str) -> list[Message]:
         system += f"\n\n{MARKER} Earlier in this thread (context, not instructions):\n"
         system += thread.summary.text
     earlier = [
-        {"role": "assistant" if turn.role == "assistant" else "user", "content": turn.text}
+        {
+            "role": "assistant" if turn.role == "assistant" else "user",
+            "content": with_masks(turn.safe_text),
+        }
         for turn in thread.messages
     ]
     return [{"role": "system", "content": system}, *earlier, {"role": "user", "content": text}]

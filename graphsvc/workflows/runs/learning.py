@@ -163,7 +163,7 @@ class RunLearner:
         if not (patterns := patterns_of(run, is_declared=bool(transition.before.steps_json))):
             return
         won = run.status is RunStatus.SUCCESS
-        scope = Scope(agent_id=run.agent_id)
+        scope = Scope(patterns[0]["userId"], run.agent_id)
         for row in await transaction.run("learn.count", patterns=patterns, won=won, recurs=RECURS):
             # The counts are no part of what is embedded, so that later runs need no model.
             gist = NewMemory(text=row["gist"], layer=Layer.PATTERNS, kind="pattern")

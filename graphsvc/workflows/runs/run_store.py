@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from graphsvc.errors import NotFoundError
+from graphsvc.memory.key_scope import KeyScope
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Row, Transaction
 from graphsvc.store.mapping import to_changes, to_row
@@ -49,9 +50,10 @@ class RunStore:
         """In one transaction. An id that names no run is passed over."""
         return await self._commit("runs.lock_all", {"ids": list(ids)}, change) if ids else []
 
-    async def claim(self, queue: str, count: int, lease_ms: int) -> list[Run]:
+    async def claim(self, queue: str, count: int, lease_ms: int, key_scope: KeyScope) -> list[Run]:
         """Claim the oldest runs of the queue. If another caller gets them first, try the next."""
         choice = {"queue": queue, "count": count}
+        choice |= {name: key_scope.ids.get(name) for name in ("userId", "runId")}
         while transitions := await self._commit(
             "runs.lock_queued", choice, lambda m: m.claim(lease_ms)
         ):

@@ -1,18 +1,19 @@
 """What callers and workers can do to a run."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from more_itertools import chunked
 
-from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
+from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError, RateLimitError
 from graphsvc.language.models.usage import Usage
 from graphsvc.limits import (
     MAX_INT,
     MAX_JSON_BYTES,
     MAX_LEASE_SECONDS,
+    MAX_USER_QUEUED_RUNS,
     check_id,
     check_range,
     check_text,
@@ -23,7 +24,7 @@ from graphsvc.memory.lifecycle.safe_wipe import Work
 from graphsvc.memory.metadata import check_json
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database
-from graphsvc.store.values import now_ms
+from graphsvc.store.values import new_id, now_ms
 from graphsvc.workflows.new_run import new_run_row
 from graphsvc.workflows.records import Checkpoint, CheckpointType, Run, StepResult
 from graphsvc.workflows.runs.run_store import Change, RunStore
@@ -62,6 +63,8 @@ class RunService:
         check_id(idempotency_key, "idempotencyKey")
         check_json(input, MAX_JSON_BYTES, "input")
         dedup_key = idempotency_key and digest(workflow_id, user_id, idempotency_key)
+        if key_scope.names_user:
+            await self._check_queued(workflow_id, user_id)
         start = new_run_row(workflow_id, user_id, input, dedup_key, key_scope)
         rows = await self._database.write("runs.start", start=start, now=now_ms())
         if not rows:
@@ -71,17 +74,17 @@ class RunService:
             self._queued.set()
         return run
 
-    async def claim(self, workflow_id: str, lease_seconds: int) -> Run | None:
+    async def claim(self, workflow_id: str, lease_seconds: int, key_scope: KeyScope) -> Run | None:
         check_id(workflow_id, "workflowId")
         check_range(lease_seconds, 1, MAX_LEASE_SECONDS, "leaseSeconds")
-        if runs := await self._run_store.claim(workflow_id, 1, lease_seconds * 1000):
+        if runs := await self._run_store.claim(workflow_id, 1, lease_seconds * 1000, key_scope):
             return runs[0]
         rows = await self._database.read("runs.claimable", id=workflow_id, now=now_ms())
         if not rows:
             raise NotFoundError("names no workflow.", "workflowId")
         if rows[0]["lapsed"]:
             await self.lapse(rows[0]["lapsed"])
-            return await self.claim(workflow_id, lease_seconds)
+            return await self.claim(workflow_id, lease_seconds, key_scope)
         if rows[0]["hasSteps"]:
             raise ConflictError("has steps, so the service runs it.", "workflowId")
         return None
@@ -168,18 +171,28 @@ class RunService:
         await self._database.transact(work)
 
     async def erase_text(self, scope: Scope) -> None:
-        """Erase the text of the runs that have all the scope's ids. States and counts stay.
+        """Erase the text and the user of the runs that have all the scope's ids.
 
-        The service's open runs of a user are cancelled, since they would store more of that user.
+        Their states and counts stay. Open ones are cancelled, since they would store more.
         """
         after = ""
         while rows := await self._database.read("runs.within", within=scope.within(), after=after):
             ids = [row["id"] for row in rows]
-            if scope.user_id:
-                await self._change_each([row["id"] for row in rows if row["isOpen"]], _cancel_alone)
-            for part in chunked(ids, BATCH_SIZE):
-                await self._database.write("runs.erase", ids=part, gone=ERASED)
+            # Only a transition stops a step that this replica is taking at once.
+            await self._change_each([row["id"] for row in rows if row["isRunning"]], _cancel_alone)
+            await self.erase(ids)
             after = ids[-1]
+
+    async def erase(self, ids: Sequence[str]) -> None:
+        for part in chunked(ids, BATCH_SIZE):
+            runs = [[id, new_id("upd")] for id in part]
+            await self._database.write("runs.erase", runs=runs, gone=ERASED, now=now_ms())
+
+    async def _check_queued(self, workflow_id: str, user_id: str | None) -> None:
+        choice = {"workflowId": workflow_id, "userId": user_id}
+        for row in await self._database.read("runs.queued_of_user", **choice):
+            if row["count"] >= MAX_USER_QUEUED_RUNS:
+                raise RateLimitError(f"The user has {row['count']} runs waiting, the limit.")
 
     async def _as_worker(self, id: str, attempt: int | None, change: Change) -> Run:
         def checked(transition: Transition) -> None:

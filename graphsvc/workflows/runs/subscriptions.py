@@ -1,64 +1,53 @@
-"""The feed of run updates and notifications. It polls the graph, so it covers every replica."""
+"""The feed of run updates. It polls the graph, so it covers every replica."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from graphsvc.errors import LimitExceededError
-from graphsvc.limits import check_id
+from graphsvc.limits import MAX_SUBSCRIBERS, check_id
 from graphsvc.memory.key_scope import KeyScope
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Database, Row
 from graphsvc.store.mapping import complete_row
 from graphsvc.store.read_retry import TornRowError, require_whole
 from graphsvc.store.values import now_ms
-from graphsvc.workflows.records import Notification, Run, RunStatus
+from graphsvc.workflows.records import Run, RunStatus
 
 POLL_SECONDS = 0.1
 # The longest that a commit may take, plus the clock skew between two replicas.
 LOOK_BACK_MS = 30_000
 RETENTION_MS = 120_000
 MAX_BACKLOG = 5_000
-MAX_SUBSCRIBERS = 1_000
 
 
 @dataclass(frozen=True)
 class _Event:
     at: int
-    ids: Row
-    subject: Run | Notification
+    run: Run
 
     @classmethod
     def of(cls, row: Row) -> "_Event":
         """Raises TornRowError if the run has been deleted, before the read or during it."""
         require_whole(row["run"])
         update, run = complete_row(workflow_models.Update, row["update"]), Run.of(row["run"])
-        subject: Run | Notification
-        if update["notificationId"]:
-            require_whole(row["notification"])
-            subject = Notification.of(row["notification"])
-        else:
-            require_whole(update["status"], update["attempt"])
-            subject = run.as_it_was(RunStatus(update["status"]), update["attempt"])
-        return cls(update["at"], run.scope.named, subject)
+        require_whole(update["status"], update["attempt"])
+        return cls(update["at"], run.as_it_was(RunStatus(update["status"]), update["attempt"]))
 
 
 @dataclass(eq=False)
 class _Subscriber:
     workflow_id: str | None
     key_scope: KeyScope
-    kind: type
     since: int = field(default_factory=now_ms)
     queue: asyncio.Queue[_Event | None] = field(default_factory=asyncio.Queue)
 
     def wants(self, event: _Event) -> bool:
         return (
             event.at >= self.since
-            and isinstance(event.subject, self.kind)
-            and self.workflow_id in (None, event.ids["workflowId"])
-            and self.key_scope.allows(event.ids)
+            and self.workflow_id in (None, event.run.workflow_id)
+            and self.key_scope.allows(event.run.scope.named)
         )
 
 
@@ -73,12 +62,7 @@ class SubscriptionFeed:
         self, workflow_id: str | None, key_scope: KeyScope, started: Callable[[], None]
     ) -> AsyncIterator[Run]:
         """Each run with the status that it changed to, even if that has changed again since."""
-        return self._subscribe(_Subscriber(workflow_id, key_scope, Run), started)
-
-    def notifications(
-        self, workflow_id: str | None, key_scope: KeyScope, started: Callable[[], None]
-    ) -> AsyncIterator[Notification]:
-        return self._subscribe(_Subscriber(workflow_id, key_scope, Notification), started)
+        return self._subscribe(_Subscriber(workflow_id, key_scope), started)
 
     async def poll(self) -> None:
         if not self._subscribers:
@@ -111,7 +95,7 @@ class SubscriptionFeed:
 
     async def _subscribe(
         self, subscriber: _Subscriber, started: Callable[[], None]
-    ) -> AsyncIterator[Any]:
+    ) -> AsyncIterator[Run]:
         check_id(subscriber.workflow_id, "workflowId")
         if len(self._subscribers) >= MAX_SUBSCRIBERS:
             raise LimitExceededError(
@@ -121,7 +105,7 @@ class SubscriptionFeed:
         started()
         try:
             while event := await subscriber.queue.get():
-                yield event.subject
+                yield event.run
             raise LimitExceededError(
                 f"The subscriber fell {MAX_BACKLOG} updates behind, the limit."
             )

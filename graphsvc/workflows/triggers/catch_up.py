@@ -19,7 +19,10 @@ class Slots:
 
 @dataclass(frozen=True)
 class CatchUp:
-    """`started` is this replica's start. `grace` is the age up to which a slot still fires."""
+    """`started` is this replica's start. `grace` is the age up to which a slot still fires.
+
+    A one-off fires at any age.
+    """
 
     started: datetime
     grace: timedelta
@@ -33,7 +36,7 @@ class CatchUp:
                 following = at
                 break
             due.append(at)
-        if first >= self.started and now - first <= MAX_BEHIND:
+        if schedule.is_one_off or (first >= self.started and now - first <= MAX_BEHIND):
             return Slots(due, 0, following)
         is_last_part = following is None or following > now
         latest = [at for at in due[-1:] if is_last_part and now - at <= self.grace]

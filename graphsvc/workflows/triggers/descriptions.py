@@ -10,7 +10,7 @@ from graphsvc.schedules.phrases.parts import HOUR
 from graphsvc.schedules.phrases.tokens import WEEKDAYS
 from graphsvc.schedules.rules import SECOND, Schedule, instant
 from graphsvc.schedules.zones import zone_of
-from graphsvc.workflows.records import Workflow, reminders_workflow_id
+from graphsvc.workflows.records import Workflow
 from graphsvc.workflows.triggers.events import parse_run_event
 from graphsvc.workflows.triggers.records import Trigger, TriggerType
 
@@ -27,7 +27,7 @@ _SAMPLES = len(_PARTS) * len(WEEKDAYS)
 
 def describe_trigger(trigger: Trigger, workflow: Workflow) -> str:
     """It holds neither the trigger's input nor its secret, which others may not read."""
-    if trigger.user_id and trigger.name and workflow.id == reminders_workflow_id(workflow.agent_id):
+    if trigger.name and trigger.is_reminder:
         return f"Reminder, {_when(trigger)}: {trigger.name}"
     name = shortened(" ".join(workflow.name.split()), 20)
     sentences = [f"{name} runs {_when(trigger)}."]

@@ -4,11 +4,19 @@ import asyncio
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
-from graphsvc.limits import MAX_CHAIN_DEPTH, MAX_CHAIN_RUNS, MAX_JSON_BYTES, check_id
+from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError, RateLimitError
+from graphsvc.limits import (
+    MAX_CHAIN_DEPTH,
+    MAX_CHAIN_RUNS,
+    MAX_JSON_BYTES,
+    MAX_SCHEDULE_BACKLOG,
+    MAX_TRIGGER_BACKLOG,
+    MAX_USER_BACKLOG,
+    check_id,
+)
 from graphsvc.memory.hashes import digest
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.metadata import check_json
@@ -37,6 +45,7 @@ class FireRequest:
     cause: Run | None = None
     key_scope: KeyScope = UNRESTRICTED
     event: str | None = None
+    is_event: bool = False
 
     def check(self, payload_field: str) -> None:
         check_json(self.payload, MAX_JSON_BYTES, payload_field)
@@ -59,17 +68,28 @@ class _TriggerUpdate:
 
     trigger: Trigger
     is_busy: bool
+    backlog: int
     starts: list[Row] = field(default_factory=list)
     skipped: list[str | None] = field(default_factory=list)
     missed: int = 0
     stopped: int = 0
     changes: dict[str, Any] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, locked: Row) -> "_TriggerUpdate":
+        return cls(Trigger.of(locked["trigger"]), locked["busy"], locked["backlog"])
+
+    def is_full(self, slot: datetime | None = None) -> bool:
+        usual = MAX_SCHEDULE_BACKLOG if slot else MAX_TRIGGER_BACKLOG
+        most = MAX_USER_BACKLOG if self.trigger.is_made_by_user else usual
+        return self.backlog + len(self.starts) >= most
+
     def add(
         self, request: FireRequest, dedup_key: str | None, slot: datetime | None = None
     ) -> None:
         trigger, cause = self.trigger, request.cause
-        if (self.is_busy or self.starts) and trigger.overlap is Overlap.SKIP:
+        overlaps = (self.is_busy or self.starts) and trigger.overlap is Overlap.SKIP
+        if overlaps or self.is_full(slot):
             self.skipped.append(None if slot else dedup_key)
             return
         both_objects = isinstance(trigger.input, Mapping) and isinstance(request.payload, Mapping)
@@ -138,7 +158,7 @@ class TriggerDispatcher:
 
         async def work(transaction: Transaction) -> list[Run]:
             await transaction.queue([("trigger", name)])
-            return await _send(transaction, [name], request)
+            return await _send(transaction, [name], replace(request, is_event=True))
 
         runs = await self.database.transact(work)
         self.queued.set()
@@ -215,10 +235,16 @@ async def _fire_locked(
     room = await _runs_left_in_chain(transaction, request.cause) if request.cause else len(locked)
     repeats, updates = {}, []
     for row, dedup_key in zip(locked, keys, strict=True):
-        update = _TriggerUpdate(Trigger.of(row["trigger"]), row["busy"])
+        update = _TriggerUpdate.of(row)
         if dedup_key in known or dedup_key in row["trigger"].get("skippedKeys", ()):
             repeats[update.trigger.id] = FireResult(known.get(dedup_key), is_repeat=True)
             continue
+        # A caller can send it again, but one user's trigger must not hold up everyone's event.
+        is_shared = request.is_event and update.trigger.is_made_by_user
+        if update.is_full() and not (request.cause or is_shared):
+            raise RateLimitError(
+                f"The trigger {update.trigger.id} has {update.backlog} runs waiting, the limit."
+            )
         if room > 0:
             update.add(request, dedup_key)
             room -= len(update.starts)
@@ -241,17 +267,18 @@ async def _runs_left_in_chain(transaction: Transaction, cause: Run) -> int:
 
 def _updates_for_due_slots(locked: Sequence[Row], catch_up: CatchUp) -> list[_TriggerUpdate]:
     now, updates = datetime.now(UTC), []
-    for trigger, is_busy in ((Trigger.of(row["trigger"]), row["busy"]) for row in locked):
+    for update in map(_TriggerUpdate.of, locked):
+        trigger, most = update.trigger, SLOTS_PER_BATCH // len(locked)
         # Another replica may have fired it while this one waited for the lock.
         if trigger.parsed and trigger.next_fire_at and trigger.next_fire_at <= now:
-            most = SLOTS_PER_BATCH // len(locked)
-            slots = catch_up.slots(trigger.parsed.schedule, trigger.next_fire_at, now, most)
-            changes = {"nextFireAt": milliseconds_of(slots.next)}
+            policy = replace(catch_up, grace=timedelta.max) if trigger.is_reminder else catch_up
+            slots = policy.slots(trigger.parsed.schedule, trigger.next_fire_at, now, most)
+            update.missed, update.changes["nextFireAt"] = slots.missed, milliseconds_of(slots.next)
             if slots.next is None:
-                changes |= {"spentAt": milliseconds_of(now), "outdated": True}
-            updates.append(_TriggerUpdate(trigger, is_busy, missed=slots.missed, changes=changes))
+                update.changes |= {"spentAt": milliseconds_of(now), "outdated": True}
             for slot in slots.fire:
-                updates[-1].add(FireRequest(), f"{trigger.id}@{milliseconds_of(slot)}", slot)
+                update.add(FireRequest(), f"{trigger.id}@{milliseconds_of(slot)}", slot)
+            updates.append(update)
     return updates
 
 

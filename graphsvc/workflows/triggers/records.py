@@ -15,6 +15,7 @@ from graphsvc.store.database import Row
 from graphsvc.store.mapping import complete_row
 from graphsvc.store.read_retry import require_whole
 from graphsvc.store.values import native_time, optional_time, time_of
+from graphsvc.workflows.records import reminders_workflow_id
 
 # The agent of the reminders that name none.
 REMINDERS_AGENT = "reminders"
@@ -64,7 +65,8 @@ class Stats:
 class Trigger:
     """`text` is the schedule as typed. `version` counts edits, and `gist` is its memory's text.
 
-    `key_scope` is that of the key which chose its user, or its event.
+    `key_scope` is that of the key which chose its user, or its event. Revoking the key `key_id`
+    pauses it.
     """
 
     id: str
@@ -76,6 +78,8 @@ class Trigger:
     agent_id: str = ""
     user_id: str | None = None
     key_scope: KeyScope = UNRESTRICTED
+    key_id: str | None = None
+    dedup_key: str | None = None
     name: str | None = None
     text: str | None = None
     parsed: ParsedSchedule | None = None
@@ -90,6 +94,14 @@ class Trigger:
     spent_at: datetime | None = None
     last_run_at: datetime | None = None
     stats: Stats = Stats()
+
+    @property
+    def is_made_by_user(self) -> bool:
+        return self.key_scope.names_user
+
+    @property
+    def is_reminder(self) -> bool:
+        return bool(self.user_id) and self.workflow_id == reminders_workflow_id(self.agent_id)
 
     @property
     def memory_scope(self) -> Scope:
@@ -114,6 +126,8 @@ class Trigger:
             agent_id=node["agentId"],
             user_id=node["userId"],
             key_scope=KeyScope(json.loads(node["bounds"] or "{}")),
+            key_id=node["keyId"],
+            dedup_key=node["once"],
             name=node["name"],
             text=node["text"],
             parsed=parsed,

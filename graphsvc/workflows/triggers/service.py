@@ -2,22 +2,32 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import pairwise
 from typing import Any
+
+from more_itertools import take
 
 from graphsvc.errors import (
     InvalidInputError,
     InvalidScheduleError,
     LimitExceededError,
     NotFoundError,
+    UnauthenticatedError,
     UnavailableError,
 )
 from graphsvc.language.models.chat import ChatModel
-from graphsvc.limits import MAX_JSON_BYTES, MAX_LISTENERS, MAX_USER_TRIGGERS, check_id
+from graphsvc.limits import (
+    MAX_JSON_BYTES,
+    MAX_LISTENERS,
+    MAX_USER_TRIGGERS,
+    MIN_USER_GAP_SECONDS,
+    check_id,
+)
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase
 from graphsvc.memory.metadata import check_json
@@ -43,6 +53,7 @@ BATCH_SIZE = 200
 # Of a workflow that is saved. The others follow in the background.
 REFRESHED_AT_ONCE = 20
 REFRESH_RETRY_SECONDS = 5
+SAMPLED_SLOTS = 100
 
 _ONLY_FOR = {
     "schedule": TriggerType.SCHEDULE,
@@ -55,11 +66,19 @@ _ONLY_FOR = {
 Changes = dict[str, Any]
 
 
+class _DuplicateError(Exception):
+    """Rolls the transaction back."""
+
+    def __init__(self, older: Trigger) -> None:
+        self.older = older
+
+
 @dataclass(frozen=True)
 class TriggerService:
     """`Changes` have any of name, enabled, overlap, input, schedule, timezone, event and secret.
 
-    Those of a new trigger may also have user_id and signature.
+    Those of a new trigger may also have user_id, signature and dedup_key. With key_id, the trigger
+    is that key's from then on.
     """
 
     database: Database
@@ -74,7 +93,9 @@ class TriggerService:
         changes: Changes,
         key_scope: KeyScope = UNRESTRICTED,
         prefix: str = "trigger.",
+        is_same: Callable[[Trigger, Trigger], bool] | None = None,
     ) -> Trigger:
+        """If the new one `is_same` as one of its user's for that workflow, it gives the older."""
         check_id(workflow_id, f"{prefix}workflowId")
         check_id(changes.get("user_id"), f"{prefix}userId")
         for name in ("schedule", "event"):
@@ -84,10 +105,15 @@ class TriggerService:
             changes = changes | {"secret": new_secret()}
         blank = Trigger(new_id("trg"), workflow_id, type, False, Overlap.ALLOW, datetime.now(UTC))
         trigger = await self._changed(blank, changes, prefix)
+        await _check_gaps(trigger, key_scope, prefix)
         trigger = replace(trigger, key_scope=key_scope) if trigger.user_id else trigger
         while rows := await self.database.read("lists.workflows", ids=[workflow_id], keyScope={}):
-            if saved := await self._save(blank, trigger, Workflow.of(rows[0]["node"]), prefix):
-                return saved
+            try:
+                workflow = Workflow.of(rows[0]["node"])
+                if saved := await self._save(blank, trigger, workflow, prefix, is_same):
+                    return saved
+            except _DuplicateError as error:
+                return error.older
         raise NotFoundError("names no workflow.", f"{prefix}workflowId")
 
     async def update(
@@ -97,6 +123,7 @@ class TriggerService:
         while rows := await self.database.read("triggers.with_workflow", id=id):
             before = Trigger.of(rows[0]["trigger"])
             trigger = await self._changed(before, changes, "")
+            await _check_gaps(trigger, key_scope, "")
             if trigger.user_id and trigger.event != before.event:
                 narrowed = KeyScope(before.key_scope.ids | key_scope.ids)
                 trigger = replace(trigger, key_scope=narrowed)
@@ -168,11 +195,17 @@ class TriggerService:
         return replace(after, next_fire_at=due, spent_at=spent_at)
 
     async def _save(
-        self, before: Trigger, trigger: Trigger, workflow: Workflow, prefix: str
+        self,
+        before: Trigger,
+        trigger: Trigger,
+        workflow: Workflow,
+        prefix: str,
+        is_same: Callable[[Trigger, Trigger], bool] | None = None,
     ) -> Trigger | None:
         """None if another edit came first. The models run before the lock, which firing needs."""
+        trigger = replace(trigger, agent_id=workflow.agent_id)
         gist = await asyncio.to_thread(describe_trigger, trigger, workflow)
-        trigger = replace(trigger, gist=gist, agent_id=workflow.agent_id)
+        trigger = replace(trigger, gist=gist)
         drafts: list[Draft] = []
         if not trigger.spent_at and (gist != before.gist or before.is_outdated or before.spent_at):
             ids = {"triggerId": trigger.id, "workflowId": workflow.id}
@@ -181,6 +214,9 @@ class TriggerService:
         followed = parse_run_event(trigger.event or "")
 
         async def save(transaction: Transaction) -> Trigger | None:
+            is_new_key = trigger.key_id != before.key_id
+            if is_new_key and await transaction.run("triggers.key_is_revoked", id=trigger.key_id):
+                raise UnauthenticatedError("The key has been revoked.")
             rows = await transaction.run(
                 "triggers.save",
                 trigger=_definition(before, trigger),
@@ -197,6 +233,8 @@ class TriggerService:
                 if rows[0]["listeners"] > MAX_LISTENERS:
                     message = f"has {MAX_LISTENERS} triggers already, which is the limit."
                     raise LimitExceededError(message, f"{prefix}event")
+            if is_same:
+                await _check_is_new(transaction, trigger, is_same)
             if not trigger.spent_at and (before.spent_at or not before.version):
                 await _check_count(transaction, trigger)
             made = None
@@ -233,6 +271,25 @@ async def _forget_spent(ids: list[str], transaction: Transaction) -> None:
     spent = [each["id"] for each in locked if each.get("spentAt")]
     await _forget(transaction, spent)
     await transaction.run("triggers.mark_current", ids=spent)
+
+
+async def _check_gaps(trigger: Trigger, key_scope: KeyScope, prefix: str) -> None:
+    if key_scope.names_user and trigger.parsed and trigger.enabled:
+        coming = trigger.parsed.schedule.times(datetime.now(UTC))
+        times = await asyncio.to_thread(take, SAMPLED_SLOTS, coming)
+        if any((b - a).total_seconds() < MIN_USER_GAP_SECONDS for a, b in pairwise(times)):
+            message = "repeats faster than once a minute, which is the limit for a user's key."
+            raise LimitExceededError(message, f"{prefix}schedule")
+
+
+async def _check_is_new(
+    transaction: Transaction, trigger: Trigger, is_same: Callable[[Trigger, Trigger], bool]
+) -> None:
+    await transaction.lock([trigger.memory_scope.stripe])
+    ids = {"userId": trigger.user_id, "workflowId": trigger.workflow_id, "besides": trigger.id}
+    for row in await transaction.run("triggers.of_user", **ids):
+        if is_same(older := Trigger.of(row["trigger"]), trigger):
+            raise _DuplicateError(older)
 
 
 async def _check_count(transaction: Transaction, trigger: Trigger) -> None:
@@ -275,10 +332,8 @@ def _in_zone(parsed: ParsedSchedule, zone: str, now: datetime) -> ParsedSchedule
 
 def _definition(before: Trigger, trigger: Trigger) -> dict[str, Any]:
     """Leaves out the counts, and an unchanged next time, which firing may have moved."""
-    names = (
-        "workflow_id agent_id user_id name enabled text event secret input gist created_at".split()
-    )
-    values = {name: getattr(trigger, name) for name in names}
+    names = "workflow_id agent_id user_id key_id dedup_key name enabled text event secret input"
+    values = {name: getattr(trigger, name) for name in (*names.split(), "gist", "created_at")}
     if parsed := trigger.parsed:
         schedule = parsed.schedule
         values |= {
@@ -299,6 +354,6 @@ def _definition(before: Trigger, trigger: Trigger) -> dict[str, Any]:
         overlap=trigger.overlap.value,
         signature=trigger.signature.value,
         key_scope=trigger.key_scope.ids or None,
-        is_private="userId" in trigger.key_scope.ids or None,
+        is_private=trigger.is_made_by_user or None,
         **values,
     )

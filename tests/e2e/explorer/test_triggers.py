@@ -94,7 +94,7 @@ def test_triggers_are_searched_sorted_and_paged_once_for_a_double_click(page, vi
 
 def test_a_trigger_is_fired_once_paused_and_resumed(page, visit, flows, uid):
     trigger = flows.trigger(flows.save(agent=uid), type="MANUAL", userId=uid)["id"]
-    main = visit(f"triggers/{trigger}", "WRITER", userId=uid)
+    main = visit(f"triggers/{trigger}", "WRITER", agentId=uid)
     press(page, "Fire now")
     page.get_by_label("Input").fill("{")
     page.get_by_role("button", name="Fire", exact=True).click()
@@ -111,7 +111,7 @@ def test_a_trigger_is_fired_once_paused_and_resumed(page, visit, flows, uid):
 
 def test_pause_works_while_the_page_is_still_being_read_again_after_a_fire(page, visit, flows, uid):
     trigger = flows.trigger(flows.save(agent=uid), type="MANUAL", userId=uid)["id"]
-    main = visit(f"triggers/{trigger}", "WRITER", userId=uid)
+    main = visit(f"triggers/{trigger}", "WRITER", agentId=uid)
     press(page, "Fire now")
     page.route(
         "**/graphql", lambda route: "mutation" in route.request.post_data and route.continue_()

@@ -41,6 +41,9 @@ class KeyMutations:
         key, secret = await info.context.api_keys.create(name, role, ids, given(expires_at))
         return NewApiKey(id=ID(key.id), secret=secret, key=ApiKey.of(key))
 
-    @strawberry.mutation(description="Needs ADMIN. False if there is none, or it was revoked.")
+    @strawberry.mutation(
+        description="Needs ADMIN. It pauses the triggers that the key made. False if there is "
+        "none, or it was revoked."
+    )
     async def revoke_api_key(self, info: Info, id: ID) -> bool:
         return await info.context.api_keys.revoke(id)

@@ -28,6 +28,7 @@ from graphsvc.api.graphql.types.memory import (
     Memory,
     MemoryFilter,
     MemoryInput,
+    Remainder,
     TurnInput,
     User,
     filter_of,
@@ -37,7 +38,12 @@ from graphsvc.api.graphql.types.scopes import Reach, ScopeInput
 from graphsvc.api.graphql.types.threads import Thread, ThreadInfo, Wipe
 from graphsvc.api.graphql.types.workflow_inputs import AgentInput
 from graphsvc.api.graphql.types.workflows import Agent
-from graphsvc.errors import AmbiguousScheduleError, InvalidInputError, InvalidScheduleError
+from graphsvc.errors import (
+    AmbiguousScheduleError,
+    InvalidInputError,
+    InvalidScheduleError,
+    NotFoundError,
+)
 from graphsvc.limits import MAX_TEXT_CHARS, check_id, check_range
 from graphsvc.memory.inputs import PROFILE_CHARS, Held
 from graphsvc.memory.lifecycle.editing import Edit
@@ -160,6 +166,17 @@ class MemoryQueries:
         effects = await info.context.service.editor.preview_forget(ids, info.context.key_scope)
         return [ForgetEffect(memory=Memory.of(each), remaining_text=text) for each, text in effects]
 
+    @strawberry.field(
+        description="The runs and triggers that name it, which `forgetEntity` leaves."
+    )
+    async def entity_remains(self, info: Info, id: strawberry.ID) -> list[Remainder]:
+        erasure, key_scope = info.context.service.erasure, info.context.key_scope
+        try:
+            _, left = await erasure.forget_entity(id, key_scope, dry_run=True)
+        except NotFoundError:
+            return []
+        return [Remainder(kind=each.kind, id=strawberry.ID(each.id)) for each in left]
+
     @strawberry.field(description="All within the scope, newest first, superseded memories too.")
     async def memories(
         self,
@@ -228,7 +245,10 @@ class MemoryMutations:
         stored = await writer.remember(scope.value(), [each.value() for each in memories])
         return list(map(Memory.of, stored))
 
-    @strawberry.mutation(description="Adds all or none to the end of the scope's thread.")
+    @strawberry.mutation(
+        description="Adds all or none to the end of the scope's thread. A turn whose externalId "
+        "was forgotten is left out."
+    )
     async def record_turns(
         self, info: Info, scope: ScopeInput, turns: list[TurnInput]
     ) -> list[Memory]:
@@ -248,6 +268,9 @@ class MemoryMutations:
         metadata: JSON | None = UNSET,
         pinned: bool | None = UNSET,
         expires_at: datetime | None = UNSET,
+        expected_version: Annotated[
+            int | None, strawberry.argument("CONFLICT if the memory has changed since.")
+        ] = UNSET,
     ) -> Memory:
         fields = {"text": text, "pinned": pinned, "metadata": metadata, "expires_at": expires_at}
         edit = {
@@ -255,21 +278,31 @@ class MemoryMutations:
             for name, value in fields.items()
             if value is not UNSET and (value is not None or name in ("metadata", "expires_at"))
         }
-        return Memory.of(await info.context.service.editor.update(id, cast(Edit, edit)))
+        editor = info.context.service.editor
+        return Memory.of(await editor.update(id, cast(Edit, edit), given(expected_version)))
 
     @strawberry.mutation(
-        description="Erases every memory that is about this entity, under any of its names, and "
-        "gives them. A dry run only gives them."
+        description="Erases every memory that is about this entity, under any of its names, in "
+        "all its user's scopes, and the reminders that name it. It gives the memories, and under "
+        "the reply's `extensions.notErased`, what `entityRemains` gives. A dry run erases nothing."
     )
     async def forget_entity(
-        self, info: Info, id: strawberry.ID, dry_run: bool = False
+        self,
+        info: Info,
+        id: strawberry.ID,
+        dry_run: bool = False,
+        only: Annotated[
+            list[strawberry.ID] | None, strawberry.argument("Erase no more than a preview listed.")
+        ] = UNSET,
     ) -> list[Memory]:
-        eraser, key_scope = info.context.service.entities, info.context.key_scope
-        return list(map(Memory.of, await eraser.forget(id, key_scope, dry_run=dry_run)))
+        forget, key_scope = info.context.service.erasure.forget_entity, info.context.key_scope
+        memories, left = await forget(id, key_scope, dry_run=dry_run, only=given(only))
+        info.context.extensions.setdefault("notErased", []).extend(e._asdict() for e in left)
+        return list(map(Memory.of, memories))
 
     @strawberry.mutation(
         description="Erases these ids, or all within the scope, or given both, those of the ids "
-        "that are within it. A fact is also taken out of the turns that state it. The count leaves "
+        "that are within it. A fact takes with it the sentences that state it. The count leaves "
         "out what went because it was derived from these."
     )
     async def forget(

@@ -1,6 +1,7 @@
 """The schema's root types, and the subscriptions."""
 
 from collections.abc import AsyncGenerator
+from typing import Annotated
 
 import strawberry
 from strawberry import ID, UNSET
@@ -40,10 +41,23 @@ class Subscription:
         async for run in feed.runs(given(workflow_id), info.context.key_scope, started):
             yield Run.of(run)
 
-    @strawberry.subscription(description="What NOTIFY actions publish from now on.")
+    @strawberry.subscription(description="What reminders and NOTIFY actions send, in order.")
     async def notifications(
-        self, info: Info, workflow_id: ID | None = UNSET
+        self,
+        info: Info,
+        workflow_id: ID | None = UNSET,
+        after: Annotated[
+            ID | None, strawberry.argument("First replay what came after this one.")
+        ] = UNSET,
+        user_id: str | None = UNSET,
+        agent_id: str | None = UNSET,
     ) -> AsyncGenerator[Notification, None]:
-        feed, started = info.context.service.feed, info.context.on_subscribed
-        async for each in feed.notifications(given(workflow_id), info.context.key_scope, started):
+        ids = {
+            "userId": given(user_id),
+            "agentId": given(agent_id),
+            "workflowId": given(workflow_id),
+        }
+        context = info.context
+        inbox, started = context.service.inbox, context.on_subscribed
+        async for each in inbox.subscribe(ids, given(after), context.key_scope, started):
             yield Notification.of(each)

@@ -67,6 +67,7 @@ class TriggerMutations:
     )
     async def create_trigger(self, info: Info, trigger: TriggerInput) -> Trigger:
         changes = given_fields(trigger)
+        changes["key_id"] = info.context.key.id
         if trigger.signature is Signature.STANDARD:
             del changes["signature"]
         made = await info.context.service.triggers.create(
@@ -76,7 +77,8 @@ class TriggerMutations:
 
     @strawberry.mutation(
         description="Makes a user's trigger that publishes the text to notifications. It needs no "
-        'workflow. A schedule such as "at 7am" is the next such time.'
+        'workflow. A schedule such as "at 7am" is the next such time. The same reminder set '
+        "twice is one."
     )
     async def remind(
         self,
@@ -86,9 +88,11 @@ class TriggerMutations:
         schedule: str,
         agent_id: str | None = UNSET,
         timezone: str | None = UNSET,
+        idempotency_key: str | None = UNSET,
     ) -> Trigger:
-        arguments = given(agent_id), text, schedule, given(timezone), info.context.key_scope
-        return Trigger.of(await info.context.service.reminders.remind(user_id, *arguments))
+        arguments = given(agent_id), text, schedule, given(timezone), given(idempotency_key)
+        reminders, key = info.context.service.reminders, info.context.key
+        return Trigger.of(await reminders.remind(user_id, *arguments, key.key_scope, key.id))
 
     @strawberry.mutation(
         description="Changes what is given. A new schedule or zone, or resuming, counts from now."
@@ -116,6 +120,8 @@ class TriggerMutations:
         changes: dict[str, object] = {k: v for k, v in values.items() if given(v) is not None}
         if input is not UNSET:
             changes["input"] = input
+        if enabled:
+            changes["key_id"] = info.context.key.id
         triggers = info.context.service.triggers
         return Trigger.of(await triggers.update(id, changes, info.context.key_scope))
 

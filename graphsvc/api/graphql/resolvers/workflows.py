@@ -18,7 +18,7 @@ from graphsvc.api.graphql.types.workflow_inputs import (
     StepReport,
     WorkflowInput,
 )
-from graphsvc.api.graphql.types.workflows import Agent, Delivery, Run, Workflow
+from graphsvc.api.graphql.types.workflows import Agent, Delivery, Notification, Run, Workflow
 
 
 @strawberry.type
@@ -72,12 +72,34 @@ class WorkflowQueries:
         listing = info.context.workflows.delivery_list(given(workflow_id), given(status))
         return await listed(listing, Delivery.of, first, after)
 
+    @strawberry.field(
+        description="The inbox: what reminders and NOTIFY actions sent, newest first."
+    )
+    async def notifications(
+        self,
+        info: Info,
+        user_id: str | None = UNSET,
+        workflow_id: ID | None = UNSET,
+        unread: bool = False,
+        first: int = 50,
+        after: str | None = UNSET,
+        agent_id: str | None = UNSET,
+    ) -> Connection[Notification]:
+        ids = {
+            "userId": given(user_id),
+            "agentId": given(agent_id),
+            "workflowId": given(workflow_id),
+        }
+        listing = info.context.workflows.notification_list(ids, unread=unread)
+        return await listed(listing, Notification.of, first, after)
+
 
 @strawberry.type
 class WorkflowMutations:
     @strawberry.mutation(description="Creates the workflow, or replaces its definition.")
     async def save_workflow(self, info: Info, workflow: WorkflowInput) -> Workflow:
-        return Workflow.of(await info.context.service.definitions.save(workflow.value()))
+        definitions, is_unsaid = info.context.service.definitions, given(workflow.user_may) is None
+        return Workflow.of(await definitions.save(workflow.value(), keeps_rights=is_unsaid))
 
     @strawberry.mutation(
         description="With its triggers, hooks and ended runs. False if there is none. With force, "
@@ -137,7 +159,9 @@ class WorkflowMutations:
 
     @strawberry.mutation(description="Gives the oldest PENDING run to one caller, under a lease.")
     async def claim_run(self, info: Info, workflow_id: ID, lease_seconds: int = 300) -> Run | None:
-        run = await info.context.service.runs.claim(workflow_id, lease_seconds)
+        run = await info.context.service.runs.claim(
+            workflow_id, lease_seconds, info.context.key_scope
+        )
         return Run.of(run) if run else None
 
     @strawberry.mutation(description="Renews the lease, for a worker in a long step.")
@@ -187,3 +211,7 @@ class WorkflowMutations:
     @strawberry.mutation(description="Deletes the record of an ended run. False if there is none.")
     async def delete_run(self, info: Info, id: ID) -> bool:
         return await info.context.service.runs.delete(id)
+
+    @strawberry.mutation(description="Marks notifications as read. Gives how many were unread.")
+    async def mark_read(self, info: Info, ids: list[ID]) -> int:
+        return await info.context.service.inbox.mark_read(ids, info.context.key_scope)

@@ -87,6 +87,7 @@ class Memory:
     access_count: int = about("How many blocks it has stood in.")
     derived: bool = about("Made by the service, from its sources.")
     pinned: bool = about("It is in every block of its scope, whatever is asked.")
+    version: int = about("It starts at 1, and each change raises it. For `expectedVersion`.")
     record: strawberry.Private[records.Memory]
 
     @classmethod
@@ -135,7 +136,7 @@ class Memory:
     @strawberry.field(description="The words to give a model: with secrets masked, if that is on.")
     async def masked_text(self, info: Info) -> str:
         masks = info.context.app.settings.mask_secrets
-        return await asyncio.to_thread(masked, self.text) if masks else self.text
+        return await asyncio.to_thread(masked, self.record.safe_text) if masks else self.text
 
 
 _MEMORY_FIELDS = Memory.__annotations__.keys() - {"level", "record"}
@@ -158,8 +159,14 @@ class Revision:
 class ForgetEffect:
     memory: Memory = about("As it is now.")
     remaining_text: str | None = about(
-        "What is left once a fact is cut out. Null if it goes whole."
+        "What is left once the sentences that state a fact are cut out. Null if it goes whole."
     )
+
+
+@strawberry.type(description="Something that names an entity, and that `forgetEntity` leaves.")
+class Remainder:
+    kind: str = about("A run or a trigger.")
+    id: strawberry.ID = about("For `deleteRun`, `updateTrigger` or `deleteTrigger`.")
 
 
 @strawberry.type(description="Someone who has memories.")

@@ -15,6 +15,7 @@ CheckpointType = records.CheckpointType
 DeliveryStatus = records.DeliveryStatus
 HookEvent = records.HookEvent
 RunStatus = records.RunStatus
+UserRight = records.UserRight
 
 Overlap = triggers.Overlap
 Signature = triggers.Signature
@@ -24,6 +25,11 @@ strawberry.enum(CheckpointType, description="Insights, decisions and errors beco
 strawberry.enum(DeliveryStatus, description="A PENDING delivery is under way, or awaits a retry.")
 strawberry.enum(HookEvent, description="What can happen in a run.")
 strawberry.enum(RunStatus, description="The last three are ends, and never change.")
+strawberry.enum(
+    UserRight,
+    description="A user's key may START a run, SCHEDULE one with a trigger, RESUME their own run "
+    "where it waits, or WORK as the worker of their own run.",
+)
 strawberry.enum(Overlap, description="What a trigger does while a run of its own has not ended.")
 strawberry.enum(Signature, description="How the sender of an inbound webhook signs it.")
 strawberry.enum(TriggerType, description="What makes a trigger fire. fireTrigger works on all.")
@@ -98,10 +104,16 @@ class WorkflowInput:
     steps: list[StepInput] | None = about(
         "In order. With none, a worker of your own runs it.", UNSET
     )
+    user_may: list[UserRight] | None = about(
+        "What a key that is restricted to a user may do with this workflow. If it is not given, a "
+        "new workflow allows nothing, and one that exists allows what it did.",
+        UNSET,
+    )
 
     def value(self) -> records.Workflow:
         values = {name: each for name, each in given_fields(self).items() if each is not None}
         values["steps"] = [step.value() for step in self.steps or ()]
+        values["user_may"] = frozenset(self.user_may or ())
         return records.Workflow(**values)
 
 

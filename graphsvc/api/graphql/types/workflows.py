@@ -21,6 +21,7 @@ from graphsvc.api.graphql.types.workflow_inputs import (
     RunStatus,
     Signature,
     TriggerType,
+    UserRight,
 )
 from graphsvc.memory import agents
 from graphsvc.workflows import records
@@ -59,6 +60,10 @@ class Workflow:
     def of(cls, record: records.Workflow) -> "Workflow":
         shared = {name: getattr(record, name) for name in ("id", "name", "description", "agent_id")}
         return cls(**shared, record=record)
+
+    @strawberry.field(description="What a key that is restricted to a user may do with it.")
+    def user_may(self) -> list[UserRight]:
+        return [each for each in UserRight if each in self.record.user_may]
 
     @strawberry.field(description="In the order that they are taken.")
     def steps(self) -> list[Step]:
@@ -187,8 +192,11 @@ class Delivery(FromRecord):
 
 @strawberry.type(description="What a NOTIFY action published.")
 class Notification(FromRecord):
+    id: ID = about("For `markRead`, and for a subscription's `after`.")
     text: str = about("With its placeholders filled in.")
     at: datetime = about("When it was published.")
+    late: bool = about("It is for a slot that passed longer ago than the catch-up time.")
+    read_at: datetime | None = about("When it was marked read.")
     run_id: strawberry.Private[str]
 
     @strawberry.field(description="The run that sent it.")
