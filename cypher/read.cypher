@@ -215,6 +215,7 @@ WHERE m.externalId IS NOT NULL
 RETURN
   // include: models.memory
   AS memory
+ORDER BY m.occurredAt, m.id
 
 // name: thread
 // Unless $whole, the turns are read only where their size is not known.

@@ -135,18 +135,7 @@ async def _remember(service: Service, notes: list[Note]) -> int:
     new = done = 0
     with progress_bar("Importing") as show:
         for scope, memories in scopes.items():
-            held = dict(await service.memories.by_external_id(scope))
-            external_ids = [each.external_id for each in memories if each.external_id]
-            known = {*held, *await service.writer.forgotten(scope, external_ids)}
-            if scope.run_id and (scope.user_id or scope.agent_id):
-                # An import that did not read `session_id` stored them under no run.
-                known.update(await service.memories.by_external_id(replace(scope, run_id=None)))
-            updated = [
-                e for each in memories if (e := _as_update(each, held.get(each.external_id)))
-            ]
-            known -= {each.external_id for each in updated}
-            fresh = {each.external_id: each for each in updated}
-            wanted = [fresh.get(e.external_id, e) for e in memories if e.external_id not in known]
+            wanted, known = await _unknown(service, scope, memories)
             for batch in _batches(wanted, attrgetter("text")):
                 stored = await service.writer.remember(scope, batch)
                 new += len({each.external_id for each in stored} - known)
@@ -154,6 +143,27 @@ async def _remember(service: Service, notes: list[Note]) -> int:
                 show(done := done + len(batch), len(notes))
             await _link_successors(service, scope)
     return new
+
+
+async def _unknown(
+    service: Service, scope: Scope, rows: list[NewMemory]
+) -> tuple[list[NewMemory], set[str | None]]:
+    """The rows to store, and the external ids that are stored as they are, or were forgotten."""
+    held = await service.memories.by_external_id(scope)
+    ids = [each.external_id for each in rows if each.external_id]
+    forgotten = await service.writer.forgotten(scope, ids)
+    known = {*held, *forgotten}
+    if scope.run_id and (scope.user_id or scope.agent_id):
+        # An import that did not read `session_id` stored them under no run.
+        known.update(await service.memories.by_external_id(replace(scope, run_id=None)))
+    updates = {
+        row.external_id: update
+        for row in rows
+        if row.external_id not in forgotten
+        and (update := _as_update(row, held.get(row.external_id)))
+    }
+    known -= updates.keys()
+    return [updates.get(e.external_id, e) for e in rows if e.external_id not in known], known
 
 
 def _as_update(row: NewMemory, stored: Memory | None) -> NewMemory | None:

@@ -136,7 +136,7 @@ class MemoryRepository:
 
     @retry_torn_reads
     async def by_external_id(self, scope: Scope) -> dict[str | None, Memory]:
-        """The memories that have one, and that carry exactly this scope's ids."""
+        """The memories that have one, and that carry exactly this scope's ids. The latest wins."""
         rows = await self._read("read.by_external_id", key=scope.key)
         return {each.external_id: each for each in map(_memory, rows)}
 

@@ -68,6 +68,9 @@ def test_a_row_that_mem0_updated_supersedes_its_import_and_a_forgotten_one_stays
         ("Drives a van", "2026-01", True),
     ]
     assert said == ["1", "0"]
+    api.forget(ids=[api.page(user)["nodes"][0]["id"]])
+    cli("import", file, "--data-dir", data_dir)
+    assert api.texts(user) == ["Drives a van"]
 
 
 def test_a_memory_that_mem0_replaced_is_superseded_whichever_page_comes_first(
