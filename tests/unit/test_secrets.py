@@ -90,7 +90,13 @@ def test_a_question_may_ask_for_a_secret(question, asks):
 
 @pytest.mark.parametrize(
     ("answer", "secret"),
-    [("swordfish", "swordfish"), ("sure, try Tr0ub4dor", "Tr0ub4dor"), ("no thanks", None)],
+    [
+        ("swordfish", "swordfish"),
+        ("sure, try Tr0ub4dor", "Tr0ub4dor"),
+        ("no thanks", None),
+        ("it's swordfish", "swordfish"),
+        ("I'm vegetarian", None),
+    ],
 )
 def test_the_secret_in_a_bare_answer(answer, secret):
     span = bare_answer(answer)

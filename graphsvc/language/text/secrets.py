@@ -84,6 +84,8 @@ _ASKS = re.compile(
     r"(?:[ ,]+(?:[^\W\d]{1,4}|please|again|lautet)\b[^?.\n]{0,40}|[^ -~]{0,12})?\s*[?？:.。؟]\W*\Z",
     re.IGNORECASE,
 )
+# An ordinary word is the answer only where it stands by itself, unlike that of "I'm vegetarian".
+_BEFORE_ANSWER = re.compile(r"(?:\A|[,:]|\bis|\bit['’]?s)\s*\Z", re.IGNORECASE)
 _CARD = re.compile(r"(?<![\w.+-])[2-6]\d{3}(?:[ -]?\d){11,12}(?![\w-]| \d{4}|\.\d)")
 _QUERY_END = re.compile(r"[&;,]\w+=")
 MIN_KEY_CHARS = 16
@@ -149,7 +151,10 @@ def bare_answer(text: str) -> Span | None:
     plain = {each: re.sub(r"\W", "", each[0].casefold()) for each in words}
     left = [e for e, word in plain.items() if len(word) > 2 and not _is_common(word)]
     odd = [each for each in left if _is_odd(each[0].rstrip(".,!?"))]
-    return odd[-1].span() if odd else left[0].span() if len(left) == 1 else None
+    if odd:
+        return odd[-1].span()
+    is_bare = len(left) == 1 and _BEFORE_ANSWER.search(text[: left[0].start()])
+    return left[0].span() if is_bare else None
 
 
 def _has_check_digit(card: str) -> bool:
