@@ -2,6 +2,7 @@
 
 import pytest
 
+from graphsvc.memory.lifecycle.backfill import Backfill
 from tests.support.api import eventually
 
 # As another model would have left them: its vectors mean nothing to this one.
@@ -53,10 +54,17 @@ def test_the_store_answers_meanwhile(api, cypher, user, backfill, options, has_s
     assert backfill() == set(TEXTS)
 
 
-def test_a_scope_that_is_asked_about_goes_first(api, cypher, user, backfill):
+def test_a_scope_that_is_asked_about_goes_first(api, cypher, user, backfill, monkeypatch):
+    own, progress = api.service.supervisor.backfill, Backfill._progress
+
+    async def only_here(self):
+        """Another test's replica was not asked, and could finish the work first."""
+        return await progress(self) if self is own else None
+
+    monkeypatch.setattr(Backfill, "_progress", only_here)
     api.record(user, *TEXTS)
     *_, last = outdate(cypher, user)
-    api.service.supervisor.backfill.asked.clear()
+    own.asked.clear()
     assert api.block(user, "Where is my kiln?")
     assert backfill(last) == set(TEXTS)
 
