@@ -17,16 +17,19 @@ def any_user(serve_with):
     return serve_with(mcp_any_user=True)
 
 
-async def test_the_connection_fixes_the_user(api, user, uid):
+async def test_the_connection_fixes_the_user(api, flows, user, uid):
+    note = {"run_id": flows.begin(flows.save(), user=uid)["id"], "type": "INSIGHT", "text": "Pay"}
     api.remember(user, "The locker's number is 4417.")
     ask = {"query": "What is the locker's number?"}
     async with over_http(api) as mcp:
         assert "FORBIDDEN" in await refused(mcp, "get_context", **ask, user_id=uid)
         assert "4417" not in await said(mcp, "get_context", **ask)
+        assert "NOT_FOUND" in await refused(mcp, "add_checkpoint", **note)
         stored = json.loads(await said(mcp, "remember", text=f"Is called {uid}"))
     assert api.memory(stored["id"])["scope"]["userId"] == "default"
     async with over_http(api, query=f"?user={uid}") as mcp:
         assert "4417" in await said(mcp, "get_context", **ask)
+        await said(mcp, "add_checkpoint", **note)
         assert "FORBIDDEN" in await refused(mcp, "get_context", **ask, user_id="default")
     assert api.http.post(f"/mcp?usr={uid}", json={}).status_code == 400
     assert api.with_key(userId="other").http.post(f"/mcp?user={uid}", json={}).status_code == 403

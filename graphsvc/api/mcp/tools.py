@@ -193,6 +193,9 @@ def build_mcp(connect: Connect, *, any_user: bool) -> MCPServer:
     ) -> dict[str, str]:
         """Note something in a running run. Later runs learn from an INSIGHT, DECISION or ERROR."""
         async with scoped(context) as client:
+            user, run = client.scope.get("user_id"), await client.run(run_id)
+            if user and run and run.scope.get("user_id") not in (None, user):
+                raise NotFoundError("names no run.", "runId")
             return {"id": (await client.add_checkpoint(run_id, type, text)).id}
 
     @server.tool(annotations=_READS)
