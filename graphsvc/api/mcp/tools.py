@@ -287,15 +287,18 @@ def build_mcp(connect: Connect, *, any_user: bool) -> MCPServer:
 
 
 async def _own_notifications(client: AsyncClient, *, unread: bool) -> list[Notification]:
-    if not client.scope.get("user_id"):
-        raise InvalidInputError("is needed.", "user_id")
+    _require_user(client)
     return (await client.inbox(unread=unread, first=MAX_PAGE)).nodes
 
 
 async def _own_triggers(client: AsyncClient) -> list[Trigger]:
+    _require_user(client)
+    return (await client.triggers(include_spent=True, first=MAX_PAGE)).nodes
+
+
+def _require_user(client: AsyncClient) -> None:
     if not client.scope.get("user_id"):
         raise InvalidInputError("is needed.", "user_id")
-    return (await client.triggers(include_spent=True, first=MAX_PAGE)).nodes
 
 
 def _ids(client: AsyncClient) -> dict[str, Any]:

@@ -5,7 +5,7 @@ Cutting less is not safe: without "My friend Oskar", what he does would be said 
 
 from collections.abc import Sequence
 
-from graphsvc.language.text.segments import SENTENCE_BREAK, Span, outside, split
+from graphsvc.language.text.segments import SENTENCE_BREAK, Span, outside, overlaps, split
 
 GAP = "… "
 
@@ -14,7 +14,7 @@ def without(turn: str, spans: Sequence[Span]) -> str:
     """With a mark wherever text follows a cut, since that may refer to what was there."""
     whole = 0, len(turn)
     sentences = split(turn, whole, SENTENCE_BREAK)
-    cut = [(a, b) for a, b in sentences if any(a < end and start < b for start, end in spans)]
+    cut = [each for each in sentences if overlaps(each, spans)]
     rest = ""
     for start, end in outside(whole, cut):
         if (part := turn[start:end].lstrip()) and start:
