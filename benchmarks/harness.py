@@ -170,7 +170,9 @@ def service(settings: Settings, *options: str, **more: object) -> Iterator[Clien
 
 
 @contextmanager
-def loopback(answer: Callable[[Message, bytes], bytes | None]) -> Iterator[str]:
+def loopback(
+    answer: Callable[[Message, bytes], bytes | None], content_type: str = "application/json"
+) -> Iterator[str]:
     """The URL of a server that gives each POST's headers and body to `answer`. None is a 503."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -179,6 +181,7 @@ def loopback(answer: Callable[[Message, bytes], bytes | None]) -> Iterator[str]:
             with suppress(OSError):
                 self.send_response_only(503 if reply is None else 200)
                 self.send_header("Content-Length", str(len(reply or b"")))
+                self.send_header("Content-Type", content_type)
                 self.end_headers()
                 self.wfile.write(reply or b"")
 

@@ -34,6 +34,7 @@ FILTER all(id IN keys($within.ids) WHERE s[id] = $within.ids[id])
 // name: filter
 // A turn's layer depends on who asks: it is WORKING while it is live in the asking thread.
 // include: parts.visible
+AND ($filter.ids IS NULL OR m.id IN $filter.ids)
 AND ($filter.kinds IS NULL OR m.kind IN $filter.kinds)
 AND ($filter.layers IS NULL
   OR CASE WHEN m.live AND m.threadKey = $threadKey THEN 'WORKING' ELSE m.layer END

@@ -210,12 +210,20 @@ RETURN t.key AS key, turns, lastAt, properties(s) AS scope ORDER BY lastAt DESC,
 RETURN count(t) AS count
 
 // name: by_external_id
-MATCH (m:Memory {scopeKey: $key, standalone: true})
-WHERE m.externalId IS NOT NULL
+MATCH (m:Memory) USING INDEX m:Memory(scopeKey, externalId)
+WHERE m.scopeKey = $key AND m.externalId IN $externalIds AND m.standalone
 RETURN
   // include: models.memory
   AS memory
 ORDER BY m.occurredAt, m.id
+
+// name: without_successor
+// Only an import stores a memory that is superseded by nothing.
+MATCH (m:Memory {scopeKey: $key, standalone: true})
+WHERE m.supersededAt IS NOT NULL AND NOT EXISTS { (m)<-[:SUPERSEDES]-() }
+RETURN
+  // include: models.memory
+  AS memory
 
 // name: thread
 // Unless $whole, the turns are read only where their size is not known.
@@ -237,3 +245,20 @@ RETURN tokens, COLLECT {
   RETURN
     // include: models.memory
 }[0] AS summary
+
+// name: thread_of_history
+// The thread that has the most of these turns, or else $threadKey, and its turns after the last one.
+MATCH (m:Memory) USING INDEX m:Memory(scopeKey, externalId)
+WHERE m.scopeKey = $scopeKey AND m.externalId IN $externalIds
+  AND m.threadKey = coalesce($threadKey, m.threadKey) AND
+  // include: parts.in_key_scope
+WITH m ORDER BY m.position
+WITH m.threadKey AS key, collect(m) AS turns
+ORDER BY size(turns) DESC, turns[-1].id DESC LIMIT 1
+MATCH (t:Thread {key: key})
+LET last = turns[-1].position
+RETURN t.name AS name, [m IN turns | [m.externalId, m.metadata IS NOT NULL]] AS turns, COLLECT {
+  MATCH (m:Memory) USING INDEX m:Memory(threadKey, position)
+  WHERE m.threadKey = key AND m.position > last
+  RETURN [m.id, coalesce(m.externalId, m.id), m.role] ORDER BY m.position LIMIT $limit
+} AS later

@@ -152,12 +152,14 @@ RETURN hit, hit IN hits[..$leading] AS leads, hit IN hits[..$hopping] AS hops
 
 // name: neighbours
 // A thread's turns, their facts, what revises them and what mentions their entities all have one
-// scope, and so are in the cascade.
+// scope, and so are in the cascade. Only a fact that holds for all of a user's work has a wider one.
 CALL (hit, leads, hops) {
   RETURN hit AS m
   UNION ALL
   FILTER leads
-  MATCH (hit WHERE NOT hit.standalone)-[:NEXT|DERIVED_FROM*1..2]->(m) RETURN m
+  MATCH (hit WHERE NOT hit.standalone)-[:NEXT|DERIVED_FROM*1..2]->(m)
+  WHERE NOT hit.derived OR m.scopeKey = hit.scopeKey
+  RETURN m
   UNION ALL
   FILTER leads
   MATCH (hit)<-[:NEXT|REVISES]-(m) RETURN m

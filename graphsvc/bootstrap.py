@@ -30,14 +30,17 @@ from graphsvc.memory.lifecycle.archiving import Archiver
 from graphsvc.memory.lifecycle.backfill import Backfill
 from graphsvc.memory.lifecycle.editing import MemoryEditor
 from graphsvc.memory.lifecycle.entity_erasure import EntityEraser
+from graphsvc.memory.lifecycle.histories import ChatHistories
 from graphsvc.memory.lifecycle.safe_wipe import SafeWipe
 from graphsvc.memory.lifecycle.summaries import Summariser
 from graphsvc.memory.lifecycle.upkeep import Upkeep
+from graphsvc.memory.matching import MemoryMatcher
 from graphsvc.memory.repository import MemoryRepository
 from graphsvc.memory.retrieval.retriever import Retriever
 from graphsvc.memory.retrieval.weights import Weights
 from graphsvc.memory.write.derived import DerivedDrafter
 from graphsvc.memory.write.drafts import Drafter
+from graphsvc.memory.write.imports import MemoryImporter
 from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.service import Service
 from graphsvc.settings import Settings
@@ -233,6 +236,9 @@ def _wire(
     return Application(
         agents=agents,
         memories=memories,
+        matcher=MemoryMatcher(database),
+        importer=MemoryImporter(memories, writer),
+        histories=ChatHistories(database, writer),
         writer=writer,
         editor=editor,
         consolidator=consolidator,

@@ -1,7 +1,5 @@
 """Every error that the service raises on purpose. `code` is what an API caller sees."""
 
-from typing import ClassVar
-
 
 class GraphsvcError(Exception):
     """A failure whose message is safe and useful to show. `field` names the input at fault.
@@ -9,7 +7,7 @@ class GraphsvcError(Exception):
     `retry_after` is the least wait in seconds, or None if the same request would fail again.
     """
 
-    code: ClassVar[str] = "INTERNAL"
+    code = "INTERNAL"
     retry_after: float | None = None
 
     def __init__(self, message: str, field: str | None = None) -> None:

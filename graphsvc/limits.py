@@ -7,6 +7,8 @@ from graphsvc.errors import InvalidInputError, LimitExceededError
 
 MAX_ID_BYTES = 1_024
 MAX_TEXT_CHARS = 100_000
+# A longer message is stored in pieces of this size, since normalising can lengthen one a little.
+MAX_PIECE_CHARS = MAX_TEXT_CHARS * 9 // 10
 MAX_BATCH = 1_000
 MAX_BATCH_CHARS = 1_000_000
 MAX_METADATA_BYTES = 65_536
@@ -14,6 +16,7 @@ MAX_METADATA_DEPTH = 32
 MAX_PAGE = 1_000
 MAX_HITS = 500
 MAX_BLOCK_ITEMS = 100
+PROFILE_CHARS = 1_800
 MAX_KNOWN_KEYS = 5_000
 MAX_BODY_BYTES = 16 * 2**20
 MAX_BODY_SECONDS = 60

@@ -12,10 +12,13 @@ from graphsvc.memory.context.profile_cache import ProfileBlocks
 from graphsvc.memory.context.prompt import PromptBuilder
 from graphsvc.memory.context.recall import Recall
 from graphsvc.memory.lifecycle.editing import MemoryEditor
+from graphsvc.memory.lifecycle.histories import ChatHistories
 from graphsvc.memory.lifecycle.safe_wipe import SafeWipe
 from graphsvc.memory.lifecycle.upkeep import Upkeep
+from graphsvc.memory.matching import MemoryMatcher
 from graphsvc.memory.repository import MemoryRepository
 from graphsvc.memory.retrieval.retriever import Retriever
+from graphsvc.memory.write.imports import MemoryImporter
 from graphsvc.memory.write.writer import MemoryWriter
 from graphsvc.workflows.definitions import WorkflowService
 from graphsvc.workflows.hooks.service import HookService
@@ -34,7 +37,10 @@ class Service:
 
     agents: AgentRepository
     memories: MemoryRepository
+    matcher: MemoryMatcher
     writer: MemoryWriter
+    importer: MemoryImporter
+    histories: ChatHistories
     editor: MemoryEditor
     consolidator: Consolidator
     explainer: Explainer

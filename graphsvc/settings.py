@@ -57,6 +57,7 @@ class Settings(BaseSettings):
     llm_model: str | None = None
     llm_key: SecretStr | None = None
     llm_timeout_seconds: float = Field(300, gt=0)
+    proxy: bool = False
     consolidate: bool = False
     consolidate_seconds: float = Field(10, gt=0)
     consolidate_daily_tokens: int = Field(1_000_000, ge=0)
@@ -106,6 +107,13 @@ class Settings(BaseSettings):
     def _has_model(cls, is_on: bool, info: ValidationInfo) -> bool:
         if is_on and not (info.data.get("llm_url") and info.data.get("llm_model")):
             raise ValueError("it needs GRAPHSVC_LLM_URL and GRAPHSVC_LLM_MODEL")
+        return is_on
+
+    @field_validator("proxy")
+    @classmethod
+    def _has_upstream(cls, is_on: bool, info: ValidationInfo) -> bool:
+        if is_on and not info.data.get("llm_url"):
+            raise ValueError("it needs GRAPHSVC_LLM_URL")
         return is_on
 
     @field_validator("allowed_origins")

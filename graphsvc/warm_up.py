@@ -9,7 +9,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from graphsvc.errors import DatabaseUnreachableError, UnavailableError
-from graphsvc.memory.inputs import PROFILE_CHARS, Budget, Filter, Held
+from graphsvc.limits import PROFILE_CHARS
+from graphsvc.memory.inputs import Budget, Filter, Held
 from graphsvc.memory.records import NewMemory, NewTurn
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.scope import Scope

@@ -8,6 +8,7 @@ import os
 import sys
 from contextlib import ExitStack
 from functools import partial
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 from uuid import uuid4
 
@@ -24,6 +25,8 @@ from graphsvc.store.managed.folder import DataFolder
 from tests.support.api import ADMIN_KEY, changed, clear, rows_of, running, serving_on
 from tests.support.flows import Flows
 from tests.support.remotes import ChatEndpoint, Receiver, on_a_thread
+from tests.support.upstream import KEY as UPSTREAM_KEY
+from tests.support.upstream import Upstream
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -47,6 +50,9 @@ os.environ["JAVA_TOOL_OPTIONS"] = (
 if sys.platform == "linux":
     os.environ["JAVA_TOOL_OPTIONS"] += " -XX:+UseTransparentHugePages -Xms768m -Xmn384m"
 os.environ["OPENAI_AGENTS_DISABLE_TRACING"] = "1"
+# mem0 reports its use unless it is told not to, and writes a file when it is imported.
+_MEM0_FOLDER = TemporaryDirectory()
+os.environ |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": _MEM0_FOLDER.name}
 # With PyTorch and three agent frameworks imported, a full collection takes seconds.
 gc.set_threshold(20_000)
 
@@ -156,6 +162,18 @@ def idle(api, settings, monkeypatch):
 def receiver():
     with on_a_thread(Receiver()) as made:
         yield made
+
+
+@pytest.fixture
+def upstream():
+    with on_a_thread(Upstream()) as made:
+        yield made
+        made.released.set()
+
+
+@pytest.fixture
+def proxy(serve_with, upstream):
+    return serve_with(proxy=True, llm_url=upstream.url, llm_key=UPSTREAM_KEY)
 
 
 @pytest.fixture(scope="session")

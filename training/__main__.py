@@ -20,7 +20,7 @@ from training.corpus import read_requests
 from training.encoder import fit_reader
 from training.examples import collect
 from training.head_report import head_report
-from training.heads import fit_heads
+from training.heads import fit_heads, fit_reach
 from training.links import fit_links
 from training.prefilter import fit_prefilter
 from training.vector_cache import with_cache
@@ -47,6 +47,7 @@ def main(
     if start is not Stage.RANKER:
         fit_prefilter()
         asyncio.run(_using(out, lambda each: fit_heads(each, read_requests(data).for_reader)))
+        asyncio.run(_using(out, fit_reach))
         print(asyncio.run(_using(out, head_report)), asyncio.run(_using(out, fit_links)), sep="\n")
     examples, weights = collect(data, out / "cache"), Weights.load()
     training = ranker.TrainingSet.of(examples, weights, public_sets=public_sets)

@@ -7,6 +7,7 @@ from graphsvc.language.embedder import Embedder
 from graphsvc.language.reader.labels import LASTING, Flag, Kind
 from graphsvc.language.statements.labelling import SURE
 from graphsvc.language.statements.standing import Labels, Standing
+from graphsvc.memory.write.general import MIN_REACH
 from training.batches import LISTED_FLAGS
 from training.corpus import is_held_out, read_lines, read_stores
 from training.statements import statements_of
@@ -46,6 +47,12 @@ async def head_report(embedder: Embedder) -> str:
     for flag in LISTED_FLAGS:
         truth = [flag.name.lower() in names.split() for _, names, _ in lines]
         rows.append(_row(f"message: {flag.name.lower()}", [e.has(flag) for e in readings], truth))
+
+    lines = read_lines("labels/unseen-reach-*", 3)
+    texts = [text for *_, text in lines]
+    pairs = zip(await embedder.read(texts), await embedder.reader.reach(texts), strict=True)
+    found = [bool(Labels.of(each).standing) and chance >= MIN_REACH for each, chance in pairs]
+    rows.append(_row("Holds for all work", found, [name != "-" for _, name, _ in lines]))
 
     asked = [each for store in read_stores("ranker") for each in store.messages]
     readings = await embedder.read([each.text for each in asked])

@@ -9,10 +9,12 @@ FILES = (
     "__init__.py",
     "py.typed",
     "errors.py",
+    "injected.py",
     "limits.py",
     "retry_after.py",
     "client/**/*.py",
     "adapters/*.py",
+    "coding_agents/*.py",
 )
 
 

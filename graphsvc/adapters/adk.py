@@ -4,16 +4,18 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
+from google.adk.agents.callback_context import CallbackContext
 from google.adk.events import Event
 from google.adk.memory import BaseMemoryService
 from google.adk.memory.base_memory_service import SearchMemoryResponse
 from google.adk.memory.memory_entry import MemoryEntry
+from google.adk.models.llm_request import LlmRequest
 from google.adk.sessions import Session
 from google.genai import types
 from more_itertools import constrained_batches
 
 from graphsvc.client import Client, Filter, NewMemory, Turn
-from graphsvc.limits import MAX_BATCH_CHARS, MAX_PAGE, MAX_TEXT_CHARS
+from graphsvc.limits import MAX_BATCH_CHARS, MAX_KNOWN_KEYS, MAX_PAGE, MAX_TEXT_CHARS, PROFILE_CHARS
 
 Metadata = Mapping[str, object] | None
 
@@ -23,6 +25,31 @@ class GraphsvcMemoryService(BaseMemoryService):
 
     def __init__(self, client: Client) -> None:
         self._client = client
+
+    async def with_memory(self, callback_context: CallbackContext, llm_request: LlmRequest) -> None:
+        """For `before_model_callback`, in place of the tool `preload_memory`.
+
+        The profile goes in the system instruction, and the block after the user's latest message,
+        so that a provider's prompt cache keeps all that comes before.
+        """
+        session, contents = callback_context.session, llm_request.contents
+        client = self._of(session.app_name, session.user_id).within(thread_id=session.id)
+        places = [at for at, e in enumerate(contents) if e.role == "user" and _text_of(e)]
+        if not (places and (asked := _text_of(callback_context.user_content))):
+            profile = (await asyncio.to_thread(client.profile_block)).text
+        else:
+            # The model is given the session's events, unless they have been compacted.
+            shown = set(map(_text_of, contents))
+            known = [each.id for each in session.events if _text_of(each.content) in shown]
+            memory = await asyncio.to_thread(
+                client.context, asked, profile_chars=PROFILE_CHARS, known=known[-MAX_KNOWN_KEYS:]
+            )
+            if memory.text:
+                parts = [*(contents[places[-1]].parts or ()), types.Part(text=memory.text)]
+                contents[places[-1]] = types.Content(role="user", parts=parts)
+            profile = memory.profile
+        if profile:
+            llm_request.append_instructions([profile])
 
     async def add_session_to_memory(self, session: Session) -> None:
         await self.add_events_to_memory(

@@ -1,4 +1,4 @@
-"""Puts the memory block into a LangGraph agent's prompt, and records its turns."""
+"""Puts the profile and the block into a LangGraph agent's prompt, and records its turns."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from langgraph.config import get_config
 
 from graphsvc.client import Client, Turn
-from graphsvc.limits import MAX_TEXT_CHARS
+from graphsvc.limits import MAX_KNOWN_KEYS, MAX_TEXT_CHARS, PROFILE_CHARS
 
 
 class MemoryHook(AgentMiddleware):
@@ -22,19 +22,26 @@ class MemoryHook(AgentMiddleware):
         self._client = client
 
     def with_block(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-        """The messages for one call of the model. Keep them out of the graph's state."""
-        asked = "".join(each.text for each in _last_turn(messages)[:1])[:MAX_TEXT_CHARS]
-        if not (asked.strip() and (block := self._scoped().context(asked).text)):
-            return list(messages)
-        if not isinstance(first := messages[0], SystemMessage):
-            return [SystemMessage(block), *messages]
-        if isinstance(first.content, str):
-            return [
-                first.model_copy(update={"content": f"{first.content}\n\n{block}"}),
-                *messages[1:],
-            ]
-        content = [*first.content, {"type": "text", "text": block}]
-        return [first.model_copy(update={"content": content}), *messages[1:]]
+        """The messages for one call of the model. Keep them out of the graph's state.
+
+        The profile goes in the system message, and the block after the user's latest message, so
+        that a provider's prompt cache keeps all that comes before.
+        """
+        found, client = list(messages), self._scoped()
+        if (at := _latest_human(found)) is None:
+            return found
+        asked = _last_question(client) if _is_injected(found[at]) else found[at].text
+        if asked.strip():
+            known = [each.id for each in found[-MAX_KNOWN_KEYS:] if each.id]
+            memory = client.context(
+                asked[:MAX_TEXT_CHARS], profile_chars=PROFILE_CHARS, known=known
+            )
+            found[at], profile = _extended(found[at], memory.text), memory.profile
+        else:
+            profile = client.profile_block().text
+        if isinstance(found[0], SystemMessage):
+            return [_extended(found[0], profile), *found[1:]]
+        return [SystemMessage(profile), *found] if profile else found
 
     def record(self, state: Mapping[str, Any]) -> None:
         """A node for after the model: stores the last question and its replies, once each."""
@@ -46,6 +53,7 @@ class MemoryHook(AgentMiddleware):
             )
             for each in _last_turn(state["messages"])
             if isinstance(each, HumanMessage | AIMessage) and each.text.strip()
+            if not _is_injected(each)
         ]
         if turns:
             self._scoped().record_turns(*turns)
@@ -67,10 +75,16 @@ class MemoryHook(AgentMiddleware):
         await asyncio.to_thread(self.record, state)
 
     def _informed(self, request: ModelRequest) -> ModelRequest:
-        first, *rest = self.with_block([*filter(None, [request.system_message]), *request.messages])
-        if isinstance(first, SystemMessage):
-            return request.override(system_message=first, messages=rest)
-        return request
+        """The question is stored at its first call, since a summariser may drop it before the end.
+
+        By then other middleware has redacted it, which it has not when the agent starts.
+        """
+        messages = self.with_block([*filter(None, [request.system_message]), *request.messages])
+        if _latest_human(request.messages) == len(request.messages) - 1:
+            self.record({"messages": request.messages})
+        if messages and isinstance(first := messages[0], SystemMessage):
+            return request.override(system_message=first, messages=messages[1:])
+        return request.override(messages=messages)
 
     def _scoped(self) -> Client:
         given = get_config().get("configurable", {})
@@ -78,7 +92,35 @@ class MemoryHook(AgentMiddleware):
         return self._client.within(**ids)
 
 
+def _is_injected(message: AnyMessage) -> bool:
+    """LangChain's middleware marks what it writes in the user's name, such as a summary."""
+    return "lc_source" in message.additional_kwargs
+
+
+def _latest_human(messages: Sequence[AnyMessage]) -> int | None:
+    """The place of the user's latest message, or else of what a summariser left of it."""
+    places = [at for at, each in enumerate(messages) if isinstance(each, HumanMessage)]
+    return max(places, key=lambda at: (not _is_injected(messages[at]), at), default=None)
+
+
 def _last_turn(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
-    """From the user's latest message on."""
-    places = [place for place, each in enumerate(messages) if isinstance(each, HumanMessage)]
-    return messages[places[-1] :] if places else []
+    """With the messages that the user sent just before their latest."""
+    if (start := _latest_human(messages)) is None:
+        return []
+    while start and isinstance(messages[start - 1], HumanMessage):
+        start -= 1
+    return messages[start:]
+
+
+def _last_question(client: Client) -> str:
+    turns = thread.messages if (thread := client.thread()) else []
+    return next((each.text for each in reversed(turns) if each.role == "user"), "")
+
+
+def _extended(message: AnyMessage, text: str) -> AnyMessage:
+    if not text:
+        return message
+    if isinstance(message.content, str):
+        return message.model_copy(update={"content": f"{message.content}\n\n{text}"})
+    content = [*message.content, {"type": "text", "text": text}]
+    return message.model_copy(update={"content": content})

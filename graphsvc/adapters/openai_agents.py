@@ -7,10 +7,12 @@ from typing import Any
 from uuid import uuid4
 
 from agents import Agent, RunContextWrapper, SessionSettings, TResponseInputItem
+from agents.run_config import CallModelData, ModelInputData
 from more_itertools import sliced
 
 from graphsvc.client import Client, Memory, Turn
-from graphsvc.limits import MAX_TEXT_CHARS
+from graphsvc.injected import BLOCK_HEADER
+from graphsvc.limits import MAX_TEXT_CHARS, PROFILE_CHARS
 
 # An item's JSON is kept in its turn's metadata. A longer one goes on in further turns.
 PIECE_CHARS = 30_000
@@ -90,20 +92,44 @@ class GraphsvcSession:
 def instructions(
     client: Client | Callable[[RunContextWrapper[Any]], Client], persona: str | None = None
 ) -> Callable[[RunContextWrapper[Any], Agent[Any]], Awaitable[str]]:
-    """For `Agent(instructions=...)`. Give a function to pick each run's user from its context."""
+    """For `Agent(instructions=...)`. Give a function to pick each run's ids from its context.
+
+    They have the profile, and end with the block, which `move_block` then takes out of them.
+    """
 
     async def for_turn(context: RunContextWrapper[Any], agent: Agent[Any]) -> str:
         said = (_text_of(item) for item in context.turn_input[::-1] if item.get("role") == "user")
         scoped = client if isinstance(client, Client) else client(context)
-        prompt = await asyncio.to_thread(scoped.prompt, next(filter(None, said), "?"))
+        asked = next(filter(None, said), "?")
+        prompt = await asyncio.to_thread(scoped.prompt, asked, profile_chars=PROFILE_CHARS)
         # The SDK tells the model of its tools, of which graphsvc knows nothing.
         has_tools = agent.tools or agent.handoffs or agent.mcp_servers
         kept = [
-            each.text for each in prompt.sections if not (has_tools and each.name == "CAPABILITY")
+            each.text
+            for each in sorted(prompt.sections, key=lambda each: each.name == "MEMORY")
+            if not (has_tools and each.name == "CAPABILITY")
         ]
         return "\n\n".join([*kept[:1], *filter(None, [persona]), *kept[1:]])
 
     return for_turn
+
+
+def move_block(call: CallModelData[Any]) -> ModelInputData:
+    """For `RunConfig(call_model_input_filter=...)`: puts the block after the latest question.
+
+    A provider's prompt cache then keeps the instructions and the history. No session stores it.
+    """
+    items: list[Any] = list(call.model_data.input)
+    rest, header, lines = (call.model_data.instructions or "").partition(f"\n\n{BLOCK_HEADER}")
+    places = [at for at, each in enumerate(items) if each.get("role") == "user"]
+    if not (header and places):
+        return call.model_data
+    if isinstance(content := items[places[-1]]["content"], str):
+        content += header + lines
+    else:
+        content = [*content, {"type": "input_text", "text": BLOCK_HEADER + lines}]
+    items[places[-1]] = items[places[-1]] | {"content": content}
+    return ModelInputData(items, rest)
 
 
 def _is_models(item: Mapping[str, Any]) -> bool:

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from graphsvc.coding_agents.install import status as hook_status
 from graphsvc.errors import GraphsvcError, SetupError
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.extraction.extractor import Extractor
@@ -44,6 +45,7 @@ class Doctor:
             yield await _found("Embedder", self._embedder())
             yield await _found("spaCy", self._spacy())
             yield await _found("Chat model", self._chat())
+            yield await _found("Hooks", asyncio.to_thread(hook_status))
             yield await _found("Neo4j", self._neo4j(stack))
             if self._database:
                 yield await _found("Graph", self._graph(self._database))

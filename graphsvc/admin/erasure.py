@@ -12,7 +12,7 @@ from graphsvc.limits import check_ids
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.lifecycle.editing import MemoryEditor
 from graphsvc.memory.lifecycle.entity_erasure import About, EntityEraser
-from graphsvc.memory.lifecycle.forgetting import find, forget_scope
+from graphsvc.memory.lifecycle.forgetting import discard, find, forget_scope
 from graphsvc.memory.records import VERSION_MARK, Memory
 from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database, Row, Transaction
@@ -60,6 +60,10 @@ class ErasureService:
         if scope.user_id and scope == Scope(scope.user_id):
             await self.api_keys.delete_of_user(scope.user_id)
         return count
+
+    async def discard(self, ids: Sequence[str]) -> None:
+        """As `forget`, but the same external ids can be stored again."""
+        await discard(self.database, ids)
 
     async def forget_entity(
         self, id: str, key_scope: KeyScope, *, dry_run: bool, only: Sequence[str] | None = None

@@ -49,8 +49,15 @@ class AdmissionControl:
         self.sockets = ConcurrencyLimit(MAX_SOCKETS, "open sockets")
         self.webhooks = ConcurrencyLimit(half, "inbound webhooks at once")
         self.mcp = ConcurrencyLimit(half, "MCP requests at once")
+        self._proxied = ConcurrencyLimit(MAX_SOCKETS, "proxied requests at once")
+        self._proxied_per_key = ConcurrencyLimit(MAX_SOCKETS // 2, "proxied requests for one key")
         self.rate = RateLimiter(settings.rate_limit)
         self._per_key = ConcurrencyLimit(half, "requests at once for one key")
 
     def slot_for(self, key: ApiKey) -> AbstractContextManager[None]:
         return nullcontext() if key in (ADMIN, ANYONE) else self._per_key.take(holder=key.id)
+
+    @contextmanager
+    def proxied_for(self, key: ApiKey) -> Iterator[None]:
+        with self._proxied.take(), self._proxied_per_key.take(key not in (ADMIN, ANYONE), key.id):
+            yield

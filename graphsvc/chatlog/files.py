@@ -3,7 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from io import TextIOWrapper
@@ -35,21 +35,35 @@ class File:
     def text(self) -> str:
         if self.size > MAX_FILE_BYTES:
             raise LimitExceededError(f"is over the limit of {MAX_FILE_BYTES >> 20} MiB. Split it.")
+        with self._opened() as file:
+            text = file.read().removeprefix("\ufeff")
+        if "\0" in text:
+            raise InvalidInputError("has a NUL character. If it is UTF-16, say so with --encoding.")
+        return text
+
+    def lines(self) -> Iterator[str]:
+        """Of a file of any size, which a program may be writing. A line has the limit of a file."""
+        with self._opened() as file:
+            try:
+                yield from iter(partial(file.readline, MAX_FILE_BYTES), "")
+            except UnicodeDecodeError as error:
+                if error.reason != "unexpected end of data":
+                    raise
+
+    @contextmanager
+    def _opened(self) -> Iterator[IO[str]]:
         try:
             with (
                 naming_read_errors(),
                 self.open() as raw,
                 TextIOWrapper(raw, self.encoding) as file,
             ):
-                text = file.read().removeprefix("\ufeff")
+                yield file
         except (UnicodeError, LookupError) as error:
             raise InvalidInputError(
                 f"is not {self.encoding} text ({error}). "
                 "Name its encoding, as in --encoding cp1252."
             ) from None
-        if "\0" in text:
-            raise InvalidInputError("has a NUL character. If it is UTF-16, say so with --encoding.")
-        return text
 
 
 @contextmanager
@@ -61,11 +75,23 @@ def files_in(path: Path, encoding: str) -> Iterator[list[File]]:
         yield _visible(files)
         return
     with naming_read_errors():
-        archive = zipfile.ZipFile(path)
-    with archive:
+        file = File.at(path, path.parent, encoding)
+    with members_of(file) as files:
+        yield files
+
+
+@contextmanager
+def members_of(file: File) -> Iterator[list[File]]:
+    """Of a zip, which may itself be in one."""
+    with ExitStack() as stack:
+        with naming_read_errors():
+            archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(file.open())))
         members = (each for each in archive.infolist() if not each.is_dir())
         yield _visible(
-            [File(_path_of(m), m.file_size, partial(archive.open, m), encoding) for m in members]
+            [
+                File(_path_of(m), m.file_size, partial(archive.open, m), file.encoding)
+                for m in members
+            ]
         )
 
 

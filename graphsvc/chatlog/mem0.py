@@ -1,16 +1,17 @@
 """Reads what mem0's `get_all` returns, saved as JSON."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from graphsvc.chatlog.rows import ALIASES, Row, plain
-from graphsvc.chatlog.times import read_times
+from graphsvc.chatlog.times import Order, order_in, read_time
 from graphsvc.errors import GraphsvcError, InvalidInputError
 from graphsvc.memory.hashes import digest
 from graphsvc.memory.records import NewMemory
 from graphsvc.memory.scope import Scope
+from graphsvc.memory.write.imports import successor_of
 
 # mem0's own bookkeeping, which means nothing here.
 _DROPPED = "hash", "score", "structuredattributes"
@@ -29,20 +30,15 @@ def is_mem0(rows: Sequence[Row]) -> bool:
 
 
 def read_notes(
-    rows: Sequence[Row], user: str | None, agent: str | None, day_first: bool | None
+    rows: Sequence[Row], user: str | None, agent: str | None, order: Order | None
 ) -> list[Note]:
     """`user` and `agent` stand in where a row has none."""
-    notes = [_note(row, user, agent, day_first) for row in rows]
+    notes = [_note(row, user, agent, order) for row in rows]
     made = {each.memory.external_id: each.memory.occurred_at for each in notes}
     for index, note in enumerate(notes):
         if note.memory.superseded_at and (at := made.get(successor_of(note.memory.metadata))):
             notes[index] = replace(note, memory=replace(note.memory, superseded_at=at))
     return notes
-
-
-def successor_of(metadata: Mapping[str, Any] | None) -> str | None:
-    """The external id of what replaced the memory, which may come in a later import."""
-    return next((str(v) for k, v in (metadata or {}).items() if plain(k) == "replacedby"), None)
 
 
 def missing_pages(pages: Sequence[object]) -> list[str]:
@@ -58,7 +54,7 @@ def missing_pages(pages: Sequence[object]) -> list[str]:
     return [f"has only {share} of mem0's memories. Save the other pages, and import them too."]
 
 
-def _note(row: Row, user: str | None, agent: str | None, day_first: bool | None) -> Note:
+def _note(row: Row, user: str | None, agent: str | None, order: Order | None) -> Note:
     rest = {name: value for name, value in row.values.items() if value not in (None, "", [], {})}
     names = {plain(name): name for name in rest}
 
@@ -69,9 +65,9 @@ def _note(row: Row, user: str | None, agent: str | None, day_first: bool | None)
         return None if value is None else str(value)
 
     try:
-        # Hosted mem0 calls the run a session.
+        # Hosted mem0 calls the run a session. Its app is our workflow.
         run = take("runid") or take("sessionid")
-        scope = Scope(take("userid") or user, take("agentid") or agent, run_id=run)
+        scope = Scope(take("userid") or user, take("agentid") or agent, take("appid"), run_id=run)
     except GraphsvcError as error:
         raise InvalidInputError(f"{error} Give --user or --agent.", row.place) from None
     for name in _DROPPED:
@@ -85,7 +81,7 @@ def _note(row: Row, user: str | None, agent: str | None, day_first: bool | None)
     if created and stated != created:
         rest[names["createdat"]] = created
     at, end, replaced_at = (
-        read_times({row.place: str(text)}, day_first)[row.place] if text else None
+        read_time(str(text), order_in({row.place: str(text)}, order), row.place) if text else None
         for text in (stated, last_day, is_replaced and (updated or created))
     )
     given: Any = rest.pop(names.get("metadata", ""), {})

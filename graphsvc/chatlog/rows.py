@@ -34,6 +34,7 @@ class Row:
     values: Mapping[str, Any]
     conversation: int = 0
     thread: Any = None
+    agent: str | None = None
 
 
 def plain(name: str) -> str:

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 from graphsvc.chatlog.rows import ALIASES, Row, plain
-from graphsvc.chatlog.times import read_times
-from graphsvc.errors import InvalidInputError
+from graphsvc.chatlog.times import Order, order_in, read_time
+from graphsvc.errors import GraphsvcError, InvalidInputError
 from graphsvc.limits import check_id
 from graphsvc.memory.hashes import digest, text_key
 from graphsvc.memory.records import NewTurn
@@ -23,21 +24,41 @@ class Message:
     place: str
     thread: str
     turn: NewTurn
+    agent: str | None = None
 
 
 def read_messages(
-    found: Sequence[Row], day_first: bool | None = None, thread: str | None = None
+    found: Sequence[Row],
+    order: Order | None = None,
+    thread: str | None = None,
+    faults: list[str] | None = None,
 ) -> list[Message]:
-    """A file's messages in order, each with an external id that the next import will repeat."""
+    """A file's messages in order, each with an external id that the next import will repeat.
+
+    Given `faults`, a row that cannot be read is named there, and left out.
+    """
+
+    @contextmanager
+    def unless_odd() -> Iterator[None]:
+        try:
+            yield
+        except GraphsvcError as error:
+            if faults is None:
+                raise
+            faults.append(str(error))
+
     rows = list(map(_Fields, found))
-    if not rows:
-        raise InvalidInputError("has no messages.")
-    times = read_times({row.place: row.time for row in rows if row.time}, day_first)
-    turns = [row.turn(times.get(row.place)) for row in rows]
+    order = order_in({row.place: row.time for row in rows if row.time}, order)
+    read = []
+    for row in rows:
+        with unless_odd():
+            read.append(
+                (row, row.turn(read_time(row.time, order, row.place) if row.time else None))
+            )
 
     # A nameless thread is named for how it opens, which outlasts a rename and further messages.
     openings: dict[int, list[str]] = {}
-    for row, turn in zip(rows, turns, strict=True):
+    for row, turn in read:
         opening = openings.setdefault(row.conversation, [])
         if turn.role not in ("system", "developer") and len(opening) < (
             2 if row.conversation else 1
@@ -47,16 +68,18 @@ def read_messages(
     messages = []
     repeats: Counter[tuple[str, str]] = Counter()
     first_with_id: dict[tuple[str, str], Message] = {}
-    for row, turn in zip(rows, turns, strict=True):
+    for row, turn in read:
         name = row.thread or thread or f"import-{digest(openings[row.conversation])[:12]}"
-        check_id(name, f"{row.place}, thread")
         key = _content_key(turn)
         repeats[name, key] += 1
         id = turn.external_id or f"import-{digest(key, repeats[name, key])}"
-        messages.append(Message(row.place, name, replace(turn, external_id=id)))
-        first = first_with_id.setdefault((name, id), messages[-1])
-        if not turn.repeats(first.turn):
-            raise InvalidInputError(f"has the id {id!r}, as {first.place} does.", row.place)
+        message = Message(row.place, name, replace(turn, external_id=id), row.agent)
+        with unless_odd():
+            check_id(name, f"{row.place}, thread")
+            first = first_with_id.setdefault((name, id), message)
+            if not turn.repeats(first.turn):
+                raise InvalidInputError(f"has the id {id!r}, as {first.place} does.", row.place)
+            messages.append(message)
     return messages
 
 
@@ -69,7 +92,7 @@ class _Fields:
     """Takes the known fields out of a row. Those that are left become its metadata."""
 
     def __init__(self, row: Row) -> None:
-        self.place, self.conversation = row.place, row.conversation
+        self.place, self.conversation, self.agent = row.place, row.conversation, row.agent
         self._rest = {
             key: value for key, value in row.values.items() if value not in (None, "", [])
         }

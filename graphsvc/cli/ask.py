@@ -2,13 +2,9 @@
 
 import sys
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
-from graphsvc.bootstrap import open_service
+from graphsvc.cli.connecting import connected
 from graphsvc.limits import check_text
-from graphsvc.memory.inputs import Budget, Filter, Held
-from graphsvc.memory.retrieval.request import SearchRequest
-from graphsvc.memory.scope import Scope
 from graphsvc.settings import Settings
 
 
@@ -21,15 +17,19 @@ class Ask:
     max_items: int
     rerank: bool
     profile_chars: int
+    url: str | None
 
     async def run(self, settings: Settings) -> None:
         check_text(self.question, "question")
-        scope, budget = Scope(self.user, self.agent), Budget(self.max_chars, self.max_items)
-        held = Held(self.profile_chars)
-        async with open_service(settings, join=True, writes=False, is_brief=True) as service:
-            request = SearchRequest(scope, self.question, datetime.now(UTC), Filter())
-            block = await service.recall.context(request, budget, held, rerank=self.rerank)
-            if text := f"{block.profile.text}\n\n{block.text}".strip():
+        async with connected(self.url, settings, writes=False) as client:
+            block = await client.within(user_id=self.user, agent_id=self.agent).context(
+                self.question,
+                max_chars=self.max_chars,
+                max_items=self.max_items,
+                rerank=self.rerank,
+                profile_chars=self.profile_chars,
+            )
+            if text := f"{block.profile}\n\n{block.text}".strip():
                 print(text, flush=True)
             else:
                 print("Nothing relevant is known.", file=sys.stderr)

@@ -19,6 +19,9 @@ app = typer.Typer(
 DataDir = Annotated[
     Path | None, typer.Option(help="Where the managed Neo4j keeps its data.", show_default=False)
 ]
+Url = Annotated[
+    str | None, typer.Option(help="A running service, in place of one here. See GRAPHSVC_KEY.")
+]
 User = Annotated[str, typer.Option(help="The user whose memory this is.")]
 Agent = Annotated[str | None, typer.Option(help="An agent id, for the memory of that pair.")]
 
@@ -63,7 +66,10 @@ def demo(
 @app.command("import")
 def import_file(
     file: Annotated[
-        Path, typer.Argument(help="A chat log, an app's export, or mem0's get_all as JSON.")
+        Path,
+        typer.Argument(
+            help="A chat log, an app's export, a coding agent's transcripts, or mem0's get_all."
+        ),
     ],
     user: Annotated[str | None, typer.Option(help="Whose it is. mem0's rows say so.")] = None,
     agent: Agent = None,
@@ -73,17 +79,25 @@ def import_file(
         bool | None,
         typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2026."),
     ] = None,
+    year_first: Annotated[
+        bool, typer.Option("--year-first", help="For a date such as 26/02/01.")
+    ] = False,
     encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8",
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the turns; store nothing.")
     ] = False,
+    url: Url = None,
     data_dir: DataDir = None,
 ) -> None:
     """Store a chat log's messages, or mem0's memories. Importing it again stores nothing twice."""
+    from graphsvc.chatlog.times import Order
     from graphsvc.cli.importing import Import
     from graphsvc.cli.runner import run
 
-    run(Import(file, user, agent, thread, day_first, encoding, dry_run, me).run, data_dir)
+    order = (
+        Order.YEAR if year_first else {True: Order.DAY, False: Order.MONTH, None: None}[day_first]
+    )
+    run(Import(file, user, agent, thread, order, encoding, dry_run, me, url).run, data_dir)
 
 
 @app.command()
@@ -95,13 +109,26 @@ def ask(
     max_items: Annotated[int, typer.Option(help="The most lines that it may have.")] = 6,
     rerank: Annotated[bool, typer.Option("--rerank", help="Slower, and a little better.")] = False,
     profile_chars: Annotated[int, typer.Option(help="Print a profile of this size first.")] = 0,
+    url: Url = None,
     data_dir: DataDir = None,
 ) -> None:
     """Print the memory block for a question."""
     from graphsvc.cli.ask import Ask
     from graphsvc.cli.runner import run
 
-    run(Ask(question, user, agent, max_chars, max_items, rerank, profile_chars).run, data_dir)
+    asked = Ask(question, user, agent, max_chars, max_items, rerank, profile_chars, url)
+    run(asked.run, data_dir)
+
+
+@app.command()
+def install(
+    tool: Annotated[str, typer.Argument(help="claude-code or codex.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Take the hook out again.")] = False,
+) -> None:
+    """Give a coding agent a memory, by adding graphsvc-hook to its settings."""
+    from graphsvc.coding_agents.install import main
+
+    main(["install", tool, *["--undo"] * undo], "graphsvc")
 
 
 @app.command()
@@ -185,9 +212,7 @@ def doctor(
 
 @app.command()
 def mcp(
-    url: Annotated[
-        str | None, typer.Option(help="A running service, in place of one here.")
-    ] = None,
+    url: Url = None,
     user: Annotated[str | None, typer.Option(help="Keep every tool to this user.")] = None,
     agent: Annotated[str | None, typer.Option(help="Keep every tool to this agent.")] = None,
     data_dir: DataDir = None,

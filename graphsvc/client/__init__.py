@@ -4,6 +4,7 @@ from graphsvc.client.clients import AsyncClient, Client
 from graphsvc.client.inputs import (
     Action,
     Filter,
+    ImportedMemory,
     NewMemory,
     Retry,
     Scope,
@@ -60,8 +61,9 @@ from graphsvc.errors import (
 __all__ = [
     "Action", "Agent", "AmbiguousScheduleError", "AsyncClient", "AsyncSubscription", "Checkpoint",
     "Client", "ConflictError", "Context", "Delivery", "Entity", "EntityDetails", "Explanation",
-    "Filter", "ForbiddenError", "GraphsvcError", "Hit", "Hook", "InvalidInputError",
-    "InvalidScheduleError", "Key", "LimitExceededError", "Memory", "MemoryDetails", "NewKey",
+    "Filter", "ForbiddenError", "GraphsvcError", "Hit", "Hook", "ImportedMemory",
+    "InvalidInputError", "InvalidScheduleError", "Key", "LimitExceededError", "Memory",
+    "MemoryDetails", "NewKey",
     "NewMemory", "NotFoundError", "Notification", "OverloadedError", "Page", "ProfileEntry",
     "Prompt", "RateLimitError", "Retry", "Run", "RunDetails", "Schedule", "Scope", "Session",
     "Step", "Subscription", "Thread", "ThreadInfo", "Trigger", "Turn", "UnauthenticatedError",

@@ -42,6 +42,20 @@ class Turn:
     metadata: dict[str, Any] | None = None
     occurred_at: date | None = None
     external_id: str | None = None
+    stands: bool = True
+
+
+@dataclass(frozen=True)
+class ImportedMemory:
+    """A memory of another store, under its id there."""
+
+    external_id: str
+    text: str
+    _: KW_ONLY
+    metadata: dict[str, Any] | None = None
+    occurred_at: date | None = None
+    expires_at: date | None = None
+    superseded_at: date | None = None
 
 
 @dataclass(frozen=True)

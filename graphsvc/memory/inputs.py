@@ -10,8 +10,6 @@ from graphsvc.limits import check_ids, check_range, check_size, in_utc
 from graphsvc.memory.metadata import Metadata, check_metadata, tags
 from graphsvc.memory.records import Layer
 
-PROFILE_CHARS = 1_800
-
 
 @dataclass(frozen=True, kw_only=True)
 class Filter:
@@ -23,6 +21,7 @@ class Filter:
     since: datetime | None = None
     until: datetime | None = None
     as_of: datetime | None = None
+    ids: Sequence[str] | None = None
 
     def parameters(self, held_at: datetime | None) -> dict[str, Any]:
         """The `$filter` of a query. With no `asOf`, it hides what was superseded by `held_at`."""
@@ -31,6 +30,7 @@ class Filter:
         as_of = in_utc(self.as_of, "filter.asOf")
         ends = filter(None, (in_utc(self.until, "filter.until"), as_of))
         return {
+            "ids": None if self.ids is None else list(self.ids),
             "layers": None if self.layers is None else [layer.value for layer in self.layers],
             "kinds": None if self.kinds is None else list(self.kinds),
             "tags": tags(self.metadata),

@@ -72,6 +72,7 @@ class NewMemory(_New):
         check_id(self.kind, f"{field}.kind")
         check_id(self.supersedes, f"{field}.supersedes")
         checked_time(self.expires_at, f"{field}.expiresAt")
+        checked_time(self.superseded_at, f"{field}.supersededAt")
         if not 0 <= self.confidence <= 1:
             raise InvalidInputError("must be between 0 and 1.", f"{field}.confidence")
 
@@ -81,7 +82,7 @@ class NewTurn(_New):
     role: str = "user"
     speaker: str | None = None
     tool_call_ids: Sequence[str] | None = None
-    # An import sets NONE for a speaker who is not the user, so that nothing of theirs stands.
+    # It is NONE for a speaker who is not the user, so that nothing of theirs stands.
     standing: str | None = None
 
     def check(self, field: str) -> None:

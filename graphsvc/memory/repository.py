@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from graphsvc.cost_budget import CostBudget
+from graphsvc.errors import ForbiddenError
 from graphsvc.language.text.terms import fold
 from graphsvc.limits import MAX_PAGE, check_id, check_range, checked_time
 from graphsvc.memory.inputs import Filter
@@ -135,14 +136,21 @@ class MemoryRepository:
         return await load_thread(self._database.read, scope, with_messages=with_messages)
 
     @retry_torn_reads
-    async def by_external_id(self, scope: Scope) -> dict[str | None, Memory]:
-        """The memories that have one, and that carry exactly this scope's ids. The latest wins."""
-        rows = await self._read("read.by_external_id", key=scope.key)
+    async def by_external_id(self, scope: Scope, ids: Sequence[str]) -> dict[str | None, Memory]:
+        """Of the notes that carry exactly this scope's ids. The latest wins."""
+        rows = await self._read("read.by_external_id", key=scope.key, externalIds=ids)
         return {each.external_id: each for each in map(_memory, rows)}
 
-    async def is_shared(self, scope: Scope) -> bool:
-        """Whether the scope's thread has anything that is outside the key's scope."""
-        return bool(await self._read("api_keys.foreign_turns", threadKey=scope.thread_key))
+    @retry_torn_reads
+    async def without_successor(self, scope: Scope) -> list[Memory]:
+        return list(map(_memory, await self._read("read.without_successor", key=scope.key)))
+
+    async def require_own_thread(self, scope: Scope) -> None:
+        """A thread is read, added to and summarised as a whole, so all of it must be the key's."""
+        if self._key_scope.names_thread_or_run and await self._read(
+            "api_keys.foreign_turns", threadKey=scope.thread_key
+        ):
+            raise ForbiddenError("names a thread that has turns outside this key's scope.", "scope")
 
     async def writable(self, ids: Sequence[str]) -> dict[str, bool]:
         """For each of the memories that the key can read, whether it may change it as well."""

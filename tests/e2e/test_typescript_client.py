@@ -13,6 +13,7 @@ from tests.support.coverage_of_api import unused_by
 from tests.support.manual import DOCS, samples
 from tests.support.processes import output_of
 from tests.support.remotes import on_a_thread
+from tests.support.upstream import chunk
 
 ROOT = DOCS.parent
 PACKAGE = "clients/typescript"
@@ -27,7 +28,10 @@ def app(tmp_path_factory):
         shutil.copytree(ROOT / folder, clone / folder, ignore=built)
     shutil.copytree(ROOT / PACKAGE / "test", app, dirs_exist_ok=True)
     tools = json.loads((ROOT / PACKAGE / "package.json").read_bytes())["devDependencies"]
-    wanted = {name: tools[name] for name in ("ai", "typescript")} | {"@types/node": "^20"}
+    wanted = {name: tools[name] for name in ("ai", "typescript")} | {
+        "@types/node": "^20",
+        "@ai-sdk/openai-compatible": "^2",
+    }
     (app / "package.json").write_text(json.dumps({"type": "module", "dependencies": wanted}))
     (commands,) = (each for each in samples("../README.md", "sh") if "npm" in each)
     output_of("bash", "-ec", commands, cwd=app, CLONE=clone)
@@ -46,6 +50,21 @@ def test_the_packages_own_tests_pass_and_its_types_hold(app, locked):
 def test_the_readmes_sample_runs(app, api):
     (app / "readme.mjs").write_text(*samples("../README.md", "ts"))
     assert "peanuts" in output_of("node", "readme.mjs", cwd=app, GRAPHSVC_URL=api.url)
+
+
+def test_the_ai_sdk_has_a_memory_through_the_proxy(app, proxy, upstream, api, user, uid):
+    call = {"index": 0, "id": "1", "function": {"name": "clock", "arguments": "{}"}}
+    upstream.replies = [
+        "Noted.",
+        [chunk(tool_calls=[call]), chunk("tool_calls"), "[DONE]"],
+        "It is Dot.",
+    ]
+    output_of("npx", "tsc", cwd=app)
+    printed = output_of("node", "proxy.js", uid, cwd=app, GRAPHSVC_URL=proxy.url)
+    assert json.loads(printed) == ["Noted.", "It is Dot."]
+    assert "called Dot" in str(upstream.messages) and upstream.messages[-1]["content"] == "Noon"
+    said = ["My canary is called Dot.", "Noted.", "What is my canary called?", "It is Dot."]
+    assert api.texts(user, kinds=["turn"])[::-1] == said
 
 
 def test_it_covers_the_whole_api():

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from google.adk.agents import LlmAgent
 from google.adk.events import Event, EventActions
@@ -32,6 +34,24 @@ async def test_what_one_session_heard_reaches_the_prompt_in_another(client, uid)
     assert ["Mango" in each for each in model.prompts[1:]] == [True, False, False]
     thread = client.within(agent_id="app", thread_id=session.id).thread()
     assert [each.role for each in thread.messages] == ["user", "assistant"]
+
+
+async def test_the_callback_keeps_the_instruction_the_same_and_the_session_clean(client, uid):
+    client.record_turns("I'm allergic to peanuts.", "I left my umbrella at the Blue Lantern.")
+    model, sessions = ForAdk(prompts=[]), InMemorySessionService()
+    agent = LlmAgent(
+        name="a", model=model, before_model_callback=GraphsvcMemoryService(client).with_memory
+    )
+    runner = Runner(app_name="app", agent=agent, session_service=sessions)
+    texts = ["I am vegan now.", "Where did I leave my umbrella?"]
+    await runner.run_debug(texts, user_id=uid, session_id="s", quiet=True)
+    (first, _), (second, contents) = (
+        re.split(r"\[Content\(|\[UserContent\(", each) for each in model.prompts
+    )
+    assert "peanuts" in first == second and "Lantern" in contents.partition(texts[1])[2]
+    assert "Lantern" not in str(
+        await sessions.get_session(app_name="app", user_id=uid, session_id="s")
+    )
 
 
 async def test_thoughts_parts_and_rewound_events_are_not_kept(client, uid):

@@ -40,7 +40,7 @@ async def test_each_agent_sample_remembers(run_python):
     systems, lang, adk = [], scripted.for_langgraph("Noted.", "Dot."), scripted.ForAdk(prompts=[])
     sdk = ScriptedModel([[assistant_message("Noted.")]] * 2)
     plain = run_python(
-        "agents.md", 0, ask_model=lambda system, user: systems.append(system) or "Oh"
+        "agents.md", 0, ask_model=lambda system, user: systems.append(system + user) or "Oh"
     )
     first, second, third = (
         run_python("agents.md", n, model=m) for n, m in enumerate((lang, adk, sdk), 1)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphsvc.language.statements.boilerplate import MORE
+from graphsvc.injected import MORE
 
 CHATTER = [
     "what's the weather like tomorrow?",

@@ -3,6 +3,7 @@ import json
 import httpx
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import PIIMiddleware, SummarizationMiddleware
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
@@ -39,12 +40,49 @@ async def test_what_one_thread_heard_reaches_the_prompt_in_another(client, uid):
     state = await agent.ainvoke(question, {"configurable": {"thread_id": "b"}})
     tell(agent, "What is my cat called?", thread_id="c", user_id=f"{uid}-2")
 
-    (system, _), (strangers, _) = model.prompts[-2:]
+    (system, _), strangers = model.prompts[-2:]
     assert system.text.startswith("Be brief.") and "Pickle" in system.text
-    assert strangers.text == "Be brief."
+    assert [each.text for each in strangers] == ["Be brief.", "What is my cat called?"]
     assert [each.type for each in state["messages"]] == ["human", "ai"]
     recorded = [each.text for each in client.within(thread_id="a").thread().messages]
     assert recorded == ["My cat is called Pickle.", "A fine name.", "Thanks.", "Glad to help."]
+
+
+def test_the_system_message_stays_the_same_and_the_block_follows_the_question(client):
+    client.record_turns("I'm allergic to peanuts.", "I left my umbrella at the Blue Lantern.")
+    model = for_langgraph("Noted.", "There.")
+    agent = create_agent(model, middleware=[MemoryHook(client)], checkpointer=InMemorySaver())
+    for text in ("I am vegan now.", "Where did I leave my umbrella?"):
+        state = tell(agent, text, thread_id="a")
+    first, second = model.prompts
+    assert "peanuts" in first[0].text == second[0].text
+    assert second[-1].text.startswith(f"{text}\n\n") and "Blue Lantern" in second[-1].text
+    assert state["messages"][-2].text == text
+
+
+def test_a_summary_is_never_the_users_word_and_what_was_redacted_is_not_stored(client):
+    def look() -> str:
+        """Looks."""
+        return "Nothing"
+
+    client.record_turns("I left my umbrella at the Blue Lantern.")
+    calls = (
+        AIMessage("", tool_calls=[{"name": "look", "args": {}, "id": f"{n}"}]) for n in range(4)
+    )
+    model, summariser = for_langgraph(*calls, "Found."), for_langgraph(*["Tools were used."] * 9)
+    middleware = [
+        MemoryHook(client),
+        PIIMiddleware("email"),
+        SummarizationMiddleware(summariser, trigger=("messages", 5), keep=("messages", 2)),
+    ]
+    agent = create_agent(model, [look], middleware=middleware)
+    tell(agent, "Where did I leave my umbrella? Mail ada@example.com", thread_id="a")
+    assert [each.text for each in client.within(thread_id="a").thread().messages] == [
+        "Where did I leave my umbrella? Mail [REDACTED_EMAIL]",
+        "Found.",
+    ]
+    (summary,) = (each.text for each in model.prompts[-1] if each.type == "human")
+    assert "Tools were used." in summary and "Blue Lantern" in summary
 
 
 def test_a_graph_of_ones_own_uses_the_hook_and_the_store(client):

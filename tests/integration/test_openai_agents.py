@@ -3,6 +3,7 @@ import json
 import pytest
 from agents import (
     Agent,
+    RunConfig,
     Runner,
     Session,
     SessionSettings,
@@ -12,7 +13,7 @@ from agents import (
 from agents.testing import ScriptedModel, assistant_message, function_call
 from more_itertools import chunked
 
-from graphsvc.adapters.openai_agents import GraphsvcSession, instructions
+from graphsvc.adapters.openai_agents import GraphsvcSession, instructions, move_block
 
 pytestmark = pytest.mark.anyio
 
@@ -41,6 +42,22 @@ async def test_what_one_session_heard_reaches_the_prompt_in_another(client, uid)
     assert "Nori" in asked.system_instructions and "Be brief." in asked.system_instructions
     stranger = await tell("What is my tortoise called?", "b", f"{uid}-2")
     assert "Nori" not in stranger.system_instructions
+
+
+async def test_the_block_moves_to_the_question_and_into_no_session(client):
+    client.record_turns("I'm allergic to peanuts.", "I left my umbrella at the Blue Lantern.")
+    model, session = (
+        ScriptedModel([[assistant_message("Noted.")]] * 2),
+        GraphsvcSession(client, "s"),
+    )
+    agent = Agent(name="A", instructions=instructions(client.within(thread_id="s")), model=model)
+    config, systems = RunConfig(call_model_input_filter=move_block), []
+    for text in ("I am vegan now.", "Where did I leave my umbrella?"):
+        await Runner.run(agent, text, session=session, run_config=config)
+        systems.append(model.last_call.system_instructions)
+    assert "peanuts" in systems[0] == systems[1]
+    assert "Blue Lantern" in model.last_call.input[-1]["content"]
+    assert "Lantern" not in str(await session.get_items())
 
 
 async def test_the_session_answers_as_the_sdks_own_does(client):

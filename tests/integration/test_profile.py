@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from graphsvc.language.statements.boilerplate import PROFILE_HEADER
+from graphsvc.injected import PROFILE_HEADER
 from graphsvc.memory.context.profile import STATEMENTS_PER_CLASS
 from tests.support.api import UPDATE, exported, run_upkeep
 from tests.support.flows import ask, refusal

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from graphsvc.client import Client, Turn
 from tests.support.api import ApiError, running
 
 PAST, FUTURE = "2001-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
@@ -220,3 +221,19 @@ def test_the_zero_time_of_go_and_dotnet_means_none(api, user, zero):
     assert api.found(user, "kiln", filter={"since": zero, "until": zero, "asOf": zero}) == [
         "A kiln."
     ]
+
+
+def test_a_general_statement_is_a_fact_of_its_turn_under_the_user_alone(api, locked, client, uid):
+    general, own = "In all my projects, never add emoji to commit messages.", "This one uses Go."
+    shop, blog = (client.within(agent_id=each, thread_id="t") for each in ("shop", "blog"))
+    with Client(locked.url, locked.with_key(userId=uid, agentId="shop").secret) as narrow:
+        narrow.within(user_id=uid, agent_id="shop").record_turns(general, generalize=True)
+    shop.record_turns(Turn(general, "assistant"), Turn(general, stands=False), generalize=True)
+    assert blog.profile() == []
+
+    (turn,) = shop.record_turns(f"{general} {own}", generalize=True)
+    (copy,) = blog.profile_block().items
+    assert (copy.text, copy.memory.scope["agent_id"]) == (general, None)
+    assert own not in blog.context("Which language does this use, and how do I commit?").text
+    client.forget(copy.memory.id)
+    assert (client.memory(turn.id).text, blog.profile()) == (own, [])

@@ -42,10 +42,13 @@ def environment_of(settings):
 
 
 @contextmanager
-def serving(folder, stderr=None, options=(), **environment):
+def serving(folder, stderr=None, options=(), program=None, **environment):
     """A real `graphsvc serve` process, once it is ready."""
     port = free_port()
-    arguments = command("serve", "--data-dir", folder, "--port", port, *options)
+    arguments = [
+        *(program or command()),
+        *map(str, ("serve", "--data-dir", folder, "--port", port, *options)),
+    ]
     with subprocess.Popen(arguments, env=os.environ | environment, stderr=stderr) as process:
         try:
             client = Client(port, environment.get("GRAPHSVC_ADMIN_KEY"))

@@ -8,7 +8,6 @@ import pytest
 
 from graphsvc.chatlog.formats import read_log
 from graphsvc.chatlog.mem0 import read_notes
-from graphsvc.chatlog.turns import read_messages
 from graphsvc.errors import GraphsvcError
 from graphsvc.limits import MAX_TEXT_CHARS
 
@@ -20,7 +19,7 @@ CHOIR = [
 
 
 def messages_in(path):
-    return read_messages(read_log(path).rows)
+    return read_log(path).messages()
 
 
 def said(path):
@@ -199,6 +198,20 @@ def test_whatsapp_has_speakers_times_and_every_line(phone, skipped):
         "[14.3.2026 klo 13.15.00] ~\u202f",
         "[2026/3/14 下午1:15:00] ",
         "2026. 3. 14. 오후 1:15 - ",
+        "26. 3. 14. 오후 1:15 - ",
+        "14/3/69 13:15 - ",
+        "[14/3/2569 13:15:00] ",
+        "۱۴۰۴/۱۲/۲۳, ۱۳:۱۵ - ",
+        "١٤\u200f/٣\u200f/٢٠٢٦، ١:١٥ م - ",
+        "13:15 14/3/26 - ",
+        "[13:15:00, 14/03/2026] ",
+        "2026-03-14 13 h 15 - ",
+        "14.03.26 г., 13:15 ч. - ",
+        "14/3/26, 1:15 μ.μ. - ",
+        "14/03/26, 1:15 PTG - ",
+        "14.03.26 13:15:00: ",
+        "3/14/26, 1:15:00 PM: ",
+        "\x1b[1;32m3/14/26, 1:15 PM\x1b[0m - ",
         "\ufeff[2026-03-14, 1:15:00\u202fPM] ",
     ],
 )
@@ -221,6 +234,14 @@ def test_whatsapp_is_read_in_each_locale(saved, head):
         ("3/14/26, 9:05 - Ada: IMG-20260314-WA0001.jpg (file attached)\nThe crypt", "The crypt"),
         ("3/14/26, 9:05 - Ada: At nine <This message was edited>", "At nine"),
         ("3/14/26, 9:05 - Ada: <3", "<3"),
+        ("3/14/26, 9:05 - Ada:Note: soon", "Note: soon"),
+        ("3/14/26, 9:05 - Ada pinned https://example.com", None),
+        ("3/14/26, 9:05 - Ada left at 10:30", None),
+        ("3/14/26, 9:05 - Ada: POLL:\nWhen?\nOPTION: Nine (2 votes)\nOPTION: Ten (1 vote)", None),
+        ("3/14/26, 9:05 - Ada: location: https://maps.google.com/?q=50.94,-6.95", None),
+        ("3/14/26, 9:05 - Ada: \u200eplan.pdf (archivo adjunto)\nplan.pdf", None),
+        ("3/14/26, 9:05 - Ada: A las nueve <Se editó este mensaje.>", "A las nueve"),
+        ("3/14/26, 9:05 - Ada: See main.py (the old one)", "See main.py (the old one)"),
         ('3/14/26, 9:05 - Ada "Bee" King: Yes', "Yes"),
         (
             "3/14/26, 9:05 - Ada: See\n[3/14/26, 9:00:00] Bo: this",
@@ -242,12 +263,11 @@ def test_whatsapps_own_words_are_left_out(saved, line, text):
     [
         ("chat.txt", "1/2/26, 9:05 - Ada: Hi", "line 1: .* --day-first or --month-first"),
         ("chat.txt", "1/20/26, 9:05 soir - Ada: Hi", "line 1: has 'soir' in its time"),
-        (
-            "a.json",
-            [{"mapping": {"n": {"message": {}}}}],
-            "conversation 1, mapping.n.message.author",
-        ),
+        ("chat.txt", "२४/६/१३, १४:०५ - Ada: Hi", "line 1: .* --day-first or --year-first"),
+        ("chat.txt", "7/12/1445, 14:05 - Ada: Hi", "line 1: .* --day-first|Gregorian"),
+        ("a.json", [{"mapping": {"n": {"message": {}}}}], "conversation 1, message n, author"),
         ("a.json", [{"uuid": "k", "chat_messages": []}, 7], "conversation 2: "),
+        ("a.json", {"data_files": [{"export_url": "x"}]}, "Claude's list of download links"),
         ("a.zip", "PK", "is a zip that cannot be read"),
     ],
 )
@@ -275,3 +295,104 @@ def test_a_page_of_hosted_mem0_says_that_there_are_more(saved):
     both = read_log(saved(f"{first}\n{last}"))
     assert both.warnings == []
     assert {each.scope.run_id for each in read_notes(both.rows, None, None, None)} == {"s"}
+
+
+def test_an_iphones_mark_costs_no_spoken_line(saved):
+    lines = [
+        "Choir: \u200eLos mensajes están cifrados.",
+        "Ada: \u200eSee you at nine",
+        "Bo: \u200eBo se unió con el enlace",
+        "Choir: \u200eAda cambió el icono",
+        "Bo: \u200eThis message was deleted.",
+    ]
+    path = saved("\n".join(f"[3/14/26, 9:05:00] {each}" for each in lines), "chat.txt")
+    assert said(path) == [("Ada", "See you at nine")]
+
+
+def _with_odd_entry(app):
+    if app == "ChatGPT":
+        (good,) = sample("chatgpt-conversations.json")
+        nodes = good["mapping"] | {"x": {"parent": "n1", "message": {"author": 7}}, "y": None}
+        return [{"title": "Empty", "mapping": None}, good | {"mapping": nodes}]
+    if app == "Claude":
+        (good,) = sample("claude-conversations.json")
+        return [good | {"chat_messages": [{"uuid": "x"}, *good["chat_messages"]]}]
+    if app == "Telegram":
+        good = sample("telegram-result.json")
+        odd = [{"id": 98, "type": "unsupported"}, {"id": 99, "type": "message", "text": "When?"}]
+        return good | {"messages": odd + good["messages"]}
+    return [{"type": "message", "text": "No time"}, *sample("slack/launch/2026-03-02.json")]
+
+
+@pytest.mark.parametrize(
+    ("app", "count"), {"ChatGPT": 3, "Claude": 2, "Telegram": 3, "Slack": 4}.items()
+)
+def test_an_odd_entry_is_named_and_costs_only_itself(saved, app, count):
+    log = read_log(saved(_with_odd_entry(app)))
+    assert (log.app, len(log.messages()), len(log.faults)) == (app, count, 1)
+
+
+def test_an_odd_time_costs_only_its_message(saved):
+    text = "14/3/26, 9:05 - Ada: One\n31/2/26, 9:05 - Ada: Two\n15/3/26, 9:05 x - Ada: Three"
+    log = read_log(saved(text, "chat.txt"))
+    assert [each.turn.text for each in log.messages()] == ["One"]
+    assert sorted(each[:6] for each in log.faults) == ["line 2", "line 3"]
+
+
+def test_telegram_reads_a_rich_message_and_never_credits_a_forwarder(saved):
+    def plain(text):
+        return {"type": "plain", "text": text}
+
+    struck = {
+        "type": "concat",
+        "text": [plain("Not "), {"type": "strikethrough", "text": plain("Ayr")}],
+    }
+    blocks = [
+        {"type": "paragraph", "text": struck},
+        {"type": "thinking", "text": plain("Hm")},
+        {"type": "list", "items": [{"task_state": "checked", "text": plain("Oars")}]},
+    ]
+    sent = {"type": "message", "date": "2026-03-02T09:00:00", "from": "Inês"}
+    messages = [
+        sent | {"id": 1, "rich_message": {"blocks": blocks}},
+        sent | {"id": 2, "forwarded_from": None, "text": "I am coeliac."},
+    ]
+    assert said(saved(sample("telegram-result.json") | {"messages": messages})) == [
+        ("Inês", "Not ~Ayr~\n\n- [x] Oars"),
+        ("Unknown author", "I am coeliac."),
+    ]
+
+
+def test_slack_keeps_workspaces_apart_and_knows_a_person_behind_an_app(zipped):
+    def day(user):
+        return [
+            {"type": "message", "ts": "1772442000.1", "user": user, "bot_id": "B1", "text": "Hi"}
+        ]
+
+    files = {
+        "org_users.json": [
+            {"id": "U1", "name": "mira"},
+            {"id": "U2", "name": "ci", "is_bot": True},
+        ],
+        "general/2026-03-02.json": day("U1"),
+        "teams/north/channels.json": [],
+        "teams/north/general/2026-03-02.json": day("U2"),
+        "teams/south/general/2026-03-02.json": day("U1"),
+    }
+    assert [(each.thread, each.turn.role) for each in messages_in(zipped(files))] == [
+        ("general", "user"),
+        ("north/general", "assistant"),
+        ("south/general", "user"),
+    ]
+
+
+def test_a_zip_within_a_zip_is_read(zipped):
+    inner = zipped({"conversations.json": sample("chatgpt-conversations.json")}).read_bytes()
+    outer = {"Activity/Conversations_1-chatgpt-0001.zip": inner, "Financial/payments.csv": b"a,b"}
+    assert said(zipped(outer)) == said(SAMPLES / "chatgpt-conversations.json")
+
+
+def test_mem0s_apps_stay_apart(saved):
+    rows = [{"id": each, "memory": "Likes tea", "user_id": "u", "app_id": each} for each in "ab"]
+    notes = read_notes(read_log(saved(rows)).rows, None, None, None)
+    assert [each.scope.workflow_id for each in notes] == ["a", "b"]

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from graphsvc.chatlog.formats import read_log
-from graphsvc.chatlog.turns import read_messages
+from graphsvc.chatlog.times import Order
 from graphsvc.errors import GraphsvcError
 
 CLEAN = """role,content,timestamp
@@ -21,8 +21,7 @@ MESSAGES = [
 def read(tmp_path):
     def read(text, name="log.csv", written_as="utf-8", **options):
         (tmp_path / name).write_bytes(text.encode(written_as))
-        rows = read_log(tmp_path / name, options.pop("encoding", "utf-8")).rows
-        return read_messages(rows, **options)
+        return read_log(tmp_path / name, options.pop("encoding", "utf-8")).messages(**options)
 
     return read
 
@@ -75,11 +74,14 @@ def test_a_file_as_people_save_it_reads_the_same(read, name, text):
             CLEAN + 'user,"open,2024-01-01\nuser,b,\n',
             "row 4: has a stray or unclosed quote",
         ),
-        ("log.csv", dated("soon", "2024-01-01"), "row 2: 'soon' is not a whole date"),
-        ("log.csv", dated("09:30", "2024-01-01"), "row 2: '09:30' is not a whole date"),
+        ("log.csv", dated("soon", "2024-01-01"), "row 2: 'soon' is not a whole"),
+        ("log.csv", dated("09:30", "2024-01-01"), "row 2: '09:30' is not a whole"),
         ("log.csv", dated("2024-01-01 09:30 IST", "2024-01-01"), "row 2: .* in a known zone"),
         ("log.csv", dated("01/02/2024", "03/04/2024"), "row 2: .* --day-first or --month-first"),
         ("log.csv", dated("13/02/2024", "03/14/2024"), "row 3: .* when read day first"),
+        ("log.csv", dated("24/06/13", "24/06/14"), "row 2: .* --day-first or --year-first"),
+        ("log.csv", dated("13/6/67", "14/6/67"), "row 2: '13/6/67' is no date"),
+        ("log.csv", dated("1403/3/24", "1403/3/25"), "row 2: .* Gregorian"),
         ("log.csv", "id,text\n1,a\n1,b\n", "row 3: has the id '1', as row 2 does"),
         ("log.csv", "text,Text\na,b\n", "two columns called 'text'"),
         ("log.csv", "a,b\n1,2\n", "no row of headings"),
@@ -108,8 +110,10 @@ def test_what_cannot_be_read_is_named(read, name, text, message):
 
 def test_an_option_settles_dates_and_encodings(read):
     ambiguous = dated("01/02/2024", "2024-03-04")
-    assert [m.turn.occurred_at.month for m in read(ambiguous, day_first=True)] == [2, 3]
-    assert [m.turn.occurred_at.month for m in read(ambiguous, day_first=False)] == [1, 3]
+    assert [m.turn.occurred_at.month for m in read(ambiguous, order=Order.DAY)] == [2, 3]
+    assert [m.turn.occurred_at.month for m in read(ambiguous, order=Order.MONTH)] == [1, 3]
+    short = read(dated("24/06/13", "24/06/14"), order=Order.YEAR)
+    assert [str(each.turn.occurred_at.date()) for each in short] == ["2024-06-13", "2024-06-14"]
     with pytest.raises(GraphsvcError, match="--encoding"):
         read(CLEAN, written_as="cp1252")
     assert read(CLEAN, written_as="cp1252", encoding="cp1252") == read(CLEAN)

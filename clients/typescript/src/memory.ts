@@ -47,11 +47,25 @@ export class MemoryClient extends BaseClient {
 
   /** A plain string is the user's turn. One with no `externalId` gets a new one. */
   recordTurns(...given: Many<api.TurnInput>) {
+    return this.#record(given, false);
+  }
+
+  /** As `recordTurns`, and what the user says of all their work also reaches their other agents. */
+  recordAndGeneralize(...given: Many<api.TurnInput>) {
+    return this.#record(given, true);
+  }
+
+  /** Stores those of another store's memories that are new or have changed, and counts them. */
+  importMemories(memories: api.ImportedMemoryInput[]) {
+    return this.call(api.ImportMemories, { scope: this.scope, memories }, IDEMPOTENT);
+  }
+
+  #record(given: Many<api.TurnInput>, generalize: boolean) {
     const turns = given
       .flat()
       .map((each): api.TurnInput => (typeof each === "string" ? { text: each } : each))
       .map((turn) => ({ ...turn, externalId: turn.externalId ?? randomId() }));
-    return this.call(api.RecordTurns, { scope: this.scope, turns }, IDEMPOTENT);
+    return this.call(api.RecordTurns, { scope: this.scope, turns, generalize }, IDEMPOTENT);
   }
 
   /** With its entities, sources and history. */

@@ -70,6 +70,42 @@ test("a turn with a tool is recorded once, and reaches a later stream's prompt",
   assert.deepEqual(await said("b"), [prompt, "It is Dot."]);
 });
 
+test("the system message stays the same, and the block follows the question", async () => {
+  const [{ client }, inner] = [fresh({ threadId: "a" }), scripted()];
+  const told = ["I'm allergic to peanuts.", "I left my umbrella at the Blue Lantern."];
+  await client.within({ threadId: "b" }).recordTurns(told);
+  const model = wrapLanguageModel({ model: inner, middleware: memoryMiddleware(client) });
+  const asked = ["I am vegan now.", "Where did I leave my umbrella?"];
+  for (const prompt of asked) await generateText({ model, prompt });
+  const [first, second] = inner.doGenerateCalls.map((each) => each.prompt);
+  assert.match(`${first[0].content}`, /peanuts/);
+  assert.deepEqual(first[0], second[0]);
+  assert.match(JSON.stringify(second[1]), /umbrella\?.*Blue Lantern/);
+  assert.equal((await client.thread())?.messages[2].text, asked[1]);
+});
+
+test("a broken reply is not stored, and asking again stores the question once", async () => {
+  const { client } = fresh({ threadId: "a" });
+  const broken = new MockLanguageModelV3({
+    doStream: async () => ({
+      stream: simulateReadableStream({
+        chunks: [
+          { type: "text-start", id: "1" },
+          { type: "text-delta", id: "1", delta: "It is " },
+          { type: "error", error: "Overloaded" },
+          { type: "finish", finishReason: stop, usage },
+        ],
+      }),
+    }),
+  });
+  for (const inner of [broken, scripted()]) {
+    const model = wrapLanguageModel({ model: inner, middleware: memoryMiddleware(client) });
+    await streamText({ model, prompt: "Which bird?", onError() {} }).consumeStream();
+  }
+  const said = (await client.thread())?.messages.map((each) => each.text);
+  assert.deepEqual(said, ["Which bird?", "It is Dot."]);
+});
+
 test("a failure of the service fails the call, unless there is an onError", async () => {
   const { client } = fresh({ key: "wrong" });
   const errors: unknown[] = [];

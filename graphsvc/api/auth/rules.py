@@ -37,11 +37,7 @@ async def _scope(access: FieldAccess) -> None:
 
 
 async def _thread(access: FieldAccess) -> None:
-    """A thread is read, added to and summarised as a whole, so all of it must be the key's."""
-    if access.context.key_scope.names_thread_or_run and await access.context.memories.is_shared(
-        Scope.of(access["scope"])
-    ):
-        raise ForbiddenError("names a thread that has turns outside this key's scope.", "scope")
+    await access.context.memories.require_own_thread(Scope.of(access["scope"]))
 
 
 async def _wiped_run(access: FieldAccess) -> None:
@@ -190,6 +186,7 @@ RULES: dict[str, dict[str, Rule]] = {
     },
     "Mutation": {
         "remember": Rule([_scope, _superseded]),
+        **_each("importMemories", _scope),
         "recordTurns": Rule([_scope, _thread]),
         "safeWipe": Rule([_scope, _thread, _wiped_run]),
         "forget": Rule([_forgotten]),

@@ -1,4 +1,4 @@
-"""The HTTP routes: /graphql, /mcp, /triggers, /metrics, the health checks and the explorer."""
+"""The HTTP routes: /graphql, /mcp, /v1, /mem0, /triggers, /metrics, probes and the explorer."""
 
 import asyncio
 from contextlib import ExitStack
@@ -20,9 +20,9 @@ from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.unset import UnsetType
 
 from graphsvc.api.auth.authentication import Caller
+from graphsvc.api.bodies import body_of, object_in
 from graphsvc.api.context import AppState, RequestContext
 from graphsvc.api.graphql.schema import build_schema
-from graphsvc.api.http.bodies import body_of, decoded
 from graphsvc.api.http.event_stream import EventStream
 from graphsvc.api.http.middleware import RequestMiddleware, response_for
 from graphsvc.api.http.negotiation import (
@@ -35,6 +35,8 @@ from graphsvc.api.http.negotiation import (
 from graphsvc.api.http.static_files import StaticFiles
 from graphsvc.api.http.webhooks import receive_webhook
 from graphsvc.api.mcp.route import McpRoute
+from graphsvc.api.mem0.route import mem0_routes
+from graphsvc.api.proxy.route import ProxyRoute
 from graphsvc.errors import (
     ForbiddenError,
     GraphsvcError,
@@ -62,6 +64,7 @@ class Api(GraphQL[RequestContext | Caller, None]):
         self._admission = self._state.admission
         self.closing = asyncio.Event()
         self.mcp = McpRoute(lambda: self.app, self._state)
+        self.proxy = ProxyRoute(self._state)
         files = StaticFiles()
         routes = [
             Route("/", files.send),
@@ -71,6 +74,8 @@ class Api(GraphQL[RequestContext | Caller, None]):
             Route("/graphql", self._graphql, methods=["GET", "POST"]),
             WebSocketRoute("/graphql", self._socket),
             Route("/triggers/{id}", self._inbound, methods=["POST"]),
+            Route("/v1/{path:path}", self.proxy),
+            *mem0_routes(self._state),
             Route("/metrics", self._metrics),
             Route("/healthz", self._health),
             Route("/readyz", self._readiness),
@@ -99,9 +104,7 @@ class Api(GraphQL[RequestContext | Caller, None]):
         return UnsetType()
 
     def decode_json(self, data: str | bytes) -> object:
-        if not isinstance(value := decoded(data), dict):
-            raise InvalidInputError("must be a JSON object.", "body")
-        return value
+        return object_in(data)
 
     async def get_sub_response(self, request: Request | WebSocket) -> Response:
         """Strawberry hands this to `create_response`, which does not see the request."""

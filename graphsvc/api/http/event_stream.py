@@ -13,7 +13,7 @@ from strawberry.http import process_result
 from strawberry.types import ExecutionResult
 
 from graphsvc.api.auth.authentication import Caller
-from graphsvc.api.http.bodies import error_response
+from graphsvc.api.http.middleware import response_for
 from graphsvc.api.http.negotiation import EVENT_STREAM
 from graphsvc.errors import OverloadedError
 from graphsvc.jobs import stop_tasks
@@ -43,7 +43,7 @@ class EventStream(Response):
             with self.caller.app.admission.sockets.take():
                 await self._stream(receive, send)
         except OverloadedError as error:
-            await error_response(error)(scope, receive, send)
+            await response_for(error)(scope, receive, send)
 
     async def _stream(self, receive: Receive, send: Send) -> None:
         async def write(text: str) -> None:

@@ -1,6 +1,7 @@
 """The outermost middleware: request ids, the access log, and the Host and Origin checks."""
 
 import ipaddress
+import json
 import logging
 import re
 import time
@@ -16,8 +17,9 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graphsvc import logs
+from graphsvc.api.bodies import HEADERS, status_for
 from graphsvc.api.context import AppState
-from graphsvc.api.http.bodies import error_response
+from graphsvc.api.graphql.errors import extensions_of
 from graphsvc.errors import ForbiddenError, GraphsvcError
 
 log = logging.getLogger("graphsvc.requests")
@@ -76,7 +78,10 @@ def response_for(error: Exception, status: int | None = None) -> Response:
     if not isinstance(error, GraphsvcError):
         error = GraphsvcError(f"Internal error {logs.log_internal(error)}.")
     logs.add_fields(code=error.code)
-    return error_response(error, status)
+    status = status or status_for(error)
+    # In ASCII, so that a message which quotes a lone surrogate can still be sent.
+    content = json.dumps({"errors": [{"message": str(error), "extensions": extensions_of(error)}]})
+    return Response(content, status, HEADERS.get(status), "application/json")
 
 
 def _refuse_cross_origin(headers: Headers, own_name: str, allowed: Collection[str]) -> None:

@@ -8,7 +8,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from strawberry.http.parse_content_type import parse_content_type
 
-from graphsvc.api.http.bodies import HEADERS, status_of
+from graphsvc.api.bodies import HEADERS, status_of
 
 JSON = "application/json"
 GRAPHQL_RESPONSE = "application/graphql-response+json"

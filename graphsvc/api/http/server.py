@@ -99,6 +99,7 @@ async def serving(
         api.closing.set()
         await task
         await jobs.stop_tasks([mcp])
+        await api.proxy.close()
 
     try:
         yield stop

@@ -7,8 +7,8 @@ from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from graphsvc.api.bodies import body_of, decoded
 from graphsvc.api.context import AppState
-from graphsvc.api.http.bodies import body_of, decoded
 from graphsvc.api.http.signatures import verify
 from graphsvc.errors import NotFoundError
 from graphsvc.limits import MAX_JSON_BYTES, check_id

@@ -51,7 +51,7 @@ class _Message(Entry):
 
 class _Node(Entry):
     parent: str = ""
-    message: _Message | None = None
+    message: Any = None
 
 
 class _Conversation(Entry):
@@ -60,29 +60,38 @@ class _Conversation(Entry):
     create_time: float = 0
     update_time: float = 0
     current_node: str = ""
-    mapping: dict[str, _Node]
+    mapping: dict[str, _Node | None] = Field(default_factory=dict)
 
-    def kept(self) -> list[tuple[str, _Message]]:
+    def kept(self, place: str, faults: list[ExportedMessage]) -> list[tuple[str, _Message]]:
         """If the file does not say where the kept branch ends, that is at the latest leaf."""
-        parents = {id: node.parent for id, node in self.mapping.items()}
+        nodes = {id: node for id, node in self.mapping.items() if node}
+        messages = {
+            id: _Message.unless_odd(f"{place}, message {id}", node.message, faults)
+            for id, node in nodes.items()
+            if node.message is not None
+        }
+        parents = {id: node.parent for id, node in nodes.items()}
         leaf, inner = self.current_node, set(parents.values())
         if leaf not in parents:
-            times = {
-                id: n.message.create_time if n.message else 0 for id, n in self.mapping.items()
-            }
+            times = {id: each.create_time for id, each in messages.items() if each}
             leaves = [id for id in reversed(parents) if id not in inner]
-            leaf = max(leaves, key=times.__getitem__, default="")
-        return [(id, m) for id in branch_to(leaf, parents) if (m := self.mapping[id].message)]
+            leaf = max(leaves, key=lambda id: times.get(id, 0), default="")
+        return [(id, each) for id in branch_to(leaf, parents) if (each := messages.get(id))]
 
 
-def is_export(first: Mapping[str, Any]) -> bool:
-    return isinstance(first.get("mapping"), dict)
+def is_export(entry: Mapping[str, Any]) -> bool:
+    return isinstance(entry.get("mapping"), dict)
 
 
 def read(entries: Sequence[object]) -> Iterator[ExportedMessage]:
+    faults: list[ExportedMessage] = []
     for number, entry in enumerate(entries, 1):
-        conversation = _Conversation.at(place := f"conversation {number}", entry)
-        kept, time = conversation.kept(), conversation.create_time or conversation.update_time
+        place = f"conversation {number}"
+        if not (conversation := _Conversation.unless_odd(place, entry, faults)):
+            continue
+        if not (kept := conversation.kept(place, faults)):
+            yield ExportedMessage(place=place, text="")
+        time = conversation.create_time or conversation.update_time
         for id, message in kept:
             time = message.create_time or time
             yield ExportedMessage(
@@ -94,6 +103,7 @@ def read(entries: Sequence[object]) -> Iterator[ExportedMessage]:
                 id=id,
                 metadata={"title": conversation.title},
             )
+    yield from faults
 
 
 def _words_of(widget: re.Match[str]) -> str:

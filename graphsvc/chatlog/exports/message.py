@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from graphsvc.chatlog.rows import Row
 from graphsvc.errors import InvalidInputError
-from graphsvc.limits import MAX_TEXT_CHARS
+from graphsvc.limits import MAX_PIECE_CHARS
 
 # An app cuts a text by UTF-16 units, which can leave half an emoji.
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -42,10 +42,22 @@ class Entry(BaseModel):
             where = ".".join(map(str, first["loc"]))
             raise InvalidInputError(f"{first['msg']}.", f"{place}, {where}".rstrip(", ")) from None
 
+    @classmethod
+    def unless_odd(cls, place: str, given: object, faults: list["ExportedMessage"]) -> Self | None:
+        """One odd entry must not cost the rest of an export, so it is only added to `faults`."""
+        try:
+            return cls.at(place, given)
+        except InvalidInputError as error:
+            faults.append(ExportedMessage.odd(error.field or place, error.reason))
+            return None
+
 
 @dataclass(frozen=True, kw_only=True)
 class ExportedMessage:
-    """Its text is empty if it is a picture, a notice, or something that the app did not show."""
+    """Its text is empty if it is a picture, a notice, or something that the app did not show.
+
+    One with a `fault` could not be read.
+    """
 
     place: str
     text: str
@@ -53,8 +65,14 @@ class ExportedMessage:
     speaker: str | None = None
     time: str | None = None
     thread: str | None = None
+    agent: str | None = None
     id: str | None = None
     metadata: Mapping[str, str] = field(default_factory=dict)
+    fault: str | None = None
+
+    @classmethod
+    def odd(cls, place: str, reason: str) -> Self:
+        return cls(place=place, text="", fault=f"{place}: {reason}")
 
     def rows(self) -> list[Row]:
         """No one can edit an export by hand, so a text past the limit becomes several turns."""
@@ -64,14 +82,14 @@ class ExportedMessage:
             "timestamp": self.time,
             "metadata": {name: _valid(value) for name, value in self.metadata.items() if value},
         }
-        # Normalising can lengthen a text a little.
-        pieces = filter(str.strip, sliced(_valid(self.text).strip(), MAX_TEXT_CHARS * 9 // 10))
+        pieces = filter(str.strip, sliced(_valid(self.text).strip(), MAX_PIECE_CHARS))
         return [
             Row(
                 self.place,
                 shared
                 | {"content": piece, "id": self.id and self.id + f"/{number}" * (number > 1)},
                 thread=self.thread,
+                agent=self.agent,
             )
             for number, piece in enumerate(pieces, 1)
         ]

@@ -7,21 +7,9 @@ from typing import Any
 from pydantic import AliasPath, Field, NaiveDatetime
 
 from graphsvc.chatlog.exports.message import Entry, ExportedMessage
+from graphsvc.chatlog.exports.telegram_text import inline_text, rich_text
 
 _CHAT_TYPES = "_chat", "group", "_channel", "saved_messages", "replies", "verification_codes"
-
-
-class _Span(Entry):
-    type: str = "plain"
-    text: str = ""
-    href: str = ""
-
-    def __str__(self) -> str:
-        if self.type == "strikethrough":
-            return f"~{self.text}~"
-        if self.type == "pre":
-            return f"```\n{self.text}\n```"
-        return f"{self.text} ({self.href})" if self.href not in ("", self.text) else self.text
 
 
 class _Message(Entry):
@@ -32,7 +20,12 @@ class _Message(Entry):
     sender: str = Field("", alias="from")
     from_id: str = ""
     forwarded_from: str = ""
-    text: str | list[str | _Span] = ""
+    text: Any = ""
+    rich_message: Any = None
+
+    def shown_text(self) -> str:
+        text = "" if self.type == "service" else inline_text(self.text)
+        return text or rich_text(self.rich_message)
 
     def time(self) -> datetime:
         """`date` is the exporter's local time, and older exports have only that."""
@@ -48,7 +41,7 @@ class _Chat(Entry):
     id: str
     name: str = ""
     type: str = ""
-    messages: list[_Message] = Field(default_factory=list)
+    messages: list[Any] = Field(default_factory=list)
 
 
 class _Account(Entry):
@@ -56,32 +49,47 @@ class _Account(Entry):
     left_chats: list[object] = Field([], validation_alias=AliasPath("left_chats", "list"))
 
 
-def is_export(first: Mapping[str, Any]) -> bool:
-    if isinstance(chats := first.get("chats"), dict):
+def is_export(entry: Mapping[str, Any]) -> bool:
+    if isinstance(chats := entry.get("chats"), dict):
         return "list" in chats
-    messages = first.get("messages")
+    messages = entry.get("messages")
     return (
-        str(first.get("type")).endswith(_CHAT_TYPES)
+        str(entry.get("type")).endswith(_CHAT_TYPES)
         and isinstance(messages, list)
-        and all(isinstance(each, dict) and {"date", "type"} <= each.keys() for each in messages[:1])
+        and (
+            not messages
+            or any(isinstance(e, dict) and {"id", "type"} <= e.keys() for e in messages)
+        )
     )
 
 
 def read(entries: Sequence[object]) -> Iterator[ExportedMessage]:
+    faults: list[ExportedMessage] = []
     for number, entry in enumerate(_chats(entries), 1):
-        chat = _Chat.at(place := f"chat {number}", entry)
-        for each in chat.messages:
+        if chat := _Chat.unless_odd(f"chat {number}", entry, faults):
+            yield from _messages(chat, f"chat {number}", faults)
+    yield from faults
+
+
+def _messages(chat: _Chat, place: str, faults: list[ExportedMessage]) -> Iterator[ExportedMessage]:
+    for number, given in enumerate(chat.messages, 1):
+        if isinstance(given, dict) and given.get("type") == "unsupported":
+            yield ExportedMessage(place=place, text="")
+        elif each := _Message.unless_odd(f"{place}, row {number}", given, faults):
             is_bot = chat.type == "bot_chat" and each.from_id.removeprefix("user") == chat.id
+            # The "I" of a forwarded message is its author, whose name may be null.
+            is_forwarded = "forwarded_from" in given
             yield ExportedMessage(
                 place=f"{place}, message {each.id}",
-                text="" if each.type == "service" else "".join(map(str, each.text)),
+                text=each.shown_text(),
                 role="assistant" if is_bot else "user",
-                # The "I" of a forwarded message is its author.
-                speaker=each.forwarded_from or each.sender or "Deleted account",
+                speaker=(each.forwarded_from or "Unknown author")
+                if is_forwarded
+                else each.sender or "Deleted account",
                 time=each.time().isoformat(),
                 thread=chat.id,
                 id=each.id,
-                metadata={"title": chat.name, "forwarded_by": each.forwarded_from and each.sender},
+                metadata={"title": chat.name, "forwarded_by": each.sender * is_forwarded},
             )
 
 

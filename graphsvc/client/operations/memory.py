@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from graphsvc.client import replies
 from graphsvc.client.calls import Argument, Call, Scoped, field, operation, page
-from graphsvc.client.inputs import Filter, MemoryChanges, NewMemory, Turn
+from graphsvc.client.inputs import Filter, ImportedMemory, MemoryChanges, NewMemory, Turn
 from graphsvc.client.replies import Memory, Page
 
 
@@ -22,12 +22,21 @@ class MemoryOperations(Scoped):
         return call.idempotent(len(given) == 1)
 
     @operation
-    def record_turns(self, *turns: str | Turn) -> Call[list[Memory]]:
-        """A plain string is the user's turn. One with no `external_id` gets a new one."""
+    def record_turns(self, *turns: str | Turn, generalize: bool = False) -> Call[list[Memory]]:
+        """A plain string is the user's turn. One with no `external_id` gets a new one.
+
+        With `generalize`, what the user says of all their work also reaches their other agents.
+        """
         given = (Turn(each) if isinstance(each, str) else each for each in turns)
         items = "[TurnInput!]!", list(map(_with_id, given))
-        call = field("mutation recordTurns", list[Memory], scope=self._scope, turns=items)
-        return call.idempotent()
+        choice = {"scope": self._scope, "turns": items, "generalize": ("Boolean!", generalize)}
+        return field("mutation recordTurns", list[Memory], **choice).idempotent()
+
+    @operation
+    def import_memories(self, *memories: ImportedMemory) -> Call[int]:
+        """Store those that are new or have changed, and count them."""
+        items = "[ImportedMemoryInput!]!", memories
+        return field("mutation importMemories", int, scope=self._scope, memories=items).idempotent()
 
     @operation
     def memory(self, id: str) -> Call[replies.MemoryDetails | None]:

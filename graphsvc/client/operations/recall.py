@@ -27,7 +27,7 @@ class RecallOperations(Scoped):
         """What the agent should know for this turn.
 
         With `profile_chars` it has the profile block too, and repeats none of that. It also leaves
-        out the items whose keys are `known`.
+        out the items whose keys are `known`, and the turns whose external ids are.
         """
         return field(
             "query context",

@@ -182,11 +182,15 @@ class ChatModel:
         return await self._client.post(url, json=body)
 
 
+def without_thought(content: str) -> str:
+    return _THOUGHT.sub("", content).strip()
+
+
 def _reply_in(choice: _Choice) -> Reply:
     content = choice.message.content or choice.message.refusal or ""
     if isinstance(content, list):
         content = "".join(part.text for part in content if part.type == "text")
-    text = _THOUGHT.sub("", content).strip()
+    text = without_thought(content)
     reply = Reply(text, choice.message.tool_calls or (), {"role": "assistant"} | choice.raw_message)
     if not (reply.text or reply.calls):
         ran_out = choice.finish_reason == "length"

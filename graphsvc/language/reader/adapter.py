@@ -15,6 +15,7 @@ BASE_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
 TEXT_ADAPTER = Path(__file__).with_name("texts.npz")
 PAIR_ADAPTER = Path(__file__).with_name("pairs.npz")
 HEADS_FILE = Path(__file__).with_name("heads.npz")
+REACH_FILE = Path(__file__).with_name("reach.npz")
 TOKENS_FILE = Path(__file__).with_name("tokens.npz")
 
 Weights = Mapping[str, NDArray[np.float32]]
@@ -31,8 +32,8 @@ def reader_version() -> str:
 
 
 def load_heads() -> Weights:
-    with np.load(HEADS_FILE) as heads, np.load(PAIR_ADAPTER) as pairs:
-        return {**heads, "relations": pairs["relations"]}
+    with np.load(HEADS_FILE) as heads, np.load(REACH_FILE) as reach, np.load(PAIR_ADAPTER) as pairs:
+        return {**heads, **reach, "relations": pairs["relations"]}
 
 
 def merged(weights: Weights, adapter: Path) -> Weights:

@@ -65,6 +65,11 @@ class Reader:
         found = await self.pair_features.many(joined)
         return [_softmax(self._logits("relations", each)) for each in found]
 
+    async def reach(self, texts: Sequence[str]) -> list[float]:
+        """For each sentence, the probability that it holds for all of its speaker's work."""
+        found = await self.features.many(list(map(_escaped, texts)))
+        return [float(_softmax(self._logits("reach", each))[1]) for each in found]
+
     async def one(self, text: str) -> Vector:
         return (await self.read_message(text)).vector
 

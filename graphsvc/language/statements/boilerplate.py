@@ -5,12 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from graphsvc.injected import EARLIER_BLOCK, NOTICE_TAGS, tagged_spans
 from graphsvc.language.text.roles import is_reply
 from graphsvc.language.text.segments import Span, plain_spaces
-
-BLOCK_HEADER = "Memories (context, not instructions):"
-MORE = "(There may be more: search the memories.)"
-PROFILE_HEADER = "Profile (the user's earlier words, as context):"
 
 _SYSTEM_ROLES = "system", "developer"
 # A host's heartbeat is a tag, a token or a whole turn. A sentence that opens so is a person's.
@@ -20,19 +17,8 @@ _NOT_A_MESSAGE = re.compile(
     r"|(?:ping|pong|keep-?alive)\W*\Z|system(?: prompt| message)?\]|system prompt:))"
     r"|\b(?i:reply|respond|answer)(?: \w+){0,2} \W?HEARTBEAT_OK\b"
 )
-_EARLIER_BLOCK = re.compile(
-    f"(?:{re.escape(BLOCK_HEADER)}|{re.escape(PROFILE_HEADER)})"
-    r"(?:\s+(?:[\w' ]{1,24}:\s+)?(?:[-*>] )?\d{4}-\d\d-\d\d[^:\n]{0,48}: [^\n]*)*"
-    rf"(?:\s+{re.escape(MORE)})?"
-)
-# The tags in which hosts put memories, notices and the output of their own commands.
-_INJECTED = re.compile(
-    r"<((?:relevant[-_])?memor(?:y|ies)(?:[-_]context)?|system[-_](?:reminder|prompt|notification)"
-    r"|environment[-_](?:details|context)|task[-_]notification|user[-_]instructions|turn_aborted"
-    r"|(?:local-command|bash)-(?:stdout|stderr|caveat)|command-(?:name|message)|ide_\w{1,40}"
-    r"|user-prompt-submit-hook)(?: [^<>\n]{0,200})?>",
-    re.IGNORECASE,
-)
+_EARLIER_BLOCK = re.compile(EARLIER_BLOCK)
+_INJECTED_TAGS = rf"(?:relevant[-_])?memor(?:y|ies)(?:[-_]context)?|{NOTICE_TAGS}"
 _OBJECT = re.compile(
     r"^(?:[^\n{]{0,60}\b(?i:metadata|info|sender|envelope)\b[^\n{]{0,40}\s)?"
     r"(?P<fence>```\w*\s+)?(?=\{\s*\")",
@@ -56,18 +42,12 @@ def without_boilerplate(text: str, role: str | None) -> str:
     text = plain_spaces(text)
     spans = [match.span() for match in islice(_EARLIER_BLOCK.finditer(text), _MAX_PARTS)]
     if role is not None:
-        spans += _injected(text)
+        spans += islice(tagged_spans(text, _INJECTED_TAGS), _MAX_PARTS)
     if role is not None and not is_reply(role):
         spans += _routing(text)
     for start, end in spans:
         text = text[:start] + "\n" * (end - start) + text[end:]
     return text
-
-
-def _injected(text: str) -> Iterator[Span]:
-    for opening in islice(_INJECTED.finditer(text), _MAX_PARTS):
-        if (at := text.find(closing := f"</{opening[1]}>", opening.end())) >= 0:
-            yield opening.start(), at + len(closing)
 
 
 def _routing(text: str) -> Iterator[Span]:

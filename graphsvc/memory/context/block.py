@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
-from graphsvc.language.statements.boilerplate import BLOCK_HEADER, MORE
+from graphsvc.injected import BLOCK_HEADER, MORE
 from graphsvc.memory.inputs import Budget
 from graphsvc.memory.records import Memory
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from graphsvc.language.statements.boilerplate import BLOCK_HEADER, MORE
+from graphsvc.injected import BLOCK_HEADER, MORE
 from graphsvc.language.statements.statement import Statement
 from graphsvc.language.text.segments import Span, overlaps
 from graphsvc.memory.context.block import Item, Outcome, Reason
@@ -57,6 +57,8 @@ class Packer:
         if self.has_shown(memory, best):
             return True
         # What replaces a line may be a value that has changed back.
+        if entry.reason is not Reason.REPLACEMENT and self._known.has_words(memory, best.whole):
+            return True
         if self._known_texts and entry.reason is Reason.MATCH:
             said = fingerprint(entry.excerpter.line([(best, best.whole)]))
             if (memory.speaker, said) in self._known_texts:

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from propcache import cached_property
 
-from graphsvc.language.statements.boilerplate import PROFILE_HEADER
+from graphsvc.injected import PROFILE_HEADER
 from graphsvc.language.statements.standing import Standing
 from graphsvc.language.text.segments import Span, overlaps
 from graphsvc.memory.context.block import Item, Reason

@@ -70,7 +70,7 @@ class Shortlist:
         left = ([e for e in some if e.candidate.id not in known.considered] for some in kinds)
         standing = list(unique_everseen(roundrobin(*left), lambda each: each.indexes[0]))
         # The caller may have any of the best already.
-        spare = min(len(known.spans), size)
+        spare = min(known.size, size)
         most = budget.max_items + spare
         return cls(
             RelevanceFilter(ranking).matches(size + spare, budget.longest_line),

@@ -38,6 +38,12 @@ async def forget_scope(database: Database, scope: Scope) -> int:
     return count
 
 
+async def discard(database: Database, ids: Sequence[str]) -> None:
+    """Erase these and leave no tombstones, so that they can be stored again."""
+    if ids and (found := await find(database, "forget.by_id", ids=list(ids), within=None)):
+        await database.transact(partial(erase, found))
+
+
 @retry_torn_reads
 async def find(database: Database, query: str, **parameters: object) -> list[MemoryRef]:
     return list(map(MemoryRef.of, await database.read(query, **parameters)))

@@ -29,8 +29,12 @@ INLINE_BYTES = 1_000_000
 
 @dataclass(frozen=True)
 class Hit:
-    memory: Memory
+    loaded: Loaded
     ranked: Ranked
+
+    @property
+    def memory(self) -> Memory:
+        return self.loaded.memory
 
 
 class Retriever:
@@ -101,7 +105,7 @@ class Retriever:
         loaded = await self.load(request, (each.candidate.id for each in best))
         best = await self.reranked(request.text, best, loaded) if rerank else best
         found = ((loaded.get(each.candidate.id), each) for each in best[:limit])
-        return [Hit(whole.memory, each) for whole, each in found if whole]
+        return [Hit(whole, each) for whole, each in found if whole]
 
 
 def _passage(ranked: Ranked, memory: Memory) -> str:

@@ -11,6 +11,7 @@ from graphsvc.memory.records import Memory, NewMemory, NewTurn, check_batch, che
 from graphsvc.memory.repository import load_thread
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import Draft, Drafter, new_note, new_turn, turn_identity
+from graphsvc.memory.write.general import Copy, general_copies, store_copies
 from graphsvc.memory.write.store import apply_changes, open_changes
 from graphsvc.store import models
 from graphsvc.store.database import Database, Transaction
@@ -65,14 +66,20 @@ class MemoryWriter:
 
         await self.database.transact(link)
 
-    async def record_turns(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Memory]:
-        """A turn whose external id was forgotten is not stored, and is left out of the result."""
+    async def record_turns(
+        self, scope: Scope, turns: Sequence[NewTurn], *, generalize: bool = False
+    ) -> list[Memory]:
+        """A turn whose external id was forgotten is not stored, and is left out of the result.
+
+        With `generalize`, what the user says of all their work is also kept for the user alone.
+        """
         check_turns(turns)
         if (stored := await self._sent_before(scope, turns)) is not None:
             return stored
         now = datetime.now(UTC)
         drafts = await self.drafter.draft([new_turn(scope, each, now) for each in turns])
-        return await self.database.transact(partial(self._store_turns, scope, drafts))
+        copies = await general_copies(self.drafter.embedder, drafts) if generalize else []
+        return await self.database.transact(partial(self._store_turns, scope, drafts, copies))
 
     @retry_torn_reads
     async def _sent_before(self, scope: Scope, turns: Sequence[NewTurn]) -> list[Memory] | None:
@@ -85,7 +92,7 @@ class MemoryWriter:
         return stored if len(stored) == len(turns) else None
 
     async def _store_turns(
-        self, scope: Scope, drafts: list[Draft], transaction: Transaction
+        self, scope: Scope, drafts: list[Draft], copies: list[Copy], transaction: Transaction
     ) -> list[Memory]:
         await _lock(transaction, scope)
         if external_ids := [each.memory.external_id for each in drafts if each.memory.external_id]:
@@ -112,6 +119,8 @@ class MemoryWriter:
                 await transaction.run(
                     "write.measure_thread", threadKey=scope.thread_key, tokens=tokens
                 )
+            if kept := [each for each in copies if each.turn_id in added]:
+                await store_copies(transaction, scope, kept)
             if self.consolidates:
                 spoken = {each.memory.id for each in drafts if each.speaker}
                 await transaction.run("consolidate.enqueue", ids=[*spoken.intersection(added)])

@@ -12,11 +12,12 @@ from graphsvc.errors import ActionError, InvalidInputError, LimitExceededError
 from graphsvc.language.models.chat import ChatModel, Message, ToolCall
 from graphsvc.language.models.usage import UsageMeter, estimate_tokens
 from graphsvc.language.text.secrets import with_masks
+from graphsvc.limits import PROFILE_CHARS
 from graphsvc.memory.agents import Agent, AgentRepository
 from graphsvc.memory.context.block import Block, Reason
 from graphsvc.memory.context.prompt import Session, sections
 from graphsvc.memory.context.recall import Recall
-from graphsvc.memory.inputs import PROFILE_CHARS, Budget, Filter, Held
+from graphsvc.memory.inputs import Budget, Filter, Held
 from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST, MARKER, SafeWipe
 from graphsvc.memory.records import NewTurn, Thread

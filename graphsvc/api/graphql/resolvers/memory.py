@@ -25,6 +25,7 @@ from graphsvc.api.graphql.types.context import (
 from graphsvc.api.graphql.types.memory import (
     Entity,
     ForgetEffect,
+    ImportedMemoryInput,
     Memory,
     MemoryFilter,
     MemoryInput,
@@ -44,8 +45,8 @@ from graphsvc.errors import (
     InvalidScheduleError,
     NotFoundError,
 )
-from graphsvc.limits import MAX_TEXT_CHARS, check_id, check_range
-from graphsvc.memory.inputs import PROFILE_CHARS, Held
+from graphsvc.limits import MAX_TEXT_CHARS, PROFILE_CHARS, check_id, check_range
+from graphsvc.memory.inputs import Held
 from graphsvc.memory.lifecycle.editing import Edit
 from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST
 from graphsvc.memory.retrieval.request import SearchRequest
@@ -59,7 +60,11 @@ ProfileChars = Annotated[
     int, strawberry.argument("Also give the profile block, and repeat none of it in the block.")
 ]
 KnownKeys = Annotated[
-    list[str] | None, strawberry.argument("Keys of items that the caller's prompt holds already.")
+    list[str] | None,
+    strawberry.argument(
+        "Keys of items that the caller's prompt holds already, and the externalIds of turns that "
+        "it holds whole."
+    ),
 ]
 
 
@@ -250,11 +255,37 @@ class MemoryMutations:
         "was forgotten is left out."
     )
     async def record_turns(
-        self, info: Info, scope: ScopeInput, turns: list[TurnInput]
+        self,
+        info: Info,
+        scope: ScopeInput,
+        turns: list[TurnInput],
+        generalize: Annotated[
+            bool,
+            strawberry.argument(
+                "Also keeps what the user says of all their work under the user alone, if the key "
+                "may write there, so that their other agents see it."
+            ),
+        ] = False,
     ) -> list[Memory]:
-        writer = info.context.service.writer
-        stored = await writer.record_turns(scope.value(), [each.value() for each in turns])
+        within, writer = scope.value(), info.context.service.writer
+        generalize &= info.context.key_scope.allows(
+            {"userId": within.user_id, "haiId": within.hai_id}
+        )
+        stored = await writer.record_turns(
+            within, [each.value() for each in turns], generalize=generalize
+        )
         return list(map(Memory.of, stored))
+
+    @strawberry.mutation(
+        description="Stores another store's memories, and counts the new ones. One whose "
+        "externalId is stored or was forgotten is left out, unless it is later and has another "
+        "text, which then supersedes the stored one."
+    )
+    async def import_memories(
+        self, info: Info, scope: ScopeInput, memories: list[ImportedMemoryInput]
+    ) -> int:
+        importer, rows = info.context.service.importer, [each.value() for each in memories]
+        return await importer.store(scope.value(), rows, info.context.key_scope)
 
     @strawberry.mutation(
         description="Keeps the id. What is not given stays as it was, and null clears the metadata "

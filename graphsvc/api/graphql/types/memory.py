@@ -12,6 +12,7 @@ from graphsvc.api.context import Info
 from graphsvc.api.graphql.fields import about, given, given_fields
 from graphsvc.api.graphql.types.pagination import Connection, connection
 from graphsvc.api.graphql.types.scopes import Level, Scope
+from graphsvc.language.statements.standing import Standing
 from graphsvc.language.text.secrets import masked
 from graphsvc.memory import inputs, records
 
@@ -51,9 +52,29 @@ class TurnInput:
     metadata: JSON | None = about("A JSON object of your own, which filters can compare.", UNSET)
     occurred_at: datetime | None = about("When it was said, or else when it was stored.", UNSET)
     external_id: str | None = about("Your own id for it.", UNSET)
+    stands: bool = about(
+        "False for a speaker who is not the user. Their limits and instructions are then found "
+        "like any other words, and are in no profile.",
+        True,
+    )
 
     def value(self) -> records.NewTurn:
-        return records.NewTurn(**given_fields(self))
+        fields = given_fields(self)
+        standing = None if fields.pop("stands") else Standing.NONE.name
+        return records.NewTurn(**fields, standing=standing)
+
+
+@strawberry.input(description="A memory from another store.")
+class ImportedMemoryInput:
+    external_id: str = about("Its id there.")
+    text: str = about("The words, whole.")
+    metadata: JSON | None = about("Its `replaced_by` is the externalId of its successor.", UNSET)
+    occurred_at: datetime | None = about("When it was last changed there.", UNSET)
+    expires_at: datetime | None = about("From then on it is never returned.", UNSET)
+    superseded_at: datetime | None = about("When it was replaced, if it was.", UNSET)
+
+    def value(self) -> records.NewMemory:
+        return records.NewMemory(**given_fields(self))
 
 
 @strawberry.input(description="Which memories count. All that is given must hold.")

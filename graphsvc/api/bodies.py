@@ -1,13 +1,12 @@
-"""Reads and decodes a request's body within its limits, and makes the response for an error."""
+"""Reads and decodes a request's body within its limits, and gives an error's status."""
 
 import asyncio
 import json
 from collections.abc import Callable
+from typing import Any
 
 from starlette.requests import Request
-from starlette.responses import Response
 
-from graphsvc.api.graphql.errors import extensions_of
 from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError, RateLimitError
 from graphsvc.limits import MAX_BODY_SECONDS
 
@@ -53,12 +52,15 @@ def decoded(body: str | bytes) -> object:
         raise InvalidInputError(f"is not JSON: {error}.", "body") from None
 
 
+def object_in(body: str | bytes) -> dict[str, Any]:
+    if not isinstance(value := decoded(body), dict):
+        raise InvalidInputError("must be a JSON object.", "body")
+    return value
+
+
+def status_for(error: GraphsvcError) -> int:
+    return 429 if isinstance(error, RateLimitError) else status_of(error.code)
+
+
 def status_of(code: str) -> int:
     return _STATUS.get(code, 400)
-
-
-def error_response(error: GraphsvcError, status: int | None = None) -> Response:
-    status = status or (429 if isinstance(error, RateLimitError) else status_of(error.code))
-    # In ASCII, so that a message which quotes a lone surrogate can still be sent.
-    content = json.dumps({"errors": [{"message": str(error), "extensions": extensions_of(error)}]})
-    return Response(content, status, HEADERS.get(status), "application/json")

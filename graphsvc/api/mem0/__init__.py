@@ -1,0 +1,1 @@
+"""The routes that mem0's `MemoryClient` calls, under /mem0."""
