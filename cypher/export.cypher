@@ -10,7 +10,13 @@ RETURN n.${key} AS key ORDER BY key LIMIT $limit
 // name: scope_ids
 // The sets of ids that the memories recorded in these scopes carry.
 MATCH (s:Scope WHERE s.key IN $keys)<-[:RECORDED_IN]-(m)
-RETURN DISTINCT m {.userId, .agentId, .workflowId, .threadId, .runId, .haiId} AS ids
+RETURN DISTINCT m {.userId, .agentId, .workflowId, .threadId, .runId, .haiId, .groupId} AS ids
+
+// name: shared_scope_ids
+MATCH (m:Memory {sharedBy: $keyScope.userId})
+WHERE
+  // include: parts.in_key_scope
+RETURN DISTINCT m {.agentId, .workflowId, .haiId, .groupId} AS ids
 
 // name: memory_ids
 MATCH (m:Memory {scopeKey: $key})

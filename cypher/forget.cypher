@@ -6,18 +6,47 @@
 MATCH (s)<-[:RECORDED_IN]-(m WHERE m.standalone OR NOT m.derived)
 RETURN m.id AS id, s.stripe AS stripe LIMIT $limit
 
+// name: said_to_groups
+// The notes that the user has shared, and the turns that were recorded under one of their groups
+// alone, with them as the speaker. A shared turn follows the one that it is a copy of.
+CALL () {
+  MATCH (m:Memory {sharedBy: $within.byUser} WHERE NOT (m)-[:COPY_OF]->()) RETURN m
+  UNION
+  UNWIND [$within.ids.groupId] + COLLECT {
+    MATCH (own:Scope {userId: $within.byUser}) RETURN DISTINCT own.groupId
+  } AS id
+  MATCH (:Group {id: id})<-[:OF_GROUP]-(alone WHERE alone.userId IS NULL)<-[:RECORDED_IN]-(m)
+  WHERE m.sharedBy IS NULL AND toLower(m.speaker) = toLower($within.byUser)
+  RETURN m
+}
+MATCH (m)-[:RECORDED_IN]->(s)
+WHERE all(key IN keys($within.ids) WHERE key = 'userId' OR s[key] = $within.ids[key])
+RETURN m.id AS id, s.stripe AS stripe LIMIT $limit
+
+// name: copies
+UNWIND $ids AS id
+MATCH (:Memory {id: id})<-[:COPY_OF]-(copy)-[:RECORDED_IN]->(s)
+RETURN copy.id AS id, s.stripe AS stripe
+
 // name: by_id
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})-[:RECORDED_IN]->(s)
-WHERE $within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids[key])
+WHERE
+  // include: forget.is_within
 RETURN DISTINCT m.id AS id, s.stripe AS stripe
+
+// name: is_within
+// m, which was recorded in s, has the ids of $within, or that user has shared it from under them.
+($within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids[key]
+  OR (m.sharedBy = $within.byUser AND key IN ['userId', 'threadId', 'runId'])))
 
 // name: fact_sources
 // The turns that state these facts and are not being erased too.
 UNWIND $ids AS id
 MATCH (fact:Memory {id: id} WHERE NOT fact.standalone)-[d:DERIVED_FROM]->(m)-[:RECORDED_IN]->(s)
 WHERE NOT m.id IN $ids AND
-  ($within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids[key])) AND
+  // include: forget.is_within
+  AND
   // include: parts.in_key_scope
 RETURN id AS fact, [d.start, d.end] AS span, properties(s) AS scope,
   // include: models.memory
@@ -28,7 +57,8 @@ UNWIND $versions AS version
 MATCH (m:Memory {id: version[0]})-[:HAD_VERSION]->(old {position: version[1]})
 WHERE EXISTS {
   (m)-[:RECORDED_IN]->(s)
-  WHERE $within IS NULL OR all(key IN keys($within.ids) WHERE s[key] = $within.ids[key])
+  WHERE
+    // include: forget.is_within
 }
 DETACH DELETE old
 RETURN count(old) AS count
@@ -126,7 +156,7 @@ RETURN DISTINCT fact.id AS id
 UNWIND $ids AS id
 MATCH (m:Memory {id: id} WHERE m.externalId IS NOT NULL)-[:RECORDED_IN]->(s)
 MERGE (t:Tombstone {key: coalesce(m.threadKey, m.scopeKey) + ':' + m.externalId})
-SET t += s {.userId, .agentId, .workflowId, .threadId, .runId, .haiId}
+SET t += s {.userId, .agentId, .workflowId, .threadId, .runId, .haiId, .groupId}
 
 // name: tombstones
 UNWIND $externalIds AS id
@@ -221,18 +251,23 @@ WHERE NOT EXISTS { (fact)-[:DERIVED_FROM]->()-[:RECORDED_IN]->(s) }
 DELETE r
 
 // name: delete_orphans
-// Entities, threads, scopes and users go when nothing is left that refers to them. Returns the
+// Entities, threads, scopes, users and groups go when nothing is left that refers to them. Returns the
 // entities that stay and have aliases, with the names that are still in use.
 CALL () {
   UNWIND $holders AS id
   MATCH (n) WHERE elementId(n) = id
   FILTER NOT EXISTS { (n)<-[:MENTIONS|SAID_BY|IN_THREAD|RECORDED_IN]-() }
-  OPTIONAL MATCH (n)-[:OF_USER]->(user)
+  LET own = [(n)-[:OF_USER|OF_GROUP]->(owner) | owner]
   DETACH DELETE n
-  WITH collect(DISTINCT user) AS users
-  UNWIND users AS user
-  FILTER NOT EXISTS { (user)--() }
-  DELETE user
+  WITH collect(own) AS lists
+  UNWIND lists AS own
+  UNWIND own AS owner
+  WITH DISTINCT owner
+  // A group's scopes have several stripes, so its own lock waits for a write that is joining it.
+  SET owner.locked = true
+  REMOVE owner.locked
+  FILTER NOT EXISTS { (owner)--() }
+  DELETE owner
 }
 UNWIND $holders AS id
 MATCH (e) WHERE elementId(e) = id AND size(e.aliases) > 0

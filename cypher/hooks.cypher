@@ -55,7 +55,7 @@ SET d.dueAt = $until
 MATCH (r)-[:CAUSED]->(d:Delivery {id: $id})-[:OF_HOOK]->(h)
 RETURN properties(r) AS run, properties(h) AS hook, d.runStatus AS status, d.aboutStep AS aboutStep,
   COLLECT {
-    MATCH (r)-[:TOOK]->(s WHERE s.position < d.stepCount)
+    MATCH (r)-[:TOOK]->(s WHERE s.position < d.stepCount AND s.index IS NULL)
     RETURN properties(s) ORDER BY s.position
   } AS steps
 

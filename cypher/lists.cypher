@@ -95,7 +95,12 @@ RETURN id, collect(n)[0] AS node
 
 // name: steps_of
 UNWIND $ids AS id
-MATCH (:Run {id: id})-[:TOOK]->(n)
+MATCH (:Run {id: id})-[:TOOK]->(n WHERE n.index IS NULL)
+RETURN id, n AS node ORDER BY n.position
+
+// name: entries_of
+UNWIND $ids AS id
+MATCH (:Run {id: id})-[:TOOK]->(n WHERE n.index IS NOT NULL)
 RETURN id, n AS node ORDER BY n.position
 
 // name: checkpoints_of
@@ -171,10 +176,18 @@ RETURN count(n) AS count
 WITH DISTINCT n ORDER BY n.id DESC LIMIT $limit
 RETURN n AS node
 
+// name: run_is_wanted
+n.id >= $fromId AND n.id < $toId AND n.id < $after
+  AND all(key IN keys($having) WHERE n[key] = $having[key])
+  AND ($since IS NULL OR n.createdAt >= $since) AND ($until IS NULL OR n.createdAt <= $until)
+  AND all(tag IN $inputTags WHERE tag IN n.inputTags)
+  AND all(tag IN $outputTags WHERE tag IN n.outputTags) AND
+  // include: lists.in_key_scope
+
 // name: run
 MATCH (n:Run) USING INDEX n:Run(status, id)
-WHERE n.status = status AND n.id < $after AND
-  // include: lists.in_key_scope
+WHERE n.status = status AND
+  // include: lists.run_is_wanted
 
 // name: run_page
 UNWIND $statuses AS status
@@ -191,8 +204,8 @@ RETURN count(DISTINCT n) AS count
 
 // name: workflow_run
 MATCH (n:Run) USING INDEX n:Run(workflowId, status, id)
-WHERE n.workflowId = $workflowId AND n.status = status AND n.id < $after AND
-  // include: lists.in_key_scope
+WHERE n.workflowId = $having.workflowId AND n.status = status AND
+  // include: lists.run_is_wanted
 
 // name: workflow_run_page
 UNWIND $statuses AS status
@@ -209,9 +222,8 @@ RETURN count(DISTINCT n) AS count
 
 // name: trigger_run
 MATCH (n:Run) USING INDEX n:Run(triggerId, status, id)
-WHERE n.triggerId = $triggerId AND n.status = status AND n.id < $after
-  AND n.workflowId = coalesce($workflowId, n.workflowId) AND
-  // include: lists.in_key_scope
+WHERE n.triggerId = $having.triggerId AND n.status = status AND
+  // include: lists.run_is_wanted
 
 // name: trigger_run_page
 UNWIND $statuses AS status
@@ -227,10 +239,9 @@ UNWIND $statuses AS status
 RETURN count(DISTINCT n) AS count
 
 // name: user_run
-MATCH (n:Run {userId: $keyScope.userId}) USING INDEX n:Run(userId)
-WHERE n.status IN $statuses AND n.id < $after AND n.workflowId = coalesce($workflowId, n.workflowId)
-  AND ($triggerId IS NULL OR n.triggerId = $triggerId) AND
-  // include: lists.in_key_scope
+MATCH (n:Run {userId: $having.userId}) USING INDEX n:Run(userId)
+WHERE n.status IN $statuses AND
+  // include: lists.run_is_wanted
 
 // name: user_run_page
 // include: lists.user_run
@@ -238,6 +249,25 @@ WHERE n.status IN $statuses AND n.id < $after AND n.workflowId = coalesce($workf
 
 // name: user_run_count
 // include: lists.user_run
+RETURN count(n) AS count
+
+// name: tagged
+// $terms are digests, and never a caller's text.
+CALL db.index.fulltext.queryNodes('run_input', $terms, {limit: $limit}) YIELD node
+RETURN collect(node.id) AS ids
+
+// name: tagged_run
+UNWIND $ids AS id
+MATCH (n:Run {id: id}) USING INDEX n:Run(id)
+WHERE n.status IN $statuses AND
+  // include: lists.run_is_wanted
+
+// name: tagged_run_page
+// include: lists.tagged_run
+// include: lists.newest
+
+// name: tagged_run_count
+// include: lists.tagged_run
 RETURN count(n) AS count
 
 // name: delivery

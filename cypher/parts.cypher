@@ -1,9 +1,11 @@
 // Pieces that other queries take in with "// include: parts.NAME". None runs alone.
 
 // name: scopes_within
-// Binds s to each scope that has all of $within. One of its first three ids picks the index.
+// Binds s to each scope that has all of $within. Its narrowest id picks the index.
 CALL () {
   MATCH (s:Scope {userId: $within.byUser}) RETURN s
+  UNION ALL
+  MATCH (s:Scope {groupId: $within.byGroup}) RETURN s
   UNION ALL
   MATCH (s:Scope {agentId: $within.byAgent}) RETURN s
   UNION ALL
@@ -13,18 +15,23 @@ FILTER all(id IN keys($within.ids) WHERE s[id] = $within.ids[id])
   AND ($within.anyPartition OR coalesce(s.haiId, '') = coalesce($within.ids.haiId, ''))
 
 // name: in_key_scope
-// m was recorded under all the ids of the caller's key, which are $keyScope.
+// m was recorded under all the ids of the caller's key, which are $keyScope. What a user has
+// shared with a group counts as recorded under that user.
 (size(keys($keyScope)) = 0 OR EXISTS {
-  (m)-[:RECORDED_IN]->(under WHERE all(name IN keys($keyScope) WHERE under[name] = $keyScope[name]))
+  (m)-[:RECORDED_IN]->(under WHERE all(name IN keys($keyScope) WHERE $keyScope[name] =
+    coalesce(under[name], CASE name WHEN 'userId' THEN m.sharedBy END)))
 })
 
 // name: readable
-// m is in the key's scope, or else is shared by the agent that the key names.
+// m is in the key's scope, or else is shared by the group or the agent that the key names.
 (
   // include: parts.in_key_scope
-  OR (m.agentId = $keyScope.agentId AND coalesce(m.userId, m.threadId, m.runId) IS NULL
-    AND coalesce(m.workflowId = $keyScope.workflowId, true)
-    AND coalesce(m.haiId, '') = coalesce($keyScope.haiId, ''))
+  OR (coalesce(m.userId, m.threadId, m.runId) IS NULL
+    AND coalesce(m.haiId, '') = coalesce($keyScope.haiId, '')
+    AND CASE WHEN m.groupId IS NULL
+      THEN m.agentId = $keyScope.agentId AND coalesce(m.workflowId, '') IN ['', $keyScope.workflowId]
+      ELSE m.groupId = $keyScope.groupId AND coalesce(m.agentId = $keyScope.agentId, true)
+        AND coalesce(m.workflowId = $keyScope.workflowId, true) END)
 )
 
 // name: visible

@@ -191,6 +191,46 @@ RETURN u.id AS id, memories, lastAt ORDER BY id
 // include: read.users
 RETURN count(u) AS count
 
+// name: groups
+MATCH (g:Group WHERE g.id > $after AND g.id = coalesce($keyScope.groupId, g.id))
+WHERE EXISTS {
+  MATCH (g)<-[:OF_GROUP]-(n) WHERE
+    // include: lists.in_key_scope
+} OR g.id = $keyScope.groupId
+
+// name: group_page
+// include: read.groups
+WITH g ORDER BY g.id LIMIT $limit
+RETURN g.id AS id, COUNT {
+  MATCH (g)<-[:OF_GROUP]-(n WHERE n.userId IS NOT NULL) WHERE
+    // include: lists.in_key_scope
+  RETURN DISTINCT n.userId
+} AS members, COUNT {
+  MATCH (g)<-[:OF_GROUP]-(s WHERE s.userId IS NULL)<-[:RECORDED_IN]-(m WHERE NOT m.derived) WHERE
+    // include: parts.visible
+} AS memories ORDER BY id
+
+// name: group_count
+// include: read.groups
+RETURN count(g) AS count
+
+// name: documents
+MATCH (m:Memory) USING INDEX m:Memory(scopeKey, name)
+WHERE m.scopeKey IN $keys AND m.name >= $after[0] AND (m.name > $after[0] OR m.id > $after[1])
+  AND m.supersededAt IS NULL AND
+  // include: parts.visible
+
+// name: document_page
+// include: read.documents
+WITH m ORDER BY m.name, m.id LIMIT $limit
+RETURN
+  // include: models.memory
+  AS memory
+
+// name: document_count
+// include: read.documents
+RETURN count(m) AS count
+
 // name: threads
 // include: parts.scopes_within
 MATCH (s)<-[:RECORDED_IN]-(m)-[:IN_THREAD]->(t)

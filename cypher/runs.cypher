@@ -224,7 +224,7 @@ FILTER seen.id IS NOT NULL
 CALL (r, each, seen) {
   FILTER seen.endedAt IS NULL
   SET r.status = 'CANCELLED', r.endedAt = datetime({epochMillis: $now})
-  REMOVE r.plan, r.queue, r.leaseUntil, r.wakeAt
+  REMOVE r.plan, r.queue, r.leaseUntil, r.wakeAt, r.loop, r.answers
   CREATE (:Update {id: each[1], at: $now, runId: r.id, status: r.status, attempt: r.attempt})
   WITH r
   MATCH (r)<-[:FIRED]-(t)
@@ -236,7 +236,7 @@ CALL (r) {
 }
 LET declared = [(r)-[:RUN_OF]->()-[:HAS_STEP]->(step) | step.name]
 SET r.learnAt = null, r.private = true, r.erased = true, r.event = null, r.userId = null,
-  r.bounds = null, r.owner = r.workflowId,
+  r.bounds = null, r.inputTags = null, r.outputTags = null, r.owner = r.workflowId,
   r.path = [name IN r.path WHERE name IN declared],
   r.failed = [name IN r.failed | CASE WHEN name IN declared THEN name ELSE $gone END]
 CALL (r, declared) {
@@ -245,7 +245,7 @@ CALL (r, declared) {
 }
 WITH r
 UNWIND [r] + [(r)-[:TOOK|NOTED|CAUSED|SENT]->(part) | part] AS n
-SET n.input = null, n.output = null
+SET n.input = null, n.output = null, n.resumedBy = null
 SET n.error = CASE WHEN n.error IS NOT NULL THEN $gone END,
   n.text = CASE WHEN n.text IS NOT NULL THEN $gone END
 
@@ -257,12 +257,23 @@ CALL () {
   MATCH (n:Trigger {userId: $userId}) USING INDEX n:Trigger(userId) RETURN n
 }
 FILTER any(part IN [n] + [(n)-[:TOOK|NOTED|SENT]->(part) | part] WHERE
-  any(text IN [part.input, part.output, part.error, part.text, part.name]
+  any(text IN [part.input, part.output, part.error, part.text, part.name, part.answers]
     WHERE replace(text, '\\n', ' ') =~ $pattern)) AND
   // include: lists.in_key_scope
 RETURN n.id AS id, n:Run AS isRun, n.workflowId AS workflowId, n.agentId AS agentId,
   [(n)-[:TOLD_BY]->(m) | m.id][0] AS memory
 ORDER BY id
+
+// name: untagged
+MATCH (r:Run) USING INDEX r:Run(id)
+WHERE r.id > $after AND coalesce(r.inputTags, r.outputTags) IS NULL
+  AND coalesce(r.input, r.output) IS NOT NULL
+RETURN r.id AS id, r.input AS input, r.output AS output ORDER BY r.id LIMIT $limit
+
+// name: tag
+UNWIND $runs AS each
+MATCH (r:Run {id: each[0]} WHERE r.erased IS NULL)
+SET r.inputTags = each[1], r.outputTags = each[2]
 
 // name: retention_cutoffs
 // For each workflow, the time before which its runs must have ended to be deleted.

@@ -5,6 +5,8 @@ MERGE (s:Scope {key: $scope.key})
 ON CREATE SET s = $scope
 FOREACH (id IN [id IN [$scope.userId] WHERE id IS NOT NULL] |
   MERGE (u:User {id: id}) MERGE (s)-[:OF_USER]->(u))
+FOREACH (id IN [id IN [$scope.groupId] WHERE id IS NOT NULL AND NOT (s)-[:OF_GROUP]->()] |
+  MERGE (g:Group {id: id}) CREATE (s)-[:OF_GROUP]->(g))
 FOREACH (id IN [id IN [$scope.agentId] WHERE id IS NOT NULL AND NOT (s)-[:OF_AGENT]->()] |
   MERGE (a:Agent {id: id}) CREATE (s)-[:OF_AGENT]->(a))
 WITH count(*) AS done
@@ -20,6 +22,16 @@ MATCH (m:Memory {identity: identity})
 RETURN identity,
   // include: models.memory
   AS memory
+
+// name: documents
+MATCH (m:Memory) USING INDEX m:Memory(scopeKey, name)
+WHERE m.scopeKey = $key AND m.name IN $names AND m.supersededAt IS NULL
+RETURN m.id AS id
+
+// name: link_copies
+UNWIND $pairs AS pair
+MATCH (copy:Memory {id: pair[0]}), (turn:Memory {id: pair[1]})
+MERGE (copy)-[:COPY_OF]->(turn)
 
 // name: existing
 // The entities that a write may name, and the memories that it may merge with, revise or supersede.

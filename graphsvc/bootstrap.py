@@ -68,6 +68,7 @@ from graphsvc.workflows.runs.run_store import RunStore
 from graphsvc.workflows.runs.runner import Runner
 from graphsvc.workflows.runs.service import RunService
 from graphsvc.workflows.runs.spans import trace_transition
+from graphsvc.workflows.runs.steps import StepExecutor
 from graphsvc.workflows.runs.subscriptions import SubscriptionFeed
 from graphsvc.workflows.triggers.firing import TriggerDispatcher
 from graphsvc.workflows.triggers.scheduler import TriggerScheduler
@@ -218,7 +219,8 @@ def _wire(
         settings.context_window,
     )
     executor = ActionExecutor(database, writer, webhooks, agent_turns, settings.catch_up_seconds)
-    runner = Runner(settings, database, run_store, executor, dispatcher, tracing, runs_queued)
+    steps = StepExecutor(executor, dispatcher, tracing, settings.webhook_retry_seconds)
+    runner = Runner(settings, database, run_store, steps, runs_queued)
     runs.listen(runner.on_transition)
     runs.listen(partial(trace_transition, tracing))
     feed, inbox = SubscriptionFeed(database), Inbox(database)

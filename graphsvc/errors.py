@@ -91,6 +91,14 @@ class ModelError(UnavailableError):
         self.retry_after = retry_after
 
 
+class PromptError(ModelError):
+    """The chat model refused, or was cut off. One that `is_certain` was due to this prompt."""
+
+    def __init__(self, message: str, *, is_certain: bool) -> None:
+        super().__init__(message, None)
+        self.is_certain = is_certain
+
+
 class SetupError(UnavailableError):
     """The service cannot start as it is configured. The message says how to fix that."""
 

@@ -27,12 +27,18 @@ _NEW_KEY = """mutation($s: ScopeInput) {
   createApiKey(name: "Generated", role: ADMIN, scope: $s) { secret } }"""
 
 # The ids of each key, and the words of the world that it may see.
+_IN_GROUP = {"member", "teammate", "passedon"}
 KEYS = {
-    ("userId",): {"here", "elsewhere", "personal", "myrun"},
-    ("userId", "agentId"): {"here", "elsewhere", "myrun", "shared"},
+    ("userId",): {"here", "elsewhere", "personal", "myrun", "member"},
+    ("userId", "agentId"): {"here", "elsewhere", "myrun", "shared", "member"},
     ("userId", "threadId"): {"here"},
+    ("userId", "agentId", "groupId"): {"member", "passedon", "team", "shared", "myrun"},
+    ("groupId",): {"team", *_IN_GROUP},
     ("workflowId",): {"myrun", "theirrun", "definition"},
-    ("agentId",): {"here", "elsewhere", "neighbour", "myrun", "theirrun", "shared", "definition"},
+    ("agentId",): {
+        *("here", "elsewhere", "neighbour", "myrun", "theirrun", "shared", "definition"),
+        *_IN_GROUP,
+    },
 }
 
 _JSON = st.recursive(
@@ -155,9 +161,9 @@ class _Steering(Visitor):
         values = ids | {
             "url": self._url,
             "id": id_for(self._root, ids),
-            "ids": pick([ids["memory"], ids["shared"]]),
-            "supersedes": pick([ids["memory"], ids["shared"]]),
-            "memoryId": pick([ids["memory"], ids["shared"]]),
+            "ids": pick([ids["memory"], ids["sharedNote"]]),
+            "supersedes": pick([ids["memory"], ids["sharedNote"]]),
+            "memoryId": pick([ids["memory"], ids["sharedNote"]]),
             "triggerId": ids["Trigger"],
             "event": f"run.ended:{ids['workflowId']}" if "Trigger" in self._root else "",
             "name": ids["agentId"] if self._root == "emitEvent" else "" if given else "Robin",

@@ -1,6 +1,6 @@
 """SIGKILL for the service, for Neo4j and for both, while four writers and their runs go on.
 
-Each run waits for a time, retries a step, and then waits to be resumed, which two callers try.
+Each run waits for a time, retries each entry of a loop, and waits for one of two resumers.
 It ends with a notification, for a subscriber that opens its subscription once.
 """
 
@@ -29,6 +29,7 @@ from graphsvc.store.managed.folder import DataFolder
 KILLS = 20
 WRITERS = 4
 BATCH = 5
+ENTRIES = [0, 1, 2]
 
 _TURNS = """query($u: String!, $after: String) {
   memories(scope: {userId: $u}, filter: {kinds: ["turn"]}, first: 1000, after: $after) {
@@ -106,9 +107,9 @@ def run(folder: Path) -> Iterator[Check]:
         heard[headers["webhook-id"]] = json.loads(body)["data"]["run"]["id"]
         return b""
 
-    def fail_once(headers: Message, _: bytes) -> bytes | None:
+    def fail_once(headers: Message, body: bytes) -> bytes | None:
         calls[headers["webhook-id"]] += 1
-        return b"" if calls[headers["webhook-id"]] > 1 else None
+        return body if calls[headers["webhook-id"]] > 1 else None
 
     with (
         harness.loopback(hear) as url,
@@ -178,16 +179,19 @@ def run(folder: Path) -> Iterator[Check]:
     yield none_of("Notifications heard twice", len(subscriber.runs) - len(told), succeeded)
     yield from _checks_of_waits(ended, writers.resumed)
     yield none_of(
-        "Steps that were retried under another id", abs(succeeded - len(calls)), succeeded
+        "Loops' entries that were left out, or retried under another id",
+        abs(succeeded * len(ENTRIES) - len(calls)),
+        succeeded * len(ENTRIES),
     )
     yield none_of("INTERNAL errors", writers.codes["INTERNAL"], writers.codes.total())
 
 
 def _save_workflow(client: harness.Client, flaky_url: str) -> str:
     retry = {"attempts": 25, "gapSeconds": 1}
+    call = {"type": "WEBHOOK", "url": flaky_url, "body": "{{json item}}"}
     steps = [
         {"name": "pause", "action": {"type": "WAIT", "seconds": 2}},
-        {"name": "call", "action": {"type": "WEBHOOK", "url": flaky_url}, "retry": retry},
+        {"name": "call", "action": call, "retry": retry, "forEach": str(ENTRIES)},
         {"name": "ask", "action": {"type": "WAIT"}},
         {"name": "tell", "action": {"type": "NOTIFY", "text": "Resumed by {{output}}"}},
     ]
@@ -201,6 +205,8 @@ def _checks_of_waits(ended: dict[str, Any], resumed: list[tuple[str, str]]) -> I
         [e["name"] for e in each] != ["pause", "call", "ask", "tell"] for each in done.values()
     )
     yield none_of("Runs with a wait or step that was lost or recorded twice", wrong, len(ended))
+    loops = [e["output"] for each in done.values() for e in each if e["name"] == "call"]
+    yield none_of("Loops with a wrong output", sum(e != ENTRIES for e in loops), len(loops))
     twice = len(resumed) - len(dict(resumed))
     yield none_of("Waits that were resumed twice", twice, len(resumed))
     outputs = {id: e["output"] for id, each in done.items() for e in each if e["name"] == "ask"}

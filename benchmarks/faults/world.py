@@ -1,4 +1,4 @@
-"""Two agents, two users and all that they can have. Each part has a word that no other has."""
+"""Two agents, users and groups, with all that they can have. Each part has a word of its own."""
 
 import json
 import re
@@ -21,6 +21,10 @@ _TALK = """mutation($scope: ScopeInput!, $turns: [TurnInput!]!) {
   recordTurns(scope: $scope, turns: $turns) { id }
   safeWipe(scope: $scope, contextWindow: 1000, keepLast: 1, force: true) { wiped }
 }"""
+_JOIN = """mutation($scope: ScopeInput!, $turns: [TurnInput!]!) {
+  recordTurns(scope: $scope, turns: $turns) { id } }"""
+_NOTE = """mutation($group: String!, $text: String!) {
+  remember(scope: {groupId: $group}, memories: [{text: $text, name: "Notes"}]) { id } }"""
 _BEGIN = """mutation($trigger: ID!, $workflow: ID!, $user: String!, $word: JSON) {
   fireTrigger(id: $trigger, userId: $user, input: $word) { id }
   claimRun(workflowId: $workflow, leaseSeconds: 86400) { id }
@@ -32,7 +36,7 @@ _END = """mutation($run: ID!, $word: String!) {
 _STATE = """query($agent: ID!, $owner: String!, $workflow: ID!) {
   agent(id: $agent) { name systemPrompt workflows { id name steps { name } } }
   memories(scope: {agentId: $owner}, first: 1000) {
-    nodes { id text supersededAt metadata scope { userId workflowId } } }
+    nodes { id text supersededAt metadata scope { userId groupId workflowId } } }
   workflow(id: $workflow) {
     hooks { id name enabled priority } triggers { id name enabled event input }
     runs { nodes { id status steps { name } checkpoints { text } deliveries { id } } }
@@ -48,6 +52,9 @@ class World:
         tag = uuid4().hex[:8]
         self.mine = self._agent(f"a-{tag}", "shared", "definition") | {"userId": f"me-{tag}"}
         self.theirs = self._agent(f"b-{tag}", "foreign", "foreign") | {"userId": f"you-{tag}"}
+        for ids, word in ((self.mine, "team"), (self.theirs, "foreign")):
+            ids["groupId"] = f"g-{ids['agentId']}"
+            self._data(_NOTE, group=ids["groupId"], text=f"Robin wrote {_mark(word)}.")
         self.neighbours = self.mine | {"userId": self.theirs["userId"]}
         self._talk(self.mine | {"threadId": "other"}, "elsewhere", "Denver")
         self._talk({"userId": self.mine["userId"]}, "personal", "Madrid")
@@ -58,12 +65,16 @@ class World:
         ):
             ids["memory"] = self._talk(ids, said, "Boston")
             self._run(ids, ran)
+        self._join(self.mine, member=False)
+        self._join(self.neighbours, teammate=False, passedon=True)
+        self._join(self.theirs, foreign=True)
 
     def foreign_state(self) -> Any:
         agent, workflow = self.theirs["agentId"], self.theirs["workflowId"]
         state = self._data(_STATE, agent=agent, owner=agent, workflow=workflow)
-        # What my user or workflow stores with any agent is seen only with that user or workflow.
-        own, memories = {self.mine["userId"], self.mine["workflowId"]}, state["memories"]["nodes"]
+        # What my user, group or workflow stores with any agent is seen only with that id.
+        own = {self.mine[name] for name in ("userId", "groupId", "workflowId")}
+        memories = state["memories"]["nodes"]
         return state | {"memories": [m for m in memories if own.isdisjoint(m["scope"].values())]}
 
     def _data(self, query: str, **variables: Any) -> Any:
@@ -75,8 +86,8 @@ class World:
         words = {"told": f"Robin knows {_mark(told)}.", "secret": _mark(secret)}
         made = self._data(_DEFINE, agent=id, owner=id, id=f"w-{id}", **words)
         found = {name: made[f"create{name}"]["id"] for name in ("Hook", "Trigger", "ApiKey")}
-        shared = made["remember"][0]["id"]
-        return found | {"agentId": id, "workflowId": f"w-{id}", "threadId": "t", "shared": shared}
+        found["sharedNote"] = made["remember"][0]["id"]
+        return found | {"agentId": id, "workflowId": f"w-{id}", "threadId": "t"}
 
     def _talk(self, ids: dict[str, str], word: str, town: str) -> str:
         """Every thread states one fact alike, so that the threads of a scope are tied together."""
@@ -85,6 +96,11 @@ class World:
         turns = [{"text": text, "occurredAt": f"{year}-01-01"} for text in texts]
         scope = {name: ids.get(name) for name in ("userId", "agentId", "threadId")}
         return str(self._data(_TALK, scope=scope, turns=turns)["recordTurns"][0]["id"])
+
+    def _join(self, ids: dict[str, str], **is_shared: bool) -> None:
+        scope = {name: ids[name] for name in ("userId", "agentId", "groupId")}
+        turns = [{"text": f"Robin said {_mark(e)}.", "shared": so} for e, so in is_shared.items()]
+        self._data(_JOIN, scope=scope, turns=turns)
 
     def _run(self, ids: dict[str, str], word: str) -> None:
         start = {"trigger": ids["Trigger"], "workflow": ids["workflowId"], "user": ids["userId"]}

@@ -92,7 +92,11 @@ class ErasureService:
         self, about: About, key_scope: KeyScope
     ) -> tuple[list[Row], list[Remainder]]:
         """The user's reminders that name it, with their runs, and the other runs and triggers."""
-        choice = {"userId": about.user_id, "pattern": about.pattern, "keyScope": key_scope.ids}
+        choice = {
+            "userId": about.user_id,
+            "pattern": about.pattern,
+            "keyScope": key_scope.for_runs.ids,
+        }
         reminders, left = [], []
         for row in await self.database.read("runs.naming", **choice):
             if row["workflowId"] == reminders_workflow_id(row["agentId"]):

@@ -24,8 +24,9 @@ from graphsvc.workflows.reminders import REMINDER_STEPS
 
 PAGE = 200
 
-# Nothing refers to these from another scope or run, so their keys need not be kept.
+# Only the relations below refer to these from another scope or run, so their keys are not kept.
 _LOCAL = "Memory", "Entity", "Thread", "Run", "Delivery", "Notification"
+_ACROSS_SCOPES = "DERIVED_FROM", "COPY_OF"
 
 
 async def export(database: Database, scope: Scope | None, target: IO[bytes]) -> Counter[str]:
@@ -55,6 +56,7 @@ class _Exporter:
         self._key_scope = key_scope
         self._writer = writer
         self._written: dict[str, set[str]] = defaultdict(set)
+        self._met_once: set[tuple[str, str, str]] = set()
         self._whole_workflows: set[str] = set()
         self.counts: Counter[str] = Counter()
 
@@ -65,11 +67,16 @@ class _Exporter:
             async for keys in self._pages(label):
                 await self._unit(label, keys)
         done = set()
-        async for keys in self._pages("Scope"):
-            for row in await self._database.read("export.scope_ids", keys=keys):
+        async for rows in self._scope_ids():
+            for row in rows:
                 if (scope := Scope.of(row["ids"])).key not in done:
                     done.add(scope.key)
                     await self._unit("Memory", [], scope)
+
+    async def _scope_ids(self) -> AsyncIterator[Sequence[Row]]:
+        async for keys in self._pages("Scope"):
+            yield await self._database.read("export.scope_ids", keys=keys)
+        yield await self._database.read("export.shared_scope_ids", keyScope=self._key_scope.ids)
 
     async def _pages(self, label: str) -> AsyncIterator[list[str]]:
         keys, words = [""], {"label": label, "key": NODE_SPECS[label].key}
@@ -138,13 +145,26 @@ class _Exporter:
         links = [
             Link(type=type, start=start, end=end, properties=properties)
             for type, start, end, properties in row["links"]
-            if all(key in self._written[each] for each, key in (start, end))
+            if self._has_both_ends(type, start, end)
         ]
         properties = encoded(label, stub or row["properties"])
         self._writer.add(Node(node=label, properties=properties, parts=parts, links=links))
         self.counts[label] += 1
 
+    def _has_both_ends(self, type: str, start: Sequence[str], end: Sequence[str]) -> bool:
+        """A relation between two scopes' memories is met at each end, and written at the second."""
+        link = type, start[1], end[1]
+        if link in self._met_once or all(key in self._written[each] for each, key in (start, end)):
+            self._met_once.discard(link)
+            return True
+        if start[0] == end[0] == "Memory" and type in _ACROSS_SCOPES:
+            self._met_once.add(link)
+        return False
+
     def _belongs(self, label: str, node: Row) -> bool:
+        if label == "Scope" and "groupId" in node:
+            # A user's export has the scopes of what they have shared.
+            node = {"userId": self._key_scope.ids.get("userId"), **node}
         return label not in ("Scope", "Trigger", "Pattern") or self._key_scope.allows(node)
 
     def _without_steps(self, row: Row) -> Row:
@@ -152,7 +172,8 @@ class _Exporter:
         run = row["properties"]
         if "plan" not in run or self._may_read_workflow(run["workflowId"], run["agentId"]):
             return row
-        kept = {name: run[name] for name in run.keys() - {"plan", "queue", "leaseUntil", "wakeAt"}}
+        while_open = {"plan", "queue", "leaseUntil", "wakeAt", "loop", "answers"}
+        kept = {name: run[name] for name in run.keys() - while_open}
         return {**row, "properties": kept | {"status": "CANCELLED", "endedAt": datetime.now(UTC)}}
 
     def _may_read_workflow(self, id: str, agent_id: str) -> bool:

@@ -27,11 +27,12 @@ class NodeSpec:
 
 
 # Between two memories, a relation is on the line of the later.
-_BETWEEN_MEMORIES = "NEXT", "DERIVED_FROM", "SUPERSEDES", "REVISES"
+_BETWEEN_MEMORIES = "NEXT", "DERIVED_FROM", "SUPERSEDES", "REVISES", "COPY_OF"
 
 NODE_SPECS = {
     "ApiKey": NodeSpec(),
     "User": NodeSpec(),
+    "Group": NodeSpec(),
     "Agent": NodeSpec(),
     "Workflow": NodeSpec(incoming=("OWNS",), parts={"HAS_STEP": "Step"}, children=("HAS_HOOK",)),
     "Hook": NodeSpec(incoming=("HAS_HOOK",)),
@@ -46,7 +47,7 @@ NODE_SPECS = {
     ),
     "Delivery": NodeSpec(outgoing=("OF_HOOK",), incoming=("CAUSED",)),
     "Notification": NodeSpec(incoming=("SENT",)),
-    "Scope": NodeSpec("key", outgoing=("OF_USER", "OF_AGENT")),
+    "Scope": NodeSpec("key", outgoing=("OF_USER", "OF_GROUP", "OF_AGENT")),
     "Thread": NodeSpec("key"),
     "Entity": NodeSpec("key"),
     "Memory": NodeSpec(

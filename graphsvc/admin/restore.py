@@ -12,7 +12,7 @@ from graphsvc.admin.export_file import Node, batches
 from graphsvc.admin.export_schema import NODE_SPECS, decoded
 from graphsvc.errors import ConflictError
 from graphsvc.store.database import Database, Transaction
-from graphsvc.store.migrations import number_older_notifications
+from graphsvc.store.migrations import rewrite_older_data
 from graphsvc.workflows.runs.patterns import vet_older_patterns
 
 
@@ -38,7 +38,7 @@ async def restore(database: Database, file: IO[bytes], advance: Callable[[], obj
         done.added += added
         done.kept += Counter(each.node for each in batch) - added
         advance()
-    await number_older_notifications(database)
+    await rewrite_older_data(database)
     await vet_older_patterns(database)
     return done
 

@@ -62,6 +62,7 @@ class RequestContext:
         self.on_subscribed = on_subscribed
         self.key = key
         self.key_scope = key.key_scope
+        self.run_scope = key.key_scope.for_runs
         self.budget = CostBudget()
         # What resolvers add to the reply, beside its data.
         self.extensions: dict[str, Any] = {}
@@ -78,11 +79,15 @@ class RequestContext:
 
     @cached_property
     def workflows(self) -> WorkflowRepository:
-        return self.service.workflows.for_request(self.key_scope, self.budget)
+        return self.service.workflows.for_request(self.run_scope, self.budget)
 
     @property
     def api_keys(self) -> ApiKeyRepository:
         return self.service.api_keys.managed_by(self.key)
+
+    def warn(self, warnings: Sequence[str]) -> None:
+        if warnings:
+            self.extensions.setdefault("warnings", []).extend(warnings)
 
     async def load(
         self, batch: Callable[..., Awaitable[Sequence[T]]], id: str, *arguments: Hashable

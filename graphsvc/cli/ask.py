@@ -13,6 +13,7 @@ class Ask:
     question: str
     user: str
     agent: str | None
+    group: str | None
     max_chars: int
     max_items: int
     rerank: bool
@@ -22,7 +23,8 @@ class Ask:
     async def run(self, settings: Settings) -> None:
         check_text(self.question, "question")
         async with connected(self.url, settings, writes=False) as client:
-            block = await client.within(user_id=self.user, agent_id=self.agent).context(
+            own = client.within(user_id=self.user, agent_id=self.agent, group_id=self.group)
+            block = await own.context(
                 self.question,
                 max_chars=self.max_chars,
                 max_items=self.max_items,

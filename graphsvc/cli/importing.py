@@ -7,7 +7,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path
@@ -48,6 +48,7 @@ class Import:
     file: Path
     user: str | None
     agent: str | None
+    group: str | None
     thread: str | None
     order: Order | None
     encoding: str
@@ -78,6 +79,9 @@ class Import:
     async def _notes(self, settings: Settings, log: Log) -> None:
         with self._naming_the_file():
             notes = read_notes(log.rows, self.user, self.agent, self.order)
+            notes = [
+                replace(each, scope=replace(each.scope, group_id=self.group)) for each in notes
+            ]
         if self.dry_run:
             for note in notes:
                 shown = _fields_of(note)
@@ -90,6 +94,8 @@ class Import:
     def _with_own_speaker(self, messages: list[Message], log: Log) -> list[Message]:
         """In a plain log every speaker counts as the user, unless --me says otherwise."""
         speakers = speakers_in(messages)
+        if self.group and not self.user and not (self.me or log.is_transcript):
+            return only_own_standing(messages, None)
         if self.me:
             return only_own_standing(messages, require_speaker(self.me, speakers))
         if not (log.app and speakers):
@@ -105,7 +111,7 @@ class Import:
     async def _person(self, settings: Settings, log: Log) -> str:
         """A transcript is of the user that the hook would take."""
         if not log.is_transcript:
-            raise InvalidInputError("is needed for a chat log.", "--user")
+            raise InvalidInputError("or --group is needed for a chat log.", "--user")
         if url := service_url(self.url, settings):
             return await asyncio.to_thread(Connection(url).person)
         return os.environ.get("GRAPHSVC_USER") or login_name()
@@ -113,7 +119,10 @@ class Import:
     async def _turns(self, settings: Settings, log: Log) -> None:
         with self._naming_the_file():
             messages = log.messages(self.order, self.thread)
-        user = await self._person(settings, log) if self.user is None else self.user
+        # A log that is a group's alone is for all its members.
+        is_named = self.user is not None or (self.group is not None and not log.is_transcript)
+        user = self.user if is_named else await self._person(settings, log)
+        check_id(self.group, "--group")
         check_id(user, "--user")
         messages = self._with_own_speaker(messages, log)
         skipped = f"Skipped {log.skipped} of {log.app}'s messages, which have no text."
@@ -126,7 +135,7 @@ class Import:
                 print(skipped, file=sys.stderr)
             return
         async with connected(self.url, settings, writes=True) as client:
-            own = client.within(user_id=user, agent_id=self.agent)
+            own = client.within(user_id=user, agent_id=self.agent, group_id=self.group)
             before = await _turn_count(own)
             clashes = await _store(own, messages, generalize=log.is_transcript)
             new = await _turn_count(own) - before

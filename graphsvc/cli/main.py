@@ -24,6 +24,7 @@ Url = Annotated[
 ]
 User = Annotated[str, typer.Option(help="The user whose memory this is.")]
 Agent = Annotated[str | None, typer.Option(help="An agent id, for the memory of that pair.")]
+Group = Annotated[str | None, typer.Option(help="A group id, such as a team's or a customer's.")]
 
 keys = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 app.add_typer(keys, name="keys")
@@ -68,11 +69,19 @@ def import_file(
     file: Annotated[
         Path,
         typer.Argument(
-            help="A chat log, an app's export, a coding agent's transcripts, or mem0's get_all."
+            help="A chat log, an app's export, a coding agent's transcripts, mem0's get_all, "
+            "or a folder of documents."
         ),
     ],
     user: Annotated[str | None, typer.Option(help="Whose it is. mem0's rows say so.")] = None,
     agent: Agent = None,
+    group: Group = None,
+    documents: Annotated[
+        bool, typer.Option("--documents", help="Keep a folder's Markdown and text files in step.")
+    ] = False,
+    delete: Annotated[
+        bool, typer.Option("--delete", help="Erase the documents whose files are gone.")
+    ] = False,
     thread: Annotated[str | None, typer.Option(help="For rows that name no thread.")] = None,
     me: Annotated[str | None, typer.Option(help="The user's name among the speakers.")] = None,
     day_first: Annotated[
@@ -83,21 +92,26 @@ def import_file(
         bool, typer.Option("--year-first", help="For a date such as 26/02/01.")
     ] = False,
     encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8",
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Print the turns; store nothing.")
-    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print what it would store.")] = False,
     url: Url = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Store a chat log's messages, or mem0's memories. Importing it again stores nothing twice."""
+    """Store a chat log, mem0's memories or documents. Importing again stores nothing twice."""
     from graphsvc.chatlog.times import Order
+    from graphsvc.cli.documents import ImportDocuments
     from graphsvc.cli.importing import Import
     from graphsvc.cli.runner import run
 
+    if documents:
+        ids = {"userId": user, "agentId": agent, "groupId": group, "threadId": thread}
+        run(ImportDocuments(file, ids, encoding, delete, dry_run, url).run, data_dir)
+        return
+    if delete:
+        raise typer.BadParameter("is only for --documents.", param_hint="--delete")
     order = (
         Order.YEAR if year_first else {True: Order.DAY, False: Order.MONTH, None: None}[day_first]
     )
-    run(Import(file, user, agent, thread, order, encoding, dry_run, me, url).run, data_dir)
+    run(Import(file, user, agent, group, thread, order, encoding, dry_run, me, url).run, data_dir)
 
 
 @app.command()
@@ -105,6 +119,7 @@ def ask(
     question: str,
     user: User,
     agent: Agent = None,
+    group: Group = None,
     max_chars: Annotated[int, typer.Option(help="The size of the block.")] = 900,
     max_items: Annotated[int, typer.Option(help="The most lines that it may have.")] = 6,
     rerank: Annotated[bool, typer.Option("--rerank", help="Slower, and a little better.")] = False,
@@ -116,7 +131,7 @@ def ask(
     from graphsvc.cli.ask import Ask
     from graphsvc.cli.runner import run
 
-    asked = Ask(question, user, agent, max_chars, max_items, rerank, profile_chars, url)
+    asked = Ask(question, user, agent, group, max_chars, max_items, rerank, profile_chars, url)
     run(asked.run, data_dir)
 
 
@@ -164,13 +179,14 @@ def export(
     thread: Annotated[str | None, _id("thread")] = None,
     run_id: Annotated[str | None, _id("run")] = None,
     hai: Annotated[str | None, _id("installation")] = None,
+    group: Annotated[str | None, _id("group")] = None,
     data_dir: DataDir = None,
 ) -> None:
     """Write everything, or one scope, as JSON Lines. The service can go on running."""
     from graphsvc.cli.admin import export_to
     from graphsvc.cli.runner import run
 
-    run(partial(export_to, file, _ids(user, agent, workflow, thread, run_id, hai)), data_dir)
+    run(partial(export_to, file, _ids(user, agent, workflow, thread, run_id, hai, group)), data_dir)
 
 
 @app.command()
@@ -215,13 +231,15 @@ def mcp(
     url: Url = None,
     user: Annotated[str | None, typer.Option(help="Keep every tool to this user.")] = None,
     agent: Annotated[str | None, typer.Option(help="Keep every tool to this agent.")] = None,
+    group: Annotated[str | None, typer.Option(help="The user's group.")] = None,
     data_dir: DataDir = None,
 ) -> None:
     """Serve MCP over stdio. A key goes in GRAPHSVC_KEY."""
     from graphsvc.cli.mcp_stdio import serve_stdio
     from graphsvc.cli.runner import run
 
-    run(partial(serve_stdio, url, user, agent), data_dir)
+    ids = {"user_id": user, "agent_id": agent, "group_id": group}
+    run(partial(serve_stdio, url, ids), data_dir)
 
 
 @app.command()
@@ -257,13 +275,14 @@ def create_key(
     thread: Annotated[str | None, _id("thread")] = None,
     run_id: Annotated[str | None, _id("run")] = None,
     hai: Annotated[str | None, _id("installation")] = None,
+    group: Annotated[str | None, _id("group")] = None,
     data_dir: DataDir = None,
 ) -> None:
     """Make a key, and print its secret this once."""
     from graphsvc.cli.keys import create
     from graphsvc.cli.runner import run
 
-    ids = _ids(user, agent, workflow, thread, run_id, hai)
+    ids = _ids(user, agent, workflow, thread, run_id, hai, group)
     run(partial(create, name, role, ids, expires), data_dir)
 
 

@@ -16,11 +16,9 @@ from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
 
 
-async def serve_stdio(
-    url: str | None, user: str | None, agent: str | None, settings: Settings
-) -> None:
+async def serve_stdio(url: str | None, ids: dict[str, Any], settings: Settings) -> None:
     if url := url or os.environ.get("GRAPHSVC_URL"):
-        await _serve(AsyncClient(url, user_id=user, agent_id=agent), None, settings)
+        await _serve(AsyncClient(url, **ids), None, settings)
         return
 
     # A host waits only seconds for the handshake, so just the tools wait for the service.
@@ -29,7 +27,7 @@ async def serve_stdio(
     key = os.environ.get("GRAPHSVC_KEY") or admin_key
     serving = asyncio.create_task(_keep_open(api, settings, ready))
     try:
-        await _serve(client_of(api.app, key, user_id=user, agent_id=agent), ready, settings)
+        await _serve(client_of(api.app, key, **ids), ready, settings)
     finally:
         await stop_tasks([serving])
 

@@ -28,6 +28,7 @@ class Scope(TypedDict, total=False):
     thread_id: str | None
     run_id: str | None
     hai_id: str | None
+    group_id: str | None
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Turn:
     occurred_at: date | None = None
     external_id: str | None = None
     stands: bool = True
+    shared: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class NewMemory:
     external_id: str | None = None
     supersedes: str | None = None
     pinned: bool = False
+    name: str | None = None
+    shared: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,12 +128,13 @@ class Retry:
 
 @dataclass(frozen=True)
 class Step:
-    """An action with a condition in CEL, or with retries of its own."""
+    """An action with a condition or a list in CEL, or with retries of its own."""
 
     action: Action
     _: KW_ONLY
     when: str | None = None
     retry: Retry | None = None
+    for_each: str | None = None
 
 
 @dataclass(frozen=True)
@@ -139,10 +144,14 @@ class Usage:
     reasoning_tokens: int = 0
 
 
+def fields_as_json(value: Any) -> dict[str, Any]:
+    return {to_camel(each.name): getattr(value, each.name) for each in fields(value)}
+
+
 def as_json(value: object) -> object:
     """For `json.dumps`, which leaves the keys of a caller's own dicts as they are."""
     if isinstance(value, date):
         return value.isoformat()
     if is_dataclass(value):
-        return {to_camel(each.name): getattr(value, each.name) for each in fields(value)}
+        return fields_as_json(value)
     raise TypeError(f"a {type(value).__name__} is not JSON")

@@ -68,13 +68,15 @@ class Memory(Reply):
     superseded_at: datetime | None
     external_id: str | None
     pinned: bool = False
-    level: Literal["USER", "AGENT", "RUN"] | None = None
+    level: Literal["USER", "GROUP", "AGENT", "RUN"] | None = None
     derived: bool = False
     confidence: float = 1
     tool_call_ids: list[str] = []
     expires_at: datetime | None = None
     access_count: int = 0
     version: int = 1
+    name: str | None = None
+    shared_by: str | None = None
 
 
 class Remainder(Reply):
@@ -135,6 +137,12 @@ class User(Reply):
     id: str
     memory_count: int
     last_active_at: datetime | None
+
+
+class Group(Reply):
+    id: str
+    member_count: int
+    memory_count: int
 
 
 class ThreadInfo(Reply):
@@ -250,6 +258,10 @@ class Workflow(Reply):
     name: str
 
 
+class SavedWorkflow(Workflow):
+    warnings: list[str]
+
+
 class SavedAction(Reply):
     """A secret, and the values of headers, are never returned."""
 
@@ -274,6 +286,7 @@ class SavedStep(Reply):
     action: SavedAction
     when: str | None
     retry: SavedRetry | None
+    for_each: str | None = None
 
 
 class Hook(Reply):
@@ -343,6 +356,7 @@ class Trigger(Reply):
     created_at: datetime | None = None
     spent_at: datetime | None = None
     stats: TriggerStats | None = None
+    user_from: str | None = None
 
 
 class StepResult(Reply):
@@ -351,6 +365,8 @@ class StepResult(Reply):
     error: str | None
     skipped: bool = False
     attempt: int = 1
+    index: int | None = None
+    resumed_by: str | None = None
     usage: Tokens | None = None
     started_at: datetime | None = None
     ended_at: datetime | None = None
@@ -404,6 +420,7 @@ class RunDetails(Run):
     checkpoints: list[Checkpoint]
     deliveries: list[Delivery]
     notifications: list[Published]
+    entries: list[StepResult] = []
 
 
 class WorkflowDetails(Workflow):

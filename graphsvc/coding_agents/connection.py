@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from graphsvc.coding_agents.state import Json
 from graphsvc.errors import GraphsvcError, InvalidInputError, SetupError, UnavailableError
 
+_KEY = "{ currentKey { scope { userId groupId } } }"
 _LOOPBACK = "127.0.0.1", "localhost", "::1"
 
 
@@ -15,20 +16,27 @@ class Connection:
         url = url or os.environ.get("GRAPHSVC_URL") or "http://127.0.0.1:8000"
         self._url = urlsplit(url.rstrip("/").removesuffix("/graphql") + "/graphql")
         self._key = os.environ.get("GRAPHSVC_KEY", "").strip()
-        self._person = os.environ.get("GRAPHSVC_USER")
+        self._key_ids: Json | None = None
 
     def person(self) -> str:
-        self._person = self._person or self._unnamed_person()
-        return self._person
+        return str(self.completed({"userId": os.environ.get("GRAPHSVC_USER")})["userId"])
 
-    def _unnamed_person(self) -> str:
-        """The key's user, or else the login name, which others may have on a shared service."""
-        key = self.call("{ currentKey { scope { userId } } }")["currentKey"] if self._key else None
-        if user := ((key or {}).get("scope") or {}).get("userId"):
-            return str(user)
-        if self._url.hostname not in _LOOPBACK:
+    def completed(self, scope: Json) -> Json:
+        """A scope with no user gets the key's user and group.
+
+        With no such key it gets the login name, which others may have on a shared service.
+        """
+        if scope["userId"]:
+            return scope
+        if self._key_ids is None:
+            key = self.call(_KEY)["currentKey"] if self._key else None
+            self._key_ids = (key or {}).get("scope") or {}
+        if not (self._key_ids.get("userId") or self._url.hostname in _LOOPBACK):
             raise SetupError("Set GRAPHSVC_USER, or use a key that is for one user.")
-        return login_name()
+        return scope | {
+            "userId": self._key_ids.get("userId") or login_name(),
+            "groupId": scope.get("groupId") or self._key_ids.get("groupId"),
+        }
 
     def call(self, query: str, **variables: object) -> Json:
         """The reply's data. It raises InvalidInputError if a retry would fail again."""

@@ -82,7 +82,7 @@ class EventHandler:
         words = self._conversation.words_of(role, message)
         turn_id = self._event.get("prompt_id") or self._event.get("turn_id")
         id = self._conversation.id_for(role, words, turn_id) if words else ""
-        scope, now = self._scope(os.environ.get("GRAPHSVC_USER")), datetime.now().astimezone()
+        scope, now = self._scope, datetime.now().astimezone()
         for number, start in enumerate(range(0, len(words), MAX_PIECE_CHARS), 1):
             self._known.append(piece_id := id + f"/{number}" * (number > 1))
             turn = {"text": words[start : start + MAX_PIECE_CHARS], "role": role}
@@ -98,7 +98,7 @@ class EventHandler:
             return [*self._known, *(item["key"] for each in blocks for item in each["items"])]
 
         def ask() -> None:
-            scope = self._scope(self._service.person())
+            scope = self._service.completed(self._scope)
             if self._profiled != scope["agentId"]:
                 # With no thread it is made afresh, and so has what was said before a compaction.
                 blocks.append(self._service.call(_PROFILE, s=scope | {"threadId": None})["block"])
@@ -108,13 +108,18 @@ class EventHandler:
 
         self.attempt(ask)
         if blocks := blocks.copy():
-            self._profiled, self._known = self._scope(None)["agentId"], keys()
+            self._profiled, self._known = self._scope["agentId"], keys()
             self._save()
         return "\n\n".join(each["text"] for each in blocks if each["text"])
 
-    def _scope(self, user: str | None) -> dict[str, str | None]:
-        repository = os.environ.get("GRAPHSVC_AGENT") or self._conversation.repository
-        return {"userId": user, "agentId": repository, "threadId": self._event["session_id"]}
+    @property
+    def _scope(self) -> dict[str, str | None]:
+        return {
+            "userId": os.environ.get("GRAPHSVC_USER") or None,
+            "groupId": os.environ.get("GRAPHSVC_GROUP") or None,
+            "agentId": os.environ.get("GRAPHSVC_AGENT") or self._conversation.repository,
+            "threadId": self._event["session_id"],
+        }
 
     def _save(self) -> None:
         self._known = list(dict.fromkeys(self._known))[-MAX_KNOWN:]

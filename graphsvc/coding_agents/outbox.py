@@ -50,5 +50,5 @@ class Outbox:
 
     def _send(self, entry: Json) -> None:
         if entry:
-            scope = entry["scope"] | {"userId": entry["scope"]["userId"] or self._service.person()}
+            scope = self._service.completed(entry["scope"])
             self._service.call(_RECORD, s=scope, t=[entry["turn"]])

@@ -23,7 +23,7 @@ const VIEWS = new Map([
   ["users", ["memory", askView, userView]],
   ["console", ["console", consoleView, consoleView]],
 ]);
-const KEY = "{ currentKey { role scope { userId agentId workflowId threadId runId haiId } } }";
+const KEY = "{ currentKey { role scope { userId agentId workflowId threadId runId haiId groupId } } }";
 const main = document.querySelector("main");
 let leaving = new AbortController();
 

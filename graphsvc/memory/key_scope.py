@@ -22,14 +22,34 @@ class KeyScope:
         return all(ids.get(name) == value for name, value in self.ids.items())
 
     def can_read_shared(self, ids: Ids) -> bool:
-        """Whether these are the ids of the key's agent's shared memory, which it may only read."""
+        """Whether these are the ids of what the key's group or agent shares, which it only reads.
+
+        What a workflow's runs with no user remember is only for a key that names the workflow.
+        """
         own = self.ids
+        if any(map(ids.get, ("userId", *_SHORT_LIVED))) or ids.get("haiId") != own.get("haiId"):
+            return False
+        agent, workflow, group = map(ids.get, ("agentId", "workflowId", "groupId"))
+        if group:
+            return group == own.get("groupId") and all(
+                id in (None, own.get(name, id))
+                for name, id in (("agentId", agent), ("workflowId", workflow))
+            )
         return (
-            "agentId" in own
-            and (ids.get("agentId"), ids.get("haiId")) == (own["agentId"], own.get("haiId"))
-            and not any(map(ids.get, ("userId", *_SHORT_LIVED)))
-            and len({ids.get("workflowId"), own.get("workflowId")} - {None}) < 2
+            bool(agent)
+            and agent == own.get("agentId")
+            and workflow in (None, own.get("workflowId"))
         )
+
+    def may_name(self, ids: Ids) -> bool:
+        """A user's key cannot join a group by naming it."""
+        return not (self.names_user and ids.get("groupId") not in (None, self.ids.get("groupId")))
+
+    @property
+    def for_runs(self) -> "KeyScope":
+        """The scope for runs and triggers, which are a user's own whatever their group."""
+        ids = {name: id for name, id in self.ids.items() if name != "groupId"}
+        return KeyScope(ids) if self.names_user else self
 
     @property
     def names_user(self) -> bool:

@@ -13,7 +13,7 @@ from graphsvc.language.text.segments import Span
 from graphsvc.limits import check_id, check_ids, check_size, check_text, checked_time
 from graphsvc.memory.hashes import text_key
 from graphsvc.memory.metadata import Metadata, check_metadata
-from graphsvc.memory.scope import ID_FIELDS, Scope
+from graphsvc.memory.scope import ID_FIELDS, OWNER_NAMES, Scope
 from graphsvc.store import models
 from graphsvc.store.database import Row
 from graphsvc.store.mapping import complete_row
@@ -48,6 +48,7 @@ class _New:
     metadata: Metadata | None = None
     occurred_at: datetime | None = None
     external_id: str | None = None
+    shared: bool = False
 
     def check(self, field: str) -> None:
         check_text(self.text, f"{field}.text")
@@ -64,12 +65,17 @@ class NewMemory(_New):
     expires_at: datetime | None = None
     supersedes: str | None = None
     pinned: bool = False
+    name: str | None = None
     # Only an import stores a memory that is already out of date.
     superseded_at: datetime | None = None
 
     def check(self, field: str) -> None:
         super().check(field)
         check_id(self.kind, f"{field}.kind")
+        check_id(self.name, f"{field}.name")
+        if self.name and self.shared:
+            message = "cannot replace a group's document. Write it under the group's own ids."
+            raise InvalidInputError(message, f"{field}.shared")
         check_id(self.supersedes, f"{field}.supersedes")
         checked_time(self.expires_at, f"{field}.expiresAt")
         checked_time(self.superseded_at, f"{field}.supersededAt")
@@ -142,6 +148,8 @@ class Memory:
     pinned: bool = False
     identity: str | None = None
     version: int = 1
+    name: str | None = None
+    shared_by: str | None = None
 
     role: str | None = None
     speaker: str | None = None
@@ -157,9 +165,9 @@ class Memory:
     @classmethod
     def of(cls, row: Row, asking_thread: str | None = None) -> "Memory":
         values = models.MEMORY_PROJECTION.read(row)
-        ids = [values.pop(name, None) for name in ID_FIELDS]
-        # Every scope has a user, an agent or a workflow.
-        if not any(ids[:3]):
+        for name in ID_FIELDS:
+            values.pop(name, None)
+        if not any(map(row.get, OWNER_NAMES)):
             raise TornRowError("The row has no scope.")
         id, layer = values.pop("uid"), Layer(values.pop("layer"))
         return cls(id=id, scope=Scope.of(row), layer=layer, **values).seen_from(asking_thread)
@@ -180,6 +188,8 @@ class Memory:
 
     @property
     def label(self) -> str | None:
+        if self.shared_by and not self.speaker:
+            return f"{self.role} to {self.shared_by}"
         return self.speaker or self.role
 
     @property
@@ -226,6 +236,13 @@ class UserInfo:
     id: str
     memory_count: int
     last_active_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class GroupInfo:
+    id: str
+    member_count: int
+    memory_count: int
 
 
 @dataclass(frozen=True, slots=True)

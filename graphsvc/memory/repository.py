@@ -17,6 +17,7 @@ from graphsvc.memory.records import (
     MIN_CHANCE_SHOWN,
     VERSION_MARK,
     Entity,
+    GroupInfo,
     Memory,
     Relation,
     Revised,
@@ -122,6 +123,31 @@ class MemoryRepository:
         return int(row["count"])
 
     @retry_torn_reads
+    async def groups(self, first: int, after: str | None) -> Page[GroupInfo]:
+        position = position_in("group", after)
+        paging = page_parameters(first, None) | {"after": position[1] if position else ""}
+        rows = await self._read("read.group_page", **paging)
+        require_whole(*(row["id"] for row in rows))
+        found = [GroupInfo(row["id"], row["members"], row["memories"]) for row in rows]
+        return page_of(found, first, lambda group: cursor_of("group", "", group.id))
+
+    async def group_count(self) -> int:
+        (row,) = await self._read("read.group_count", after="")
+        return int(row["count"])
+
+    @retry_torn_reads
+    async def documents(self, scope: Scope, first: int, after: str | None) -> Page[Memory]:
+        paging = page_parameters(first, position_in("document", after) or ["", ""])
+        keys = self._key_scope.visible_keys(scope)
+        found = list(map(_memory, await self._read("read.document_page", keys=keys, **paging)))
+        return page_of(found, first, lambda each: cursor_of("document", each.name or "", each.id))
+
+    async def document_count(self, scope: Scope) -> int:
+        keys = self._key_scope.visible_keys(scope)
+        (row,) = await self._read("read.document_count", keys=keys, after=["", ""])
+        return int(row["count"])
+
+    @retry_torn_reads
     async def threads(self, scope: Scope, first: int, after: str | None) -> Page[ThreadInfo]:
         paging = page_parameters(first, _time_position("thread", after))
         rows = await self._read("read.thread_page", within=scope.within(), **paging)
@@ -214,8 +240,8 @@ def _revised(row: Row) -> Revised:
 def _thread_info(row: Row) -> ThreadInfo:
     require_whole(row["key"], row["lastAt"], row["scope"].get("key"))
     scope = Scope.of(row["scope"])
-    # A user's thread is the same one in every run.
-    scope = replace(scope, run_id=None) if scope.user_id and scope.thread_id else scope
+    # A user's or a group's thread is the same one in every run.
+    scope = replace(scope, run_id=None) if scope.for_turns != scope and scope.thread_id else scope
     return ThreadInfo(row["key"], scope, row["turns"], native_time(row["lastAt"]))
 
 

@@ -1,10 +1,11 @@
 """Scopes: who sees a memory, and where a turn is kept."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import lru_cache
 from itertools import product
+from operator import attrgetter
 from typing import Any
 
 from propcache import cached_property
@@ -13,13 +14,16 @@ from graphsvc.errors import InvalidInputError
 from graphsvc.limits import check_id
 from graphsvc.memory.hashes import digest
 
-ID_NAMES = ("userId", "agentId", "workflowId", "threadId", "runId", "haiId")
-ID_FIELDS = ("user_id", "agent_id", "workflow_id", "thread_id", "run_id", "hai_id")
+ID_NAMES = ("userId", "agentId", "workflowId", "threadId", "runId", "haiId", "groupId")
+ID_FIELDS = ("user_id", "agent_id", "workflow_id", "thread_id", "run_id", "hai_id", "group_id")
+# Every scope has at least one of these.
+OWNER_NAMES = ("userId", "agentId", "workflowId", "groupId")
 LOCK_STRIPES = 1024
 
 
 class Level(Enum):
     USER = "USER"
+    GROUP = "GROUP"
     AGENT = "AGENT"
     RUN = "RUN"
 
@@ -37,13 +41,14 @@ class Scope:
     thread_id: str | None = None
     run_id: str | None = None
     hai_id: str | None = None
+    group_id: str | None = None
 
     def __post_init__(self) -> None:
         for name, value in zip(ID_NAMES, self.values, strict=True):
             check_id(value, f"scope.{name}")
-        if not any(self.values[:3]):
+        if not self.owner:
             raise InvalidInputError(
-                "needs at least one of userId, agentId and workflowId.", "scope"
+                "needs at least one of userId, agentId, workflowId and groupId.", "scope"
             )
 
     @classmethod
@@ -57,9 +62,7 @@ class Scope:
 
     @property
     def values(self) -> tuple[str | None, ...]:
-        return (
-            self.user_id, self.agent_id, self.workflow_id, self.thread_id, self.run_id, self.hai_id
-        )  # fmt: skip
+        return _values_of(self)
 
     @property
     def ids(self) -> dict[str, str | None]:
@@ -67,7 +70,7 @@ class Scope:
 
     @cached_property
     def key(self) -> str:
-        return digest(*self.values)
+        return _key_of(self.values)
 
     @property
     def named(self) -> dict[str, str]:
@@ -77,9 +80,12 @@ class Scope:
     @cached_property
     def cascade(self) -> dict[str, dict[str, str | None]]:
         """Every subset of these ids, in this partition, by its key."""
-        choices = [(None, value) if value else (None,) for value in self.values[:-1]]
-        subsets = [(*ids, self.hai_id) for ids in product(*choices) if any(ids[:3])]
-        return {digest(*ids): dict(zip(ID_NAMES, ids, strict=True)) for ids in subsets}
+        choices = [
+            (None, value) if value and name != "haiId" else (value,)
+            for name, value in zip(ID_NAMES, self.values, strict=True)
+        ]
+        subsets = ((ids, dict(zip(ID_NAMES, ids, strict=True))) for ids in product(*choices))
+        return {_key_of(ids): named for ids, named in subsets if any(map(named.get, OWNER_NAMES))}
 
     @property
     def visible_keys(self) -> list[str]:
@@ -89,12 +95,17 @@ class Scope:
     def level(self) -> Level:
         if self.thread_id or self.run_id:
             return Level.RUN
-        return Level.USER if self.user_id else Level.AGENT
+        return Level.USER if self.user_id else Level.GROUP if self.group_id else Level.AGENT
 
     @cached_property
     def for_turns(self) -> "Scope":
-        """A user's turns outlive their thread. With no user, its id separates people."""
-        return self.lasting if self.user_id else self
+        """A user's or a group's turns outlive their thread. Otherwise its id separates people."""
+        return self.lasting if self.user_id or self.group_id else self
+
+    @property
+    def for_group(self) -> "Scope":
+        """Where what its user shares is kept."""
+        return replace(self.lasting, user_id=None)
 
     @property
     def lasting(self) -> "Scope":
@@ -112,7 +123,7 @@ class Scope:
     @property
     def owner(self) -> str:
         """Whose share of the CPU its writes take."""
-        return self.user_id or self.agent_id or self.workflow_id or ""
+        return self.user_id or self.group_id or self.agent_id or self.workflow_id or ""
 
     @property
     def stripe(self) -> int:
@@ -121,14 +132,21 @@ class Scope:
 
     def within(self, *, any_partition: bool = False) -> dict[str, Any]:
         """The `$within` of a query for all that was recorded under these ids."""
-        return {
-            "ids": self.named,
-            "anyPartition": any_partition,
+        indexed = {
             "byUser": self.user_id,
-            "byWorkflow": None if self.user_id else self.workflow_id,
-            "byAgent": None if self.user_id or self.workflow_id else self.agent_id,
+            "byGroup": self.group_id,
+            "byWorkflow": self.workflow_id,
+            "byAgent": self.agent_id,
         }
+        narrowest = next(name for name, id in indexed.items() if id)
+        return {"ids": self.named, "anyPartition": any_partition, narrowest: indexed[narrowest]}
 
 
+def _key_of(values: tuple[str | None, ...]) -> str:
+    """Keys are stored, and those from before there were groups have no place for one."""
+    return digest(*values) if values[-1] else digest(*values[:-1])
+
+
+_values_of: Callable[[Scope], tuple[str | None, ...]] = attrgetter(*ID_FIELDS)
 # A result's memories mostly share one scope, which then need not be checked for each.
 _stored_scope = lru_cache(maxsize=64)(Scope)

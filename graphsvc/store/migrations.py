@@ -13,9 +13,9 @@ from graphsvc.errors import SetupError
 from graphsvc.settings import FORMER_EMBEDDER, OWN_EMBEDDER
 from graphsvc.store.database import Database, Row
 from graphsvc.store.queries import bare, bundled, without_comments
+from graphsvc.store.run_tags import tag_older_runs
 
 MAX_DIMENSIONS = 4096
-INBOX_FORMAT = 6
 # One model's vectors agree to 0.97 or better, whether it runs in int8 or in full.
 MIN_PROBE_COSINE = 0.95
 
@@ -72,8 +72,8 @@ async def upgrade_format(database: Database, store: Row) -> None:
         if number > store["format"]:
             for statement in _statements(number):
                 await database.migrate(statement, dimensions=store["dimensions"])
-            if number == INBOX_FORMAT:
-                await number_older_notifications(database)
+            if rewrite := _REWRITES.get(number):
+                await rewrite(database)
             await database.write("store.set_format", format=number)
     await database.migrate(_AWAIT_INDEXES)
 
@@ -81,6 +81,15 @@ async def upgrade_format(database: Database, store: Row) -> None:
 async def number_older_notifications(database: Database) -> None:
     while (await database.write("inbox.number_older", limit=10_000))[0]["count"]:
         pass
+
+
+# What a format changes beyond its Cypher. A restore needs them too, for an older file.
+_REWRITES = {6: number_older_notifications, 7: tag_older_runs}
+
+
+async def rewrite_older_data(database: Database) -> None:
+    for rewrite in _REWRITES.values():
+        await rewrite(database)
 
 
 async def adopt_models(database: Database, models: Models) -> None:

@@ -104,6 +104,10 @@ class User(AsyncStructuredNode):
     uid = StringProperty(required=True, db_property="id")
 
 
+class Group(AsyncStructuredNode):
+    uid = StringProperty(required=True, db_property="id")
+
+
 class Agent(AsyncStructuredNode):
     """Has no name until it is saved."""
 
@@ -125,6 +129,7 @@ class _Scoped(AsyncStructuredNode):
     thread_id = StringProperty(db_property="threadId")
     run_id = StringProperty(db_property="runId")
     hai_id = StringProperty(db_property="haiId")
+    group_id = StringProperty(db_property="groupId")
 
 
 class Scope(_Scoped):
@@ -134,6 +139,7 @@ class Scope(_Scoped):
     stripe = IntegerProperty(required=True)
 
     user = AsyncRelationshipTo(User, "OF_USER")
+    group = AsyncRelationshipTo(Group, "OF_GROUP")
     agent = AsyncRelationshipTo(Agent, "OF_AGENT")
 
 
@@ -277,6 +283,10 @@ class Memory(_Scoped, _QueryOnly):
     identity = StringProperty()
     # Each update raises it. A memory that has none is at 1.
     version = IntegerProperty()
+    # A document's. Of a scope's memories with one name, only the latest is not superseded.
+    name = StringProperty()
+    # The user who shared it with the group. A shared turn is a COPY_OF one of theirs.
+    shared_by = StringProperty(db_property="sharedBy")
 
     # Times are in UTC, so that equal instants are equal. The offset, in seconds, is the caller's.
     occurred_at = DateTimeNeo4jFormatProperty(required=True, db_property="occurredAt")
@@ -284,7 +294,7 @@ class Memory(_Scoped, _QueryOnly):
     expires_at = DateTimeNeo4jFormatProperty(db_property="expiresAt")
     superseded_at = DateTimeNeo4jFormatProperty(db_property="supersededAt")
 
-    # Only a turn has these.
+    # Only a turn has these, except that a shared note has a speaker.
     role = StringProperty()
     speaker = StringProperty()
     tool_call_ids = ArrayProperty(StringProperty(), db_property="toolCallIds")
@@ -307,6 +317,7 @@ class Memory(_Scoped, _QueryOnly):
     mentions = AsyncRelationshipTo(Entity, "MENTIONS", model=Mentions)
     said_by = AsyncRelationshipTo(Entity, "SAID_BY")
     derived_from = AsyncRelationshipTo("Memory", "DERIVED_FROM", model=DerivedFrom)
+    copy_of = AsyncRelationshipTo("Memory", "COPY_OF")
     supersedes = AsyncRelationshipTo("Memory", "SUPERSEDES", model=Supersedes)
     revises = AsyncRelationshipTo("Memory", "REVISES", model=Revises)
     versions = AsyncRelationshipTo(Version, "HAD_VERSION")

@@ -6,12 +6,20 @@ from typing import Any
 
 from uuid_utils import uuid7
 
+# Sorts after every id that the service makes.
+LAST_ID = "~"
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def new_id(prefix: str) -> str:
     """Ids sort by the time that they were made."""
     return f"{prefix}-{uuid7().hex}"
+
+
+def first_id_at(prefix: str, at: datetime, shift: timedelta) -> str:
+    """Sorts after the ids that were made before `at` plus `shift`, and before the others."""
+    return f"{prefix}-{max(0, (at - _EPOCH + shift) // timedelta(milliseconds=1)):012x}"
 
 
 def now_ms() -> int:

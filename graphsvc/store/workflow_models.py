@@ -65,12 +65,16 @@ class Workflow(AsyncStructuredNode):
 
 
 class StepResult(_Metered):
+    """One with an `index` is a try at that entry of a loop. The loop's own result comes last."""
+
     position = IntegerProperty(required=True)
     name = StringProperty(required=True)
     attempt = IntegerProperty(required=True)
     output = JSONProperty(ensure_ascii=False)
     error = StringProperty()
     skipped = BooleanProperty(default=False)
+    index = IntegerProperty()
+    resumed_by = StringProperty(db_property="resumedBy")
     started_at = DateTimeNeo4jFormatProperty(required=True, db_property="startedAt")
     ended_at = DateTimeNeo4jFormatProperty(required=True, db_property="endedAt")
 
@@ -145,7 +149,12 @@ class Run(_Metered):
     step_count = IntegerProperty(default=0, db_property="stepCount")
     checkpoint_count = IntegerProperty(default=0, db_property="checkpointCount")
     tries = IntegerProperty()
+    step_lapses = IntegerProperty(db_property="stepLapses")
     retried = IntegerProperty()
+    loop = JSONProperty(ensure_ascii=False)
+    answers = JSONProperty(ensure_ascii=False)
+    input_tags = ArrayProperty(StringProperty(), db_property="inputTags")
+    output_tags = ArrayProperty(StringProperty(), db_property="outputTags")
     path = ArrayProperty(StringProperty())
     failed = ArrayProperty(StringProperty())
     trigger_id = StringProperty(db_property="triggerId")
@@ -188,6 +197,7 @@ class Trigger(AsyncStructuredNode):
     user_id = StringProperty(db_property="userId")
     key_scope = JSONProperty(db_property="bounds")
     is_private = BooleanProperty(db_property="private")
+    user_from = StringProperty(db_property="userFrom")
     key_id = StringProperty(db_property="keyId")
     dedup_key = StringProperty(db_property="once")
     name = StringProperty()

@@ -20,7 +20,7 @@ from graphsvc.store import workflow_models
 from graphsvc.store.database import Database, Transaction
 from graphsvc.store.mapping import to_row
 from graphsvc.workflows.actions.validation import check_action
-from graphsvc.workflows.conditions.evaluation import check_condition
+from graphsvc.workflows.conditions.evaluation import check_condition, check_for_each
 from graphsvc.workflows.records import (
     REMINDERS_PREFIX,
     Step,
@@ -120,7 +120,13 @@ def _check_steps(steps: Sequence[Step]) -> None:
         if names.index(step.name) != index:
             raise InvalidInputError("is the name of an earlier step.", f"{field}.name")
         if step.when is not None:
-            check_condition(step.when, names[: index + 1], f"{field}.when")
+            check_condition(
+                step.when, names[: index + 1], f"{field}.when", in_loop=bool(step.for_each)
+            )
+        if step.for_each is not None:
+            if step.waits:
+                raise InvalidInputError("is not used by a WAIT action.", f"{field}.forEach")
+            check_for_each(step.for_each, names[:index], f"{field}.forEach")
         if step.retry and step.waits:
             raise InvalidInputError("is not used by a WAIT action.", f"{field}.retry")
         if step.retry:

@@ -7,6 +7,7 @@ from graphsvc.memory.key_scope import KeyScope
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Row
 from graphsvc.store.mapping import to_row
+from graphsvc.store.run_tags import tags_of
 from graphsvc.store.values import new_id
 from graphsvc.workflows.records import RunStatus
 
@@ -32,6 +33,7 @@ def new_run_row(
         user_id=user_id,
         status=RunStatus.PENDING.value,
         input=input,
+        input_tags=tags_of(input),
         created_at=datetime.now(UTC),
         key_scope=key_scope.ids if user_id and chooses_user(key_scope) else None,
         owner=user_id or workflow_id,

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from enum import Enum, StrEnum
@@ -112,6 +112,7 @@ class Step:
     action: Action
     when: str | None = None
     retry: Retry | None = None
+    for_each: str | None = None
 
     @property
     def waits(self) -> bool:
@@ -120,7 +121,20 @@ class Step:
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Step":
         retry = Retry(**stored["retry"]) if stored.get("retry") else None
-        return cls(stored["name"], Action.of(stored["action"]), stored.get("when"), retry)
+        return replace(cls(**stored), action=Action.of(stored["action"]), retry=retry)
+
+
+@dataclass(frozen=True)
+class Loop:
+    """The list of a step's `forEach`, evaluated once, with the time and the run's usage then."""
+
+    items: Sequence[Any]
+    began_ms: int
+    usage_before: Usage
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Loop":
+        return replace(cls(**stored), usage_before=Usage(**stored["usage_before"]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,9 +215,14 @@ class Run:
     lapse_times: Sequence[int]
     step_count: int
     checkpoint_count: int
-    # The failed tries of the current step, and all those that were recorded and then tried again.
+    # The failed tries and the lapses of the current step, or of the current entry of its loop.
     tries: int
+    step_lapses: int
+    # The results that ended no step: tries that were followed by another, and loops' entries.
     retried: int
+    loop: Loop | None
+    # What resumeRun gave for each WAIT that is still to come: its output, and the key's name.
+    answers: Mapping[str, Sequence[Any]] | None
     # When its wait, or its gap before a retry, ends by itself.
     wake_at: int | None
     # The step names in the order taken, and those that failed, for patterns.
@@ -249,7 +268,10 @@ class Run:
             step_count=node["stepCount"],
             checkpoint_count=node["checkpointCount"],
             tries=node["tries"] or 0,
+            step_lapses=node["stepLapses"] or 0,
             retried=node["retried"] or 0,
+            loop=node["loop"] and Loop.of(_decoded(node["loop"])),
+            answers=_decoded(node["answers"]),
             wake_at=node["wakeAt"],
             path=node["path"] or (),
             failed=node["failed"] or (),
@@ -283,10 +305,15 @@ class Run:
         return self.step_count - self.retried
 
     @property
+    def steps_left(self) -> list[Step]:
+        """From the current one on."""
+        return steps_from_json(self.steps_json)[self.step_index :]
+
+    @property
     def waiting_for(self) -> str | None:
         """The name of the WAIT step that it is at."""
-        steps = steps_from_json(self.steps_json) if self.status is RunStatus.WAITING else ()
-        return next((each.name for each in steps[self.step_index :] if each.waits), None)
+        steps = self.steps_left if self.status is RunStatus.WAITING else ()
+        return next((each.name for each in steps if each.waits), None)
 
     @property
     def lapsed_at(self) -> list[datetime]:
@@ -307,6 +334,8 @@ class StepResult:
     started_at: datetime | None = None
     ended_at: datetime | None = None
     skipped: bool = False
+    index: int | None = None
+    resumed_by: str | None = None
 
     @classmethod
     def of(cls, node: Row) -> "StepResult":
@@ -320,6 +349,8 @@ class StepResult:
             native_time(node["startedAt"]),
             native_time(node["endedAt"]),
             node["skipped"],
+            node["index"],
+            node["resumedBy"],
         )
 
 

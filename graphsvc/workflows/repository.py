@@ -1,6 +1,7 @@
 """The workflow repository: reads of workflows, triggers, runs, hooks and deliveries."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from graphsvc.cost_budget import CostBudget
@@ -10,6 +11,7 @@ from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.paging import Listing
 from graphsvc.store.database import Database
 from graphsvc.store.read_retry import retry_torn_reads
+from graphsvc.store.values import LAST_ID
 from graphsvc.workflows.records import (
     Checkpoint,
     Delivery,
@@ -17,17 +19,16 @@ from graphsvc.workflows.records import (
     Hook,
     Notification,
     Run,
-    RunStatus,
     StepResult,
     Workflow,
 )
+from graphsvc.workflows.run_filter import RunFilter
 from graphsvc.workflows.triggers.records import Trigger, TriggerType
 
 T = TypeVar("T")
 
-
-# Sorts after every id that the service makes.
-_LAST_ID = "~"
+MAX_TAGGED = 2_000
+MAX_TERMS = 20
 
 
 class WorkflowRepository:
@@ -80,6 +81,15 @@ class WorkflowRepository:
     async def steps_of(self, ids: Sequence[str]) -> list[list[StepResult]]:
         return await self._grouped("steps_of", ids, StepResult.of)
 
+    async def entries_of(self, ids: Sequence[str]) -> list[list[StepResult]]:
+        return await self._grouped("entries_of", ids, StepResult.of)
+
+    async def results_of(self, id: str) -> list[StepResult]:
+        """Those of a run's steps, and then those of the entries of the loop that it is in."""
+        (steps,), (entries,) = await self.steps_of([id]), await self.entries_of([id])
+        ended = {each.name for each in steps}
+        return steps + [each for each in entries if each.name not in ended]
+
     async def checkpoints_of(self, ids: Sequence[str]) -> list[list[Checkpoint]]:
         return await self._grouped("checkpoints_of", ids, Checkpoint.of)
 
@@ -118,22 +128,26 @@ class WorkflowRepository:
         name = "user_trigger" if user_id else "trigger"
         return Listing(self._database, name, choice, Trigger.of, "")
 
-    def run_list(
-        self, workflow_id: str | None, status: RunStatus | None, trigger_id: str | None = None
-    ) -> Listing[Run]:
-        check_id(trigger_id, "triggerId")
-        name, choice = _by_status("run", workflow_id, [status] if status else list(RunStatus))
-        name = "user_run" if self._key_scope.names_user else "trigger_run" if trigger_id else name
-        choice |= {"triggerId": trigger_id, "keyScope": self._key_scope.ids}
-        return Listing(self._database, name, choice, Run.of, _LAST_ID)
+    async def run_list(self, filter: RunFilter) -> Listing[Run]:
+        filter = replace(filter, user_id=filter.user_id or self._key_scope.ids.get("userId"))
+        name, choice = filter.query, filter.parameters()
+        choice["keyScope"] = self._key_scope.ids
+        if choice["inputTags"] and not filter.user_id:
+            # An input that many runs have is soon found by reading the newest.
+            terms = " AND ".join(choice["inputTags"][:MAX_TERMS])
+            rows = await self._database.read("lists.tagged", terms=terms, limit=MAX_TAGGED + 1)
+            if len(ids := rows[0]["ids"]) <= MAX_TAGGED:
+                name, choice = "tagged_run", choice | {"ids": ids}
+        return Listing(self._database, name, choice, Run.of, LAST_ID)
 
     def delivery_list(
         self, workflow_id: str | None, status: DeliveryStatus | None
     ) -> Listing[Delivery]:
-        statuses = [status] if status else list(DeliveryStatus)
-        name, choice = _by_status("delivery", workflow_id, statuses)
-        choice |= {"keyScope": self._key_scope.ids}
-        return Listing(self._database, name, choice, Delivery.of, _LAST_ID)
+        check_id(workflow_id, "workflowId")
+        statuses = [each.value for each in ([status] if status else DeliveryStatus)]
+        choice = {"workflowId": workflow_id, "statuses": statuses, "keyScope": self._key_scope.ids}
+        name = "workflow_delivery" if workflow_id else "delivery"
+        return Listing(self._database, name, choice, Delivery.of, LAST_ID)
 
     def notification_list(
         self, ids: Mapping[str, str | None], *, unread: bool
@@ -161,11 +175,3 @@ class WorkflowRepository:
         for row in rows:
             groups[row["id"]].append(convert(row["node"]))
         return [groups[id] for id in ids]
-
-
-def _by_status(
-    name: str, workflow_id: str | None, statuses: Sequence[RunStatus | DeliveryStatus]
-) -> tuple[str, dict[str, Any]]:
-    check_id(workflow_id, "workflowId")
-    choice = {"workflowId": workflow_id, "statuses": [each.value for each in statuses]}
-    return f"workflow_{name}" if workflow_id else name, choice

@@ -72,6 +72,10 @@ def test_a_round_trip_gives_the_same_graph_and_the_same_blocks(empty, tmp_path):
         (note,) = api.remember({"userId": "u"}, "My sister Liz has a kiln.")
         api.call(UPDATE, id=note["id"], text="My sister Liz has a loom.")
         api.forget(ids=[api.record({"userId": "u"}, {"text": "Hi", "externalId": "1"})[0]["id"]])
+        rule = "In every project of mine, write commit messages in the imperative mood."
+        coder = Client(api.url, user_id="u", agent_id="shop")
+        coder.record_turns(rule, generalize=True)
+        assert coder.within(agent_id=None).profile()
         workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello"}, fail=log("{{input.no}}"))
         flows.once(workflow), flows.once(workflow)
         flows.trigger(flows.save(), type="EVENT", event=f"run.ended:{workflow}")
@@ -114,7 +118,7 @@ def test_a_scopes_export_has_only_that_scope_and_works_elsewhere(locked, flows, 
     assert whole >= {"definition", "neighbour", "shared"}
 
     (file := tmp_path / "user.jsonl").write_bytes(exported(locked, Scope(user)))
-    assert words_in(file.read_text()) == {"here", "elsewhere", "personal", "myrun"}
+    assert words_in(file.read_text()) == {"here", "elsewhere", "personal", "myrun", "member"}
     assert "hush" not in file.read_text()
     assert cli("restore", file, **environment_of(settings)).returncode == 0
     with running(settings) as replica:

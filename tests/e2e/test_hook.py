@@ -142,3 +142,11 @@ def test_an_import_and_the_hook_store_a_conversation_once(session, api, user, tm
     assert "9443" in session().say("Which port is the API on?")
     asking = "ask", "Which port?", "--user", user["userId"], "--agent", talk.folder
     assert "9443" in run(session(url=""), *asking, "--url", api.url)
+
+
+def test_a_teams_memory_comes_by_its_variable_or_by_the_key(session, locked, uid):
+    locked.remember({"groupId": uid}, RULE)
+    key = locked.with_key(userId=uid, groupId=uid).secret
+    assert RULE in session(group=uid).start()
+    assert RULE in session(url=locked.url, key=key, user="").start()
+    assert session().start() == ""

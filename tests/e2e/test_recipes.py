@@ -10,14 +10,14 @@ from tests.support.flows import step, wait, webhook
 from tests.support.manual import samples
 from tests.support.processes import environment_of, serving
 
-BRIEFING, ANNOUNCE, ASK, APPROVE = samples("recipes.md", "python")
+BRIEFING, ANNOUNCE, ASK, APPROVE, REJECTED, SUPPORT, CHASE = samples("recipes.md", "python")
 
 
 @pytest.fixture
 def follow(api, receiver, monkeypatch):
     def run(recipe, url=api.url, **names):
         monkeypatch.setenv("GRAPHSVC_URL", url)
-        for host in ("https://slack.com", "https://pay.example.com"):
+        for host in ("https://slack.com", "https://pay.example.com", "https://mail.example.com"):
             recipe = recipe.replace(host, receiver.url)
         exec(recipe, names)
         return names
@@ -84,3 +84,40 @@ def test_an_approval_a_timer_and_a_retry_outlast_a_kill(
     ]
     assert [call.json for call in receiver.to("/refunds")] == [{"order": "A-17"}]
     assert (len(ended[0]["notifications"]), len(receiver.to("/flaky"))) == (1, 2)
+
+
+def test_the_rejected_refunds_are_one_query(follow, flows):
+    runs = [follow(ASK)["run_id"] for _ in range(2)]
+    for run, approved in zip(runs, (False, True), strict=True):
+        flows.resume(run, {"approved": approved}, "approval")
+        flows.ended(run)
+    assert [each.id for each in follow(REJECTED)["rejected"]] == runs[:1]
+
+
+def test_a_support_agent_has_shared_group_and_personal_memory(follow, capsys):
+    names = follow(SUPPORT)
+    printed, ann, bob = capsys.readouterr().out, names["ann"], names["bob"]
+    assert "ann: The CSV export has been timing out" in printed
+    assert "Refund policy: Refunds are given within 14 days" in printed
+    assert "30 days" not in printed and "Portuguese" not in printed
+    assert "Portuguese" in ann.context("Hello").text
+    assert "Enterprise" in bob.context("Which plan are we on?").text
+    outsider = bob.within(user_id="cy", group_id="globex")
+    assert [each.memory.name for each in outsider.search("CSV, plan, refund")] == ["Refund policy"]
+
+
+def test_each_late_invoice_gets_one_mail(follow, flows, receiver):
+    receiver.answers["/invoices"] = [
+        [
+            {"id": id, "email": f"{id}@example.com", "amount": amount, "daysLate": days}
+            for id, amount, days in (("a", 200, 9), ("b", 20.5, 9), ("c", 300, 2), ("d", 90.5, 30))
+        ]
+    ]
+    receiver.answers["/send"] = ["first", (503, "busy"), "second"]
+    run = flows.ended(flows.fire(follow(CHASE)["trigger"].id))
+    assert run["output"] == 'The reminders are sent: ["first", "second"]'
+    mails = {call.headers["webhook-id"]: call.json for call in receiver.to("/send")}
+    assert list(mails.values()) == [
+        {"to": "a@example.com", "subject": "Invoice a", "due": 200},
+        {"to": "d@example.com", "subject": "Invoice d", "due": 90.5},
+    ]

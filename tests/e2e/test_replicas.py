@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from tests.support.api import eventually
-from tests.support.flows import Flows, webhook
+from tests.support.flows import Flows, step, webhook
 from tests.support.processes import command, environment_of, serving
 from tests.support.remotes import NEVER, Gate
 
@@ -62,12 +62,12 @@ def test_a_server_logs_json_without_secrets_and_finishes_its_work_on_sigterm(
     assert [each for each in secrets if each in text] == []
 
 
-def test_a_killed_replicas_run_goes_on_from_its_unfinished_step(
+def test_a_killed_replicas_run_goes_on_from_the_unfinished_entry_of_its_loop(
     flows, external, settings, receiver, idle
 ):
-    receiver.answers["/second"] = [NEVER, "done"]
-    steps = {name: webhook(f"{receiver.url}/{name}") for name in ("first", "second")}
-    run = flows.start(flows.save(**steps))
+    receiver.answers["/second"] = ["a", NEVER, "b", "c"]
+    loop = step(webhook(f"{receiver.url}/second", body="{{item}}"), forEach="['x', 'y', 'z']")
+    run = flows.start(flows.save(first=webhook(f"{receiver.url}/first"), second=loop))
     variables = {
         "GRAPHSVC_NEO4J_URI": external.neo4j_uri,
         "GRAPHSVC_NEO4J_PASSWORD": external.neo4j_password.get_secret_value(),
@@ -76,19 +76,17 @@ def test_a_killed_replicas_run_goes_on_from_its_unfinished_step(
     }
     with subprocess.Popen(command("serve", "--port", 0), env=os.environ | variables) as replica:
         try:
-            eventually(lambda: receiver.to("/second"))
+            eventually(lambda: receiver.to("/second")[1:])
         finally:
             replica.kill()
     settings.max_runs = 32
 
     ended = flows.ended(run)
-    assert (ended["status"], ended["output"]) == ("SUCCESS", "done")
-    assert [(step["name"], step["attempt"]) for step in ended["steps"]] == [
-        ("first", 1),
-        ("second", 2),
-    ]
-    assert [call.path for call in receiver.calls] == ["/first", "/second", "/second"]
-    assert len({call.headers["webhook-id"] for call in receiver.to("/second")}) == 1
+    assert (ended["status"], ended["output"]) == ("SUCCESS", ["a", "b", "c"])
+    entries = flows.run(run, "entries { attempt }")["entries"]
+    assert [each["attempt"] for each in (*ended["steps"], *entries)] == [1, 1, 1, 2, 1]
+    assert [call.json for call in receiver.calls[1:]] == ["x", "y", "y", "z"]
+    assert len({call.headers["webhook-id"] for call in receiver.to("/second")}) == 3
 
 
 def test_two_processes_one_of_them_killed_make_one_run_a_slot(

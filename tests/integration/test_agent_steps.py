@@ -82,12 +82,38 @@ def test_only_the_answer_is_kept(flows, chat, replies):
     ("reply", "error", "tokens"),
     [
         ({"content": "<think>Let me", "finish_reason": "length"}, "ran out of tokens", 130),
+        ({"content": "Two and", "finish_reason": "length"}, "ran out of tokens", 130),
+        ({"content": "Two and", "finish_reason": "content_filter"}, "content filter", 130),
         ((401, b"chat-key is wrong"), "HTTP 401: … is wrong", 0),
         ((200, b"<html>"), "did not answer with a chat completion", 0),
         (tool_call("launch"), "never answered", 9 * 130),
     ],
-    ids=["length", "key", "html", "loop"],
+    ids=["thinking", "cut", "filtered", "key", "html", "loop"],
 )
 def test_a_models_failure_is_told_and_paid_for(flows, chat, reply, error, tokens):
     run = flows.once(flows.save(flows.agent(model=chat.model(reply)), add=ask("Two and two?")))
     assert (error in run["error"], run["usage"]["totalTokens"]) == (True, tokens)
+
+
+@pytest.mark.parametrize(
+    ("last", "output"), [({"content": None}, "Four."), ("Noted.", "Four.\n\nNoted.")]
+)
+def test_an_answer_that_comes_with_a_tool_call_is_kept(flows, chat, last, output):
+    answer = tool_call("add_checkpoint", type="INSIGHT", text="Add first.") | {"content": "Four."}
+    agent = flows.agent(model=chat.model(answer, last))
+    assert flows.once(flows.save(agent, add=ask("Two and two?")))["output"] == output
+
+
+def test_thinking_that_only_the_total_has_is_counted(flows, chat):
+    usage = {"prompt_tokens": 400, "completion_tokens": 44, "total_tokens": 1016}
+    model = chat.model((200, {"choices": [{"message": {"content": "Four."}}], "usage": usage}))
+    run = flows.once(flows.save(flows.agent(model=model), add=ask("Two and two?")))
+    assert list(run["usage"].values()) == [400, 616, 572, 1016]
+
+
+def test_a_model_that_takes_tools_only_without_reasoning_keeps_its_tool(flows, chat, caplog):
+    refusal = 400, b"Function tools with reasoning_effort are not supported. Set it to 'none'."
+    model = chat.model(lambda request: "Four." if request.get("reasoning_effort") else refusal)
+    flows.once(flows.save(flows.agent(model=model), first=ask("Two and two?"), second=ask("Sure?")))
+    assert ["tools" in each for each in chat.requests[model]] == [True] * 3
+    assert caplog.text.count("takes tools only without reasoning") == 1

@@ -184,3 +184,32 @@ def test_turns_wait_in_the_graph_once_the_days_tokens_are_spent(
 def test_nothing_is_queued_unless_it_is_turned_on(other, cypher, user):
     other.record(user, GERMAN[0])
     assert not cypher(QUEUED, user=user["userId"])
+
+
+@pytest.mark.parametrize("words", ["The content filter refused it", "Bad prompt"])
+def test_a_turn_that_the_model_refuses_is_passed_over_alone(
+    replica, answering, drained, user, words
+):
+    def reply(request):
+        given = request["messages"][-1]["content"]
+        return (400, words) if "verboten" in given else answer(*[HOME] * ("Leipzig" in given))
+
+    answering(reply)
+    replica.record(user, GERMAN[0], "Das ist streng verboten.")
+    drained()
+    assert facts_of(replica, user) == [HOME["text"]]
+
+
+def test_a_server_that_refuses_every_prompt_loses_no_turn(replica, answering, drained, user):
+    answering(*[(400, "Unknown deployment")] * 8, answer(HOME))
+    replica.record(user, GERMAN[0])
+    drained()
+    assert facts_of(replica, user) == [HOME["text"]]
+
+
+def test_a_fact_in_a_looser_form_is_kept(replica, answering, drained, user):
+    loose = HOME | {"turns": 1, "entities": ["Leipzig"], "relation": ["user", None, 3]}
+    answering(f"Here they are: {json.dumps([loose])}")
+    replica.record(user, GERMAN[0])
+    drained()
+    assert facts_of(replica, user) == [HOME["text"]] and replica.entities(user, "Leipzig")

@@ -68,14 +68,17 @@ def test_the_frontend_sample_pages_by_an_edges_cursor(api, uid):
 
 
 def test_the_api_samples_run(api, uid):
-    _, asked, both, listed = (data(api, each.replace("u1", uid)) for each in samples("api.md"))
+    _, asked, both, _, _, listed = (
+        data(api, each.replace("u1", uid)) for each in samples("api.md")
+    )
     assert "Lisbon" in both["context"]["profile"]
     assert [each["turnCount"] for each in listed["threads"]["nodes"]] == [1]
     assert "I moved to Lisbon last week (of 2 March 2026)." in asked["context"]["text"]
 
 
 def test_a_failed_run_teaches_the_next_as_the_manual_shows(api, flows):
-    begin, fail, ask, greet = samples("workflows.md")
+    begin, fail, ask, find, greet = samples("workflows.md")
+    assert data(api, find) == {"runs": {"nodes": []}}
     data(api, fail, run=data(api, begin)["claimRun"]["id"])
     scope = flows.begin("vat-return", user="u1")["scope"]
     blocks = (

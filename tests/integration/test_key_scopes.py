@@ -10,7 +10,11 @@ from tests.support.flows import Flows, ask, refusal
 
 SCHEMA = graphql.build_schema(build_schema().as_str())
 SCOPES = [("userId", "agentId", "threadId"), ("userId", "agentId"), ("userId",), ("agentId",)]
-SCOPES += [("userId", "agentId", "workflowId", "runId")]
+SCOPES += [
+    ("userId", "agentId", "workflowId", "runId"),
+    ("userId", "agentId", "groupId"),
+    ("groupId",),
+]
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +143,7 @@ def test_counts_are_of_the_keys_scope(locked, world):
 
 
 def test_an_agents_shared_memory_is_read_but_not_written(locked, world):
-    client, shared = key_for(locked, world, SCOPES[1]), world.mine["shared"]
+    client, shared = key_for(locked, world, SCOPES[1]), world.mine["sharedNote"]
     scope = {name: world.mine[name] for name in SCOPES[1]}
     assert "qqsharedqq" in client.block(scope, "What does Robin know?")
     for denied in (

@@ -219,3 +219,11 @@ def test_bad_input_is_refused_in_openais_shape(proxy, api, body, message):
     assert response.status_code == 400 and message in response.json()["error"]["message"]
     assert "GRAPHSVC_PROXY" in api.http.post("/v1/chat/completions", content=body).text
     assert proxy.http.post("/v1/embeddings").status_code == httpx.codes.NOT_FOUND
+
+
+def test_a_group_gets_only_the_message_that_its_member_shares(proxy, upstream, uid):
+    talk(sdk(proxy, Group=uid), "The CSV export is for my tax return.", user=uid)
+    talk(sdk(proxy, Group=uid, Share="on"), "The CSV export keeps timing out.", user=uid)
+    talk(sdk(proxy, Group=uid), "Has anyone had trouble with the CSV export?", user=f"{uid}-2")
+    sent = str(upstream.messages)
+    assert ("timing out" in sent, "tax return" in sent) == (True, False)

@@ -213,7 +213,9 @@ def test_waits_and_retries_keep_to_their_rules(flows, cypher, receiver):
         @rule(index=which)
         def cancel(self, index):
             if index < len(self.runs) and self.runs[index].status in ("PENDING", "WAITING"):
-                self.runs[index].at = flows.cancel(self.runs[index].id)
+                run = self.runs[index]
+                run.steps += [(run.at, "failed")] * (run.status == "WAITING")
+                run.at = flows.cancel(run.id)
 
         @invariant()
         def the_graph_comes_to_agree(self):

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlencode
 
 import pytest
 
-from tests.support.flows import ask, log, refusal, webhook
+from tests.support.flows import Flows, ask, log, refusal, webhook
 from tests.support.remotes import tool_call
 
 TOKEN = "opensesame-4417"
@@ -182,3 +182,66 @@ def test_slacks_challenge_is_answered_and_its_commands_are_read(inbound):
 def test_only_a_webhook_trigger_has_a_signature(flows):
     error = refusal(flows.trigger, flows.save(), type="MANUAL", signature="GITHUB")
     assert error.field == "trigger.signature"
+
+
+def test_slacks_unsigned_check_of_the_certificate_is_answered(inbound):
+    post, runs = inbound("SLACK")
+    assert (post(b"token=t&ssl_check=1", {}, **FORM).status_code, runs()) == (200, [])
+
+
+def test_only_a_string_that_is_wholly_a_json_placeholder_keeps_its_type(flows, receiver):
+    input = {"n": 40, "list": [{"a": None}], "text": "{{json input.n}}", "none": None}
+    body = {name: f"{{{{ json input.{name} }}}}" for name in input}
+    form = webhook(receiver.url, headers=FORM, body=body)
+    mixed = webhook(receiver.url, body=["{{input.n}}", "n={{json input.n}}", "{{json other}}"])
+    flows.once(
+        flows.save(typed=webhook(receiver.url, body=body), form=form, mixed=mixed), input=input
+    )
+    assert receiver.calls[0].json == input
+    assert parse_qs(receiver.calls[1].body.decode())["list"] == ['[{"a": null}]']
+    assert receiver.calls[2].json == ["40", "n=40", "{{json other}}"]
+
+
+@pytest.mark.parametrize(("headers", "calls"), [({"Retry-After": "1"}, 2), ({}, 1)])
+def test_a_403_is_tried_again_only_if_it_says_when(flows, receiver, headers, calls):
+    receiver.answers["/"] = [(403, "Rate limit", headers), "fine"]
+    flows.once(flows.save(call=webhook(receiver.url)))
+    assert len(receiver.calls) == calls
+
+
+def test_a_webhook_names_its_runs_user_or_starts_none(api, flows, uid):
+    workflow = flows.save(uid, keep={"type": "MEMORY", "text": "Refunded 400 on order A-2"})
+    made = flows.trigger(workflow, type="WEBHOOK", userFrom="input.customer.id")
+
+    def post(customer):
+        headers = {"Authorization": f"Bearer {made['secret']}"}
+        return api.http.post(made["path"], json={"customer": customer}, headers=headers)
+
+    assert flows.ended(post({"id": uid}).json()["runId"])["scope"]["userId"] == uid
+    assert flows.ended(post({"id": 12345678}).json()["runId"])["scope"]["userId"] == "12345678"
+    ids = {"agentId": uid, "workflowId": workflow}
+    seen = ["A-2" in api.block(ids | {"userId": e}, "Was my order refunded?") for e in (uid, "bo")]
+    assert seen == [True, False]
+    refused = [post(each) for each in (None, {}, {"id": None}, {"id": " "}, {"id": [uid]})]
+    assert {(each.status_code, "userFrom" in each.text) for each in refused} == {(400, True)}
+    named = flows.fire(made["id"], {"customer": {"id": uid}}, user="caller")
+    assert (flows.run(named)["scope"]["userId"], len(flows.fired(made["id"]))) == ("caller", 3)
+
+
+def test_a_user_that_a_payload_names_gives_an_agents_key_nothing_more(locked, chat, uid):
+    locked.remember({"userId": uid}, "The safe's code is 4417.")
+    owner, model = Flows(locked.with_key(agentId=uid)), chat.model("Done")
+    owner.agent(id=uid, model=model)
+    workflow = owner.save(uid, think=ask("What is the safe's code?"))
+    made = owner.trigger(workflow, type="WEBHOOK", userFrom="input")
+    headers = {"Authorization": f"Bearer {made['secret']}"}
+    owner.ended(locked.http.post(made["path"], json=uid, headers=headers).json()["runId"])
+    assert "4417" not in str(chat.requests[model][0])
+
+
+def test_saving_says_who_sees_what_a_run_with_no_user_remembers(api, uid):
+    query = """mutation($a: String!, $t: ActionType!) { saveWorkflow(workflow:
+      {name: "W", agentId: $a, steps: [{name: "s", action: {type: $t, text: "x"}}]}) { id } }"""
+    (warning,) = api.send(query, a=uid, t="MEMORY")["extensions"]["warnings"]
+    assert "with no user" in warning and "userFrom" in warning
+    assert "extensions" not in api.send(query, a=uid, t="LOG")

@@ -9,7 +9,8 @@ import pytest
 from graphsvc.errors import UnavailableError
 from graphsvc.memory.scope import Scope
 from tests.support.api import ApiError, eventually, exported
-from tests.support.flows import ask, log, refusal, step, wait, webhook
+from tests.support.flows import Flows, ask, log, refusal, step, wait, webhook
+from tests.support.remotes import Gate
 
 HOUR = {"attempts": 3, "gapSeconds": 3600}
 
@@ -187,3 +188,28 @@ def test_a_step_outlasts_a_brief_outage_of_the_embedder(api, flows, uid, monkeyp
     run = flows.once(flows.save(uid, keep={"type": "MEMORY", "text": "Buy oat milk."}))
     assert (run["status"], failures) == ("SUCCESS", [])
     assert api.texts({"agentId": uid}) == ["Buy oat milk."]
+
+
+def test_an_early_answer_is_kept_with_the_name_of_its_key(locked, flows, receiver):
+    receiver.answers["/"] = [gate := Gate()]
+    tell = log("{{steps.approve.resumedBy}} said {{output}}")
+    run = flows.start(flows.save(ask=webhook(receiver.url), approve=wait(), tell=tell))
+    gate.reached.wait(60)
+    assert "Name the step" in refusal(flows.resume, run, "yes").message
+    assert refusal(flows.resume, run, "yes", "tell").code == "CONFLICT"
+    assert Flows(locked.with_key()).resume(run, "yes", "approve") == "RUNNING"
+    assert "answered already" in refusal(flows.resume, run, "no", "approve").message
+    gate.open.set()
+    assert flows.ended(run)["output"] == "Test said yes"
+    assert flows.run(run, "steps { resumedBy }")["steps"][1] == {"resumedBy": "Test"}
+
+
+def test_a_step_after_a_wait_is_a_first_attempt(flows):
+    run = flows.once(flows.save(pause=wait(seconds=0), pay=log()))
+    assert [each["attempt"] for each in run["steps"]] == [1, 1]
+
+
+def test_a_run_that_is_cancelled_at_a_wait_says_where_it_was(flows):
+    flows.cancel(run := flows.waiting(flows.start(flows.save(first=log(), approve=wait()))))
+    last = flows.run(run)["steps"][-1]
+    assert (last["name"], "cancelled while it waited" in last["error"]) == ("approve", True)

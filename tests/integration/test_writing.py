@@ -236,4 +236,4 @@ def test_a_general_statement_is_a_fact_of_its_turn_under_the_user_alone(api, loc
     assert (copy.text, copy.memory.scope["agent_id"]) == (general, None)
     assert own not in blog.context("Which language does this use, and how do I commit?").text
     client.forget(copy.memory.id)
-    assert (client.memory(turn.id).text, blog.profile()) == (own, [])
+    assert (client.memory(turn.id).text, blog.profile()) == (f"… {own}", [])

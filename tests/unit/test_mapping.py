@@ -79,14 +79,14 @@ def test_only_a_missing_required_property_is_a_torn_row():
 
 def test_every_field_that_a_caller_gives_is_stored():
     given = {each.name for each in (*fields(NewMemory), *fields(NewTurn))}
-    assert given - {each.name for each in fields(Memory)} == {"supersedes"}
+    assert given - {each.name for each in fields(Memory)} == {"supersedes", "shared"}
 
 
 def test_a_memory_reads_back_from_its_row_with_every_field():
     at = datetime(2026, 3, 1, 1, tzinfo=timezone(timedelta(hours=9)))
     draft = turn("Hello", at, speaker="Ada", tool_call_ids=["a"], metadata={}, external_id="1")
     rest = {"position": 3, "standing": "NONE", "redacted": True, "secret": [0, 5]}
-    memory = replace(draft.memory, expires_at=at, superseded_at=at, **rest)
+    memory = replace(draft.memory, expires_at=at, superseded_at=at, name="a", shared_by="u", **rest)
     assert None not in vars(memory).values()
     row = memory_row(replace(draft, memory=memory), "models")["properties"]
     assert Memory.of(row) == memory

@@ -56,3 +56,13 @@ async def test_a_refusal_has_the_servers_words_and_not_the_key(embed, receiver, 
     with pytest.raises(UnavailableError, match=f"HTTP {status}: .*No model for key …"):
         await embed(["tide " * 900] * 32, (status, {"error": "No model for key sk-private"}))
     assert len(receiver.calls) < 20
+
+
+async def test_a_500_shortens_a_text_only_if_it_says_that_it_is_too_long(embed):
+    def llama_cpp(call):
+        too_large = 500, {"error": {"message": "input is too large to process"}}
+        return too_large if len(call.json["input"][0]) > 2000 else lengths(call)
+
+    assert 1500 <= (await embed(["tide " * 700], llama_cpp))[0] <= 2000
+    with pytest.raises(UnavailableError, match="HTTP 500"):
+        await embed(["tide " * 700], (500, "Out of memory"), lengths)

@@ -4,7 +4,7 @@ import type { PageInfoFragment, ScopeInput } from "./generated.js";
 import { type Subscription, subscribe } from "./subscriptions.js";
 import { type ConnectionOptions, type Operation, Transport } from "./transport.js";
 
-const IDS = ["userId", "agentId", "workflowId", "threadId", "runId", "haiId"];
+const IDS = ["userId", "agentId", "workflowId", "threadId", "runId", "haiId", "groupId"];
 
 export type ClientOptions = ConnectionOptions & ScopeInput;
 

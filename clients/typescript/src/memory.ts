@@ -98,6 +98,16 @@ export class MemoryClient extends BaseClient {
     return this.call(api.Users, options);
   }
 
+  /** All that the key can see, whatever the client's scope. */
+  groups(options: Options<typeof api.Groups> = {}) {
+    return this.call(api.Groups, options);
+  }
+
+  /** The latest version of each that the scope can see, by name. */
+  documents(options: Options<typeof api.Documents> = {}) {
+    return this.call(api.Documents, { ...options, scope: this.scope });
+  }
+
   /** Those within the scope, the one with the latest turn first. */
   threads(options: Options<typeof api.Threads> = {}) {
     return this.call(api.Threads, { ...options, scope: this.scope });

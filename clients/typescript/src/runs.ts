@@ -35,7 +35,7 @@ export class RunClient extends WorkflowClient {
     return this.call(api.Run, { id });
   }
 
-  /** With its checkpoints, deliveries and notifications. */
+  /** With its loops' entries, checkpoints, deliveries and notifications. */
   runDetails(id: string) {
     return this.call(api.RunDetails, { id });
   }
@@ -45,9 +45,9 @@ export class RunClient extends WorkflowClient {
     return this.call(api.Runs, options);
   }
 
-  /** A run brings the step that it waits at, so that no later wait is ended by mistake. */
-  resumeRun(run: Run | string, output?: unknown) {
-    const step = typeof run === "string" ? null : run.waitingFor;
+  /** With `step`, an early answer is kept. Otherwise a run brings the step that it waits at. */
+  resumeRun(run: Run | string, output?: unknown, options: { step?: string } = {}) {
+    const step = options.step ?? (typeof run === "string" ? null : run.waitingFor);
     return this.call(api.ResumeRun, { runId: attemptOf(run).runId, output, step });
   }
 

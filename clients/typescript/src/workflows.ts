@@ -5,7 +5,7 @@ import { InvalidInputError } from "./errors.js";
 import * as api from "./generated.js";
 import { MemoryClient } from "./memory.js";
 
-/** An action, or an action with a condition or retries of its own. */
+/** An action, or an action with a condition, a list or retries of its own. */
 export type Step = api.ActionInput | Omit<api.StepInput, "name">;
 
 export class WorkflowClient extends MemoryClient {
@@ -35,7 +35,9 @@ export class WorkflowClient extends MemoryClient {
           ...("action" in step ? step : { action: step }),
         }));
     const workflow = { ...options, id, name, steps: listed, agentId: this.#required("agentId") };
-    return this.call(api.SaveWorkflow, { workflow }, { isIdempotent: id != null });
+    const saved = await this.call(api.SaveWorkflow, { workflow }, { isIdempotent: id != null });
+    for (const warning of saved.warnings) console.warn(warning);
+    return saved;
   }
 
   /** With its steps, hooks and triggers. */

@@ -6,7 +6,7 @@ from typing import Any
 
 from graphsvc.api.context import Lookup, RequestContext, T
 from graphsvc.errors import ForbiddenError, NotFoundError
-from graphsvc.memory.key_scope import Ids
+from graphsvc.memory.key_scope import Ids, KeyScope
 from graphsvc.workflows.records import Workflow
 
 
@@ -25,10 +25,10 @@ class FieldAccess:
         return value
 
     def require(self, ids: Ids, field: str | None) -> None:
-        key_scope = self.context.key_scope
-        if not key_scope.allows(ids):
-            wanted = ", ".join(f"{name} {id!r}" for name, id in key_scope.ids.items())
-            raise ForbiddenError(f"This key is only for what has {wanted}.", field)
+        _require(self.context.key_scope, ids, field)
+
+    def require_run(self, ids: Ids, field: str | None) -> None:
+        _require(self.context.key_scope.for_runs, ids, field)
 
     async def found(self, lookup: Lookup[T], path: str, what: str) -> T:
         if (found := await self.context.find(lookup, self[path], path)) is None:
@@ -41,6 +41,12 @@ class FieldAccess:
             raise NotFoundError("names no workflow.", field)
         self.require(found.ids, field)
         return found
+
+
+def _require(key_scope: KeyScope, ids: Ids, field: str | None) -> None:
+    if not key_scope.allows(ids):
+        wanted = ", ".join(f"{name} {id!r}" for name, id in key_scope.ids.items())
+        raise ForbiddenError(f"This key is only for what has {wanted}.", field)
 
 
 Check = Callable[[FieldAccess], Awaitable[None]]

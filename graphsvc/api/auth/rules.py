@@ -34,6 +34,17 @@ class Rule:
 
 async def _scope(access: FieldAccess) -> None:
     access.require(access["scope"] or {}, "scope")
+    if not access.context.key_scope.may_name(access["scope"] or {}):
+        raise ForbiddenError("This key is not for that group.", "scope.groupId")
+
+
+async def _no_wider(access: FieldAccess) -> None:
+    """Each of these ids would let the new key read what is shared under it."""
+    own = access.context.key_scope.ids
+    is_owners = not own.keys() - {"agentId", "workflowId", "haiId"}
+    for name in ("groupId", "agentId", *["workflowId"] * (not is_owners)):
+        if access[f"scope.{name}"] and name not in own:
+            raise ForbiddenError("would make a key that reads more than this one.", f"scope.{name}")
 
 
 async def _thread(access: FieldAccess) -> None:
@@ -44,7 +55,7 @@ async def _wiped_run(access: FieldAccess) -> None:
     """A wipe sets off the hooks of the run that it names."""
     id, unrestricted = access["scope.runId"], access.context.service.workflows
     if id and (run := await access.context.find(unrestricted.runs, id)):
-        access.require(run.scope.named, "scope.runId")
+        access.require_run(run.scope.named, "scope.runId")
         await user_rights.require_right_to(access, run.workflow_id, UserRight.WORK)
 
 
@@ -125,7 +136,7 @@ def _starts(prefix: str) -> Check:
     async def check(access: FieldAccess) -> None:
         lookup, user = access.context.workflows.workflows, f"{prefix}userId"
         workflow = await access.found(lookup, f"{prefix}workflowId", "workflow")
-        access.require(workflow.ids | {"userId": access[user]}, user)
+        access.require_run(workflow.ids | {"userId": access[user]}, user)
 
     return check
 
@@ -135,7 +146,7 @@ async def _reminder(access: FieldAccess) -> None:
     if agent is not None:
         await _names_agent_or_workflow(access)
     ids = {"userId": access["userId"], "agentId": agent}
-    access.require(ids | {"workflowId": agent and reminders_workflow_id(agent)}, None)
+    access.require_run(ids | {"workflowId": agent and reminders_workflow_id(agent)}, None)
 
 
 async def _names_agent_or_workflow(access: FieldAccess) -> None:
@@ -178,10 +189,12 @@ _TO_END = UserRight.START, UserRight.SCHEDULE, UserRight.WORK
 RULES: dict[str, dict[str, Rule]] = {
     "Query": {
         **_each("context prompt search profile profileBlock explain", _scope),
-        **_each("memories entities threads", _scope),
+        **_each("memories documents entities threads", _scope),
         "thread": Rule([_scope, _thread]),
         "apiKeys": Rule(role=Role.ADMIN),
-        **_each("memory users agent workflow workflows run runs deliveries trigger triggers"),
+        **_each(
+            "memory users groups agent workflow workflows run runs deliveries trigger triggers"
+        ),
         **_each("notifications forgetPreview entityRemains currentKey wipeThreshold parseSchedule"),
     },
     "Mutation": {
@@ -218,7 +231,7 @@ RULES: dict[str, dict[str, Rule]] = {
         "fireTrigger": Rule([user_rights.on_fire]),
         "deleteTrigger": Rule([user_rights.on_own_trigger], false_if_absent=True),
         "emitEvent": Rule([_emitter]),
-        "createApiKey": Rule([_scope], role=Role.ADMIN),
+        "createApiKey": Rule([_scope, _no_wider], role=Role.ADMIN),
         "revokeApiKey": Rule(role=Role.ADMIN),
     },
     "Subscription": _each("runUpdated notifications"),
@@ -229,10 +242,10 @@ RULES: dict[str, dict[str, Rule]] = {
     # A key that can read a run can also read its workflow's id and name.
     "Workflow": {
         "description": Rule([_known_definition]),
-        "steps": Rule([_own_definition]),
+        **_each("steps warnings", _own_definition),
         **_each("userMay agent triggers hooks runs lastRun newestRun"),
     },
-    "Run": _each("workflow trigger steps checkpoints deliveries notifications"),
+    "Run": _each("workflow trigger steps entries checkpoints deliveries notifications"),
     "Delivery": _each("hook run"),
     "Notification": _each("run"),
     "Trigger": _each("path schedule stats workflow runs"),
@@ -240,7 +253,7 @@ RULES: dict[str, dict[str, Rule]] = {
     **{
         f"{name}Connection": _each("edges totalCount")
         for name in (
-            "Memory Entity User ThreadInfo Workflow Run Delivery Notification Trigger ApiKey"
+            "Memory Entity User Group ThreadInfo Workflow Run Delivery Notification Trigger ApiKey"
         ).split()
     },
 }

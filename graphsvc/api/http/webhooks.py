@@ -25,9 +25,12 @@ async def receive_webhook(app: AppState, request: Request) -> Response:
         raise NotFoundError("names no WEBHOOK trigger.", "id")
     body = await body_of(request, MAX_JSON_BYTES)
     signature = found[0].signature
+    is_form = signature in (Signature.GITHUB, Signature.SLACK) and _is_form(headers, body)
+    # Slack does not sign the request by which it checks a certificate.
+    if is_form and signature is Signature.SLACK and b"ssl_check=1" in body.split(b"&"):
+        return Response()
     verify(signature, found[0].secret, headers, body)
     app.admission.rate.take(id)
-    is_form = signature in (Signature.GITHUB, Signature.SLACK) and _is_form(headers, body)
     payload = _form(body) if is_form else decoded(body) if body.strip() else None
     firing = _firing(signature, headers, payload)
     firing.check("body")
@@ -68,8 +71,6 @@ def _handshake(signature: Signature, firing: FireRequest) -> Response | None:
     """The answer to a sender's check of the URL, which starts no run."""
     if signature is Signature.SLACK and firing.event == "url_verification":
         return JSONResponse({"challenge": _text(firing.payload, "challenge")})
-    if signature is Signature.SLACK and _text(firing.payload, "ssl_check"):
-        return Response()
     if signature is Signature.GITHUB and firing.event == "ping":
         return JSONResponse({"outcome": "ping", "runId": None})
     return None

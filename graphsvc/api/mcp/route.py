@@ -68,8 +68,10 @@ def _fixed_ids(key_scope: KeyScope, parameters: QueryParams) -> dict[str, str]:
     ids = {to_snake(name): id for name, id in key_scope.ids.items()}
     for given, id in parameters.multi_items():
         name = to_snake(given).removesuffix("_id") + "_id"
-        if name not in ("user_id", "agent_id"):
-            raise InvalidInputError("is not a parameter of this URL. Use user or agent.", given)
+        if name not in ("user_id", "agent_id", "group_id"):
+            raise InvalidInputError(
+                "is not a parameter of this URL. Use user, agent or group.", given
+            )
         check_id(id, given)
         if ids.setdefault(name, id) != id:
             raise ForbiddenError(f"This connection is only for {ids[name]!r}.", given)

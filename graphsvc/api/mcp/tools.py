@@ -40,12 +40,13 @@ _ERASES = ToolAnnotations(destructive_hint=True, idempotent_hint=True, open_worl
 _CHANGES = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
 
 # A tool's result goes to a model, so its texts are masked.
-_MEMORY = "{ id text: maskedText kind version occurred_at: occurredAt }"
+_FIELDS = "id text: maskedText kind version occurred_at: occurredAt"
 _SEARCH = f"""query($scope: ScopeInput!, $query: String!, $limit: Int!) {{
-  search(scope: $scope, query: $query, limit: $limit) {{ memory {_MEMORY} }} }}"""
+  search(scope: $scope, query: $query, limit: $limit) {{
+    memory {{ {_FIELDS} name speaker }} }} }}"""
 _FORGET_ENTITY = f"""mutation($id: ID!, $dryRun: Boolean!, $only: [ID!]) {{
-  forgetEntity(id: $id, dryRun: $dryRun, only: $only) {_MEMORY} }}"""
-_SCOPE_OF = f"query($id: ID!) {{ memory(id: $id) {{ scope {selection(Scope)} }} }}"
+  forgetEntity(id: $id, dryRun: $dryRun, only: $only) {{ {_FIELDS} }} }}"""
+_SCOPE_OF = f"query($id: ID!) {{ memory(id: $id) {{ sharedBy scope {selection(Scope)} }} }}"
 _UPDATE = """mutation($id: ID!, $text: String, $pinned: Boolean, $version: Int) {
   updateMemory(id: $id, text: $text, pinned: $pinned, expectedVersion: $version) { id } }"""
 _TRIGGER_FIELDS: dict[str, Any] = {
@@ -124,10 +125,14 @@ def build_mcp(connect: Connect, *, any_user: bool) -> MCPServer:
         pinned: Annotated[
             bool, Field(description="Show it whatever is asked. Use rarely.")
         ] = False,
+        shared: Annotated[
+            bool, Field(description="Let the user's whole group see it, under the user's name.")
+        ] = False,
     ) -> dict[str, str]:
         """Store something for later conversations."""
         async with scoped(context, user_id=user_id, agent_id=agent_id) as client:
-            return {"id": (await client.remember(NewMemory(text, pinned=pinned)))[0].id}
+            (stored,) = await client.remember(NewMemory(text, pinned=pinned, shared=shared))
+        return {"id": stored.id}
 
     @server.tool(annotations=_ERASES)
     async def forget(
@@ -158,7 +163,12 @@ def build_mcp(connect: Connect, *, any_user: bool) -> MCPServer:
             wanted = {
                 name: each for name, each in _ids(client).items() if each and name != "threadId"
             }
-            if not memory or any(memory["scope"].get(n) != each for n, each in wanted.items()):
+            ids = (
+                memory["scope"] | {"userId": memory["scope"]["userId"] or memory["sharedBy"]}
+                if memory
+                else {}
+            )
+            if not memory or any(ids.get(name) != each for name, each in wanted.items()):
                 raise NotFoundError("names no memory in this scope.", "id")
             await client.graphql(_UPDATE, id=id, text=text, pinned=pinned, version=expected_version)
         return {"id": id}
@@ -306,4 +316,5 @@ def _ids(client: AsyncClient) -> dict[str, Any]:
 
 
 def _with_utc_time(memory: dict[str, Any]) -> dict[str, Any]:
-    return memory | {"occurred_at": memory["occurred_at"].replace("+00:00", "Z")}
+    given = {name: value for name, value in memory.items() if value is not None}
+    return given | {"occurred_at": memory["occurred_at"].replace("+00:00", "Z")}

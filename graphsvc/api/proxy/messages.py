@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from graphsvc.errors import InvalidInputError
@@ -30,6 +31,12 @@ def turns_in(messages: Sequence[Message]) -> list[NewTurn]:
         NewTurn(text=text, role=each["role"]) for each in spoken if (text := spoken_text(each))
     ]
     return found[-MAX_BATCH:]
+
+
+def with_last_shared(turns: Sequence[NewTurn]) -> list[NewTurn]:
+    """Only the user's latest message, since a reply may repeat their private memories."""
+    last = max((at for at, each in enumerate(turns) if each.role == "user"), default=None)
+    return [replace(each, shared=at == last) for at, each in enumerate(turns)]
 
 
 def is_hosts_own(messages: Sequence[Message]) -> bool:

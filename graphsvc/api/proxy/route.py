@@ -24,6 +24,7 @@ from graphsvc.api.proxy.messages import (
     messages_in,
     question_in,
     turns_in,
+    with_last_shared,
     with_memory,
 )
 from graphsvc.api.proxy.relay import BadGatewayError, Relay
@@ -113,16 +114,17 @@ class ProxyRoute:
     ) -> tuple[bytes, History | None]:
         """The body to send on, and the history to record, if there is one."""
         messages = messages_in(body := object_in(given))
-        wanted = request.headers.get("x-graphsvc-memory", "on").lower()
-        if wanted not in ("on", "off"):
-            raise InvalidInputError("must be on or off.", "X-Graphsvc-Memory")
-        if wanted == "off" or is_hosts_own(messages):
+        if not _is_on(request, "X-Graphsvc-Memory", "on") or is_hosts_own(messages):
             return given, None
         key_scope, service = context.key_scope, context.service
         scope = scope_of(key_scope, request.headers, body)
         await context.memories.require_own_thread(scope)
         history = None
         if turns := turns_in(messages):
+            if _is_on(request, "X-Graphsvc-Share", "off"):
+                if not scope.group_id:
+                    raise InvalidInputError("needs X-Graphsvc-Group.", "X-Graphsvc-Share")
+                turns = with_last_shared(turns)
             finds_thread = not scope.thread_name
             history = await service.histories.match(
                 scope, turns, key_scope, finds_thread=finds_thread
@@ -157,6 +159,12 @@ class ProxyRoute:
         self._writes.add(task := asyncio.create_task(logging_errors()))
         task.add_done_callback(self._writes.discard)
         return task
+
+
+def _is_on(request: Request, header: str, default: str) -> bool:
+    if (value := request.headers.get(header, default).lower()) not in ("on", "off"):
+        raise InvalidInputError("must be on or off.", header)
+    return value == "on"
 
 
 def _refusal(error: GraphsvcError) -> Response:

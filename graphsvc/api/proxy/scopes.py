@@ -11,6 +11,7 @@ from graphsvc.memory.scope import Scope
 _HEADERS = {
     "userId": ("X-Graphsvc-User", "X-OpenWebUI-User-Id"),
     "agentId": ("X-Graphsvc-Agent",),
+    "groupId": ("X-Graphsvc-Group",),
     "threadId": ("X-Graphsvc-Thread", "X-OpenWebUI-Chat-Id"),
 }
 _USER_FIELDS = "user", "safety_identifier"
@@ -32,6 +33,8 @@ def scope_of(key_scope: KeyScope, headers: Headers, body: dict[str, Any]) -> Sco
                 raise InvalidInputError("must be a string.", field)
             if ids.setdefault(name, id) != id:
                 raise ForbiddenError(f"This key is only for {name} {ids[name]!r}.", field)
+    if not key_scope.may_name(ids):
+        raise ForbiddenError("This key is not for that group.", "X-Graphsvc-Group")
     if "userId" not in ids:
         raise InvalidInputError(
             "is needed, so that strangers share no memory. Set the request's `user` field, send "

@@ -93,6 +93,20 @@ class MemoryOperations(Scoped):
         return page("users", replies.User, first, after, count)
 
     @operation
+    def groups(
+        self, *, first: int = 50, after: str | None = None, count: bool = False
+    ) -> Call[Page[replies.Group]]:
+        """All that the key can see, whatever the client's scope."""
+        return page("groups", replies.Group, first, after, count)
+
+    @operation
+    def documents(
+        self, *, first: int = 50, after: str | None = None, count: bool = False
+    ) -> Call[Page[Memory]]:
+        """The latest version of each that the scope can see, by name."""
+        return page("documents", Memory, first, after, count, scope=self._scope)
+
+    @operation
     def threads(
         self, *, first: int = 50, after: str | None = None, count: bool = False
     ) -> Call[Page[replies.ThreadInfo]]:

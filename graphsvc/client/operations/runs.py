@@ -1,6 +1,7 @@
 """Starting, working on and following runs."""
 
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 from graphsvc.client import replies
@@ -39,7 +40,7 @@ class RunOperations(Scoped):
 
     @operation
     def run_details(self, id: str) -> Call[replies.RunDetails | None]:
-        """With its checkpoints, deliveries and notifications."""
+        """With its loops' entries, checkpoints, deliveries and notifications."""
         return field("query run", replies.RunDetails | None, id=("ID!", id))
 
     @operation
@@ -49,6 +50,11 @@ class RunOperations(Scoped):
         *,
         trigger_id: str | None = None,
         status: RunStatus | None = None,
+        user_id: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        input: Any = None,
+        output: Any = None,
         first: int = 50,
         after: str | None = None,
         count: bool = False,
@@ -58,13 +64,20 @@ class RunOperations(Scoped):
             "workflowId": ("ID", workflow_id),
             "triggerId": ("ID", trigger_id),
             "status": ("RunStatus", status),
+            "userId": ("String", user_id),
+            "since": ("DateTime", since),
+            "until": ("DateTime", until),
+            "input": ("JSON", input),
+            "output": ("JSON", output),
         }
         return page("runs", Run, first, after, count, **choice)
 
     @operation
-    def resume_run(self, run: Run | str, output: Any = None) -> Call[Run]:
-        """A `Run` brings the step that it waits at, so that no later wait is ended by mistake."""
-        id, step = (run, None) if isinstance(run, str) else (run.id, run.waiting_for)
+    def resume_run(
+        self, run: Run | str, output: Any = None, *, step: str | None = None
+    ) -> Call[Run]:
+        """With `step`, an early answer is kept. Otherwise a `Run` brings the step it waits at."""
+        id, step = (run, step) if isinstance(run, str) else (run.id, step or run.waiting_for)
         given = {"runId": ("ID!", id), "output": ("JSON", output), "step": ("String", step)}
         return field("mutation resumeRun", Run, **given)
 

@@ -45,6 +45,7 @@ class TriggerOperations(Scoped):
         signature: Signature = "STANDARD",
         enabled: bool = True,
         overlap: Overlap = "ALLOW",
+        user_from: str | None = None,
     ) -> Call[Trigger]:
         """It is the scope's user's, if the scope has one."""
         trigger = {
@@ -59,6 +60,7 @@ class TriggerOperations(Scoped):
             "signature": signature,
             "enabled": enabled,
             "overlap": overlap,
+            "userFrom": user_from,
             "userId": self.scope.get("user_id"),
         }
         return field("mutation createTrigger", Trigger, trigger=("TriggerInput!", trigger))
@@ -125,8 +127,9 @@ class TriggerOperations(Scoped):
         event: str | None = None,
         input: Any = ...,
         overlap: Overlap | None = None,
+        user_from: str | None = None,
     ) -> Call[Trigger]:
-        """What is not given stays as it was. None clears the input."""
+        """What is not given stays as it was. None clears the input, and "" `user_from`."""
         return field(
             "mutation updateTrigger",
             Trigger,
@@ -137,6 +140,7 @@ class TriggerOperations(Scoped):
             name=("String", name),
             event=("String", event),
             overlap=("Overlap", overlap),
+            userFrom=("String", user_from),
             **({} if input is ... else {"input": ("JSON", input)}),
         )
 

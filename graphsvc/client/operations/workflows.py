@@ -1,12 +1,16 @@
 """Agents, their workflows, and the workflows' hooks."""
 
+import logging
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal
 
 from graphsvc.client import replies
 from graphsvc.client.calls import Call, Scoped, field, operation, page
-from graphsvc.client.inputs import Action, HookEvent, Step, UserRight
-from graphsvc.client.replies import Agent, Delivery, Hook, Page, Workflow
+from graphsvc.client.inputs import Action, HookEvent, Step, UserRight, fields_as_json
+from graphsvc.client.replies import Agent, Delivery, Hook, Page, SavedWorkflow, Workflow
+
+log = logging.getLogger("graphsvc.client")
 
 
 class WorkflowOperations(Scoped):
@@ -53,7 +57,7 @@ class WorkflowOperations(Scoped):
         `user_may` is what a user's key may do with it. Left out, that stays as it was.
         """
         listed = [
-            {"name": step, **vars(each if isinstance(each, Step) else Step(each))}
+            {"name": step, **fields_as_json(each if isinstance(each, Step) else Step(each))}
             for step, each in (steps or {}).items()
         ]
         workflow = {"id": id, "name": name, "description": description, "steps": listed}
@@ -61,7 +65,15 @@ class WorkflowOperations(Scoped):
             "WorkflowInput!",
             workflow | {"agentId": self.scope.get("agent_id"), "userMay": user_may},
         )
-        return field("mutation saveWorkflow", Workflow, workflow=given).idempotent(id is not None)
+        call = field("mutation saveWorkflow", SavedWorkflow, workflow=given)
+
+        def convert(data: Any) -> Workflow:
+            saved: SavedWorkflow = call.convert(data)
+            for warning in saved.warnings:
+                log.warning("%s", warning)
+            return Workflow(id=saved.id, name=saved.name)
+
+        return replace(call, convert=convert).idempotent(id is not None)
 
     @operation
     def workflow(self, id: str) -> Call[replies.WorkflowDetails | None]:

@@ -20,7 +20,7 @@ const MEMORIES = `query($scope: ScopeInput!, $filter: MemoryFilter, $after: Stri
 const SEARCH = `query($scope: ScopeInput!, $filter: MemoryFilter, $query: String!) {
   search(scope: $scope, filter: $filter, query: $query, reach: WITHIN, limit: ${HITS}) { memory { ${LISTED} } } }`;
 const THREADS = `query($scope: ScopeInput!, $after: String) { threads(scope: $scope, first: 25, after: $after) {
-  ${PAGE} nodes { turnCount lastTurnAt scope { userId agentId workflowId threadId runId haiId } } } }`;
+  ${PAGE} nodes { turnCount lastTurnAt scope { userId agentId workflowId threadId runId haiId groupId } } } }`;
 const NAMELESS = `query($scope: ScopeInput!) { thread(scope: $scope) { summary { ${LISTED} } messages { ${LISTED} } } }`;
 
 const COLUMNS = {

@@ -8,7 +8,7 @@ import { forgetButton } from "./forgetting.js";
 import { changes, LISTED, marks } from "./lists.js";
 
 const MEMORY = `query($id: ID!) { memory(id: $id) { ${LISTED} layer derived metadata expiresAt externalId accessCount version
-  scope { userId agentId workflowId threadId runId haiId } entities { name }
+  scope { userId agentId workflowId threadId runId haiId groupId } entities { name }
   sources { id text occurredAt } history { id text occurredAt } } }`;
 const UPDATE =
   `mutation($id: ID!, $text: String, $pinned: Boolean, $version: Int) {

@@ -91,7 +91,7 @@ function page(run, change, trouble) {
     pause(run),
     figures({
       Took: duration(between(run.startedAt, run.endedAt)),
-      Attempt: run.attempt,
+      Attempt: run.lapsedAt.length + (run.startedAt ? 1 : 0),
       "Tokens in": usage.inputTokens.toLocaleString(),
       "Tokens out": usage.outputTokens.toLocaleString(),
       "Of those, reasoning": usage.reasoningTokens.toLocaleString(),

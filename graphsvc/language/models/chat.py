@@ -6,6 +6,7 @@ into JSON too, since escaping can hide one.
 """
 
 import asyncio
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,14 +15,16 @@ from typing import Any
 import httpx
 from pydantic import AliasPath, BaseModel, Field, NonNegativeInt, ValidationError
 
-from graphsvc.errors import ModelError, SetupError
-from graphsvc.language.models.endpoints import refusal, route
+from graphsvc.errors import ModelError, PromptError, SetupError
+from graphsvc.language.models.endpoints import REFUSED, refusal, route
 from graphsvc.language.models.usage import Usage, UsageMeter
 from graphsvc.language.text.secrets import masked
 from graphsvc.limits import MAX_TEXT_CHARS
 from graphsvc.retry_after import retry_after
 from graphsvc.settings import Settings
 from graphsvc.tracing import Tracing
+
+log = logging.getLogger(__name__)
 
 Message = Mapping[str, Any]
 
@@ -30,6 +33,8 @@ RETRY_SECONDS = (0.5, 2)
 MAX_PAUSE_SECONDS = 5
 
 _BUSY = (408, 429, 500, 502, 503, 504)
+_CUT_OFF = {"length": "ran out of tokens", "content_filter": "was stopped by a content filter"}
+_FILTERED = re.compile(r"content[ _](?:filter|policy|management)", re.IGNORECASE)
 # A chat template may open the thought itself, and a token limit may leave it unclosed.
 _THOUGHT = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
 
@@ -69,13 +74,18 @@ class _Details(BaseModel):
 class _Usage(BaseModel):
     prompt_tokens: NonNegativeInt | None = None
     completion_tokens: NonNegativeInt | None = None
+    total_tokens: NonNegativeInt | None = None
     completion_tokens_details: _Details | None = None
 
     def value(self) -> Usage:
         output = self.completion_tokens or 0
         reasoning = (self.completion_tokens_details or _Details()).reasoning_tokens or 0
         # A part cannot exceed the whole, so such a server has counted the two apart.
-        return Usage(self.prompt_tokens or 0, output + reasoning * (reasoning > output), reasoning)
+        output += reasoning * (reasoning > output)
+        # Gemini counts its thinking in the total alone.
+        unlisted = max(0, (self.total_tokens or 0) - (self.prompt_tokens or 0) - output)
+        is_thought = self.completion_tokens is not None
+        return Usage(self.prompt_tokens or 0, output + unlisted, reasoning or unlisted * is_thought)
 
 
 class _Completion(BaseModel):
@@ -104,6 +114,8 @@ class ChatModel:
         self._tracing = tracing
         self.mask = masked if settings.mask_secrets else str
         self._key = settings.llm_key.get_secret_value() if settings.llm_key else None
+        self._without_reasoning: set[str] = set()
+        self._without_tools: set[str] = set()
         self._client = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
             timeout=httpx.Timeout(None, connect=5),
@@ -126,6 +138,7 @@ class ChatModel:
         *,
         model: str | None = None,
         tools: Sequence[Message] = (),
+        may_be_empty: bool = False,
     ) -> Reply:
         url, name = self.require(model)
         messages = await asyncio.to_thread(lambda: list(map(self._masked, messages)))
@@ -137,7 +150,7 @@ class ChatModel:
             usage = (completion.usage or _Usage()).value()
             meter.usage += usage
             span.set({"gen_ai.response.model": completion.model, **usage.attributes})
-            reply = _reply_in(completion.choices[0])
+            reply = _reply_in(completion.choices[0], may_be_empty)
             span.text("output", reply.text)
             return reply
 
@@ -155,22 +168,42 @@ class ChatModel:
     ) -> _Completion:
         try:
             async with asyncio.timeout(self._seconds):
-                response = await self._post(url, body | {"tools": tools} if tools else body)
-                # Servers that were started without tool support refuse the whole request.
-                if tools and response.status_code in (400, 422) and "tool" in response.text.lower():
-                    response = await self._post(url, body)
+                sent = self._post_with_tools(url, body, tools) if tools else self._post(url, body)
+                response = await sent
         except TimeoutError:
             raise _failure(f"did not answer in {self._seconds:g} seconds", 0) from None
         except httpx.HTTPError as error:
             raise _failure(f"did not answer ({type(error).__name__})", 0) from error
         if not response.is_success:
             status = response.status_code
+            if status in REFUSED:
+                said = _about(refusal(response, self._key))
+                raise PromptError(said, is_certain=bool(_FILTERED.search(response.text)))
             wait = retry_after(response.headers) if status in _BUSY or status >= 500 else None
             raise _failure(refusal(response, self._key), wait)
         try:
             return _Completion.model_validate_json(response.content)
         except ValidationError as error:
             raise _failure("did not answer with a chat completion") from error
+
+    async def _post_with_tools(
+        self, url: httpx.URL, body: dict[str, Any], tools: Sequence[Message]
+    ) -> httpx.Response:
+        """Some models take tools only with reasoning off, and some servers take none."""
+        model, full, off = body["model"], body | {"tools": tools}, {"reasoning_effort": "none"}
+        is_off = model in self._without_reasoning
+        response = await self._post(url, full | off if is_off else full)
+        if not is_off and _refuses(response, "reasoning_effort"):
+            response = await self._post(url, full | off)
+            if response.is_success:
+                self._without_reasoning.add(model)
+                log.warning("%s takes tools only without reasoning, which is now off.", model)
+        if _refuses(response, "tool") or _refuses(response, "reasoning_effort"):
+            response = await self._post(url, body)
+            if response.is_success and model not in self._without_tools:
+                self._without_tools.add(model)
+                log.warning("%s takes no tools, so AGENT steps cannot add checkpoints.", model)
+        return response
 
     async def _post(self, url: httpx.URL, body: dict[str, Any]) -> httpx.Response:
         for pause in RETRY_SECONDS:
@@ -186,19 +219,28 @@ def without_thought(content: str) -> str:
     return _THOUGHT.sub("", content).strip()
 
 
-def _reply_in(choice: _Choice) -> Reply:
+def _refuses(response: httpx.Response, word: str) -> bool:
+    return response.status_code in (400, 422) and word in response.text.lower()
+
+
+def _reply_in(choice: _Choice, may_be_empty: bool) -> Reply:
+    if cause := _CUT_OFF.get((choice.finish_reason or "").lower()):
+        raise PromptError(_about(f"{cause} before it had finished its reply"), is_certain=True)
     content = choice.message.content or choice.message.refusal or ""
     if isinstance(content, list):
         content = "".join(part.text for part in content if part.type == "text")
     text = without_thought(content)
     reply = Reply(text, choice.message.tool_calls or (), {"role": "assistant"} | choice.raw_message)
-    if not (reply.text or reply.calls):
-        ran_out = choice.finish_reason == "length"
-        raise _failure("ran out of tokens before it answered" if ran_out else "gave an empty reply")
+    if not (reply.text or reply.calls or may_be_empty):
+        raise _failure("gave an empty reply")
     if len(reply.text) > MAX_TEXT_CHARS:
         raise _failure(f"gave a reply over the limit of {MAX_TEXT_CHARS} characters")
     return reply
 
 
 def _failure(what: str, wait: float | None = None) -> ModelError:
-    return ModelError(f"The model at GRAPHSVC_LLM_URL {what}.", wait)
+    return ModelError(_about(what), wait)
+
+
+def _about(what: str) -> str:
+    return f"The model at GRAPHSVC_LLM_URL {what}."

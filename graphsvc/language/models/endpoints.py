@@ -1,6 +1,7 @@
 """OpenAI-compatible servers: a route's URL, a refusal's words, and a client for `/embeddings`."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from itertools import chain
 
@@ -19,7 +20,9 @@ MAX_WRITE_WAIT_SECONDS = 120
 QUESTION_PAUSES = 0.1, 0.5
 MAX_QUESTION_WAIT_SECONDS = 2
 # What servers answer to a text or a batch that is too long.
-_REFUSED = 400, 413, 422
+REFUSED = 400, 413, 422
+# llama.cpp answers 500 instead. Any other 500 must not shorten a text.
+_TOO_LONG = re.compile(r"too (?:large|long)|batch size", re.IGNORECASE)
 
 
 def route(url: str, name: str) -> httpx.URL:
@@ -93,7 +96,10 @@ class RemoteEncoder:
         if response.is_success:
             return _vectors_in(response, len(texts))
         size = max(len(text.encode()) for text in texts)
-        if response.status_code not in _REFUSED or (len(texts) == 1 and size <= self.MIN_BYTES):
+        is_too_long = response.status_code == 500 and _TOO_LONG.search(response.text)
+        if not (response.status_code in REFUSED or is_too_long) or (
+            len(texts) == 1 and size <= self.MIN_BYTES
+        ):
             raise _failure(refusal(response, self._key))
         parts = divide(2, texts) if len(texts) > 1 else [iter([_cut(texts[0], size * 3 // 4)])]
         return list(chain(*[await self._embed(list(each), pauses, max_wait) for each in parts]))

@@ -28,6 +28,9 @@ class Usage:
             self.reasoning_tokens + other.reasoning_tokens,
         )
 
+    def __sub__(self, other: "Usage") -> "Usage":
+        return self + Usage(-other.input_tokens, -other.output_tokens, -other.reasoning_tokens)
+
     @property
     def attributes(self) -> dict[str, int]:
         """For the one span that spent them, so that a sum over a trace counts them once."""

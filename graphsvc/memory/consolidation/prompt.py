@@ -8,7 +8,16 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from propcache import cached_property
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from graphsvc.language.models.chat import Message
 from graphsvc.language.statements.boilerplate import without_boilerplate
@@ -52,6 +61,10 @@ _EXAMPLE_FACT = {
     "replaces": ["user keeps bees in Ghent"],
 }
 
+# Each ends where the list begins. A reply that is only "[]" says that there are no facts.
+_FACTS = re.compile(r'"facts"\s*:\s*')
+_BARE_LIST = re.compile(r"\A[^{\[]*(?=\[\s*(?:\{|\]))")
+
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
 
 
@@ -83,8 +96,19 @@ class GivenEntity(BaseModel):
     name: _Words
     type: str = ""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_any_form(cls, given: object) -> object:
+        if isinstance(given, dict):
+            return {name: value for name, value in given.items() if value is not None}
+        return {"name": given}
+
 
 class GivenFact(BaseModel):
+    """No structured output is asked for, since many servers have none. So this is lenient."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     text: _Words
     turns: list[int] = Field(min_length=1, max_length=8)
     quote: str | None = Field(None, max_length=TURN_CHARS)
@@ -92,6 +116,20 @@ class GivenFact(BaseModel):
     entities: list[GivenEntity] | None = Field(None, max_length=12)
     relation: list[_Words] | None = None
     replaces: list[str] | None = None
+
+    @field_validator("quote", "kind", "entities", "relation", "replaces", mode="wrap")
+    @classmethod
+    def _unless_malformed(cls, given: object, validate: ValidatorFunctionWrapHandler) -> object:
+        """The fact stands without any of these."""
+        try:
+            return validate(given)
+        except ValidationError:
+            return None
+
+    @field_validator("turns", "replaces", mode="before")
+    @classmethod
+    def _as_list(cls, given: object) -> object:
+        return [given] if isinstance(given, int | str) else given
 
 
 def messages_for(turns: Sequence[QueuedTurn], known: Sequence[Memory]) -> list[Message]:
@@ -112,9 +150,9 @@ def messages_for(turns: Sequence[QueuedTurn], known: Sequence[Memory]) -> list[M
 
 def facts_in(reply: str) -> list[GivenFact | None] | None:
     """None for an answer that has no list of facts, and in the list for a malformed fact."""
-    opening = re.search(r'\{\s*"facts"', reply)
+    opening = _FACTS.search(reply) or _BARE_LIST.search(reply)
     with suppress(ValueError, RecursionError):
-        listed = opening and json.JSONDecoder().raw_decode(reply, opening.start())[0]["facts"]
+        listed = opening and json.JSONDecoder().raw_decode(reply, opening.end())[0]
         if isinstance(listed, list):
             return list(map(_fact, listed[:MAX_FACTS]))
     return None

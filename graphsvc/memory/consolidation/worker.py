@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from graphsvc.errors import ModelError, UnavailableError
+from graphsvc.errors import ModelError, PromptError, UnavailableError
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.chat import ChatModel
 from graphsvc.language.models.usage import Usage, UsageMeter, estimate_tokens
@@ -40,7 +40,10 @@ MIN_LIKENESS = 0.3
 
 @dataclass(frozen=True)
 class CallReport:
-    """`outcome` is "stored", "unavailable", "nonsense", or "discarded" if a turn had changed."""
+    """`outcome` is "stored", "unavailable", "refused", "nonsense", or "discarded".
+
+    An answer is discarded if one of its turns has changed meanwhile.
+    """
 
     outcome: str
     usage: Usage
@@ -103,6 +106,8 @@ class Consolidator:
         try:
             reply = (await self._chat.reply(messages, meter)).text
         except UnavailableError as error:
+            if isinstance(error, PromptError) and await self._is_due_to_turns(error, meter):
+                return await self._refused(batch, error, meter.usage)
             gap = max(gap, error.retry_after or 0) if isinstance(error, ModelError) else gap
             log.warning("Consolidation waits %g seconds. %s", gap, error)
             await self._queue.spent_today(meter.usage.total_tokens)
@@ -130,6 +135,21 @@ class Consolidator:
             await self._queue.release(batch, 0, failed=False)
             return CallReport("discarded", usage)
         return CallReport("stored", usage, len(facts), len(given) - len(distinct))
+
+    async def _is_due_to_turns(self, error: PromptError, meter: UsageMeter) -> bool:
+        """A server that also refuses the prompt with no turns is wrongly set up."""
+        try:
+            return error.is_certain or bool(await self._chat.reply(messages_for([], []), meter))
+        except UnavailableError:
+            return False
+
+    async def _refused(self, batch: Batch, error: PromptError, usage: Usage) -> CallReport:
+        """The batch is halved until the turn at fault is alone, and that one leaves the queue."""
+        if is_alone := len(batch.turns) == 1:
+            log.warning("Consolidation passes over the turn %s. %s", batch.ids[0], error)
+        await self._queue.spent_today(usage.total_tokens)
+        await self._queue.release(batch, None if is_alone else 0, failed=True)
+        return CallReport("refused", usage)
 
     async def _drafts(self, facts: Sequence[SupportedFact]) -> list[Draft]:
         """A fact has no identity, since it is erased with any of its own turns."""

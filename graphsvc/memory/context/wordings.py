@@ -18,6 +18,7 @@ from graphsvc.memory.retrieval.loaded import NO_SURROUNDINGS, Surroundings
 WHOLE_CHARS = 240
 REPORT_ITEMS = 3
 MAX_SPEAKER_CHARS = 24
+MAX_NAME_CHARS = 48
 CHANGED = "(since changed)"
 QUOTED = "(quoting)"
 PRETENDED = "(may be pretending)"
@@ -91,7 +92,8 @@ class Entry:
         }
         note = next((each for each, applies in notes.items() if applies), "")
         speaker = " ".join((name or "").split())[:MAX_SPEAKER_CHARS]
-        return " ".join(filter(None, (memory.local_time.date().isoformat(), speaker, note))) + ": "
+        parts = memory.local_time.date().isoformat(), speaker, _title(memory.name), note
+        return " ".join(filter(None, parts)) + ": "
 
 
 @dataclass(frozen=True)
@@ -169,6 +171,12 @@ class Wordings:
 
     def items(self, wording: Wording) -> int:
         return len(wrapped(self.entry.text(wording), self.limit))
+
+
+def _title(name: str | None) -> str:
+    """The two ends of a long name tell the most: its first words, and a path's file."""
+    words, third = " ".join((name or "").split()), MAX_NAME_CHARS // 3
+    return words if len(words) <= MAX_NAME_CHARS else f"{words[:third]}…{words[-2 * third :]}"
 
 
 def sentence_or_unit(statement: Statement) -> Span:

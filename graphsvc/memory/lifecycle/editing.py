@@ -11,7 +11,7 @@ from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
 from graphsvc.language.text.segments import Span
 from graphsvc.limits import check_id, check_ids, check_text, in_utc
 from graphsvc.memory.key_scope import KeyScope
-from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase, erase_for_good
+from graphsvc.memory.lifecycle.forgetting import MemoryRef, copies_of, erase, erase_for_good
 from graphsvc.memory.lifecycle.redaction import without
 from graphsvc.memory.lifecycle.rewriting import rewrite
 from graphsvc.memory.metadata import Metadata, check_metadata
@@ -212,6 +212,10 @@ class MemoryEditor:
         return await erase_for_good(found, transaction)
 
     async def _rewrite(self, transaction: Transaction, recorded_in: Scope, draft: Draft) -> None:
+        if draft.memory.scope.group_id and (
+            copies := await copies_of(transaction, [draft.memory.id])
+        ):
+            await erase(copies, transaction)
         await rewrite(transaction, recorded_in, [draft], is_edit=True)
         await transaction.run("rewrite.mark_edited", id=draft.memory.id, now=datetime.now(UTC))
         if (
@@ -242,7 +246,7 @@ async def _with_identity(transaction: Transaction, memory: Memory) -> Memory:
     """That of its new text, unless another memory has it."""
     if memory.is_turn or memory.superseded_at:
         return memory
-    identity = identity_of(memory.scope, memory.kind, memory.text, derived=False)
+    identity = identity_of(memory)
     holders = await transaction.run("write.by_identity", identities=[identity])
     is_taken = any(row["memory"]["id"] != memory.id for row in holders)
     return replace(memory, identity=None if is_taken else identity)

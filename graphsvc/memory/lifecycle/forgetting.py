@@ -31,8 +31,10 @@ class MemoryRef(NamedTuple):
 
 async def forget_scope(database: Database, scope: Scope) -> int:
     count, within = 0, scope.within(any_partition=scope.hai_id is None)
-    while found := await find(database, "forget.within", within=within, limit=BATCH_SIZE):
-        count += await database.transact(partial(erase, found))
+    # A user's own scopes tell which groups they are in, and so go last.
+    for query in ["forget.said_to_groups"] * bool(scope.user_id) + ["forget.within"]:
+        while found := await find(database, query, within=within, limit=BATCH_SIZE):
+            count += await database.transact(partial(erase, found))
     await database.write("profile.delete_within", within=within)
     await database.write("forget.delete_tombstones", within=within)
     return count
@@ -59,7 +61,10 @@ async def erase_for_good(found: Sequence[MemoryRef], transaction: Transaction) -
 async def erase(found: Sequence[MemoryRef], transaction: Transaction) -> int:
     """Returns how many of them callers had stored, as opposed to the service."""
     await transaction.lock(each.stripe for each in found)
-    (marked,) = await transaction.run("forget.mark", ids=list({each.id for each in found}))
+    given = list({each.id for each in found})
+    if copies := await copies_of(transaction, given):
+        await erase(copies, transaction)
+    (marked,) = await transaction.run("forget.mark", ids=given)
     ids = list(set(marked["ids"]))
     await transaction.run("forget.relink_threads", ids=ids)
     await transaction.run("forget.relink_revisions", ids=ids)
@@ -68,6 +73,11 @@ async def erase(found: Sequence[MemoryRef], transaction: Transaction) -> int:
     await update_predecessors(transaction, predecessors)
     await tidy(transaction, _union(erased, "facts"), _union(erased, "holders"))
     return int(marked["count"])
+
+
+async def copies_of(transaction: Transaction, ids: list[str]) -> list[MemoryRef]:
+    """What their users have shared of these turns with a group."""
+    return list(map(MemoryRef.of, await transaction.run("forget.copies", ids=ids)))
 
 
 async def tidy(transaction: Transaction, facts: list[str], holders: list[str]) -> None:
@@ -90,9 +100,7 @@ async def update_predecessors(transaction: Transaction, rows: Sequence[Row]) -> 
     if not rows:
         return {}
     memories = [Memory.of(row["memory"]) for row in rows]
-    identities = [
-        identity_of(each.scope, each.kind, each.text, derived=each.derived) for each in memories
-    ]
+    identities = list(map(identity_of, memories))
     holders = await transaction.run("write.by_identity", identities=identities)
     # The same text may have been stored again meanwhile, and that memory keeps the identity.
     taken = {row["identity"] for row in holders}

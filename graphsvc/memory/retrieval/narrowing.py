@@ -53,7 +53,7 @@ class Narrowing:
         return own
 
     async def _under_key(self, limit: int) -> list[str] | None:
-        """With no user, a thread's id is in its memories' scope keys."""
+        """With no user or group, a thread's id is in its memories' scope keys."""
         key_scope = self.request.key_scope
         if not (key_scope.names_thread_or_run and "userId" in key_scope.ids):
             return None

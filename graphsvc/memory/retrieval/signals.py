@@ -26,7 +26,7 @@ LAYER_PRIORITY = {
     "WORKING": 1.15, "PATTERNS": 1.12, "GRAPH": 1.08, "VECTORS": 1.02,
     "SCENE": 0.96, "ARCHIVES": 0.88,
 }  # fmt: skip
-LEVEL_PRIORITY = {"USER": 0.0, "AGENT": -0.5, "RUN": -1.0}
+LEVEL_PRIORITY = {"USER": 0.0, "GROUP": -0.25, "AGENT": -0.5, "RUN": -1.0}
 HALF_LIFE_DAYS = 30
 # How far behind the best match, in closeness, a turn can be and still boost its neighbours.
 LENDING_RANGE = 1.4

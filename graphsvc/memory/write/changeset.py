@@ -84,6 +84,8 @@ class ChangeSet:
         at = draft.memory.occurred_at
         if supersedes:
             self._supersede_named(supersedes, id or draft.memory.id, at, f"{field}.supersedes")
+        for older in self._versions_of(draft.memory):
+            self.supersede(older, id or draft.memory.id, at, given=True)
         return id or self.add(draft)
 
     def add_turn(self, draft: Draft) -> str:
@@ -164,10 +166,16 @@ class ChangeSet:
 
     def _release_if_changed_back(self, draft: Draft) -> None:
         """A note that undoes the change to an earlier one of the same text is no duplicate."""
-        if id := self._by_identity.get(draft.memory.identity or ""):
+        if not draft.memory.name and (id := self._by_identity.get(draft.memory.identity or "")):
             undone = (each.older for each in draft.revisions if each.chance >= MIN_CHANCE_LIKELY)
             if not self._revised_by[id].isdisjoint(undone):
                 self._put(replace(self[id], identity=None))
+
+    def _versions_of(self, document: Memory) -> list[str]:
+        if not document.name:
+            return []
+        same = document.name, document.scope
+        return [id for id, each in self._memories.items() if (each.name, each.scope) == same]
 
     def _has_expired(self, memory: Memory) -> bool:
         return memory.expires_at is not None and memory.expires_at <= self._now
@@ -225,8 +233,9 @@ class ChangeSet:
             if overlaps(span, [(start, end)]) and not is_restated:
                 self.supersede(id, next(iter(successors), revision.newer), revision.at)
         # A correction leaves the subject to what it corrects, and a caller asked for a pin to stay.
+        # Only its next version supersedes a document.
         says_more = revision.kind is RevisionKind.CORRECTS or terms(
             f"{older.text[:start]} {older.text[end:]}"
         )
-        if not (older.is_turn or older.pinned or says_more):
+        if not (older.is_turn or older.pinned or older.name or says_more):
             self.supersede(older.id, revision.newer, revision.at)

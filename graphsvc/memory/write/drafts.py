@@ -135,7 +135,8 @@ class Drafter:
 def first_person(memory: Memory) -> str | None:
     """Who "I" is. What a tool or a nameless assistant says is no fact about anyone."""
     if not memory.is_turn:
-        return None if memory.derived else "user" if memory.scope.user_id else "agent"
+        owner = memory.speaker or ("user" if memory.scope.user_id else "agent")
+        return None if memory.derived else owner
     if is_host(memory.role):
         return None
     return memory.speaker or (None if is_reply(memory.role) else "user")
@@ -146,8 +147,10 @@ def turn_identity(scope: Scope, turn: NewTurn) -> str | None:
 
 
 def new_note(scope: Scope, given: NewMemory, now: datetime, *, derived: bool = False) -> Memory:
-    identity = identity_of(scope, given.kind, given.text, derived=derived)
-    note = replace(_memory(scope, given, now), derived=derived, identity=identity)
+    note = replace(_memory(scope, given, now), derived=derived)
+    if given.shared:
+        note = replace(note, scope=scope.for_group, speaker=scope.user_id, shared_by=scope.user_id)
+    note = replace(note, identity=identity_of(note))
     return superseded(note, note.superseded_at) if note.superseded_at else note
 
 

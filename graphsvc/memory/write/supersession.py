@@ -5,12 +5,17 @@ from datetime import datetime
 
 from graphsvc.memory.hashes import digest, fingerprint
 from graphsvc.memory.records import Memory
-from graphsvc.memory.scope import Scope
 
 
-def identity_of(scope: Scope, kind: str, text: str, *, derived: bool) -> str:
-    """A caller's memory never merges with an extracted one, which could vanish with its turn."""
-    return digest("derived" if derived else "stored", scope.key, kind, fingerprint(text))
+def identity_of(memory: Memory) -> str:
+    """A caller's memory never merges with an extracted one, which could vanish with its turn.
+
+    Nor does what one user has shared merge with another's. Any change to a document is a version.
+    """
+    if memory.name:
+        return digest("document", memory.scope.key, memory.name, memory.kind, memory.text)
+    origin, sharer = "derived" if memory.derived else "stored", filter(None, [memory.shared_by])
+    return digest(origin, memory.scope.key, memory.kind, fingerprint(memory.text), *sharer)
 
 
 def superseded(memory: Memory, at: datetime) -> Memory:

@@ -12,7 +12,7 @@ from graphsvc.errors import ActionError, InvalidInputError, LimitExceededError
 from graphsvc.language.models.chat import ChatModel, Message, ToolCall
 from graphsvc.language.models.usage import UsageMeter, estimate_tokens
 from graphsvc.language.text.secrets import with_masks
-from graphsvc.limits import PROFILE_CHARS
+from graphsvc.limits import MAX_TEXT_CHARS, PROFILE_CHARS, check_size
 from graphsvc.memory.agents import Agent, AgentRepository
 from graphsvc.memory.context.block import Block, Reason
 from graphsvc.memory.context.prompt import Session, sections
@@ -79,7 +79,11 @@ class AgentTurnExecutor:
         *,
         in_step: bool,
     ) -> str:
-        """A hook's turn has a thread of its own and no tool, so it can set off no other hook."""
+        """A hook's turn has a thread of its own and no tool, so it can set off no other hook.
+
+        An entry of a loop reads the run's thread, and is recorded in one of its own, so that no
+        entry's text reaches the next.
+        """
         agent = await self.agents.find(agent_id or run.agent_id)
         self.chat.require(agent.model)
         scope = replace(run.scope, agent_id=agent.id, thread_id=None if in_step else id)
@@ -95,7 +99,7 @@ class AgentTurnExecutor:
             NewTurn(text=said, role=role, external_id=f"{id}-{role}")
             for role, said in (("user", text), ("assistant", reply))
         ]
-        await self.writer.record_turns(scope, turns)
+        await self.writer.record_turns(replace(scope, thread_id=id) if run.loop else scope, turns)
         if in_step:
             await self._thread(scope, agent, meter, system)
         return reply
@@ -141,18 +145,24 @@ class AgentTurnExecutor:
     async def _converse(
         self, run: Run | None, agent: Agent, messages: list[Message], meter: UsageMeter
     ) -> str:
+        """A model may answer as it calls a tool, and then add little or nothing. All is kept."""
+        texts: list[str] = []
         for left in range(MAX_TOOL_ROUNDS, -1, -1):
             tools = _TOOLS if run and left else ()
-            reply = await self.chat.reply(messages, meter, model=agent.model, tools=tools)
+            reply = await self.chat.reply(
+                messages, meter, model=agent.model, tools=tools, may_be_empty=any(texts)
+            )
+            texts.append(reply.text)
             if not (run and tools and reply.calls):
                 break
             messages.append(reply.message)
             for call in reply.calls:
                 result = await self._use(run, call)
                 messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
-        if not reply.text:
+        if not (text := "\n\n".join(dict.fromkeys(filter(None, texts)))):
             raise ActionError("The model kept calling tools, and never answered.")
-        return reply.text
+        check_size(text, MAX_TEXT_CHARS, "characters", "The model's reply")
+        return text
 
     async def _use(self, run: Run, call: ToolCall) -> str:
         """Run a tool call. An error is returned to the model, which can try again."""

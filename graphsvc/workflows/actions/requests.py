@@ -9,7 +9,13 @@ import httpx
 
 from graphsvc.errors import ActionError
 from graphsvc.limits import MAX_HEADER_BYTES
-from graphsvc.workflows.actions.templates import TemplateVariables, fill, fill_json, fill_url
+from graphsvc.workflows.actions.templates import (
+    TemplateVariables,
+    as_text,
+    fill,
+    fill_json,
+    fill_url,
+)
 from graphsvc.workflows.records import Action
 
 FORM = "application/x-www-form-urlencoded"
@@ -71,5 +77,5 @@ def _header(name: str, template: str, variables: TemplateVariables) -> str:
 
 def _encoded(content: Any, media_type: str) -> str:
     if media_type == FORM:
-        return str(httpx.QueryParams(content))
-    return content if media_type == PLAIN_TEXT else json.dumps(content, ensure_ascii=False)
+        return str(httpx.QueryParams({name: as_text(each) for name, each in content.items()}))
+    return as_text(content) if media_type == PLAIN_TEXT else json.dumps(content, ensure_ascii=False)

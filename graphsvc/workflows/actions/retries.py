@@ -19,7 +19,9 @@ def step_gap(
     """The seconds until the next try, after `tries` earlier failures. None if there is none."""
     least = _retry_after(failure)
     status = failure.status if isinstance(failure, ActionError) else None
-    if least is None or (status and status < 500 and status not in (408, 429)):
+    # GitHub's rate limit is a 403 that says when to come back.
+    may_pass = not status or status >= 500 or status in (408, 429) or (status == 403 and least)
+    if least is None or not may_pass:
         return None
     if retry:
         gap = min(max(least, retry.gap_seconds * 2.0**tries), MAX_GAP_SECONDS)

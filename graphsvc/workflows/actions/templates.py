@@ -13,6 +13,7 @@ from graphsvc.workflows.records import Run, StepResult
 TemplateVariables = Mapping[str, Any]
 
 _PLACEHOLDER = re.compile(r"\{\{([^{}]{1,2000})\}\}")
+_AS_JSON = re.compile(r"\Ajson\s+")
 
 
 def template_variables(
@@ -41,6 +42,7 @@ def template_variables(
         },
         "steps": {
             each.name: {"output": each.output, "error": each.error, "skipped": each.skipped}
+            | ({"resumedBy": each.resumed_by} if each.resumed_by else {})
             for each in steps
         },
         "output": taken[-1].output if taken and run.output is None else run.output,
@@ -59,12 +61,11 @@ def fill(
 
     def inserted(match: re.Match[str]) -> str:
         nonlocal size
-        path = match[1].strip()
+        path, as_json = _AS_JSON.subn("", match[1].strip())
         if path.partition(".")[0] not in variables:
             return match[0]
         value = _look_up(variables, path)
-        plain = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        text = "" if value is None else escape(plain)
+        text = escape(json.dumps(value, ensure_ascii=False) if as_json else as_text(value))
         size += len(text) - len(match[0])
         if size > limit:
             raise ActionError(
@@ -75,12 +76,21 @@ def fill(
     return _PLACEHOLDER.sub(inserted, template)
 
 
+def as_text(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
+
+
 def fill_url(template: str, variables: TemplateVariables) -> str:
     return fill(template, variables, _in_url, MAX_URL_BYTES)
 
 
 def fill_json(template: Any, variables: TemplateVariables) -> Any:
-    """Fills in each string of a parsed JSON value, so no placeholder can change its structure."""
+    """Fills in each string of a parsed JSON value, so no placeholder can change what is around it.
+
+    A string that is wholly `{{json path}}` becomes the value itself.
+    """
     room = MAX_JSON_BYTES
 
     def filled(value: Any) -> Any:
@@ -90,9 +100,12 @@ def fill_json(template: Any, variables: TemplateVariables) -> Any:
         if isinstance(value, list):
             return list(map(filled, value))
         if isinstance(value, str):
-            value = fill(value, variables, limit=MAX_JSON_BYTES)
-            if (room := room - len(value)) < 0:
+            text = fill(value, variables, limit=MAX_JSON_BYTES)
+            if (room := room - len(text)) < 0:
                 raise ActionError(f"The body is over the limit of {MAX_JSON_BYTES} characters.")
+            whole = _PLACEHOLDER.fullmatch(value)
+            is_typed = whole and text != value and _AS_JSON.match(whole[1].strip())
+            return json.loads(text) if is_typed else text
         return value
 
     return filled(template)

@@ -1,1 +1,1 @@
-"""The `when` of a step, in CEL."""
+"""Expressions in CEL: a step's `when` and `forEach`, and a trigger's `userFrom`."""

@@ -9,6 +9,7 @@ from graphsvc.memory.key_scope import KeyScope
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Row, Transaction
 from graphsvc.store.mapping import to_changes, to_row
+from graphsvc.store.run_tags import tags_of
 from graphsvc.store.values import new_id, now_ms
 from graphsvc.workflows.hooks.hook_dispatcher import HookDispatcher
 from graphsvc.workflows.records import Delivery, Run
@@ -22,7 +23,7 @@ Change = Callable[[Transition], None]
 _STORED_FIELDS = (
     "attempt started_at ended_at stepped_at lease_until lease_ms lapses lapse_times "
     "step_count checkpoint_count tries retried wake_at path failed steps_json output error "
-    "is_private"
+    "is_private step_lapses answers"
 ).split()
 
 
@@ -123,6 +124,10 @@ def _row(transition: Transition) -> dict[str, Any]:
             if getattr(run, name) != getattr(before, name)
         },
     )
+    if run.loop != before.loop:
+        changes |= to_changes(workflow_models.Run, loop=run.loop and asdict(run.loop))
+    if transition.ends:
+        changes |= to_changes(workflow_models.Run, output_tags=tags_of(run.output))
     return {
         "id": run.id,
         "changes": changes,

@@ -1,27 +1,19 @@
 """The runner: claims the runs of workflows that have steps, and executes them in a slot each."""
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import partial
 
-from graphsvc.errors import ActionError, ConflictError, NotFoundError
+from graphsvc.errors import ConflictError, NotFoundError
 from graphsvc.jobs import GRACE_SECONDS, log_errors, stop_tasks
 from graphsvc.settings import Settings
 from graphsvc.store.database import Database
 from graphsvc.store.values import now_ms
-from graphsvc.tracing import Tracing
-from graphsvc.workflows.actions.action_executor import ActionContext, ActionExecutor, error_message
-from graphsvc.workflows.actions.retries import step_gap
-from graphsvc.workflows.actions.templates import template_variables
-from graphsvc.workflows.conditions.evaluation import holds
-from graphsvc.workflows.hooks.hook_dispatcher import HookDispatcher
-from graphsvc.workflows.records import Run, RunStatus, Step, StepResult, steps_from_json
+from graphsvc.workflows.records import Run, RunStatus
 from graphsvc.workflows.repository import WorkflowRepository
 from graphsvc.workflows.runs.fair_share import FairShare, Share
 from graphsvc.workflows.runs.run_store import Change, RunStore
-from graphsvc.workflows.runs.spans import describe_step
+from graphsvc.workflows.runs.steps import Progress, StepExecutor
 from graphsvc.workflows.runs.transitions import Transition
 
 Lease = tuple[str, int]
@@ -33,17 +25,13 @@ class Runner:
         settings: Settings,
         database: Database,
         run_store: RunStore,
-        executor: ActionExecutor,
-        dispatcher: HookDispatcher,
-        tracing: Tracing,
+        steps: StepExecutor,
         queued: asyncio.Event,
     ) -> None:
         self._settings = settings
         self._database = database
         self._run_store = run_store
-        self._executor = executor
-        self._dispatcher = dispatcher
-        self._tracing = tracing
+        self._steps = steps
         self.queued = queued
         self._lease_ms = int(settings.lease_seconds * 1000)
         self._tasks: dict[Lease, asyncio.Task[None]] = {}
@@ -112,50 +100,20 @@ class Runner:
     async def _run(self, run: Run) -> None:
         lease = run.id, run.attempt
         with log_errors(f"run {run.id}"), suppress(ConflictError, NotFoundError):
-            results: list[StepResult] = []
+            progress = Progress()
             if run.step_count:
-                (results,) = await WorkflowRepository(self._database).steps_of([run.id])
-            for step in steps_from_json(run.steps_json)[run.step_index :]:
-                if self._stopping or run.status is not RunStatus.RUNNING:
-                    return
+                progress.add(await WorkflowRepository(self._database).results_of(run.id))
+            while run.status is RunStatus.RUNNING and not self._stopping:
                 self._executing.add(lease)
                 try:
-                    change = await self._take_step(run, step, results)
+                    change = await self._steps.take(run, run.steps_left[0], progress)
                 finally:
                     self._executing.discard(lease)
                 transition = await self._run_store.change(
                     run.id, partial(_as_holder, lease, change)
                 )
-                run, results = transition.run, results + transition.steps
-
-    async def _take_step(self, run: Run, step: Step, results: Sequence[StepResult]) -> Change:
-        """Execute the step, and give the change that records its outcome."""
-        variables = template_variables(run, results, StepResult(step.name))
-        context = ActionContext(f"{run.id}-{run.step_index}", run, variables, datetime.now(UTC))
-        try:
-            if step.when and not await holds(step.when, context.all_variables):
-                skipped = StepResult(step.name, skipped=True)
-                return lambda each: each.end_step(skipped, variables["output"])
-        except ActionError as failure:
-            failed = StepResult(step.name, error=str(failure))
-            return lambda each: each.end_step(failed)
-        return Transition.wait if step.waits else await self._execute(step, context)
-
-    async def _execute(self, step: Step, context: ActionContext) -> Change:
-        run, output, error, gap = context.run, None, None, None
-        with self._tracing.span(f"step {step.name}", "tool", run_id=run.id) as span:
-            try:
-                if not run.step_count:
-                    await self._dispatcher.wait_for_run(run.id)
-                output = await self._executor.execute(step.action, context)
-            except Exception as failure:
-                error = error_message(failure)
-                gap = step_gap(failure, step.retry, run.tries, self._settings.webhook_retry_seconds)
-            result = StepResult(step.name, output, error, context.meter.usage)
-            describe_step(span, run, result)
-        if gap is None:
-            return lambda each: each.end_step(result)
-        return lambda each: each.retry_later(result, gap)
+                run = transition.run
+                progress.add(transition.steps)
 
 
 def _as_holder(lease: Lease, change: Change, transition: Transition) -> None:

@@ -128,10 +128,10 @@ class RunService:
 
         return (await self._change(id, note)).checkpoints[0]
 
-    async def resume(self, id: str, output: Any, step: str | None) -> Run:
+    async def resume(self, id: str, output: Any, step: str | None, resumed_by: str | None) -> Run:
         check_json(output, MAX_JSON_BYTES, "output")
         check_id(step, "step")
-        return (await self._change(id, lambda each: each.resume(output, step))).run
+        return (await self._change(id, lambda each: each.resume(output, step, resumed_by))).run
 
     async def wake_due(self) -> None:
         """End the waits, and the gaps before retries, whose time has come."""

@@ -1,22 +1,24 @@
 """The run's state machine. A `Transition` is one change, worked out under the run's lock."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from graphsvc.errors import ConflictError, LimitExceededError
 from graphsvc.language.models.usage import Usage
-from graphsvc.limits import MAX_INT, MAX_RUN_ENTRIES, MAX_STEPS, MAX_TEXT_CHARS
+from graphsvc.limits import MAX_INT, MAX_JSON_BYTES, MAX_RUN_ENTRIES, MAX_STEPS, MAX_TEXT_CHARS
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
-from graphsvc.store.values import new_id, now_ms
+from graphsvc.store.values import new_id, now_ms, time_of
 from graphsvc.workflows.records import (
     ActionType,
     Checkpoint,
     CheckpointType,
     HookEvent,
+    Loop,
     Run,
     RunStatus,
-    Step,
     StepResult,
     steps_from_json,
 )
@@ -91,7 +93,9 @@ class Transition:
         if self.run.lease_until is None or self.run.lease_until > now_ms():
             return
         times = [*self.run.lapse_times, self.run.lease_until]
-        self._set(lapses=self.run.lapses + 1, lapse_times=times)
+        self._set(
+            lapses=self.run.lapses + 1, lapse_times=times, step_lapses=self.run.step_lapses + 1
+        )
         if self.run.lapses < max_attempts:
             self.release()
         else:
@@ -121,20 +125,39 @@ class Transition:
 
     def end_step(self, result: StepResult, latest_output: Any = None) -> None:
         """Record the service's current step. `latest_output` is the run's, if it was skipped."""
-        step, *later = self._steps_left()
+        step, *later = self.run.steps_left
         self.report(result)
-        self._set(tries=0)
+        self._set(tries=0, step_lapses=0, loop=None)
         if result.error is not None:
             self.finish(None, f"Step {step.name} failed: {result.error}")
             return
-        if step.action.type is ActionType.AGENT and not result.skipped:
+        if step.action.type is ActionType.AGENT and not (result.skipped or step.for_each):
             self.note_if_room(CheckpointType.OUTPUT, result.output)
         if not later:
             self.finish(latest_output if result.skipped else result.output, None)
 
+    def begin_loop(self, items: Sequence[Any]) -> None:
+        if items:
+            self._set(loop=Loop(items, int(self.now.timestamp() * 1000), self.run.usage))
+        else:
+            self.end_step(StepResult(self.run.steps_left[0].name, []))
+
+    def end_entry(self, entry: StepResult, earlier_outputs: Sequence[Any]) -> None:
+        """The last entry ends the step, and so does one that has failed. No other sends events."""
+        assert self.run.loop, "only a loop has entries"
+        count = len(self.run.loop.items)
+        self._record(entry)
+        self._set(retried=self.run.retried + 1, tries=0, step_lapses=0)
+        self.renew()
+        if entry.error is not None:
+            error = f"At index {entry.index} of its {count} entries: {entry.error}"
+            self.end_step(StepResult(entry.name, list(earlier_outputs), error))
+        elif len(earlier_outputs) + 1 == count:
+            self.end_step(StepResult(entry.name, [*earlier_outputs, entry.output]))
+
     def retry_later(self, result: StepResult, seconds: float) -> None:
         """A failed try sends no event. It is recorded only if the step has a `retry` of its own."""
-        if self._steps_left()[0].retry:
+        if self.run.steps_left[0].retry:
             self._record(result)
             self._set(retried=self.run.retried + 1)
         else:
@@ -143,20 +166,29 @@ class Transition:
         self.release()
 
     def wait(self) -> None:
-        action = self._steps_left()[0].action
+        step, answers = self.run.steps_left[0], dict(self.run.answers or {})
+        if step.name in answers:
+            output, resumed_by = answers.pop(step.name)
+            self._set(answers=answers or None)
+            self.end_step(StepResult(step.name, output, resumed_by=resumed_by))
+            return
+        action = step.action
         seconds = action.deadline_seconds if action.seconds is None else action.seconds
         wake_at = None if seconds is None else now_ms() + round(seconds * 1000)
         self._set(status=RunStatus.WAITING, lease_until=None, wake_at=wake_at)
 
-    def resume(self, output: Any, step: str | None) -> None:
-        if self.run.status is not RunStatus.WAITING:
-            raise ConflictError(f"The run is {self.run.status.value}, not WAITING.")
-        name = self._steps_left()[0].name
-        if step not in (None, name):
-            raise ConflictError(f"is {step!r}, but the run waits at {name!r}.", "step")
+    def resume(self, output: Any, step: str | None, resumed_by: str | None) -> None:
+        """An answer that names a WAIT which is still to come is kept until the run gets there."""
+        run, name = self.run, self.run.waiting_for
+        if step not in (None, name) and run.steps_json:
+            self._keep_answer(step, output, resumed_by)
+            return
+        if name is None:
+            advice = " Name the step, to answer early." * any(e.waits for e in run.steps_left)
+            raise ConflictError(f"The run is {run.status.value}, not WAITING.{advice}")
         if self._is_due:
             raise ConflictError("The time of the run's wait is over.")
-        self._end_wait(StepResult(name, output))
+        self._end_wait(StepResult(name, output, resumed_by=resumed_by))
 
     def wake(self) -> None:
         """End a wait, or the gap before a retry. Does nothing if another caller has ended it."""
@@ -165,7 +197,7 @@ class Transition:
         if self.run.status is RunStatus.PENDING:
             self._set(wake_at=None)
             return
-        step = self._steps_left()[0]
+        step = self.run.steps_left[0]
         deadline = step.action.deadline_seconds
         error = None if deadline is None else f"It was not resumed within {deadline:g} seconds."
         self._end_wait(StepResult(step.name, error=error))
@@ -197,17 +229,29 @@ class Transition:
     def cancel(self) -> None:
         if self.run.status.has_ended:
             raise ConflictError(f"The run has already ended, as {self.run.status.value}.")
+        if name := self.run.waiting_for:
+            self._record(StepResult(name, error="The run was cancelled while it waited here."))
         self._end(RunStatus.CANCELLED)
 
     def _end(self, status: RunStatus) -> None:
-        self._set(status=status, ended_at=self.now, lease_until=None, wake_at=None, steps_json=None)
+        self._set(status=status, ended_at=self.now, lease_until=None, wake_at=None)
+        self._set(steps_json=None, loop=None, answers=None)
+
+    def _keep_answer(self, step: str | None, output: Any, resumed_by: str | None) -> None:
+        answers = self.run.answers or {}
+        if not any(each.waits and each.name == step for each in self.run.steps_left):
+            raise ConflictError(f"is {step!r}, and no WAIT of that name is still to come.", "step")
+        if step in answers:
+            raise ConflictError(f"is {step!r}, which has been answered already.", "step")
+        self._set(answers={**answers, step: [output, resumed_by]})
+        if answers and len(json.dumps(self.run.answers)) > MAX_JSON_BYTES:
+            raise LimitExceededError(
+                f"takes the early answers past {MAX_JSON_BYTES} bytes.", "output"
+            )
 
     @property
     def _is_due(self) -> bool:
         return self.run.wake_at is not None and self.run.wake_at <= now_ms()
-
-    def _steps_left(self) -> list[Step]:
-        return steps_from_json(self.run.steps_json)[self.run.step_index :]
 
     def _end_wait(self, result: StepResult) -> None:
         self._set(wake_at=None)
@@ -217,11 +261,15 @@ class Transition:
 
     def _record(self, step: StepResult) -> None:
         run = self.run
-        _check_count(run.step_count, "steps")
+        if not run.steps_json:
+            _check_count(run.step_count, "steps")
         self._spend(step.usage)
-        self.steps.append(
-            replace(step, attempt=run.attempt, started_at=run.stepped_at, ended_at=self.now)
-        )
+        attempt = 1 + run.tries + run.step_lapses if run.steps_json else run.attempt
+        step = replace(step, attempt=attempt, started_at=run.stepped_at, ended_at=self.now)
+        if run.loop and step.index is None:
+            usage, began = run.usage - run.loop.usage_before, time_of(run.loop.began_ms)
+            step = replace(step, usage=usage, started_at=began)
+        self.steps.append(step)
         self._set(step_count=run.step_count + 1, stepped_at=self.now)
 
     def _spend(self, usage: Usage) -> None:

@@ -23,6 +23,7 @@ from graphsvc.memory.metadata import check_json
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.read_retry import retry_torn_reads
 from graphsvc.store.values import milliseconds_of, now_ms
+from graphsvc.workflows.conditions.evaluation import user_of
 from graphsvc.workflows.new_run import chooses_user, new_run_row
 from graphsvc.workflows.records import Run
 from graphsvc.workflows.triggers import events
@@ -52,6 +53,20 @@ class FireRequest:
         check_id(self.user_id, "userId")
         check_id(self.key, "idempotencyKey")
         check_id(self.event, "event")
+
+    def input_for(self, trigger: Trigger) -> Any:
+        if isinstance(trigger.input, Mapping) and isinstance(self.payload, Mapping):
+            return {**trigger.input, **self.payload}
+        return trigger.input if self.payload is None else self.payload
+
+    async def with_user_of(self, trigger: Trigger) -> "FireRequest":
+        """A user that the caller has named is never replaced by one that the payload names."""
+        if self.user_id or not trigger.user_from:
+            return self
+        event = trigger.event or self.event
+        user_id = await user_of(trigger.user_from, self.input_for(trigger), event)
+        check_id(user_id, "userFrom")
+        return replace(self, user_id=user_id)
 
 
 @dataclass(frozen=True)
@@ -92,13 +107,11 @@ class _TriggerUpdate:
         if overlaps or self.is_full(slot):
             self.skipped.append(None if slot else dedup_key)
             return
-        both_objects = isinstance(trigger.input, Mapping) and isinstance(request.payload, Mapping)
-        given = trigger.input if request.payload is None else request.payload
         scopes = cause.key_scope if cause else UNRESTRICTED, request.key_scope, trigger.key_scope
         start = new_run_row(
             trigger.workflow_id,
             trigger.user_id or request.user_id,
-            {**trigger.input, **request.payload} if both_objects else given,
+            request.input_for(trigger),
             dedup_key,
             next(filter(chooses_user, scopes), UNRESTRICTED),
             trigger_id=trigger.id,
@@ -108,6 +121,17 @@ class _TriggerUpdate:
             origin=cause and (cause.origin or cause.id),
         )
         self.starts.append(start)
+
+    async def add_for_its_user(self, request: FireRequest, dedup_key: str | None) -> None:
+        """With no user, what a run remembers would be shared. So it is refused, or skipped."""
+        try:
+            self.add(await request.with_user_of(self.trigger), dedup_key)
+        except InvalidInputError as error:
+            if not request.cause:
+                message = f"{error.reason} It is that of {self.trigger.id}. No run was started."
+                raise InvalidInputError(message, error.field) from None
+            log.warning("The userFrom of the trigger %s gave no user", self.trigger.id)
+            self.skipped.append(dedup_key)
 
     def row(self) -> Row:
         return {
@@ -246,7 +270,7 @@ async def _fire_locked(
                 f"The trigger {update.trigger.id} has {update.backlog} runs waiting, the limit."
             )
         if room > 0:
-            update.add(request, dedup_key)
+            await update.add_for_its_user(request, dedup_key)
             room -= len(update.starts)
         else:
             update.stopped = 1

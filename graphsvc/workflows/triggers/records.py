@@ -77,6 +77,7 @@ class Trigger:
     created_at: datetime
     agent_id: str = ""
     user_id: str | None = None
+    user_from: str | None = None
     key_scope: KeyScope = UNRESTRICTED
     key_id: str | None = None
     dedup_key: str | None = None
@@ -98,6 +99,10 @@ class Trigger:
     @property
     def is_made_by_user(self) -> bool:
         return self.key_scope.names_user
+
+    @property
+    def names_users(self) -> bool:
+        return bool(self.user_id or self.user_from)
 
     @property
     def is_reminder(self) -> bool:
@@ -125,6 +130,7 @@ class Trigger:
             created_at=native_time(node["createdAt"]),
             agent_id=node["agentId"],
             user_id=node["userId"],
+            user_from=node["userFrom"],
             key_scope=KeyScope(json.loads(node["bounds"] or "{}")),
             key_id=node["keyId"],
             dedup_key=node["once"],

@@ -40,6 +40,7 @@ from graphsvc.store import workflow_models
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.mapping import to_changes
 from graphsvc.store.values import milliseconds_of, new_id
+from graphsvc.workflows.conditions.evaluation import check_user_from
 from graphsvc.workflows.records import Workflow
 from graphsvc.workflows.signing import check_secret, new_secret
 from graphsvc.workflows.triggers.descriptions import describe_trigger, memory_wording
@@ -75,7 +76,8 @@ class _DuplicateError(Exception):
 
 @dataclass(frozen=True)
 class TriggerService:
-    """`Changes` have any of name, enabled, overlap, input, schedule, timezone, event and secret.
+    """`Changes` have any of name, enabled, overlap, input, schedule, timezone, event, secret and
+    user_from.
 
     Those of a new trigger may also have user_id, signature and dedup_key. With key_id, the trigger
     is that key's from then on.
@@ -106,7 +108,7 @@ class TriggerService:
         blank = Trigger(new_id("trg"), workflow_id, type, False, Overlap.ALLOW, datetime.now(UTC))
         trigger = await self._changed(blank, changes, prefix)
         await _check_gaps(trigger, key_scope, prefix)
-        trigger = replace(trigger, key_scope=key_scope) if trigger.user_id else trigger
+        trigger = replace(trigger, key_scope=key_scope) if trigger.names_users else trigger
         while rows := await self.database.read("lists.workflows", ids=[workflow_id], keyScope={}):
             try:
                 workflow = Workflow.of(rows[0]["node"])
@@ -124,7 +126,8 @@ class TriggerService:
             before = Trigger.of(rows[0]["trigger"])
             trigger = await self._changed(before, changes, "")
             await _check_gaps(trigger, key_scope, "")
-            if trigger.user_id and trigger.event != before.event:
+            is_rewired = (trigger.event, trigger.user_from) != (before.event, before.user_from)
+            if trigger.names_users and is_rewired:
                 narrowed = KeyScope(before.key_scope.ids | key_scope.ids)
                 trigger = replace(trigger, key_scope=narrowed)
             if saved := await self._save(before, trigger, Workflow.of(rows[0]["workflow"]), ""):
@@ -312,6 +315,13 @@ def _check(trigger: Trigger, changes: Changes, prefix: str) -> None:
         check_id(changes.get(name), prefix + name)
     check_json(changes.get("input"), MAX_JSON_BYTES, f"{prefix}input")
     parse_run_event(changes.get("event") or "", f"{prefix}event")
+    if (user_from := changes.get("user_from")) is not None:
+        field = f"{prefix}userFrom"
+        if type is TriggerType.SCHEDULE:
+            raise InvalidInputError("is not for a SCHEDULE, whose input never changes.", field)
+        if changes.get("user_id", trigger.user_id):
+            raise InvalidInputError("is not for a trigger that has a userId.", field)
+        check_user_from(user_from, field)
     if secret := changes.get("secret"):
         if len(secret) < MIN_SECRET_CHARS:
             message = f"must have at least {MIN_SECRET_CHARS} characters."
@@ -333,7 +343,9 @@ def _in_zone(parsed: ParsedSchedule, zone: str, now: datetime) -> ParsedSchedule
 def _definition(before: Trigger, trigger: Trigger) -> dict[str, Any]:
     """Leaves out the counts, and an unchanged next time, which firing may have moved."""
     names = "workflow_id agent_id user_id key_id dedup_key name enabled text event secret input"
-    values = {name: getattr(trigger, name) for name in (*names.split(), "gist", "created_at")}
+    values = {
+        name: getattr(trigger, name) for name in (*names.split(), "user_from", "gist", "created_at")
+    }
     if parsed := trigger.parsed:
         schedule = parsed.schedule
         values |= {

@@ -25,6 +25,7 @@ from graphsvc.api.graphql.types.context import (
 from graphsvc.api.graphql.types.memory import (
     Entity,
     ForgetEffect,
+    Group,
     ImportedMemoryInput,
     Memory,
     MemoryFilter,
@@ -220,6 +221,22 @@ class MemoryQueries:
         return connection(
             await repository.users(first, given(after)), User.of, repository.user_count
         )
+
+    @strawberry.field(description="Those that have memories within this key's scope, by id.")
+    async def groups(
+        self, info: Info, first: int = 50, after: str | None = UNSET
+    ) -> Connection[Group]:
+        repository = info.context.memories
+        page = await repository.groups(first, given(after))
+        return connection(page, Group.of, repository.group_count)
+
+    @strawberry.field(description="The latest version of each that the scope can see, by name.")
+    async def documents(
+        self, info: Info, scope: ScopeInput, first: int = 50, after: str | None = UNSET
+    ) -> Connection[Memory]:
+        repository, asking = info.context.memories, scope.value()
+        page = await repository.documents(asking, first, given(after))
+        return connection(page, Memory.of, partial(repository.document_count, asking))
 
     @strawberry.field(description="All within the scope, the one with the latest turn first.")
     async def threads(

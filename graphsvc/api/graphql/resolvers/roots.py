@@ -38,7 +38,7 @@ class Subscription:
         self, info: Info, workflow_id: ID | None = UNSET
     ) -> AsyncGenerator[Run, None]:
         feed, started = info.context.service.feed, info.context.on_subscribed
-        async for run in feed.runs(given(workflow_id), info.context.key_scope, started):
+        async for run in feed.runs(given(workflow_id), info.context.run_scope, started):
             yield Run.of(run)
 
     @strawberry.subscription(description="What reminders and NOTIFY actions send, in order.")
@@ -59,5 +59,5 @@ class Subscription:
         }
         context = info.context
         inbox, started = context.service.inbox, context.on_subscribed
-        async for each in inbox.subscribe(ids, given(after), context.key_scope, started):
+        async for each in inbox.subscribe(ids, given(after), context.run_scope, started):
             yield Notification.of(each)

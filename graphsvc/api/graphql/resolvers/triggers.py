@@ -71,7 +71,7 @@ class TriggerMutations:
         if trigger.signature is Signature.STANDARD:
             del changes["signature"]
         made = await info.context.service.triggers.create(
-            changes.pop("workflow_id"), changes.pop("type"), changes, info.context.key_scope
+            changes.pop("workflow_id"), changes.pop("type"), changes, info.context.run_scope
         )
         return Trigger.of(made, made.secret)
 
@@ -92,7 +92,9 @@ class TriggerMutations:
     ) -> Trigger:
         arguments = given(agent_id), text, schedule, given(timezone), given(idempotency_key)
         reminders, key = info.context.service.reminders, info.context.key
-        return Trigger.of(await reminders.remind(user_id, *arguments, key.key_scope, key.id))
+        return Trigger.of(
+            await reminders.remind(user_id, *arguments, info.context.run_scope, key.id)
+        )
 
     @strawberry.mutation(
         description="Changes what is given. A new schedule or zone, or resuming, counts from now."
@@ -108,6 +110,7 @@ class TriggerMutations:
         event: str | None = UNSET,
         input: JSON | None = UNSET,
         overlap: Overlap | None = UNSET,
+        user_from: Annotated[str | None, strawberry.argument("An empty one removes it.")] = UNSET,
     ) -> Trigger:
         values = {
             "schedule": schedule,
@@ -120,10 +123,12 @@ class TriggerMutations:
         changes: dict[str, object] = {k: v for k, v in values.items() if given(v) is not None}
         if input is not UNSET:
             changes["input"] = input
+        if given(user_from) is not None:
+            changes["user_from"] = user_from or None
         if enabled:
             changes["key_id"] = info.context.key.id
         triggers = info.context.service.triggers
-        return Trigger.of(await triggers.update(id, changes, info.context.key_scope))
+        return Trigger.of(await triggers.update(id, changes, info.context.run_scope))
 
     @strawberry.mutation(description="Replaces a WEBHOOK's secret, with this one or a new one.")
     async def rotate_trigger_secret(
@@ -146,7 +151,7 @@ class TriggerMutations:
         idempotency_key: str | None = UNSET,
     ) -> Run | None:
         request = FireRequest(
-            given(input), given(user_id), given(idempotency_key), None, info.context.key_scope
+            given(input), given(user_id), given(idempotency_key), None, info.context.run_scope
         )
         fired = await info.context.service.firing.fire(id, request)
         return Run.of(fired.run) if fired.run else None
@@ -165,7 +170,7 @@ class TriggerMutations:
         run_id: ID | None = UNSET,
     ) -> list[Run]:
         request = FireRequest(
-            given(payload), given(user_id), given(idempotency_key), None, info.context.key_scope
+            given(payload), given(user_id), given(idempotency_key), None, info.context.run_scope
         )
         runs = await info.context.service.firing.emit(name, request, given(run_id))
         return list(map(Run.of, runs))

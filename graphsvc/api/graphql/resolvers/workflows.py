@@ -1,9 +1,13 @@
 """The queries and mutations of workflows, runs and hooks."""
 
+from datetime import datetime
+from typing import Any
+
 import strawberry
 from strawberry import ID, UNSET
 from strawberry.scalars import JSON
 
+from graphsvc.admin.api_keys import ANYONE
 from graphsvc.api.context import Info
 from graphsvc.api.graphql.fields import given
 from graphsvc.api.graphql.types.pagination import Connection, listed
@@ -19,6 +23,8 @@ from graphsvc.api.graphql.types.workflow_inputs import (
     WorkflowInput,
 )
 from graphsvc.api.graphql.types.workflows import Agent, Delivery, Notification, Run, Workflow
+from graphsvc.workflows.audience import audience_warnings
+from graphsvc.workflows.run_filter import RunFilter
 
 
 @strawberry.type
@@ -45,7 +51,10 @@ class WorkflowQueries:
         found = await info.context.find(info.context.workflows.runs, id)
         return Run.of(found) if found else None
 
-    @strawberry.field(description="Newest first.")
+    @strawberry.field(
+        description="Newest first. `since` and `until` are about createdAt. A run matches `input` "
+        "or `output` if its own has each value given, at the same place."
+    )
     async def runs(
         self,
         info: Info,
@@ -54,10 +63,14 @@ class WorkflowQueries:
         status: RunStatus | None = UNSET,
         first: int = 50,
         after: str | None = UNSET,
+        user_id: str | None = UNSET,
+        since: datetime | None = UNSET,
+        until: datetime | None = UNSET,
+        input: JSON | None = UNSET,
+        output: JSON | None = UNSET,
     ) -> Connection[Run]:
-        listing = info.context.workflows.run_list(
-            given(workflow_id), given(status), given(trigger_id)
-        )
+        wanted: Any = workflow_id, status, trigger_id, user_id, since, until, input, output
+        listing = await info.context.workflows.run_list(RunFilter(*map(given, wanted)))
         return await listed(listing, Run.of, first, after)
 
     @strawberry.field(description="Hooks' deliveries, newest first.")
@@ -96,10 +109,15 @@ class WorkflowQueries:
 
 @strawberry.type
 class WorkflowMutations:
-    @strawberry.mutation(description="Creates the workflow, or replaces its definition.")
+    @strawberry.mutation(
+        description="Creates the workflow, or replaces its definition. Each user's runs can see "
+        "what a run with no user remembers, and the reply's `extensions.warnings` says so."
+    )
     async def save_workflow(self, info: Info, workflow: WorkflowInput) -> Workflow:
         definitions, is_unsaid = info.context.service.definitions, given(workflow.user_may) is None
-        return Workflow.of(await definitions.save(workflow.value(), keeps_rights=is_unsaid))
+        saved = await definitions.save(workflow.value(), keeps_rights=is_unsaid)
+        info.context.warn(audience_warnings(saved, [step.action for step in saved.steps]))
+        return Workflow.of(saved)
 
     @strawberry.mutation(
         description="With its triggers, hooks and ended runs. False if there is none. With force, "
@@ -110,7 +128,11 @@ class WorkflowMutations:
 
     @strawberry.mutation(description="Adds a hook, for the events from now on.")
     async def create_hook(self, info: Info, hook: HookInput) -> Hook:
-        return Hook.of(await info.context.service.hooks.create(hook.value()))
+        context = info.context
+        made = await context.service.hooks.create(hook.value())
+        if workflow := await context.find(context.workflows.workflows, made.workflow_id):
+            context.warn(audience_warnings(workflow, [made.action]))
+        return Hook.of(made)
 
     @strawberry.mutation(description="Changes what is given. An empty steps removes the filter.")
     async def update_hook(
@@ -154,13 +176,13 @@ class WorkflowMutations:
         input: JSON | None = UNSET,
         idempotency_key: str | None = UNSET,
     ) -> Run:
-        arguments = given(user_id), given(input), given(idempotency_key), info.context.key_scope
+        arguments = given(user_id), given(input), given(idempotency_key), info.context.run_scope
         return Run.of(await info.context.service.runs.start(workflow_id, *arguments))
 
     @strawberry.mutation(description="Gives the oldest PENDING run to one caller, under a lease.")
     async def claim_run(self, info: Info, workflow_id: ID, lease_seconds: int = 300) -> Run | None:
         run = await info.context.service.runs.claim(
-            workflow_id, lease_seconds, info.context.key_scope
+            workflow_id, lease_seconds, info.context.run_scope
         )
         return Run.of(run) if run else None
 
@@ -172,7 +194,7 @@ class WorkflowMutations:
     async def report_step(
         self, info: Info, run_id: ID, step: StepReport, attempt: int | None = UNSET
     ) -> Run:
-        arguments = step.value(), given(attempt), info.context.key_scope
+        arguments = step.value(), given(attempt), info.context.run_scope
         return Run.of(await info.context.service.runs.report(run_id, *arguments))
 
     @strawberry.mutation(description="A note that this run sees now, and later runs learn from.")
@@ -197,12 +219,18 @@ class WorkflowMutations:
 
     @strawberry.mutation(
         description="Ends the wait of a WAITING run. `output` becomes the WAIT step's output. "
-        "Name the step, and a call that is sent twice cannot end a later wait."
+        "Name the step, and an answer that comes early is kept until the run gets there, and one "
+        "that is sent twice cannot end a later wait."
     )
     async def resume_run(
         self, info: Info, run_id: ID, output: JSON | None = UNSET, step: str | None = UNSET
     ) -> Run:
-        return Run.of(await info.context.service.runs.resume(run_id, given(output), given(step)))
+        arguments = (
+            given(output),
+            given(step),
+            None if info.context.key is ANYONE else info.context.key.name,
+        )
+        return Run.of(await info.context.service.runs.resume(run_id, *arguments))
 
     @strawberry.mutation(description="Ends a run that is open, even in mid-step.")
     async def cancel_run(self, info: Info, run_id: ID) -> Run:
@@ -214,4 +242,4 @@ class WorkflowMutations:
 
     @strawberry.mutation(description="Marks notifications as read. Gives how many were unread.")
     async def mark_read(self, info: Info, ids: list[ID]) -> int:
-        return await info.context.service.inbox.mark_read(ids, info.context.key_scope)
+        return await info.context.service.inbox.mark_read(ids, info.context.run_scope)

@@ -36,6 +36,12 @@ class MemoryInput:
         "The id of a memory in this scope that it replaces.", UNSET
     )
     pinned: bool = about("Keeps it in every block of its scope, whatever is asked.", False)
+    name: str | None = about(
+        "Names a document. Remembering under that name in that scope again supersedes it, and its "
+        "lines say which document they are from.",
+        UNSET,
+    )
+    shared: bool = about("Stores it for the scope's group, as said by the scope's user.", False)
 
     def value(self) -> records.NewMemory:
         return records.NewMemory(**given_fields(self))
@@ -56,6 +62,11 @@ class TurnInput:
         "False for a speaker who is not the user. Their limits and instructions are then found "
         "like any other words, and are in no profile.",
         True,
+    )
+    shared: bool = about(
+        "Also gives the scope's group a copy, whose lines say who said it. Editing or forgetting "
+        "the turn erases the copy.",
+        False,
     )
 
     def value(self) -> records.NewTurn:
@@ -109,6 +120,8 @@ class Memory:
     derived: bool = about("Made by the service, from its sources.")
     pinned: bool = about("It is in every block of its scope, whatever is asked.")
     version: int = about("It starts at 1, and each change raises it. For `expectedVersion`.")
+    name: str | None = about("A document's. Its earlier versions are its `history`.")
+    shared_by: str | None = about("The user who shared it with the group.")
     record: strawberry.Private[records.Memory]
 
     @classmethod
@@ -200,6 +213,18 @@ class User:
     def of(cls, record: records.UserInfo) -> "User":
         id, count = strawberry.ID(record.id), record.memory_count
         return cls(id=id, memory_count=count, last_active_at=record.last_active_at)
+
+
+@strawberry.type(description="A team, a household or a customer's organisation.")
+class Group:
+    id: strawberry.ID = about("Its groupId.")
+    member_count: int = about("The users who have memories in it, of those that this key can see.")
+    memory_count: int = about("How many turns, notes and documents all its members can see.")
+
+    @classmethod
+    def of(cls, record: records.GroupInfo) -> "Group":
+        id, members = strawberry.ID(record.id), record.member_count
+        return cls(id=id, member_count=members, memory_count=record.memory_count)
 
 
 @strawberry.type(description="A person, place or thing. Each scope has its own.")

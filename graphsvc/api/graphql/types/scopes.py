@@ -9,7 +9,8 @@ from graphsvc.memory import scope
 Level = scope.Level
 Reach = scope.Reach
 strawberry.enum(
-    Level, description="RUN with a run or thread id, else USER with a user id, else AGENT."
+    Level,
+    description="RUN with a run or thread id, else USER or GROUP with that id, else AGENT.",
 )
 strawberry.enum(
     Reach, description="CASCADE: what these ids may see. WITHIN: all that was recorded under them."
@@ -17,7 +18,7 @@ strawberry.enum(
 
 
 @strawberry.input(
-    description="Whose memory. Needs userId, agentId or workflowId. Ids match exactly."
+    description="Whose memory. Needs userId, agentId, workflowId or groupId. Ids match exactly."
 )
 class ScopeInput:
     user_id: str | None = about("The person, such as an account id or a wallet.", UNSET)
@@ -29,6 +30,10 @@ class ScopeInput:
     run_id: str | None = about("One run, which is also a thread if none is named.", UNSET)
     hai_id: str | None = about(
         "A local installation. It must be equal on both sides, even when absent.", UNSET
+    )
+    group_id: str | None = about(
+        "A team, a household or a customer's organisation. With no user, all its members see it.",
+        UNSET,
     )
 
     def value(self) -> scope.Scope:
@@ -45,3 +50,4 @@ class Scope:
     hai_id: str | None = about(
         "A local installation. It must be equal on both sides, even when absent."
     )
+    group_id: str | None = about("A team, a household or a customer's organisation.")

@@ -49,11 +49,13 @@ class Step:
     action: Action = about("What it does.")
     when: str | None = about("In CEL. If it is false, the step is skipped.")
     retry: Retry | None = about("Null for the usual few quick retries.")
+    for_each: str | None = about("In CEL, the list for whose entries the action is taken.")
 
     @classmethod
     def of(cls, record: records.Step) -> "Step":
         retry = Retry.of(record.retry) if record.retry else None
-        return cls(name=record.name, action=Action.of(record.action), when=record.when, retry=retry)
+        values: dict[str, Any] = vars(record) | {"action": Action.of(record.action), "retry": retry}
+        return cls(**values)
 
 
 @strawberry.type(description="An action that is taken on an event in each of a workflow's runs.")
@@ -73,14 +75,18 @@ class Hook:
         return cls(**values)
 
 
-@strawberry.type(description="One try at a step. It failed if it has an error.")
+@strawberry.type(
+    description="One try at a step, or at an entry of its loop. It failed if it has an error."
+)
 class StepResult(FromRecord):
     name: str = about("The step's name.")
     output: JSON | None = about("What it gave.")
     error: str | None = about("Why it failed.")
     skipped: bool = about("Whether its condition was false, so that it did nothing.")
     usage: Usage = about("The tokens that it spent.")
-    attempt: int = about("The run's attempt in which it was taken.")
+    attempt: int = about("Which try at the step this was. For a worker's step, the run's attempt.")
+    index: int | None = about("Its place in the loop's list, from 0. Null unless it is an entry.")
+    resumed_by: str | None = about("The name of the key that resumed this wait.")
     started_at: datetime = about("When it began.")
     ended_at: datetime = about("When it ended, or was reported.")
 

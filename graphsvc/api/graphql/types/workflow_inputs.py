@@ -61,7 +61,8 @@ class ActionInput:
         "WEBHOOK: names and values. The values are secrets, and are never returned.", UNSET
     )
     body: JSON | None = about(
-        "WEBHOOK: sent in place of the usual body, with the placeholders in its strings filled in.",
+        "WEBHOOK: sent in place of the usual body, with the placeholders in its strings filled in. "
+        "A string that is wholly `{{json input.amount}}` becomes the value itself.",
         UNSET,
     )
     seconds: float | None = about(
@@ -89,10 +90,17 @@ class StepInput:
         UNSET,
     )
     retry: RetryInput | None = about("Without it, a step gets a few quick retries.", UNSET)
+    for_each: str | None = about(
+        "CEL that gives a list. The action is taken for each entry, with the placeholders `item` "
+        "and `index`. A `when` that uses one of those is evaluated for each entry.",
+        UNSET,
+    )
 
     def value(self) -> records.Step:
         retry = records.Retry(self.retry.attempts, self.retry.gap_seconds) if self.retry else None
-        return records.Step(self.name, self.action.value(), given(self.when), retry)
+        return records.Step(
+            self.name, self.action.value(), given(self.when), retry, given(self.for_each)
+        )
 
 
 @strawberry.input(description="A workflow's whole definition. With no id, it is a new one.")
@@ -162,3 +170,8 @@ class TriggerInput:
     secret: str | None = about("What a WEBHOOK trigger's callers must have.", UNSET)
     user_id: str | None = about("Whose trigger this is. Its runs are that user's.", UNSET)
     signature: Signature = about("WEBHOOK: how the sender signs.", Signature.STANDARD)
+    user_from: str | None = about(
+        "CEL on a webhook's or an event's `input` that gives the run's user, where the caller "
+        "names none. If it gives none, no run is started.",
+        UNSET,
+    )

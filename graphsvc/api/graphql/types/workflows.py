@@ -25,6 +25,8 @@ from graphsvc.api.graphql.types.workflow_inputs import (
 )
 from graphsvc.memory import agents
 from graphsvc.workflows import records
+from graphsvc.workflows.audience import audience_warnings
+from graphsvc.workflows.run_filter import RunFilter
 from graphsvc.workflows.triggers import records as trigger_records
 
 
@@ -69,6 +71,10 @@ class Workflow:
     def steps(self) -> list[Step]:
         return list(map(Step.of, self.record.steps))
 
+    @strawberry.field(description="What its owner should know, such as who sees what it stores.")
+    def warnings(self) -> list[str]:
+        return audience_warnings(self.record, [step.action for step in self.record.steps])
+
     @strawberry.field(description="The agent that owns it, and learns from its runs.")
     async def agent(self, info: Info) -> Agent:
         return Agent.of(await info.context.one(info.context.workflows.agents, self.record.agent_id))
@@ -100,7 +106,7 @@ class Workflow:
         after: str | None = UNSET,
         status: RunStatus | None = UNSET,
     ) -> Connection["Run"]:
-        listing = info.context.workflows.run_list(self.id, given(status))
+        listing = await info.context.workflows.run_list(RunFilter(self.id, given(status)))
         return await listed(listing, Run.of, first, after)
 
 
@@ -113,6 +119,7 @@ class Trigger:
     overlap: Overlap = about("What it does while a run of its own is open.")
     agent_id: str = about("The agent of its workflow.")
     user_id: str | None = about("Whose trigger it is. Null if it is the agent's.")
+    user_from: str | None = about("In CEL, what gives each run's user from its input.")
     signature: Signature = about("How a WEBHOOK trigger's sender signs.")
     text: str | None = about("The schedule as it was typed.")
     event: str | None = about("The name that an EVENT trigger waits for.")
@@ -165,7 +172,7 @@ class Trigger:
         after: str | None = UNSET,
         status: RunStatus | None = UNSET,
     ) -> Connection["Run"]:
-        listing = info.context.workflows.run_list(None, given(status), self.id)
+        listing = await info.context.workflows.run_list(RunFilter(None, given(status), self.id))
         return await listed(listing, Run.of, first, after)
 
 
@@ -208,7 +215,7 @@ class Notification(FromRecord):
 class Run(FromRecord):
     id: strawberry.ID = about("Also the runId of its scope.")
     status: RunStatus = about("How far it has got.")
-    attempt: int = about("How many times it has been claimed.")
+    attempt: int = about("How many times it has been claimed, as it also is after each wait.")
     input: JSON | None = about("What it was started with.")
     output: JSON | None = about("Its last step's, or what its worker gave.")
     error: str | None = about("Why it failed.")
@@ -238,9 +245,14 @@ class Run(FromRecord):
             await info.context.one(info.context.workflows.workflows_of_runs, self.workflow_id)
         )
 
-    @strawberry.field(description="In the order taken, failed tries included.")
+    @strawberry.field(description="In the order taken, failed tries included. A loop is one step.")
     async def steps(self, info: Info) -> list[StepResult]:
         found = await info.context.load(info.context.workflows.steps_of, self.id)
+        return list(map(StepResult.of, found))
+
+    @strawberry.field(description="The tries at its loops' entries, in the order taken.")
+    async def entries(self, info: Info) -> list[StepResult]:
+        found = await info.context.load(info.context.workflows.entries_of, self.id)
         return list(map(StepResult.of, found))
 
     @strawberry.field(description="Oldest first.")
