@@ -211,7 +211,8 @@ CALL (gone, first) {
   RETURN next, later[-1] AS last, all(step IN [first] + later WHERE step.retires) AS isSure
 }
 CREATE (next)-[r:REVISES]->(older)
-SET r = properties(first), r += last {.newerStart, .newerEnd}, r.retires = isSure, r.certain = isSure
+SET r = properties(first), r += last {.newerStart, .newerEnd}, r.retires = isSure, r.certain = isSure,
+  r.confirmed = null
 
 // name: relink_supersessions
 // What a marked memory superseded passes to the next survivor, or else becomes current again.

@@ -14,6 +14,18 @@ CALL () {
 FILTER all(id IN keys($within.ids) WHERE s[id] = $within.ids[id])
   AND ($within.anyPartition OR coalesce(s.haiId, '') = coalesce($within.ids.haiId, ''))
 
+// name: reached
+// Binds m to what was recorded under $within, or has a scope key in $cascade, and s to its scope.
+CALL () {
+  // include: parts.scopes_within
+  MATCH (s)<-[:RECORDED_IN]-(m)
+  RETURN s, m
+  UNION ALL
+  UNWIND $cascade AS key
+  MATCH (m:Memory {scopeKey: key})-[:RECORDED_IN]->(s)
+  RETURN s, m
+}
+
 // name: in_key_scope
 // m was recorded under all the ids of the caller's key, which are $keyScope. What a user has
 // shared with a group counts as recorded under that user.

@@ -59,15 +59,84 @@ RETURN id, properties(version) AS version,
   // include: models.memory
   AS memory
 
+// name: ends
+[m IN [older, newer] |
+  // include: models.memory
+] AS ends
+
+// name: shown_links
+FILTER coalesce(link.chance, 1) >= $least AND all(m IN [older, newer] WHERE
+  // include: parts.visible
+)
+
 // name: revisions
 UNWIND $ids AS id
-MATCH (:Memory {id: id})-[r:REVISES WHERE coalesce(r.chance, 1) >= $least]->(m)
-WHERE
-  // include: parts.visible
-RETURN id, r.kind AS kind, r.certain AS certain, r.start AS start, r.end AS end,
-  // include: models.memory
-  AS memory
-ORDER BY m.occurredAt DESC, m.id DESC
+MATCH (newer:Memory {id: id})-[r:REVISES]->(older)
+LET link = properties(r)
+// include: read.shown_links
+RETURN id, link,
+  // include: read.ends
+ORDER BY older.occurredAt DESC, older.id DESC
+
+// name: revised_by
+// A turn is also changed by whatever supersedes one of its facts, which is no link.
+UNWIND $ids AS id
+MATCH (older:Memory {id: id})
+CALL (older) {
+  MATCH (older)<-[r:REVISES]-(newer)
+  RETURN newer, properties(r) AS link
+  UNION ALL
+  WITH older AS m
+  MATCH (m)<-[d:DERIVED_FROM]-(fact WHERE
+    // include: parts.superseded_fact
+  )<-[:SUPERSEDES]-(newer)
+  RETURN newer, d {.start, .end, kind: 'REPLACES', certain: true} AS link
+}
+// include: read.shown_links
+RETURN id, link,
+  // include: read.ends
+ORDER BY newer.occurredAt, newer.id
+
+// name: revisions_reached
+// include: parts.reached
+WITH DISTINCT m AS newer
+MATCH (newer)-[r:REVISES]->(older)
+LET link = properties(r)
+// include: read.shown_links
+WITH older, newer, link ORDER BY newer.occurredAt DESC, newer.id DESC LIMIT $first
+RETURN link,
+  // include: read.ends
+
+// name: ids_by_words
+// Those that the scope sees come first, then what a caller stored, and then the shortest.
+// include: parts.reached
+WITH DISTINCT m
+WHERE (toLower(m.text) CONTAINS $words OR (size($terms) > 0
+  AND all(term IN $terms WHERE ' ' + m.terms + ' ' CONTAINS ' ' + term + ' '))) AND
+  // include: parts.readable
+RETURN m.id AS id
+ORDER BY m.scopeKey IN $cascade DESC, m.derived, size(m.text), m.id DESC LIMIT $first
+
+// name: namesakes
+// Each entity, and those that share a name with it in its user's other scopes.
+UNWIND $ids AS id
+MATCH (own:Entity {id: id})
+LET userId = COLLECT { MATCH (own)<-[:MENTIONS|SAID_BY]-(m) RETURN m.userId LIMIT 1 }[0]
+WITH userId, collect(own) AS asked
+LET known = COLLECT {
+  MATCH (s:Scope {userId: userId})<-[:RECORDED_IN]-(m)-[:MENTIONS|SAID_BY]->(e)
+  WHERE
+    // include: parts.visible
+  RETURN DISTINCT e
+}
+UNWIND asked AS own
+LET names = [own.folded] + coalesce(own.foldedAliases, [])
+RETURN own.id AS id, [e IN [own] + [e IN known WHERE e.scopeKey <> own.scopeKey
+    AND any(name IN [e.folded] + coalesce(e.foldedAliases, []) WHERE name IN names)] |
+  [e.id, e.scopeKey,
+    // include: parts.entity
+  ]
+] AS entities
 
 // name: mentioned
 UNWIND $ids AS id
@@ -113,8 +182,7 @@ RETURN
   AS memory
 
 // name: within
-// include: parts.scopes_within
-MATCH (s)<-[:RECORDED_IN]-(m)
+// include: parts.reached
 WITH DISTINCT m
 WHERE
   // include: parts.filter
@@ -147,8 +215,8 @@ RETURN id, COUNT {
 
 // name: entities_within
 // Through the memories, so that an entity of expired memories alone is not shown.
-// include: parts.scopes_within
-MATCH (s)<-[:RECORDED_IN]-(m)-[:MENTIONS|SAID_BY]->(e)
+// include: parts.reached
+MATCH (m)-[:MENTIONS|SAID_BY]->(e)
 WHERE
   // include: parts.visible
 WITH DISTINCT e
@@ -215,9 +283,18 @@ RETURN g.id AS id, COUNT {
 RETURN count(g) AS count
 
 // name: documents
-MATCH (m:Memory) USING INDEX m:Memory(scopeKey, name)
-WHERE m.scopeKey IN $keys AND m.name >= $after[0] AND (m.name > $after[0] OR m.id > $after[1])
-  AND m.supersededAt IS NULL AND
+// With no $keys, those of every scope.
+CALL () {
+  MATCH (m:Memory) USING INDEX m:Memory(scopeKey, name)
+  WHERE m.scopeKey IN coalesce($keys, []) AND m.name >= $after[0]
+  RETURN m
+  UNION ALL
+  FILTER $keys IS NULL
+  MATCH (m:Memory) USING INDEX m:Memory(scopeKey, name)
+  WHERE m.scopeKey IS NOT NULL AND m.name >= $after[0]
+  RETURN m
+}
+FILTER (m.name > $after[0] OR m.id > $after[1]) AND m.supersededAt IS NULL AND
   // include: parts.visible
 
 // name: document_page
@@ -232,11 +309,11 @@ RETURN
 RETURN count(m) AS count
 
 // name: threads
-// include: parts.scopes_within
-MATCH (s)<-[:RECORDED_IN]-(m)-[:IN_THREAD]->(t)
+// include: parts.reached
+MATCH (m)-[:IN_THREAD]->(t)
 WHERE
   // include: parts.in_key_scope
-WITH t, count(m) AS turns, max(m.occurredAt) AS lastAt, min(s.key) AS first
+WITH t, count(DISTINCT m) AS turns, max(m.occurredAt) AS lastAt, min(s.key) AS first
 
 // name: thread_page
 // include: read.threads

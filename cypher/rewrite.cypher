@@ -26,7 +26,7 @@ REMOVE m.consolidateAt, m.consolidateAttempts
 UNWIND $ids AS id
 MATCH (own:Memory {id: id})
 CALL (own) {
-  MATCH (own)-[link:REVISES {retires: true}]-()
+  MATCH (own)-[link:REVISES {retires: true} WHERE $isEdit OR link.confirmed IS NULL]-()
   WITH startNode(link) AS newer, endNode(link) AS older
   WHERE older.threadKey IS NULL OR older.supersededAt IS NULL
   MATCH (older)<-[:DERIVED_FROM*0..1]-(m WHERE m = older OR NOT m.standalone)<-[r:SUPERSEDES]-(next)
@@ -53,7 +53,11 @@ CALL (m) {
   MATCH (m)<-[r:DERIVED_FROM]-(fact WHERE NOT fact.standalone AND ($isEdit OR fact.standing IS NULL))
   DELETE r
 }
-CALL (m) { MATCH (m)-[r:MENTIONS|SAID_BY|REVISES]-() DELETE r }
+CALL (m) {
+  MATCH (m)-[r:MENTIONS|SAID_BY|REVISES|DOES_NOT_REVISE]-()
+  WHERE $isEdit OR (type(r) <> 'DOES_NOT_REVISE' AND r.confirmed IS NULL)
+  DELETE r
+}
 CALL (id) { MATCH ()-[r:RELATES {memoryId: id}]->() DELETE r }
 CALL (m) { MATCH (m)-[:HAS_STATEMENT]->(statement) DETACH DELETE statement }
 CALL (m) { MATCH (m WHERE m.live)-[:IN_THREAD]->(t) REMOVE t.liveTokens }

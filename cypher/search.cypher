@@ -301,8 +301,7 @@ CALL () {
 // name: within
 // include: search.named
 CALL () {
-  // include: parts.scopes_within
-  MATCH (s)<-[:RECORDED_IN]-(m)
+  // include: parts.reached
   // include: search.shortlist
 }
 // include: search.answer

@@ -31,6 +31,7 @@ from graphsvc.memory.lifecycle.backfill import Backfill
 from graphsvc.memory.lifecycle.editing import MemoryEditor
 from graphsvc.memory.lifecycle.entity_erasure import EntityEraser
 from graphsvc.memory.lifecycle.histories import ChatHistories
+from graphsvc.memory.lifecycle.reviews import RevisionReviewer
 from graphsvc.memory.lifecycle.safe_wipe import SafeWipe
 from graphsvc.memory.lifecycle.summaries import Summariser
 from graphsvc.memory.lifecycle.upkeep import Upkeep
@@ -243,6 +244,7 @@ def _wire(
         histories=ChatHistories(database, writer),
         writer=writer,
         editor=editor,
+        reviewer=RevisionReviewer(database),
         consolidator=consolidator,
         explainer=Explainer(database, recall),
         retriever=retriever,

@@ -13,6 +13,7 @@ from graphsvc.memory.context.prompt import PromptBuilder
 from graphsvc.memory.context.recall import Recall
 from graphsvc.memory.lifecycle.editing import MemoryEditor
 from graphsvc.memory.lifecycle.histories import ChatHistories
+from graphsvc.memory.lifecycle.reviews import RevisionReviewer
 from graphsvc.memory.lifecycle.safe_wipe import SafeWipe
 from graphsvc.memory.lifecycle.upkeep import Upkeep
 from graphsvc.memory.matching import MemoryMatcher
@@ -42,6 +43,7 @@ class Service:
     importer: MemoryImporter
     histories: ChatHistories
     editor: MemoryEditor
+    reviewer: RevisionReviewer
     consolidator: Consolidator
     explainer: Explainer
     retriever: Retriever

@@ -27,7 +27,7 @@ class NodeSpec:
 
 
 # Between two memories, a relation is on the line of the later.
-_BETWEEN_MEMORIES = "NEXT", "DERIVED_FROM", "SUPERSEDES", "REVISES", "COPY_OF"
+_BETWEEN_MEMORIES = "NEXT", "DERIVED_FROM", "SUPERSEDES", "REVISES", "DOES_NOT_REVISE", "COPY_OF"
 
 NODE_SPECS = {
     "ApiKey": NodeSpec(),

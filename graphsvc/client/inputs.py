@@ -14,6 +14,7 @@ HookEvent = Literal[
     "PRE_EXECUTION", "POST_STEP", "ON_ERROR", "ON_COMPLETE", "ON_CONTEXT_CLEANUP", "ON_RESTART"
 ]
 Overlap = Literal["ALLOW", "SKIP"]
+Reach = Literal["CASCADE", "WITHIN", "BOTH"]
 Role = Literal["READER", "WRITER", "ADMIN"]
 RunStatus = Literal["PENDING", "RUNNING", "WAITING", "SUCCESS", "ERROR", "CANCELLED"]
 Signature = Literal["STANDARD", "GITHUB", "STRIPE", "SLACK"]

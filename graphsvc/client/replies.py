@@ -102,6 +102,10 @@ class Revision(Reply):
     certain: bool
     text: str
     memory: Memory
+    id: str | None = None
+    confirmed: bool = False
+    newer_text: str = ""
+    newer: Memory | None = None
 
 
 class MemoryDetails(Memory):
@@ -111,6 +115,8 @@ class MemoryDetails(Memory):
     superseded_by: Memory | None
     history: list[Memory]
     revises: list[Revision]
+    revised_by: list[Revision] = []
+    source: Memory | None = None
 
 
 class ForgetEffect(Reply):
@@ -131,6 +137,7 @@ class Relation(Reply):
 class EntityDetails(Entity):
     relations: list[Relation]
     memories: Page[Memory]
+    same_as: list[str] = []
 
 
 class User(Reply):
@@ -376,6 +383,7 @@ class Checkpoint(Reply):
     id: str
     type: CheckpointType
     text: str
+    masked_text: str = ""
     created_at: datetime | None = None
 
 
@@ -391,6 +399,7 @@ class Run(Reply):
     error: str | None
     steps: list[StepResult]
     waiting_for: str | None = None
+    is_delayed: bool = False
     wakes_at: datetime | None = None
     usage: Tokens | None = None
     event: str | None = None

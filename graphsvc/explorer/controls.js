@@ -1,7 +1,8 @@
-// Parts that load or act: loading and errors, buttons that act once, filters, tables and dialogs.
+// Parts that load or act: loading and errors, buttons that act once, filters and dialogs.
 import { currentPlace, keepParameters } from "./address.js";
 import { parseJson } from "./api.js";
 import { field, fill, h, select } from "./dom.js";
+import { wordingOf } from "./errors.js";
 
 const TYPING_MILLISECONDS = 200;
 
@@ -26,19 +27,7 @@ export async function show(element, make, { retries = true, dims = false } = {})
 
 export function failure(error, retry) {
   const again = retry && h("button", { onclick: once(retry) }, "Try again");
-  return h("div.failure", { role: "alert" }, h("p", null, inFormsWords(error)), again);
-}
-
-/** The API names a field as `budget.maxChars`, and the page by its input's label. */
-function inFormsWords({ message, field: path }) {
-  if (!path) return message;
-  const labelOf = (name) =>
-    document.querySelector(`[name="${CSS.escape(name)}"]`)?.labels?.[0]?.firstChild.textContent;
-  const reason = message
-    .slice(`${path}: `.length)
-    .replace(/\b[a-z]+(?:[A-Z][a-z]+)+\b/g, (name) => labelOf(name) ?? name);
-  const label = labelOf(path.split(".").at(-1)) ?? (path === "scope" ? "The scope" : path);
-  return `${label}${/^[a-z]/.test(reason) ? "" : ":"} ${reason}`;
+  return h("div.failure", { role: "alert" }, h("p", null, wordingOf(error)), again);
 }
 
 /** A handler that ignores a double click's second half, a held key, and all while it is at work. */
@@ -68,6 +57,9 @@ const attempt = (trouble, work) =>
 
 export const action = (label, trouble, work) =>
   h("button", { onclick: attempt(trouble, work) }, label);
+
+/** An update keeps a button that is equal, so one that acts on something else must differ. */
+export const about = (value, button) => Object.assign(button, { value });
 
 /** A button that first shows what `prepare` gives in a dialog, whose form then goes to `work`. */
 export function confirmed(label, { title, verb, prepare, work, danger = false }) {
@@ -134,31 +126,4 @@ export function filter(name, label, onChange, { options, placeholder } = {}) {
   const element = field(label, control);
   element.classList.toggle("wide", !options);
   return Object.defineProperty(element, "value", { get: () => control.value.trim() });
-}
-
-/** A table that grows by a page at a time. `load` takes a cursor, and gives a connection. */
-export async function pagedTable(columns, load, ifEmpty) {
-  const page = await load(null);
-  if (!page.nodes.length) return ifEmpty;
-  const [body, foot, trouble] = [h("tbody"), h("div.row"), h("div")];
-  const cell =
-    (node) =>
-    ([name, make]) =>
-      h("td", { "data-name": name }, h("div", null, make(node)));
-  function add({ nodes, pageInfo }) {
-    const rows = nodes.map((node) => h("tr", null, Object.entries(columns).map(cell(node))));
-    body.append(...rows);
-    if (foot.contains(document.activeElement)) rows[0]?.querySelector("a")?.focus();
-    const more = async () => add(await load(pageInfo.endCursor));
-    fill(foot, pageInfo?.hasNextPage && action("Show more", trouble, more));
-  }
-  add(page);
-  const head = Object.keys(columns).map((name) => h("th", { scope: "col" }, name));
-  return h(
-    "div.stack",
-    null,
-    h("table", null, h("thead", null, h("tr", null, head)), body),
-    trouble,
-    foot,
-  );
 }

@@ -8,6 +8,8 @@ const TONES = {
   FAILED: "bad",
   RUNNING: "busy",
   WAITING: "note",
+  LEFT_OUT: "bad",
+  IN_PART: "note",
 };
 
 export const tone = (status) => TONES[status] ?? "idle";

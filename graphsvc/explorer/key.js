@@ -19,6 +19,16 @@ export const key = {
   hasOnly(...names) {
     return Object.keys(this.ids).every((name) => names.includes(name));
   },
+  /** What an agent or a group shares, a user's key can only read. */
+  mayChange({ scope, sharedBy }) {
+    const ids = { ...scope, userId: scope.userId ?? sharedBy };
+    const lasting = ["userId", "groupId", "agentId"].filter((name) => name in this.ids);
+    return this.mayWrite && lasting.every((name) => ids[name] === this.ids[name]);
+  },
+  /** A user's key needs one of these rights in the workflow's `userMay`. */
+  mayDo({ userMay }, ...rights) {
+    return this.mayWrite && (!this.ids.userId || rights.some((each) => userMay.includes(each)));
+  },
   /** A scope argument must have all of the key's ids. */
   within(scope) {
     return { ...this.ids, ...present(scope) };

@@ -1,5 +1,5 @@
 // Shows the view that the address names.
-import { currentPlace } from "./address.js";
+import { currentPlace, keepState, restoreScroll } from "./address.js";
 import { ask } from "./api.js";
 import { show } from "./controls.js";
 import { empty, h } from "./dom.js";
@@ -7,8 +7,9 @@ import { graphView } from "./graph/workflows.js";
 import { askForKey, key } from "./key.js";
 import { askView } from "./memory/ask.js";
 import { memoryView } from "./memory/memory.js";
-import { userView } from "./memory/user.js";
+import { ownerView } from "./memory/owner.js";
 import { consoleView } from "./views/console.js";
+import { inboxView } from "./views/inbox.js";
 import { runView } from "./views/run.js";
 import { runsView } from "./views/runs.js";
 import { triggerView } from "./views/trigger.js";
@@ -20,10 +21,13 @@ const VIEWS = new Map([
   ["triggers", ["triggers", triggersView, triggerView]],
   ["runs", ["runs", runsView, runView]],
   ["memory", ["memory", askView, memoryView]],
-  ["users", ["memory", askView, userView]],
+  ["users", ["memory", askView, ownerView]],
+  ["groups", ["memory", askView, ownerView]],
+  ["inbox", ["inbox", inboxView, inboxView]],
   ["console", ["console", consoleView, consoleView]],
 ]);
-const KEY = "{ currentKey { role scope { userId agentId workflowId threadId runId haiId groupId } } }";
+const KEY =
+  "{ currentKey { role scope { userId agentId workflowId threadId runId haiId groupId } } }";
 const main = document.querySelector("main");
 let leaving = new AbortController();
 
@@ -39,6 +43,7 @@ function route() {
     if (signal.aborted) return;
     return view ? view({ ...place, signal }) : empty("There is no such page", "Pick a view above.");
   });
+  restoreScroll(signal);
 }
 
 function leave() {
@@ -65,6 +70,9 @@ async function replaceKey() {
 addEventListener("keylost", replaceKey);
 addEventListener("hashchange", () => {
   route();
-  main.focus();
+  main.focus({ preventScroll: true });
 });
+// The browser would restore the scroll before the view has any rows.
+history.scrollRestoration = "manual";
+addEventListener("click", ({ target }) => target.closest("a") && keepState({ scroll: scrollY }));
 route();

@@ -45,7 +45,7 @@ MIN_LOG_ODDS_TO_READ = -1.0
 EMBEDDED_STATEMENT_CHARS = 400
 # One vector stands poorly for a longer text, so each of its statements goes into the index.
 LONG_TEXT_CHARS = 600
-# A longer note is a document, whose sentences are no instructions and describe no user.
+# A longer note, like one with a name, is a document, whose sentences are no instructions and describe no user.
 DOCUMENT_CHARS = 2_000
 # Bounds the model's work on a text of very short sentences.
 MIN_CHARS_PER_VECTOR = 30
@@ -76,11 +76,12 @@ class Source:
     derived: bool = False
     standing: str | None = None
     is_reworded: bool = False
+    is_named: bool = False
 
     @classmethod
     def of(cls, memory: Memory) -> "Source":
         is_reworded = memory.derived and memory.kind in REWORDED_KINDS
-        parts = memory.role, memory.derived, memory.standing, is_reworded
+        parts = memory.role, memory.derived, memory.standing, is_reworded, bool(memory.name)
         return cls(memory.safe_text, *parts)
 
     @cached_property
@@ -106,7 +107,7 @@ class Source:
 
     @property
     def is_own_word(self) -> bool:
-        is_document = self.role is None and len(self.said) > DOCUMENT_CHARS
+        is_document = self.is_named or (self.role is None and len(self.said) > DOCUMENT_CHARS)
         return not (self.is_reply or self.derived or is_document)
 
     @property

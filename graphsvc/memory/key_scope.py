@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphsvc.memory.scope import Scope
+from graphsvc.memory.scope import Reach, Scope
 
 Ids = Mapping[str, Any]
 
@@ -76,6 +76,13 @@ class KeyScope:
             for key, ids in scope.cascade.items()
             if lasting.allows(ids) or self.can_read_shared(ids)
         ]
+
+    def reached(self, scope: Scope, reach: Reach) -> dict[str, Any]:
+        """The parameters of parts.reached."""
+        return {
+            "within": None if reach is Reach.CASCADE else scope.within(),
+            "cascade": [] if reach is Reach.WITHIN else self.visible_keys(scope),
+        }
 
     def shared_keys(self, scope: Scope) -> list[str]:
         """The levels of the scope's cascade that the key can read, and that are not its own."""

@@ -1,9 +1,11 @@
 """Memories as callers give them and as they are stored, with their entities and threads."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, timezone
 from enum import Enum
+from typing import NamedTuple
 
 from graphsvc import limits
 from graphsvc.errors import InvalidInputError, LimitExceededError
@@ -17,7 +19,7 @@ from graphsvc.memory.scope import ID_FIELDS, OWNER_NAMES, Scope
 from graphsvc.store import models
 from graphsvc.store.database import Row
 from graphsvc.store.mapping import complete_row
-from graphsvc.store.read_retry import TornRowError
+from graphsvc.store.read_retry import TornRowError, require_whole
 
 # An earlier version has its memory's id, this, and its number.
 VERSION_MARK = "."
@@ -221,14 +223,57 @@ class Relation:
     current: bool
 
 
+class RevisionId(NamedTuple):
+    """Names a link by its two memories, and by where the statement starts in each."""
+
+    newer: str
+    newer_start: int
+    older: str
+    start: int
+
+    @classmethod
+    def of(cls, id: str) -> "RevisionId | None":
+        match = re.fullmatch(r"(mem-\w+):(\d{1,9}):(mem-\w+):(\d{1,9})", id, re.ASCII)
+        return match and cls(match[1], int(match[2]), match[3], int(match[4]))
+
+    def __str__(self) -> str:
+        return ":".join(map(str, self))
+
+
 @dataclass(frozen=True, slots=True)
 class Revised:
-    """An earlier memory, and the words of it that a later one replaces, corrects or adds to."""
+    """The span of an earlier memory that a newer one replaces, corrects or adds to.
+
+    It `is_link` unless the newer has superseded a fact of that span.
+    """
 
     memory: Memory
-    text: str
+    span: Span
+    newer: Memory
+    newer_span: Span
     kind: RevisionKind
     certain: bool
+    confirmed: bool
+    is_link: bool
+
+    @classmethod
+    def of(cls, row: Row) -> "Revised":
+        link, (older, newer) = row["link"], map(Memory.of, row["ends"])
+        require_whole(*map(link.get, ("kind", "certain", "start", "end")))
+        return cls(
+            older,
+            (link["start"], link["end"]),
+            newer,
+            (link.get("newerStart", 0), link.get("newerEnd", len(newer.text))),
+            RevisionKind(link["kind"]),
+            link["certain"],
+            link.get("confirmed", False),
+            "newerStart" in link,
+        )
+
+    @property
+    def place(self) -> RevisionId:
+        return RevisionId(self.newer.id, self.newer_span[0], self.memory.id, self.span[0])
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,10 +6,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+from more_itertools import flatten, map_reduce
+
 from graphsvc.cost_budget import CostBudget
 from graphsvc.errors import ForbiddenError
-from graphsvc.language.text.terms import fold
+from graphsvc.language.text.terms import fold, index_terms
 from graphsvc.limits import MAX_PAGE, check_id, check_range, checked_time
+from graphsvc.memory.entities import KnownEntity
 from graphsvc.memory.inputs import Filter
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
@@ -21,12 +24,11 @@ from graphsvc.memory.records import (
     Memory,
     Relation,
     Revised,
-    RevisionKind,
     Thread,
     ThreadInfo,
     UserInfo,
 )
-from graphsvc.memory.scope import Scope
+from graphsvc.memory.scope import Reach, Scope
 from graphsvc.store import models
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
@@ -61,7 +63,31 @@ class MemoryRepository:
         return await self._grouped("read.history", ids, _version, limit=MAX_HISTORY)
 
     async def revisions(self, ids: Sequence[str]) -> list[list[Revised]]:
-        return await self._grouped("read.revisions", ids, _revised, least=MIN_CHANCE_SHOWN)
+        return await self._grouped("read.revisions", ids, Revised.of, least=MIN_CHANCE_SHOWN)
+
+    async def revised_by(self, ids: Sequence[str]) -> list[list[Revised]]:
+        choice = {"least": MIN_CHANCE_SHOWN, "heldAt": datetime.now(UTC)}
+        return await self._grouped("read.revised_by", ids, Revised.of, **choice)
+
+    async def same_entities(self, ids: Sequence[str]) -> list[list[str]]:
+        groups = await self._grouped("read.namesakes", ids, _same_entities)
+        return [list(flatten(each)) for each in groups]
+
+    @retry_torn_reads
+    async def revisions_in(self, scope: Scope, reach: Reach, first: int) -> list[Revised]:
+        check_range(first, 0, MAX_PAGE, "first")
+        choice = self._key_scope.reached(scope, reach) | {"first": first, "least": MIN_CHANCE_SHOWN}
+        return list(map(Revised.of, await self._read("read.revisions_reached", **choice)))
+
+    async def ids_by_words(self, scope: Scope, words: str, first: int) -> list[str]:
+        """Among all that the scope sees, and all of its user's."""
+        check_id(words, "words")
+        check_range(first, 0, MAX_PAGE, "first")
+        choice = self._key_scope.reached(scope, Reach.BOTH)
+        if scope.user_id:
+            choice["within"] = Scope(scope.user_id).within(any_partition=True)
+        choice |= {"words": words.lower(), "terms": index_terms(words), "first": first}
+        return [row["id"] for row in await self._read("read.ids_by_words", **choice)]
 
     async def mentioned(self, ids: Sequence[str]) -> list[list[Entity]]:
         return await self._grouped("read.mentioned", ids, _entity)
@@ -85,28 +111,42 @@ class MemoryRepository:
 
     @retry_torn_reads
     async def memories(
-        self, scope: Scope, filter: Filter, first: int, after: str | None
+        self, scope: Scope, reach: Reach, filter: Filter, first: int, after: str | None
     ) -> Page[Memory]:
         paging = page_parameters(first, _time_position("memory", after))
-        rows = await self._read("read.memory_page", **_memory_choice(scope, filter), **paging)
+        rows = await self._read(
+            "read.memory_page", **self._memory_choice(scope, reach, filter), **paging
+        )
         found = [Memory.of(row["memory"], scope.thread_key) for row in rows]
         return page_of(found, first, _memory_cursor)
 
-    async def memory_count(self, scope: Scope, filter: Filter) -> int:
-        (row,) = await self._read("read.memory_count", **_memory_choice(scope, filter))
+    async def memory_count(self, scope: Scope, reach: Reach, filter: Filter) -> int:
+        (row,) = await self._read("read.memory_count", **self._memory_choice(scope, reach, filter))
         return int(row["count"])
 
     @retry_torn_reads
     async def entities(
-        self, scope: Scope, name: str | None, part: str | None, first: int, after: str | None
+        self,
+        scope: Scope,
+        reach: Reach,
+        name: str | None,
+        part: str | None,
+        first: int,
+        after: str | None,
     ) -> Page[Entity]:
         paging = page_parameters(first, position_in("entity", after))
-        rows = await self._read("read.entity_page", **_entity_choice(scope, name, part), **paging)
+        rows = await self._read(
+            "read.entity_page", **self._entity_choice(scope, reach, name, part), **paging
+        )
         found = list(map(_entity, rows))
         return page_of(found, first, lambda entity: cursor_of("entity", entity.folded, entity.id))
 
-    async def entity_count(self, scope: Scope, name: str | None, part: str | None) -> int:
-        (row,) = await self._read("read.entity_count", **_entity_choice(scope, name, part))
+    async def entity_count(
+        self, scope: Scope, reach: Reach, name: str | None, part: str | None
+    ) -> int:
+        (row,) = await self._read(
+            "read.entity_count", **self._entity_choice(scope, reach, name, part)
+        )
         return int(row["count"])
 
     @retry_torn_reads
@@ -136,25 +176,29 @@ class MemoryRepository:
         return int(row["count"])
 
     @retry_torn_reads
-    async def documents(self, scope: Scope, first: int, after: str | None) -> Page[Memory]:
+    async def documents(self, scope: Scope | None, first: int, after: str | None) -> Page[Memory]:
         paging = page_parameters(first, position_in("document", after) or ["", ""])
-        keys = self._key_scope.visible_keys(scope)
+        keys = scope and self._key_scope.visible_keys(scope)
         found = list(map(_memory, await self._read("read.document_page", keys=keys, **paging)))
         return page_of(found, first, lambda each: cursor_of("document", each.name or "", each.id))
 
-    async def document_count(self, scope: Scope) -> int:
-        keys = self._key_scope.visible_keys(scope)
+    async def document_count(self, scope: Scope | None) -> int:
+        keys = scope and self._key_scope.visible_keys(scope)
         (row,) = await self._read("read.document_count", keys=keys, after=["", ""])
         return int(row["count"])
 
     @retry_torn_reads
-    async def threads(self, scope: Scope, first: int, after: str | None) -> Page[ThreadInfo]:
+    async def threads(
+        self, scope: Scope, reach: Reach, first: int, after: str | None
+    ) -> Page[ThreadInfo]:
         paging = page_parameters(first, _time_position("thread", after))
-        rows = await self._read("read.thread_page", within=scope.within(), **paging)
+        rows = await self._read(
+            "read.thread_page", **self._key_scope.reached(scope, reach), **paging
+        )
         return page_of(list(map(_thread_info, rows)), first, _thread_cursor)
 
-    async def thread_count(self, scope: Scope) -> int:
-        (row,) = await self._read("read.thread_count", within=scope.within())
+    async def thread_count(self, scope: Scope, reach: Reach) -> int:
+        (row,) = await self._read("read.thread_count", **self._key_scope.reached(scope, reach))
         return int(row["count"])
 
     @retry_torn_reads
@@ -183,6 +227,18 @@ class MemoryRepository:
         return {
             row["id"]: row["writable"] for row in await self._read("api_keys.writable", ids=ids)
         }
+
+    def _memory_choice(self, scope: Scope, reach: Reach, filter: Filter) -> dict[str, Any]:
+        choice = {"threadKey": scope.thread_key, "filter": filter.parameters(None)}
+        return self._key_scope.reached(scope, reach) | choice
+
+    def _entity_choice(
+        self, scope: Scope, reach: Reach, name: str | None, part: str | None
+    ) -> dict[str, Any]:
+        check_id(name, "name")
+        check_id(part, "nameContains")
+        name, part = (text and " ".join(fold(text).split()) for text in (name, part))
+        return self._key_scope.reached(scope, reach) | {"name": name, "part": part}
 
     async def _read(self, query: str, /, **parameters: Any) -> Sequence[Row]:
         now, key_scope = datetime.now(UTC), self._key_scope.ids
@@ -229,14 +285,6 @@ def _version(row: Row) -> Memory:
     return replace(memory, id=id, superseded_at=version["replaced_at"], **was)
 
 
-def _revised(row: Row) -> Revised:
-    require_whole(row["kind"], row["certain"], row["start"], row["end"])
-    memory = _memory(row)
-    return Revised(
-        memory, memory.text[row["start"] : row["end"]], RevisionKind(row["kind"]), row["certain"]
-    )
-
-
 def _thread_info(row: Row) -> ThreadInfo:
     require_whole(row["key"], row["lastAt"], row["scope"].get("key"))
     scope = Scope.of(row["scope"])
@@ -259,19 +307,12 @@ def _relation(row: Row) -> Relation:
     return Relation(subject, row["predicate"], target, _memory(row), row["current"])
 
 
-def _memory_choice(scope: Scope, filter: Filter) -> dict[str, Any]:
-    return {
-        "within": scope.within(),
-        "threadKey": scope.thread_key,
-        "filter": filter.parameters(None),
-    }
-
-
-def _entity_choice(scope: Scope, name: str | None, part: str | None) -> dict[str, Any]:
-    check_id(name, "name")
-    check_id(part, "nameContains")
-    name, part = (text and " ".join(fold(text).split()) for text in (name, part))
-    return {"within": scope.within(), "name": name, "part": part}
+def _same_entities(row: Row) -> list[str]:
+    """Where a scope has two that it may be, it is taken for neither."""
+    (_, _, own), *others = ((id, key, KnownEntity.of(each)) for id, key, each in row["entities"])
+    possible = (each for each in others if own.may_be(each[2]))
+    by_scope = map_reduce(possible, lambda each: each[1], lambda each: each[0])
+    return [ids[0] for ids in by_scope.values() if len(ids) == 1]
 
 
 def _memory_cursor(memory: Memory) -> str:

@@ -31,6 +31,7 @@ class Level(Enum):
 class Reach(Enum):
     CASCADE = "CASCADE"
     WITHIN = "WITHIN"
+    BOTH = "BOTH"
 
 
 @dataclass(frozen=True)

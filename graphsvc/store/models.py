@@ -57,10 +57,11 @@ class Revises(AsyncStructuredRel):
 
     `chance` is the link's score, which format 4's rules did not give. It `retires` that statement
     if it is certain and no addition. A chain of changes goes on by the one relation `inChain` whose
-    `start` is the `newerStart` of the step before.
+    `start` is the `newerStart` of the step before. A person may have `confirmed` it.
     """
 
     kind = StringProperty(required=True)
+    confirmed = BooleanProperty()
     chance = FloatProperty()
     certain = BooleanProperty(required=True)
     retires = BooleanProperty(required=True)
@@ -69,6 +70,13 @@ class Revises(AsyncStructuredRel):
     end = IntegerProperty(required=True)
     newer_start = IntegerProperty(required=True, db_property="newerStart")
     newer_end = IntegerProperty(required=True, db_property="newerEnd")
+
+
+class DoesNotRevise(AsyncStructuredRel):
+    """A person has removed the link to this span of the older memory."""
+
+    start = IntegerProperty(required=True)
+    end = IntegerProperty(required=True)
 
 
 class Supersedes(AsyncStructuredRel):
@@ -320,6 +328,7 @@ class Memory(_Scoped, _QueryOnly):
     copy_of = AsyncRelationshipTo("Memory", "COPY_OF")
     supersedes = AsyncRelationshipTo("Memory", "SUPERSEDES", model=Supersedes)
     revises = AsyncRelationshipTo("Memory", "REVISES", model=Revises)
+    does_not_revise = AsyncRelationshipTo("Memory", "DOES_NOT_REVISE", model=DoesNotRevise)
     versions = AsyncRelationshipTo(Version, "HAD_VERSION")
     statements = AsyncRelationshipTo(Statement, "HAS_STATEMENT")
 

@@ -316,6 +316,10 @@ class Run:
         return next((each.name for each in steps if each.waits), None)
 
     @property
+    def is_delayed(self) -> bool:
+        return bool(self.waiting_for) and self.steps_left[0].action.seconds is not None
+
+    @property
     def lapsed_at(self) -> list[datetime]:
         return [time for each in self.lapse_times if (time := time_of(each))]
 

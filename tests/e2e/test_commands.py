@@ -203,7 +203,7 @@ def test_the_demos_gallery_has_something_to_find(empty):
 
         async def fill():
             async with library.AsyncClient(api.url) as client:
-                await fill_gallery(client)
+                await fill_gallery(client, api.url)
 
         asyncio.run(fill())
         client = library.Client(api.url, user_id="maya")
@@ -212,3 +212,7 @@ def test_the_demos_gallery_has_something_to_find(empty):
         assert client.workflow("crm").last_run.status == "ERROR"
         assert client.workflow("refund").newest_run.waiting_for == "approval"
         assert "Edinburgh" in client.context("Where do I live?").text.partition("in Glasgow")[0]
+        assert client.run_details(client.runs("chase").nodes[0].id).entries and client.revisions()
+        assert client.runs("refund", status="SUCCESS").nodes[0].steps[1].resumed_by
+        assert client.history(client.within(agent_id="shop").documents().nodes[0].id)
+        assert client.groups().nodes[0].member_count == 2

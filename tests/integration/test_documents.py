@@ -43,6 +43,13 @@ def test_only_the_same_text_under_the_same_name_and_scope_is_one_version(agent):
     assert names == ["Copy", "Returns policy", "Returns policy"]
 
 
+def test_a_document_describes_no_user_and_stands_only_if_it_is_pinned(agent):
+    (stored,) = agent.remember(NewMemory("We pay the postage. Always be brief.", name="Returns"))
+    assert agent.within(user_id="u").profile() == []
+    agent.update_memory(stored.id, pinned=True)
+    assert "Returns: We pay the postage." in agent.within(user_id="u").profile_block().text
+
+
 def test_a_folder_is_kept_in_step(agent, api, uid, tmp_path):
     def sync(*options):
         return cli("import", tmp_path, "--documents", "--agent", uid, "--url", api.url, *options)

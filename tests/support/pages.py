@@ -47,3 +47,7 @@ def reads_right_to_left(element, first, last):
     })"""
     start, end = element.evaluate(script, [first, last])
     return start > end
+
+
+def region(page, name):
+    return page.get_by_role("region", name=name, exact=True)

@@ -83,6 +83,24 @@ export class MemoryClient extends BaseClient {
     return this.call(api.Memories, { ...options, scope: this.scope });
   }
 
+  /** For `explain`: of the memories with all these words, even superseded or expired ones. */
+  memoryIds(words: string, options: Options<typeof api.MemoryIds, "words"> = {}) {
+    return this.call(api.MemoryIds, { ...options, scope: this.scope, words });
+  }
+
+  /** The links between the scope's statements, the latest first. */
+  revisions(options: Options<typeof api.Revisions> = {}) {
+    return this.call(api.Revisions, { ...options, scope: this.scope });
+  }
+
+  confirmRevision(id: string) {
+    return this.call(api.ConfirmRevision, { id }, IDEMPOTENT);
+  }
+
+  removeRevision(id: string) {
+    return this.call(api.RemoveRevision, { id });
+  }
+
   /** Those within the scope. A name may be an alias, such as "my sister". */
   entities(options: Options<typeof api.Entities> = {}) {
     return this.call(api.Entities, { ...options, scope: this.scope });

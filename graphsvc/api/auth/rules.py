@@ -38,6 +38,11 @@ async def _scope(access: FieldAccess) -> None:
         raise ForbiddenError("This key is not for that group.", "scope.groupId")
 
 
+async def _scope_if_given(access: FieldAccess) -> None:
+    if access["scope"]:
+        await _scope(access)
+
+
 async def _no_wider(access: FieldAccess) -> None:
     """Each of these ids would let the new key read what is shared under it."""
     own = access.context.key_scope.ids
@@ -189,7 +194,8 @@ _TO_END = UserRight.START, UserRight.SCHEDULE, UserRight.WORK
 RULES: dict[str, dict[str, Rule]] = {
     "Query": {
         **_each("context prompt search profile profileBlock explain", _scope),
-        **_each("memories documents entities threads", _scope),
+        **_each("memories memoryIds revisions entities threads", _scope),
+        "documents": Rule([_scope_if_given]),
         "thread": Rule([_scope, _thread]),
         "apiKeys": Rule(role=Role.ADMIN),
         **_each(
@@ -204,7 +210,7 @@ RULES: dict[str, dict[str, Rule]] = {
         "safeWipe": Rule([_scope, _thread, _wiped_run]),
         "forget": Rule([_forgotten]),
         "updateMemory": Rule([_updated]),
-        **_each("forgetEntity"),
+        **_each("forgetEntity confirmRevision removeRevision"),
         "saveAgent": Rule([_saved_agent]),
         "saveWorkflow": Rule([_saved_workflow]),
         "deleteWorkflow": Rule([_workflow("id")], false_if_absent=True),
@@ -235,8 +241,10 @@ RULES: dict[str, dict[str, Rule]] = {
         "revokeApiKey": Rule(role=Role.ADMIN),
     },
     "Subscription": _each("runUpdated notifications"),
-    "Memory": _each("scope entities sources supersededBy history revises maskedText"),
-    "Entity": _each("relations memories"),
+    "Memory": _each(
+        "scope entities source sources supersededBy history revises revisedBy maskedText"
+    ),
+    "Entity": _each("sameAs relations memories"),
     "ContextItem": _each("memory"),
     "Agent": _each("workflows"),
     # A key that can read a run can also read its workflow's id and name.
@@ -246,6 +254,7 @@ RULES: dict[str, dict[str, Rule]] = {
         **_each("userMay agent triggers hooks runs lastRun newestRun"),
     },
     "Run": _each("workflow trigger steps entries checkpoints deliveries notifications"),
+    "Checkpoint": _each("maskedText"),
     "Delivery": _each("hook run"),
     "Notification": _each("run"),
     "Trigger": _each("path schedule stats workflow runs"),

@@ -52,7 +52,7 @@ class Demo:
                 question = urlencode({"userId": script.user, "query": MESSAGES[0]})
                 if is_own:
                     print("\nAdding workflows and a year of history to explore…", flush=True)
-                    await fill_gallery(client)
+                    await fill_gallery(client, url)
                     print(
                         f"\nMeanwhile, try: graphsvc report chains --data-dir {settings.data_dir}"
                     )

@@ -17,14 +17,16 @@ _TRACEBACK = """Traceback (most recent call last):
 crm.AuthError: the token has expired"""
 
 
-async def fill_gallery(client: AsyncClient) -> None:
+async def fill_gallery(client: AsyncClient, url: str) -> None:
     await client.save_agent("shop", "Shop", description="Takes orders and pays refunds.")
     await client.save_agent("ops", "Operations", description="Keeps data and backups in order.")
     await asyncio.gather(
         _shop(client.within(agent_id="shop")),
         _operations(client.within(agent_id="ops")),
         _year(client.within(user_id=USER)),
+        _customers(client.within(agent_id="shop")),
     )
+    await _approved_by_a_manager(client, url)
 
 
 async def settled(client: AsyncClient, run: Run) -> Run:
@@ -57,12 +59,45 @@ async def _shop(shop: AsyncClient) -> None:
     }
     await shop.save_workflow("refund", "Pay a refund", steps)
     await shop.create_trigger("refund", type="WEBHOOK", name="A refund is asked for")
-    await settled(shop, await shop.within(user_id=USER).start_run("refund", {"amount": 120}))
 
     await shop.save_workflow("prices", "Update the prices", {"update": Action("NOTIFY", "Updated")})
     tell = Action("NOTIFY", "New prices for {{input.region}}")
     await shop.create_hook("prices", "ON_COMPLETE", tell, name="Tell the region")
     await shop.fire_trigger((await shop.create_trigger("prices", "every Monday at 6am")).id)
+
+
+async def _approved_by_a_manager(client: AsyncClient, url: str) -> None:
+    """Two refunds wait, and the first is approved by a key that is then revoked."""
+    user = client.within(user_id=USER)
+    runs = [await settled(user, await user.start_run("refund", {"amount": n})) for n in (45, 120)]
+    key = await client.create_api_key("Shop manager", "WRITER")
+    async with AsyncClient(url, key.secret) as manager:
+        await settled(client, await manager.resume_run(runs[0], {"approved": True}))
+    await client.revoke_api_key(key.id)
+
+
+async def _customers(shop: AsyncClient) -> None:
+    """A policy with two versions, a customer's staff, a loop, and a run that waits for a day."""
+    for days, age in ((30, 200), (14, 20)):
+        text = f"Goods can be returned within {days} days of delivery. We pay the postage."
+        when = datetime.now(UTC) - timedelta(age)
+        await shop.remember(NewMemory(text, name="Returns policy", occurred_at=when))
+    clinic = shop.within(group_id="ashgrove")
+    await clinic.remember("Ashgrove Clinic takes deliveries at the back door, before noon.")
+    await clinic.within(user_id="tomas", thread_id="gloves").record_turns(
+        Turn("The last two boxes of gloves arrived torn.", shared=True),
+        "Please write to me in Czech.",
+    )
+    await clinic.within(user_id=USER).record_turns("Has anyone here complained about the gloves?")
+
+    mail = Action("NOTIFY", "Invoice {{item.id}} is {{item.late}} days late.")
+    steps: dict[str, Action | Step] = {
+        "remind": Step(mail, for_each="input", when="item.late > 7"),
+        "a day": Action("WAIT", seconds=86_400),
+    }
+    await shop.save_workflow("chase", "Chase the invoices", steps)
+    invoices = [{"id": 2207 + n, "late": late} for n, late in enumerate((12, 3, 31))]
+    await settled(shop, await shop.start_run("chase", invoices))
 
 
 async def _operations(ops: AsyncClient) -> None:

@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from graphsvc.client import replies
 from graphsvc.client.calls import Argument, Call, Scoped, field, operation, page
-from graphsvc.client.inputs import Filter, ImportedMemory, MemoryChanges, NewMemory, Turn
+from graphsvc.client.inputs import Filter, ImportedMemory, MemoryChanges, NewMemory, Reach, Turn
 from graphsvc.client.replies import Memory, Page
 
 
@@ -53,13 +53,40 @@ class MemoryOperations(Scoped):
         self,
         *,
         filter: Filter | None = None,
+        reach: Reach = "WITHIN",
         first: int = 50,
         after: str | None = None,
         count: bool = False,
     ) -> Call[Page[Memory]]:
         """One page of all within the scope, newest first."""
-        choice = {"scope": self._scope, "filter": ("MemoryFilter", filter)}
+        choice = {
+            "scope": self._scope,
+            "filter": ("MemoryFilter", filter),
+            "reach": ("Reach!", reach),
+        }
         return page("memories", Memory, first, after, count, **choice)
+
+    @operation
+    def memory_ids(self, words: str, *, first: int = 3) -> Call[list[str]]:
+        """For `explain`: of the memories with all these words, even superseded or expired ones."""
+        choice = {"scope": self._scope, "words": ("String!", words), "first": ("Int!", first)}
+        return field("query memoryIds", list[str], **choice)
+
+    @operation
+    def revisions(
+        self, *, reach: Reach = "WITHIN", first: int = 200
+    ) -> Call[list[replies.Revision]]:
+        """The links between the scope's statements, the latest first."""
+        choice = {"scope": self._scope, "reach": ("Reach!", reach), "first": ("Int!", first)}
+        return field("query revisions", list[replies.Revision], **choice)
+
+    @operation
+    def confirm_revision(self, id: str) -> Call[bool]:
+        return field("mutation confirmRevision", bool, id=("ID!", id)).idempotent()
+
+    @operation
+    def remove_revision(self, id: str) -> Call[bool]:
+        return field("mutation removeRevision", bool, id=("ID!", id))
 
     @operation
     def entities(
@@ -67,12 +94,17 @@ class MemoryOperations(Scoped):
         name: str | None = None,
         *,
         name_contains: str | None = None,
+        reach: Reach = "WITHIN",
         first: int = 50,
         after: str | None = None,
         count: bool = False,
     ) -> Call[Page[replies.Entity]]:
         """Those within the scope. A name may be an alias, such as "my sister"."""
-        choice = {"name": ("String", name), "nameContains": ("String", name_contains)}
+        choice = {
+            "name": ("String", name),
+            "nameContains": ("String", name_contains),
+            "reach": ("Reach!", reach),
+        }
         return page("entities", replies.Entity, first, after, count, scope=self._scope, **choice)
 
     @operation
@@ -108,10 +140,23 @@ class MemoryOperations(Scoped):
 
     @operation
     def threads(
-        self, *, first: int = 50, after: str | None = None, count: bool = False
+        self,
+        *,
+        reach: Reach = "WITHIN",
+        first: int = 50,
+        after: str | None = None,
+        count: bool = False,
     ) -> Call[Page[replies.ThreadInfo]]:
         """Those within the scope, the one with the latest turn first."""
-        return page("threads", replies.ThreadInfo, first, after, count, scope=self._scope)
+        return page(
+            "threads",
+            replies.ThreadInfo,
+            first,
+            after,
+            count,
+            scope=self._scope,
+            reach=("Reach!", reach),
+        )
 
     @operation
     def thread(self) -> Call[replies.Thread | None]:

@@ -1,11 +1,10 @@
 """Asking what matters for a message."""
 
 from collections.abc import Iterable
-from typing import Literal
 
 from graphsvc.client import replies
 from graphsvc.client.calls import Argument, Call, Scoped, field, operation
-from graphsvc.client.inputs import Filter, Session
+from graphsvc.client.inputs import Filter, Reach, Session
 
 
 class RecallOperations(Scoped):
@@ -79,7 +78,7 @@ class RecallOperations(Scoped):
         query: str,
         *,
         limit: int = 12,
-        reach: Literal["CASCADE", "WITHIN"] = "CASCADE",
+        reach: Reach = "CASCADE",
         filter: Filter | None = None,
         rerank: bool = False,
         timezone: str | None = None,

@@ -60,7 +60,7 @@ export class Drawing {
     // The canvas holds colours, where the rest of the page holds their names.
     const repaint = () => {
       network.setOptions({ edges: edgeLook() });
-      this.#nodes.update(this.#drawn.map(look));
+      this.repaint();
     };
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint, { signal });
     signal.addEventListener("abort", () => network.destroy());
@@ -119,6 +119,10 @@ export class Drawing {
     this.element.ariaBusy = "true";
     this.#network.setOptions({ physics: { enabled: true } });
     this.#network.stabilize(250);
+  }
+
+  repaint() {
+    this.#nodes.update(this.#drawn.map(look));
   }
 
   select(key) {

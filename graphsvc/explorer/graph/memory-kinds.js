@@ -6,7 +6,7 @@ import { forgetEntityButton } from "../memory/forgetting.js";
 import { STEP } from "./paging.js";
 
 export const MEMORY = "id text kind layer occurredAt supersededAt scope { userId agentId }";
-export const ENTITY = "id name type aliases";
+export const ENTITY = "id name type aliases sameAs";
 export const RELATION = `predicate current subject { ${ENTITY} } object { ${ENTITY} } source { id }`;
 
 const AROUND_MEMORY = `query($id: ID!) { memory(id: $id) { entities { ${ENTITY} } sources { ${MEMORY} }
@@ -37,7 +37,7 @@ export const MEMORY_KINDS = {
       const { memory } = await ask(AROUND_MEMORY, { id });
       if (!memory) return;
       for (const each of memory.entities)
-        graph.attach(node, "mentions", "entity", { ...each, memoryId: id });
+        graph.link(node, "mentions", graph.addEntity({ ...each, memoryId: id }));
       if (memory.supersededBy)
         graph.link(graph.add("memory", memory.supersededBy), "supersedes", node);
       // Its history also has its own earlier versions, whose ids start with its id.
@@ -69,14 +69,15 @@ export const MEMORY_KINDS = {
     actions: forgetEntityButton,
     async expand(node, graph) {
       node.asked = (node.asked ?? 0) + STEP;
-      const { memoryId } = node.data;
-      const { memory } = memoryId
-        ? await ask(AROUND_ENTITY, { id: memoryId, first: node.asked })
-        : {};
-      const entity = memory?.entities.find((each) => each.id === node.data.id);
-      for (const each of entity?.memories.nodes ?? [])
-        graph.link(graph.add("memory", each), "mentions", node);
-      for (const each of entity?.relations ?? []) graph.addRelation(each);
+      for (const [id, memoryId] of Object.entries(node.data.parts)) {
+        const { memory } = memoryId
+          ? await ask(AROUND_ENTITY, { id: memoryId, first: node.asked })
+          : {};
+        const entity = memory?.entities.find((each) => each.id === id);
+        for (const each of entity?.memories.nodes ?? [])
+          graph.link(graph.add("memory", each), "mentions", node);
+        for (const each of entity?.relations ?? []) graph.addRelation(each);
+      }
     },
   },
 };

@@ -1,18 +1,20 @@
 // A drawn subgraph and its panel. The selection and the expansions are kept for Back.
 import { keepState } from "../address.js";
 import { failure, once } from "../controls.js";
-import { empty, facts, fill, h, isolated, muted } from "../dom.js";
+import { empty, facts, fill, h, isolated, muted, patch } from "../dom.js";
 import { count, shortened } from "../format.js";
 import { Drawing } from "./drawing.js";
 import { KINDS } from "./kinds.js";
 
 const HEADING_CHARS = 80;
+const DRAWN_AT_ONCE = 30;
 
 export class GraphPane {
   #panel = h("aside.card.stack", { "aria-label": "Details", tabindex: -1 });
   #hidden = new Set(history.state?.hidden);
   #expanded = [];
   #expanding = new Set();
+  #selected = [];
 
   /** `kinds` are in the legend, and the `listed` ones in the panel while nothing is selected. */
   constructor({ signal, tally, buttons, kinds, listed }) {
@@ -34,14 +36,22 @@ export class GraphPane {
   replace(graph) {
     this.graph = graph;
     this.#expanded = [];
+    keepState({ added: [] });
     this.#draw();
     this.#select();
   }
 
+  /** Shows the nodes' new data, and moves nothing. */
+  repaint() {
+    this.drawing.repaint();
+    patch(this.#panel, this.#content());
+  }
+
   /** Expands what had been expanded, from the data as it is now. */
   async restore(graph, usualSelection) {
-    const { expanded = [], selected = usualSelection } = history.state ?? {};
+    const { expanded = [], added = [], selected = usualSelection } = history.state ?? {};
     this.graph = graph;
+    for (const id of added) if (graph.workflows.has(id)) graph.addWorkflow(graph.workflows.get(id));
     for (const key of expanded) {
       const node = graph.nodes.get(key);
       if (node) await KINDS[node.kind].expand?.(node, graph);
@@ -88,9 +98,37 @@ export class GraphPane {
     const hadFocus = panel.contains(document.activeElement);
     keepState({ selected: node?.key ?? null, expanded: this.#expanded });
     this.drawing.select(node?.key);
-    fill(panel, node ? this.#details(node, outcome) : this.#overview());
+    this.#selected = [node, outcome];
+    fill(panel, this.#content());
     if (!outcome) panel.scrollTop = 0;
     if (hadFocus) ((outcome && panel.querySelector(".primary")) || panel).focus();
+  }
+
+  #content() {
+    const [node, outcome] = this.#selected;
+    return node ? this.#details(node, outcome?.cloneNode(true)) : this.#overview();
+  }
+
+  /** Each relation's nodes, and a count of the related workflows that are not drawn. */
+  #related(node) {
+    const drawn = this.graph.neighbours(node);
+    const all = KINDS[node.kind].workflows?.(node.data, this.graph.workflows) ?? {};
+    return [...new Set([...Object.keys(all), ...drawn.keys()])].map((relation) => {
+      const nodes = drawn.get(relation) ?? [];
+      const rest = (all[relation] ?? []).filter((each) => !this.graph.get("workflow", each.id));
+      const label = `${rest.length.toLocaleString()} ${nodes.length ? "more " : ""}not drawn. Draw ${rest.length > DRAWN_AT_ONCE ? `${DRAWN_AT_ONCE} of them` : "them"}`;
+      const onclick = () => this.#add(rest.slice(0, DRAWN_AT_ONCE), node);
+      const more = rest.length > 0 && h("button.link", { onclick }, label);
+      const parts = [h("h3", null, relation), this.#list(nodes), more];
+      return (nodes.length > 0 || more) && h("section", { "aria-label": relation }, parts);
+    });
+  }
+
+  #add(workflows, selected) {
+    for (const each of workflows) this.graph.addWorkflow(each);
+    keepState({ added: [...(history.state?.added ?? []), ...workflows.map(({ id }) => id)] });
+    this.#draw();
+    this.#select(selected);
   }
 
   #overview() {
@@ -106,8 +144,6 @@ export class GraphPane {
     const expand =
       kind.expand &&
       h("button.primary", { onclick: once(() => this.#expand(node)) }, "Expand neighbours");
-    const group = ([relation, nodes]) =>
-      h("section", { "aria-label": relation }, h("h3", null, relation), this.#list(nodes));
     return [
       h("button.link", { onclick: () => this.#select() }, "← All on show"),
       h(
@@ -123,7 +159,7 @@ export class GraphPane {
       }),
       h("div.row", null, expand, kind.actions?.(node.data)),
       outcome,
-      [...this.graph.neighbours(node)].map(group),
+      this.#related(node),
     ];
   }
 
@@ -132,7 +168,7 @@ export class GraphPane {
       const { isQuiet, flag } = KINDS[node.kind];
       const button = h(
         "button",
-        { onclick: () => this.#select(node) },
+        { onclick: () => this.#select(node), value: node.key },
         swatch(node.kind, isQuiet ? node.health : node.kind),
         h("span.unseen", null, `${node.kind} `),
         h("span.name", null, isolated(shortened(node.label, 80))),

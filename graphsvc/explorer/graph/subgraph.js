@@ -28,9 +28,21 @@ const ENDS = {
   ended: "On any end",
 };
 
+function triggersOf({ id, lastRun, triggers }) {
+  const failed = lastRun?.status === "ERROR" && lastRun.trigger?.id;
+  return triggers.map((trigger) => ({
+    ...trigger,
+    wording: followed(trigger) && ENDS[trigger.event.match(/\.(\w+)/)[1]],
+    workflowId: id,
+    hasJustFailed: trigger.id === failed,
+  }));
+}
+
 export class Subgraph {
   nodes = new Map();
   edges = new Map();
+  /** An entity has an id in each scope, and one node for all of them. */
+  #entities = new Map();
 
   /** `workflows` is all that there are, by id. */
   constructor(workflows = new Map()) {
@@ -38,7 +50,7 @@ export class Subgraph {
   }
 
   get(kind, id) {
-    return this.nodes.get(`${kind}:${id}`);
+    return this.#entities.get(id) ?? this.nodes.get(`${kind}:${id}`);
   }
 
   add(kind, data) {
@@ -47,6 +59,38 @@ export class Subgraph {
     if (!this.nodes.has(key))
       this.nodes.set(key, { key, kind, data, label: label(data), health: health(data) });
     return this.nodes.get(key);
+  }
+
+  /** Its `parts` have, by the id in each scope, a memory through which the API reaches it. */
+  addEntity({ memoryId, ...entity }) {
+    const same = entity.sameAs
+      .map((id) => this.#entities.get(id))
+      .find((each) => each?.data.sameAs.includes(entity.id));
+    const node =
+      this.get("entity", entity.id) ?? same ?? this.add("entity", { ...entity, parts: {} });
+    const names = [...node.data.aliases, entity.name, ...entity.aliases];
+    node.data.aliases = [...new Set(names)].filter((name) => name !== node.data.name);
+    node.data.parts[entity.id] ??= memoryId;
+    this.#entities.set(entity.id, node);
+    return node;
+  }
+
+  /** Gives a node that is on show its new data. */
+  update(kind, data) {
+    const node = this.get(kind, data?.id);
+    if (!node) return;
+    Object.assign(node.data, data);
+    Object.assign(node, {
+      label: KINDS[kind].label(node.data),
+      health: KINDS[kind].health(node.data),
+    });
+  }
+
+  updateWorkflow(workflow) {
+    this.update("agent", workflow.agent);
+    this.update("workflow", workflow);
+    for (const trigger of triggersOf(workflow)) this.update("trigger", trigger);
+    for (const run of [workflow.lastRun, workflow.newestRun]) this.update("run", run);
   }
 
   link(from, relation, to, reading = RELATIONS[relation], isPast = false) {
@@ -91,13 +135,8 @@ export class Subgraph {
 
   addWorkflow(workflow) {
     const [agent, node] = [this.add("agent", workflow.agent), this.add("workflow", workflow)];
-    const failed = workflow.lastRun?.status === "ERROR" && workflow.lastRun.trigger?.id;
     this.link(agent, "owns", node);
-    for (const trigger of workflow.triggers) {
-      const wording = followed(trigger) && ENDS[trigger.event.match(/\.(\w+)/)[1]];
-      const more = { wording, workflowId: workflow.id, hasJustFailed: trigger.id === failed };
-      this.link(this.add("trigger", { ...trigger, ...more }), "starts", node);
-    }
+    for (const each of triggersOf(workflow)) this.link(this.add("trigger", each), "starts", node);
     for (const hook of workflow.hooks) this.attach(node, "hooks", "hook", hook);
     for (const run of [workflow.lastRun, workflow.newestRun])
       if (run) this.addRun(run, workflow.id);
@@ -116,7 +155,7 @@ export class Subgraph {
   /** Between two entities. */
   addRelation({ subject, predicate, object, source, current }) {
     const [from, to] = [subject, object].map((each) =>
-      this.add("entity", { ...each, memoryId: source.id }),
+      this.addEntity({ ...each, memoryId: source.id }),
     );
     const verb = predicate.toLowerCase().replaceAll("_", " ");
     const when = current ? "" : "No longer: ";

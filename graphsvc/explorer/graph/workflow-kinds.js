@@ -17,7 +17,7 @@ export const STATES = {
 };
 
 const RUN_PARTS = `query($id: ID!, $scope: ScopeInput!, $lessons: JSON) {
-  run(id: $id) { checkpoints { id type text createdAt } }
+  run(id: $id) { checkpoints { id type text maskedText createdAt } }
   memories(scope: $scope, filter: {metadata: $lessons}) { nodes { ${MEMORY} } } }`;
 const LESSONS = `query($scope: ScopeInput!, $text: String!) {
   search(scope: $scope, query: $text, filter: {kinds: ["step_reflection", "checkpoint"]}) { memory { ${MEMORY} } } }`;
@@ -35,6 +35,14 @@ const isOpen = (run) => ["PENDING", "RUNNING", "WAITING"].includes(run?.status);
 const ifFailing = (health) => health === "bad" && h("span.badge.bad", null, "Failing");
 const runLink = (run) => run && link("runs", run.id, badge(run.status));
 
+function chainedWith(workflow, all) {
+  const follows = (later, earlier) => later.triggers.some((each) => followed(each) === earlier.id);
+  return {
+    "Comes after": [...all.values()].filter((other) => follows(workflow, other)),
+    "Leads to": [...all.values()].filter((other) => follows(other, workflow)),
+  };
+}
+
 async function addRuns(node, graph, argument, workflowId) {
   const selection = `runs(${argument}: $id, first: ${STEP}, after: $after) { ${PAGE} nodes { ${RUN} } }`;
   for (const run of await nextPage(node, "$id: ID", selection, { id: node.data.id }))
@@ -46,6 +54,7 @@ function nextMemories(node, scope) {
   return nextPage(node, "$scope: ScopeInput!", selection, { scope: key.within(scope) });
 }
 
+// A kind's `workflows` gives all that are related to a node, whether they are drawn or not.
 export const WORKFLOW_KINDS = {
   agent: {
     plural: "Agents",
@@ -59,6 +68,7 @@ export const WORKFLOW_KINDS = {
       Owns: count(agent.workflows.length, "workflow"),
       Failing: agent.failing,
     }),
+    workflows: (agent) => ({ Owns: agent.workflows }),
     async expand(node, graph) {
       const hidden = node.data.workflows.filter((each) => !graph.get("workflow", each.id));
       for (const each of hidden.slice(0, STEP)) graph.addWorkflow(each);
@@ -84,14 +94,11 @@ export const WORKFLOW_KINDS = {
       "Newest run": workflow.newestRun?.id !== workflow.lastRun?.id && runLink(workflow.newestRun),
       More: link("runs", "", "All its runs", { workflow: workflow.id }),
     }),
+    workflows: chainedWith,
     async expand(node, graph) {
-      const { id, triggers } = node.data;
-      const isChained = (other) =>
-        other.triggers.some((each) => followed(each) === id) ||
-        triggers.some((each) => followed(each) === other.id);
-      const hidden = [...graph.workflows.values()].filter(
-        (each) => !graph.get("workflow", each.id) && isChained(each),
-      );
+      const { id } = node.data;
+      const chained = Object.values(chainedWith(node.data, graph.workflows)).flat();
+      const hidden = chained.filter((each) => !graph.get("workflow", each.id));
       for (const each of hidden.slice(0, STEP)) graph.addWorkflow(each);
       await addRuns(node, graph, "workflowId", id);
     },
@@ -114,7 +121,11 @@ export const WORKFLOW_KINDS = {
       Runs: trigger.stats.runs,
       "Success rate": outcomes(trigger.stats).rate,
       Ended: outcomes(trigger.stats).detail,
+      "Chains stopped": trigger.stats.stopped || null,
       More: link("triggers", trigger.id, "History and next fires"),
+    }),
+    workflows: (trigger, all) => ({
+      "Waits for the end of": [all.get(followed(trigger))].filter(Boolean),
     }),
     async expand(node, graph) {
       const earlier = graph.workflows.get(followed(node.data));
@@ -161,7 +172,7 @@ export const WORKFLOW_KINDS = {
       for (const each of hidden.slice(0, 3 * STEP))
         graph.attach(node, "noted", "checkpoint", { ...each, scope });
       for (const memory of [...memories.nodes, ...(await nextMemories(node, scope))]) {
-        const source = run?.checkpoints.find((each) => each.text === memory.text);
+        const source = run?.checkpoints.find((each) => each.maskedText === memory.text);
         const checkpoint = graph.get("checkpoint", source?.id);
         graph.attach(checkpoint ?? node, checkpoint ? "became" : "left", "memory", memory);
       }
@@ -177,7 +188,7 @@ export const WORKFLOW_KINDS = {
     facts: (note) => ({ Type: words(note.type), Added: time(note.createdAt) }),
     /** A lesson that several runs have learned is one memory, which names only one of them. */
     async expand(node, graph) {
-      const { scope, text } = node.data;
+      const { scope, maskedText: text } = node.data;
       for (const { memory } of (await ask(LESSONS, { scope: key.within(scope), text })).search) {
         if (memory.text === text) graph.attach(node, "became", "memory", memory);
       }

@@ -1,20 +1,26 @@
 // The graph view. It draws a few workflows at a time, the failing first, so that it stays readable.
 import { keepParameters } from "../address.js";
-import { askAll, PAGE } from "../api.js";
+import { ask, askAll, PAGE } from "../api.js";
 import { filter } from "../controls.js";
 import { empty, fill, h, link } from "../dom.js";
 import { count, firesOn, shortened } from "../format.js";
 import { key } from "../key.js";
+import { followRuns } from "../live.js";
 import { ranked } from "../search.js";
 import { GraphPane } from "./pane.js";
 import { Subgraph } from "./subgraph.js";
 import { RUN, STATES, stateOf } from "./workflow-kinds.js";
 
-const WORKFLOWS = `query($after: String, $withAgent: Boolean!) { workflows(first: 250, after: $after) { ${PAGE} nodes {
-  id name description agentId agent @include(if: $withAgent) { name description }
+const WORKFLOW = `id name description agentId
   lastRun { ${RUN} } newestRun { ${RUN} } hooks { id name event enabled priority action { type } }
   triggers { id name type event enabled nextFireAt schedule { description timezone }
-             stats { runs successes errors cancelled } } } } }`;
+             stats { runs successes errors cancelled stopped } }`;
+const WORKFLOWS = `query($after: String, $withAgent: Boolean!) { workflows(first: 250, after: $after) { ${PAGE}
+  nodes { ${WORKFLOW} agent @include(if: $withAgent) { name description } } } }`;
+const ONE = `query($id: ID!) { workflow(id: $id) { ${WORKFLOW} } }`;
+const READ_SINGLY = 10;
+
+const failingOf = (workflows) => workflows.filter((each) => stateOf(each) === "bad").length;
 
 export async function graphView({ id, parameters, signal }) {
   if (!key.seesWorkflows) {
@@ -57,7 +63,17 @@ export async function graphView({ id, parameters, signal }) {
   }
   const view = new WorkflowGraph(workflows, signal);
   await view.open(id, parameters);
+  followRuns(signal, async (ids) => {
+    const read = await readAgain(ids, signal);
+    if (!signal.aborted) view.update(read);
+  });
   return view.element;
+}
+
+async function readAgain(ids, signal) {
+  if (!ids || ids.length > READ_SINGLY) return askAll(WORKFLOWS, { withAgent: false }, signal);
+  const read = await Promise.all(ids.map(async (id) => (await ask(ONE, { id })).workflow));
+  return read.filter(Boolean);
 }
 
 class WorkflowGraph {
@@ -76,18 +92,22 @@ class WorkflowGraph {
         a.name.localeCompare(b.name, "en", { numeric: true }),
     );
     const agents = [...Map.groupBy(workflows, (each) => each.agentId)].map(([id, owned]) => {
-      const failing = owned.filter((each) => stateOf(each) === "bad").length;
-      const agent = { id, name: id, ...owned[0].agent, workflows: owned, failing };
+      const agent = {
+        id,
+        name: id,
+        ...owned[0].agent,
+        workflows: owned,
+        failing: failingOf(owned),
+      };
       for (const each of owned) each.agent = agent;
       return agent;
     });
     const again = () => this.turnTo(0);
-    const tallied = (state) => workflows.filter((each) => stateOf(each) === state).length;
     const named = agents.map((each) => [
       each.id,
       `${shortened(each.name, 30)} (${each.workflows.length})`,
     ]);
-    const states = order.map((each) => [each, `${STATES[each]} (${tallied(each)})`]);
+    const states = order.map((each) => [each, this.tallied(each)]);
     this.search = filter("search", "Search", again, { placeholder: "A name, an id or a schedule" });
     this.agent = filter("agent", "Agent", again, {
       options: [["", `All (${agents.length})`], ...named],
@@ -102,6 +122,23 @@ class WorkflowGraph {
     });
     const tools = h("div.row.tools", null, this.search, this.agent, this.health);
     this.element = h("div.graph", null, h("h1.unseen", null, "Graph"), tools, this.pane.parts);
+  }
+
+  tallied(state) {
+    return `${STATES[state]} (${this.workflows.filter((each) => stateOf(each) === state).length})`;
+  }
+
+  /** The page keeps its workflows and their places, so that nothing moves under the reader. */
+  update(read) {
+    const { graph } = this.pane;
+    const known = read.filter(({ id }) => graph.workflows.has(id));
+    const changed = known.map((each) => Object.assign(graph.workflows.get(each.id), each));
+    for (const agent of new Set(changed.map((each) => each.agent)))
+      agent.failing = failingOf(agent.workflows);
+    for (const each of changed) graph.updateWorkflow(each);
+    for (const option of this.health.querySelectorAll("option:not(:first-child)"))
+      option.textContent = this.tallied(option.value);
+    this.pane.repaint();
   }
 
   /** As it was left, or else on the page that has the workflow with this id. */

@@ -1,14 +1,15 @@
-// The form that asks what an agent would. Until it has, the users are listed below it.
+// The form that asks what an agent would. Until it has, the users, groups and documents are listed below it.
 import { keepParameters } from "../address.js";
 import { show } from "../controls.js";
 import { field, h } from "../dom.js";
 import { key } from "../key.js";
 import { answer } from "./block.js";
-import { userList } from "./user.js";
+import { directory } from "./directory.js";
 
 const IDS = {
   userId: "User",
   agentId: "Agent",
+  groupId: "Group",
   workflowId: "Workflow",
   threadId: "Thread",
   runId: "Run",
@@ -19,6 +20,7 @@ const BUDGET = {
   maxItems: ["Items", 6],
   maxItemChars: ["Characters an item", 120],
 };
+const PROFILE_CHARS = 1800;
 const MAX_INT = 2 ** 31 - 1;
 
 export function askView({ parameters }) {
@@ -29,6 +31,10 @@ export function askView({ parameters }) {
   );
   const limits = Object.entries(BUDGET).map(([name, [label, placeholder]]) =>
     field(label, input(name, { type: "number", min: 1, max: MAX_INT, placeholder })),
+  );
+  const profile = field(
+    "Profile characters, or 0",
+    input("profileChars", { type: "number", min: 0, max: MAX_INT, placeholder: PROFILE_CHARS }),
   );
   const open = [...parameters.keys()].some(
     (name) => !["userId", "agentId", "query", "memoryId"].includes(name),
@@ -49,7 +55,7 @@ export function askView({ parameters }) {
       "details",
       { open },
       h("summary", null, "More ids, and the budget"),
-      h("div.row", null, rare, limits),
+      h("div.row", null, rare, limits, profile),
     ),
   );
   function onsubmit(event) {
@@ -60,16 +66,16 @@ export function askView({ parameters }) {
     const budget = Object.fromEntries(
       Object.entries(BUDGET).map(([name, [, usual]]) => [name, Number(given[name] || usual)]),
     );
-    show(result, () => answer({ scope, budget, query: given.query }, given.memoryId.trim()), {
-      retries: false,
-    });
+    const profileChars = Number(given.profileChars || PROFILE_CHARS);
+    const request = { scope, budget, profileChars, query: given.query };
+    show(result, () => answer(request, given.memoryId.trim()), { retries: false });
   }
   if (parameters.has("query")) onsubmit();
-  else show(result, userList);
+  else show(result, directory);
   const hint = h(
     "p.muted",
     null,
-    "Ask what an agent would, and see why each memory is in its block or not. Looking changes nothing.",
+    "Ask what an agent would, and see why each memory is in its prompt or not. Looking does not count as a use.",
   );
   return h("div.page", null, h("div", null, h("h1", null, "Memory"), hint), form, result);
 }

@@ -1,4 +1,4 @@
-// A user's people and things, and how they are related.
+// A scope's people and things, and how they are related.
 import { ask } from "../api.js";
 import { filter, show } from "../controls.js";
 import { empty, fill, h } from "../dom.js";
@@ -8,25 +8,26 @@ import { GraphPane } from "../graph/pane.js";
 import { Subgraph } from "../graph/subgraph.js";
 
 const DRAWN = 40;
-const ENTITIES = `query($scope: ScopeInput!, $name: String) { entities(scope: $scope, nameContains: $name, first: ${DRAWN}) {
+const ENTITIES = `query($scope: ScopeInput!, $reach: Reach!, $name: String) { entities(scope: $scope, reach: $reach, nameContains: $name, first: ${DRAWN}) {
   totalCount nodes { ${ENTITY} memories(first: 1) { nodes { id } } relations(first: 30, includeSuperseded: true) { ${RELATION} } } } }`;
 
-export async function entityGraph(scope, { signal }) {
+export async function entityGraph(asking, { signal }) {
   const [tally, trouble] = [h("span.muted", { role: "status" }), h("div")];
   let latest;
   async function read() {
-    const { totalCount, nodes } = (await ask(ENTITIES, { scope, name: search.value || null }))
+    const { totalCount, nodes } = (await ask(ENTITIES, { ...asking, name: search.value || null }))
       .entities;
     const graph = new Subgraph();
     for (const { memories, relations, ...entity } of nodes) {
-      graph.add("entity", {
+      graph.addEntity({
         ...entity,
         memoryId: memories.nodes[0]?.id ?? relations[0]?.source.id,
       });
     }
     for (const each of nodes.flatMap((entity) => entity.relations)) graph.addRelation(each);
-    const more = totalCount > nodes.length ? `, of which the first ${DRAWN} are drawn` : "";
-    return { graph, tallied: `${count(totalCount, "entity", "entities")}${more}` };
+    const drawn = new Set(nodes.map(({ id }) => graph.get("entity", id))).size;
+    const more = totalCount > nodes.length ? ". There are more, so search for a name" : "";
+    return { graph, tallied: `${count(drawn, "entity", "entities")}${more}` };
   }
   async function again() {
     const mine = (latest = read());

@@ -8,8 +8,7 @@ import { key } from "../key.js";
 const PREVIEW =
   "query($id: ID!) { forgetPreview(ids: [$id]) { memory { text kind } remainingText } }";
 const FORGET = "mutation($id: ID!) { forget(ids: [$id]) }";
-const FORGET_ENTITY =
-  `mutation($id: ID!, $dryRun: Boolean!, $only: [ID!]) {
+const FORGET_ENTITY = `mutation($id: ID!, $dryRun: Boolean!, $only: [ID!]) {
   forgetEntity(id: $id, dryRun: $dryRun, only: $only) { id text kind } }`;
 const REMAINS = "query($id: ID!) { entityRemains(id: $id) { kind id } }";
 const FINAL = { verb: "Forget for good", danger: true };
@@ -62,7 +61,9 @@ export function forgetEntityButton({ id, name }) {
     },
     // Much of the graph may have gone with it, so the view is read again.
     work: () =>
-      ask(FORGET_ENTITY, { id, dryRun: false, only }).then(() => dispatchEvent(new Event("hashchange"))),
+      ask(FORGET_ENTITY, { id, dryRun: false, only }).then(() =>
+        dispatchEvent(new Event("hashchange")),
+      ),
   });
 }
 

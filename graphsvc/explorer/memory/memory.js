@@ -6,44 +6,45 @@ import { day, shortened, time, words } from "../format.js";
 import { key } from "../key.js";
 import { forgetButton } from "./forgetting.js";
 import { changes, LISTED, marks } from "./lists.js";
+import { pinReport, standingLines } from "./pinning.js";
 
-const MEMORY = `query($id: ID!) { memory(id: $id) { ${LISTED} layer derived metadata expiresAt externalId accessCount version
-  scope { userId agentId workflowId threadId runId haiId groupId } entities { name }
-  sources { id text occurredAt } history { id text occurredAt } } }`;
-const UPDATE =
-  `mutation($id: ID!, $text: String, $pinned: Boolean, $version: Int) {
+const MEMORY = `query($id: ID!) { memory(id: $id) { ${LISTED} maskedText layer derived metadata expiresAt externalId
+  accessCount version entities { name } sources { id text occurredAt } history { id text occurredAt } } }`;
+const UPDATE = `mutation($id: ID!, $text: String, $pinned: Boolean, $version: Int) {
   updateMemory(id: $id, text: $text, pinned: $pinned, expectedVersion: $version) { id } }`;
 
 export async function memoryView({ id }) {
   const [body, trouble] = [h("div.stack"), h("div")];
-  let version;
+  let memory;
+  /** The page is read again after a conflict too, so that it shows the other change. */
   async function update(changed) {
-    await ask(UPDATE, { id, version, ...changed });
-    await show(body, read, { dims: true });
+    const before = changed.pinned && (await standingLines(memory));
+    try {
+      await ask(UPDATE, { id, version: memory.version, ...changed });
+    } catch (error) {
+      if (error.code === "CONFLICT") await show(body, read, { dims: true });
+      throw Object.assign(error, { current: error.code === "CONFLICT" && memory?.text });
+    }
+    await show(body, () => read(before), { dims: true });
   }
-  async function read() {
-    const { memory } = await ask(MEMORY, { id });
+  async function read(linesBeforePin) {
+    ({ memory } = await ask(MEMORY, { id }));
     if (!memory)
       return empty(
         "There is no such memory",
         "It was forgotten or has expired, or your key does not reach it.",
       );
-    version = memory.version;
     const { userId } = memory.scope;
     const back = userId && link("users", userId, `Back to ${userId}`, { tab: "memories" });
     const onForgotten = () => fill(body, empty("It has been forgotten", back));
-    // A key for a user and an agent can only read what that agent shares with all its users.
-    const isOwn = !key.ids.userId || userId === key.ids.userId;
-    return page(
-      memory,
-      key.mayWrite &&
-        isOwn && [editButtons(memory, update, trouble), forgetButton(id, onForgotten)],
-    );
+    const buttons = [editButtons(memory, update, trouble), forgetButton(id, onForgotten)];
+    const pin = memory.pinned && (await pinReport(memory, linesBeforePin));
+    return page(memory, key.mayChange(memory) && buttons, pin);
   }
   return h("div.page", null, trouble, fill(body, await read()));
 }
 
-function page(memory, buttons) {
+function page(memory, buttons, pin) {
   const { id, scope } = memory;
   const { userId } = scope;
   const about = facts({
@@ -55,6 +56,8 @@ function page(memory, buttons) {
     Superseded: time(memory.supersededAt),
     Expires: time(memory.expiresAt),
     User: userId && link("users", userId),
+    Group: scope.groupId && link("groups", scope.groupId),
+    "Shared by": memory.sharedBy && link("users", memory.sharedBy),
     Agent: scope.agentId,
     Workflow: scope.workflowId,
     Run: scope.runId && link("runs", scope.runId),
@@ -65,25 +68,26 @@ function page(memory, buttons) {
   });
   const list = (title, others) =>
     others.length > 0 && card(title, h("ul.lines", null, others.map(line)));
-  const why = link("memory", "", "Ask a question, and see why this is in its block or not", {
+  const why = link("memory", "", "Ask a question, and see why this is in its prompt or not", {
     ...key.within(scope),
     memoryId: id,
   });
   const back = userId && [link("users", userId, userId, { tab: "memories" }), muted("/")];
-  const text = card("Text", said(memory.text), changes(memory), why);
+  const text = card("Text", said(memory.text), changes({ ...memory, source: null }), why);
   const left = h(
     "div.stack",
     null,
+    pin,
     text,
     list("Drawn from", memory.sources),
-    list("What came before it", memory.history),
+    list(memory.name ? "Earlier versions" : "What came before it", memory.history),
   );
   return [
     h(
       "div.title",
       null,
       back,
-      h("h1", null, "Memory"),
+      h("h1", null, memory.name ?? "Memory"),
       marks(memory),
       h("div.row.actions", null, buttons),
     ),
@@ -99,14 +103,24 @@ function line({ id, text, occurredAt }) {
 
 /** What the service drew from other memories follows those, and is not edited by itself. */
 function editButtons({ text, kind, derived, pinned }, update, trouble) {
+  const note = h("div");
   const edit = confirmed("Edit…", {
     title: "Edit this memory",
     verb: "Save",
     prepare: () => [
       field("Text", h("textarea", { name: "text", rows: 6, dir: "auto" }, text)),
-      muted("Its present text is kept in its history."),
+      fill(note, muted("Its present text is kept in its history.")),
     ],
-    work: update,
+    work: (changed) =>
+      update(changed).catch((error) => {
+        if (error.current)
+          fill(
+            note,
+            muted("It now reads as below. Saving again replaces that."),
+            said(error.current),
+          );
+        throw error;
+      }),
   });
   const pin = action(pinned ? "Unpin" : "Pin", trouble, () => update({ pinned: !pinned }));
   return [!derived && edit, !(derived && kind === "fact") && pin];

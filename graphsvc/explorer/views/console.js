@@ -60,7 +60,7 @@ export function consoleView({ signal }) {
     const mine = (listening = new AbortController());
     const [state, events] = [h("div", null, muted("Running…")), h("div.stack")];
     let isListening = false;
-    stop.hidden = true;
+    stop.hidden = false;
     fill(result, state, events);
     try {
       const operationName = choice.hidden ? null : operation.value;
@@ -77,13 +77,13 @@ export function consoleView({ signal }) {
           if (signal.aborted) mine.abort();
           fill(state, muted("Listening. The newest comes first."));
           isListening = true;
-          stop.hidden = false;
         }
         answered();
       }
       fill(state, isListening && muted("Stopped."));
     } catch (error) {
-      fill(state, mine.signal.aborted ? muted("Stopped.") : failure(error));
+      const stopped = isListening ? "Stopped." : "Stopped. A mutation may have run all the same.";
+      fill(state, mine.signal.aborted ? muted(stopped) : failure(error));
     }
     if (listening === mine) stop.hidden = true;
     answered();

@@ -1,6 +1,7 @@
 // One run, which is followed while it lasts, and what can be done to it.
+import { keepState } from "../address.js";
 import { ask } from "../api.js";
-import { action, confirmed, failure, typedJson } from "../controls.js";
+import { about, action, confirmed, failure, typedJson } from "../controls.js";
 import { card, empty, facts, field, figures, fill, h, json, link, muted, patch } from "../dom.js";
 import { badge, between, duration, firesOn, time } from "../format.js";
 import { key } from "../key.js";
@@ -9,11 +10,12 @@ import { timeline } from "./timeline.js";
 
 const POLL_MILLISECONDS = 1000;
 const USAGE = "usage { inputTokens outputTokens reasoningTokens totalTokens }";
+const RESULT = `name output error skipped attempt index resumedBy startedAt endedAt ${USAGE}`;
 // A hook is part of its workflow's definition, which a user's key cannot read.
 const RUN = `query($id: ID!, $withHooks: Boolean!) { run(id: $id) {
-  id status attempt input output error createdAt startedAt endedAt scheduledFor waitingFor wakesAt lapsedAt
-  ${USAGE} scope { userId agentId } workflow { id name } trigger { id name type event schedule { description } }
-  steps { name output error skipped attempt startedAt endedAt ${USAGE} }
+  id status attempt input output error createdAt startedAt endedAt scheduledFor waitingFor isDelayed wakesAt lapsedAt
+  ${USAGE} scope { userId agentId } workflow { id name userMay } trigger { id name type event schedule { description } }
+  steps { ${RESULT} } entries { ${RESULT} }
   checkpoints { type text createdAt } notifications { text at }
   deliveries { id event status attempts error createdAt ${USAGE}
                hook @include(if: $withHooks) { name action { type } } } } }`;
@@ -32,7 +34,11 @@ export async function runView({ id, signal }) {
     const { run } = await mine;
     if (mine !== latest) return;
     const absent = empty("There is no such run", "It was deleted, or your key does not reach it.");
-    patch(body, run ? page(run, change, trouble) : absent);
+    const showAll = () => {
+      keepState({ hasAllEntries: true });
+      poll();
+    };
+    patch(body, run ? page(run, change, trouble, showAll) : absent);
     fill(unreachable);
     if (run && isLive(run)) timer = setTimeout(poll, POLL_MILLISECONDS);
   }
@@ -54,10 +60,8 @@ export async function runView({ id, signal }) {
 }
 
 const isLive = (run) => !run.endedAt || run.deliveries.some((each) => each.status === "PENDING");
-/** An update keeps a button that is equal, so one that acts on something else must differ. */
-const about = (value, button) => Object.assign(button, { value });
 
-function page(run, change, trouble) {
+function page(run, change, trouble, showAll) {
   const { usage, trigger, workflow, scope } = run;
   const details = facts({
     Id: h("code", null, run.id),
@@ -70,15 +74,18 @@ function page(run, change, trouble) {
     Output: json(run.output),
   });
   const retryButton = ({ id, status, error }) =>
-    key.mayWrite &&
+    key.mayDo(workflow, "WORK") &&
     error &&
     status !== "DELIVERED" &&
     about(
       id,
       action("Retry now", trouble, () => change(RETRY, { id })),
     );
-  const buttons = key.mayWrite &&
-    !run.endedAt && [run.waitingFor && resumeButtons(run, change), cancelButton(change)];
+  const resume = run.isDelayed ? skipButton : resumeButtons;
+  const buttons = !run.endedAt && [
+    run.waitingFor && key.mayDo(workflow, "RESUME") && resume(run, change),
+    key.mayDo(workflow, "START", "SCHEDULE", "WORK") && cancelButton(change),
+  ];
   return [
     h(
       "div.title",
@@ -96,15 +103,32 @@ function page(run, change, trouble) {
       "Tokens out": usage.outputTokens.toLocaleString(),
       "Of those, reasoning": usage.reasoningTokens.toLocaleString(),
     }),
-    h("div.split", null, card("Timeline", timeline(run, retryButton)), card("Details", details)),
+    h(
+      "div.split",
+      null,
+      card("Timeline", timeline(run, retryButton, !history.state?.hasAllEntries && showAll)),
+      card("Details", details),
+    ),
   ];
 }
 
-function pause({ waitingFor, wakesAt }) {
+function pause({ waitingFor, isDelayed, wakesAt }) {
   if (!waitingFor)
     return wakesAt && h("p", null, "A failed step is tried again on ", time(wakesAt));
-  const end = wakesAt && [", or until ", time(wakesAt)];
-  return h("p", null, "It waits at ", h("strong", null, waitingFor), " until it is resumed", end);
+  const end = isDelayed
+    ? [" until ", time(wakesAt), ", and then goes on by itself"]
+    : [" until it is resumed", wakesAt && [", or until ", time(wakesAt), ", when it fails"]];
+  return h("p", null, "It waits at ", h("strong", null, waitingFor), end);
+}
+
+function skipButton({ waitingFor: step }, change) {
+  const button = confirmed("Skip the wait…", {
+    title: `Skip “${step}”?`,
+    verb: "Skip the wait",
+    prepare: () => h("p", null, "The run goes on now, as if the time had passed."),
+    work: () => change(RESUME, { step }),
+  });
+  return about(step, button);
 }
 
 function resumeButtons({ waitingFor: step }, change) {

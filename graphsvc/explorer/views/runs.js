@@ -1,13 +1,15 @@
 // Lists of runs.
 import { ask, PAGE } from "../api.js";
-import { filter, pagedTable, show } from "../controls.js";
+import { filter, show } from "../controls.js";
 import { card, empty, h, isolated, link, muted } from "../dom.js";
 import { badge, between, duration, gist, shortened, time, words } from "../format.js";
 import { key } from "../key.js";
+import { followRuns } from "../live.js";
+import { pagedTable } from "../table.js";
 
 const STATES = ["PENDING", "RUNNING", "WAITING", "SUCCESS", "ERROR", "CANCELLED"];
-const RUNS = `query($workflowId: ID, $triggerId: ID, $status: RunStatus, $after: String) {
-  runs(workflowId: $workflowId, triggerId: $triggerId, status: $status, first: 25, after: $after) {
+const RUNS = `query($workflowId: ID, $triggerId: ID, $status: RunStatus, $userId: String, $after: String) {
+  runs(workflowId: $workflowId, triggerId: $triggerId, status: $status, userId: $userId, first: 25, after: $after) {
     ${PAGE} nodes { id status error waitingFor createdAt startedAt endedAt usage { totalTokens }
                     workflow { name } } } }`;
 const COLUMNS = {
@@ -24,29 +26,36 @@ const COLUMNS = {
 
 export const workflowLink = ({ id, name }) => (key.seesWorkflows ? link("graph", id, name) : name);
 
-export function runsView({ parameters }) {
+export function runsView({ parameters, signal }) {
   const workflowId = parameters.get("workflow");
-  const { element } = runList(workflowId ? `Of ${workflowId}` : "Newest first", { workflowId });
+  const { element } = runList(
+    workflowId ? `Of ${workflowId}` : "Newest first",
+    { workflowId },
+    signal,
+  );
   return h("div.page", null, h("h1", null, "Runs"), element);
 }
 
 /** `onRefresh` reads again whatever else on the page counts these runs. */
-export function runList(title, choice, onRefresh) {
+export function runList(title, choice, signal, onRefresh) {
   const list = h("div");
   const options = [["", "Any"], ...STATES.map((each) => [each, words(each)])];
   const status = filter("status", "Status", refresh, { options });
+  const user = filter("userId", "User", load, { placeholder: "A whole id" });
   function load() {
-    const page = async (after) =>
-      (await ask(RUNS, { ...choice, status: status.value || null, after })).runs;
-    const none = status.value
-      ? empty("No run has that status", "Try another.")
-      : empty("No runs yet", "A trigger or ", h("code", null, "startRun"), " starts one.");
+    const wanted = { ...choice, status: status.value || null, userId: user.value || null };
+    const page = async (after) => (await ask(RUNS, { ...wanted, after })).runs;
+    const none =
+      status.value || user.value
+        ? empty("No run matches", "Clear a filter.")
+        : empty("No runs yet", "A trigger or ", h("code", null, "startRun"), " starts one.");
     return show(list, () => pagedTable(COLUMNS, page, none));
   }
   function refresh() {
     return Promise.all([load(), onRefresh?.()]);
   }
   load();
-  const tools = h("div.row", null, status, h("button", { onclick: refresh }, "Refresh"));
+  followRuns(signal, () => Promise.all([list.firstChild?.refresh?.(), onRefresh?.()]));
+  const tools = h("div.row", null, status, user, h("button", { onclick: refresh }, "Refresh"));
   return { element: card(title, tools, list), refresh };
 }

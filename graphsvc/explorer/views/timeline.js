@@ -2,11 +2,16 @@
 import { errorText, h, json, muted, said } from "../dom.js";
 import { between, count, duration, time, tone, words } from "../format.js";
 
-/** `buttonFor` gives a delivery's button, if it has one. */
-export function timeline(run, buttonFor) {
+// Of a long loop, this many entries are shown at each end, and all that failed.
+const ENTRIES_AT_AN_END = 5;
+
+/** `buttonFor` gives a delivery's button, if it has one. With `showAll`, long loops are cut. */
+export function timeline(run, buttonFor, showAll) {
+  const loops = [...Map.groupBy(run.entries, (each) => each.name).values()];
   const events = [
     { at: run.createdAt, title: "Queued" },
     { at: run.startedAt, title: "Started", tone: "busy" },
+    ...loops.flatMap((each) => ofLoop(each, showAll)),
     ...run.steps.map(ofStep),
     ...run.checkpoints.map(({ createdAt, type, text }) => ({
       at: createdAt,
@@ -44,15 +49,29 @@ export function timeline(run, buttonFor) {
 
 const tokens = ({ totalTokens }) => totalTokens > 0 && count(totalTokens, "token");
 
+const answerIn = (output) =>
+  ({ true: "approved", false: "rejected" })[output?.approved] ?? "resumed";
+
+function ofLoop(entries, showAll) {
+  const middle = showAll ? entries.slice(ENTRIES_AT_AN_END, -ENTRIES_AT_AN_END) : [];
+  const hidden = new Set(middle.filter((each) => !each.error));
+  const shown = entries.filter((each) => !hidden.has(each)).map(ofStep);
+  if (!hidden.size) return shown;
+  const title = `${count(hidden.size, "more entry", "more entries")} of ${entries[0].name}`;
+  const body = h("button", { onclick: showAll }, "Show all entries");
+  return shown.toSpliced(ENTRIES_AT_AN_END, 0, { at: middle[0].endedAt, title, body });
+}
+
 const ofStep = (step) => ({
   at: step.endedAt,
-  kind: "Step",
-  title: step.name,
+  kind: step.index === null ? "Step" : "Entry",
+  title: step.index === null ? step.name : `${step.name}, index ${step.index}`,
   tone: step.skipped ? "idle" : step.error ? "bad" : "good",
   notes: [
     step.skipped ? "skipped" : duration(between(step.startedAt, step.endedAt)),
     tokens(step.usage),
     step.attempt > 1 && `attempt ${step.attempt}`,
+    step.resumedBy && `${answerIn(step.output)} by ${step.resumedBy}`,
   ],
   error: step.error,
   body: json(step.output),

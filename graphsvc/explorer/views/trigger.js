@@ -1,27 +1,32 @@
 // One trigger, with its history, and what can be done to it.
 import { ask } from "../api.js";
-import { action, confirmed, show, typedJson } from "../controls.js";
-import { card, empty, facts, field, figures, fill, h, json, link } from "../dom.js";
-import { badge, duration, firesOn, outcomes, words } from "../format.js";
+import { action, confirmed, failure, typedJson } from "../controls.js";
+import { card, empty, facts, field, figures, fill, h, json, link, muted, patch } from "../dom.js";
+import { badge, count, duration, firesOn, outcomes, words } from "../format.js";
 import { key } from "../key.js";
 import { runList, workflowLink } from "./runs.js";
 import { fires } from "./schedule.js";
 
 const TRIGGER = `query($id: ID!) { trigger(id: $id) {
-  id name type event enabled userId agentId text overlap path input workflow { id name }
+  id name type event enabled userId agentId text userFrom overlap path input workflow { id name userMay }
   schedule { description timezone cron next }
-  stats { runs successes errors cancelled missed skipped meanDuration } } }`;
+  stats { runs successes errors cancelled missed skipped stopped meanDuration } } }`;
 const ENABLE =
   "mutation($id: ID!, $enabled: Boolean) { updateTrigger(id: $id, enabled: $enabled) { enabled } }";
 const FIRE =
   "mutation($id: ID!, $input: JSON, $userId: String) { fireTrigger(id: $id, input: $input, userId: $userId) { id } }";
 const ABSENT = "There is no such trigger";
 
-export async function triggerView({ id }) {
+export async function triggerView({ id, signal }) {
   const { trigger } = await ask(TRIGGER, { id });
   if (!trigger) return empty(ABSENT, "It was deleted, or your key does not reach it.");
-  const [counts, details, news] = [h("div"), h("div"), h("div", { role: "status" })];
-  const runs = runList("History", { triggerId: id }, () => show(counts, reread, { dims: true }));
+  const [counts, details, news] = [h("div.stack"), h("div"), h("div", { role: "status" })];
+  const runs = runList("History", { triggerId: id }, signal, () =>
+    reread().then(
+      (content) => patch(counts, content),
+      (error) => fill(counts, failure(error)),
+    ),
+  );
   // The buttons outlast a refresh, which would otherwise take a press or the focus with it.
   const [heading, paused] = [h("h1"), badge("PAUSED")];
   const fire = fireButton(trigger, news, runs.refresh);
@@ -37,8 +42,8 @@ export async function triggerView({ id }) {
     isEnabled = enabled;
     toggle.textContent = enabled ? "Pause" : "Resume";
     (enabled ? paused : fire).remove();
-    if (enabled) toggle.before(fire);
-    else heading.after(paused);
+    if (!enabled) heading.after(paused);
+    else if (key.mayDo(trigger.workflow, "START")) toggle.before(fire);
   }
   async function reread() {
     const wasEnabled = isEnabled;
@@ -51,7 +56,7 @@ export async function triggerView({ id }) {
     const { stats } = trigger;
     fill(heading, trigger.name ?? trigger.workflow.name);
     setEnabled(trigger.enabled);
-    fill(details, about(trigger));
+    patch(details, about(trigger));
     return [
       figures({
         "Success rate": outcomes(stats).rate,
@@ -62,6 +67,12 @@ export async function triggerView({ id }) {
         Skipped: stats.skipped,
         "Mean time": duration(stats.meanDuration),
       }),
+      stats.stopped > 0 &&
+        h(
+          "p.bad",
+          null,
+          `${count(stats.stopped, "chain")} of events stopped here, at the limit on a chain's length. Look for a loop.`,
+        ),
     ];
   }
   const top = h("div.stack", null, h("div.title", null, heading, buttons), counts);
@@ -75,14 +86,19 @@ export async function triggerView({ id }) {
   );
 }
 
-function fireButton({ id, workflow, userId }, news, refresh) {
+function fireButton({ id, workflow, userId, input: own }, news, refresh) {
   const label = "Input, as JSON";
+  const placeholder = own == null ? "None" : "The trigger's own";
   return confirmed("Fire now…", {
     title: "Fire this trigger?",
     verb: "Fire",
     prepare: () => [
       h("p", null, "It starts a real run of ", h("strong", null, workflow.name), "."),
-      field(label, h("textarea", { name: "input", rows: 3, placeholder: "None" })),
+      field(label, h("textarea", { name: "input", rows: 3, placeholder })),
+      own != null && [
+        muted("The trigger's own input is sent unless you give one. An object is laid over it."),
+        json(own),
+      ],
     ],
     async work({ input }) {
       const { fireTrigger: run } = await ask(FIRE, { id, userId, input: typedJson(input, label) });
@@ -90,7 +106,7 @@ function fireButton({ id, workflow, userId }, news, refresh) {
         news,
         run
           ? ["It has started ", link("runs", run.id, "a run"), "."]
-          : "It was skipped, since its last run has not ended.",
+          : "It was skipped, since an earlier run has not ended.",
       );
       // The dialog does not wait for this, since the page takes no press until it closes.
       refresh();
@@ -110,6 +126,7 @@ function about(trigger) {
     Starts: workflowLink(workflow),
     Agent: trigger.agentId,
     User: trigger.userId && link("users", trigger.userId),
+    "User from": trigger.userFrom && h("code", null, trigger.userFrom),
     Overlap: words(trigger.overlap),
     Input: json(trigger.input),
   });

@@ -1,14 +1,16 @@
 // The list of triggers. It is searched and sorted here, since the API lists them only by age.
 import { ask, askAll, PAGE } from "../api.js";
-import { filter, pagedTable, show } from "../controls.js";
+import { filter, show } from "../controls.js";
 import { card, empty, h, isolated, link, muted } from "../dom.js";
-import { badge, firesOn, outcomes, time, tone, words } from "../format.js";
+import { badge, count, firesOn, outcomes, time, tone, words } from "../format.js";
+import { followRuns } from "../live.js";
 import { ranked } from "../search.js";
+import { pagedTable } from "../table.js";
 import { scheduleBox } from "./schedule.js";
 
 const PAGE_SIZE = 25;
 const TYPES = ["SCHEDULE", "WEBHOOK", "EVENT", "MANUAL"];
-const STATS = "stats { runs successes errors cancelled }";
+const STATS = "stats { runs successes errors cancelled stopped }";
 const TRIGGERS = `query($after: String) { triggers(first: 500, after: $after) { ${PAGE} nodes {
   id name type event enabled userId nextFireAt workflow { id name } schedule { description timezone } ${STATS} } } }`;
 
@@ -31,6 +33,7 @@ const COLUMNS = {
   "Latest runs": ({ latest, stats }) => [
     marks(latest),
     muted(`${stats.runs.toLocaleString()} in all`),
+    stats.stopped > 0 && h("p.bad", null, `${count(stats.stopped, "chain")} stopped`),
   ],
   "Next fire": (each) =>
     each.enabled ? (time(each.nextFireAt, each.schedule?.timezone) ?? "–") : badge("PAUSED"),
@@ -64,6 +67,7 @@ export function triggersView({ signal }) {
     present();
   }
   present();
+  followRuns(signal, () => list.firstChild?.refresh?.());
   const tools = h(
     "div.row",
     null,

@@ -11,10 +11,10 @@ from more_itertools import chunked
 from graphsvc.errors import ForbiddenError, NotFoundError
 from graphsvc.language.text.terms import index_terms
 from graphsvc.limits import check_id
+from graphsvc.memory.entities import KnownEntity, entity_query, folded
 from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.lifecycle.forgetting import BATCH_SIZE, MemoryRef, erase_for_good
 from graphsvc.memory.records import Memory
-from graphsvc.memory.write.entities import KnownEntity, entity_query, folded
 from graphsvc.memory.write.entity_resolver import EntityResolver
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads
@@ -80,7 +80,7 @@ class EntityEraser:
         named = await read("forget.entities_named", scopeKey=scope_key, names=folded_names)
         ids = []
         for each in named:
-            if _may_be_same(entity, same := KnownEntity.of(each["entity"])):
+            if entity.may_be(same := KnownEntity.of(each["entity"])):
                 for row in await read("forget.entity", id=each["id"]):
                     ids += await self._ids(same, scope_key, row["linked"], key_scope)
         return ids if named else await self._ids(entity, scope_key, [], key_scope)
@@ -102,16 +102,6 @@ class EntityEraser:
             return ids
         replies = await read("forget.following", ids=ids, key=entity.key)
         return ids + [each["id"] for each in replies if _HE_OR_SHE.search(each["text"] or "")]
-
-
-def _may_be_same(one: KnownEntity, other: KnownEntity) -> bool:
-    """They share a name. Another surname, or another role, makes a namesake."""
-    first, second = (
-        {w for name in e.proper_names for w in folded(name).split()} for e in (one, other)
-    )
-    roles = [{folded(name) for name in e.names if name not in e.proper_names} for e in (one, other)]
-    is_told_apart = all(roles) and roles[0].isdisjoint(roles[1])
-    return (first <= second or second <= first) and not is_told_apart
 
 
 def _naming(entity: KnownEntity, scope_key: str, found: Row) -> list[str]:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from graphsvc.memory.entities import KnownEntity, folded
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.entities import KnownEntity, folded
 from graphsvc.memory.write.rows import update_row
 from graphsvc.memory.write.supersession import identity_of, restored, superseded
 from graphsvc.store.database import Database, Row, Transaction

@@ -186,8 +186,8 @@ class _Search:
         request = self.request
         names = [term for speaker in question.speakers for term in index_terms(speaker)]
         among: Row
-        if request.reach is Reach.WITHIN:
-            query, among = "search.within", {"within": request.scope.within()}
+        if request.reach is not Reach.CASCADE:
+            query, among = "search.within", request.key_scope.reached(request.scope, request.reach)
         else:
             narrowing = Narrowing(self.database, request, question, vector, self.depth)
             query, among = "search.among", {"found": await narrowing.element_ids(self.keys)}

@@ -216,16 +216,20 @@ class ChangeSet:
                 self.supersede(id, newer_id, at, given=True)
 
     def _revise(self, revision: Revision) -> None:
-        """What it retires takes with it the facts that were read there, or else the whole note."""
         # Either may have been erased or edited since the link was found, or be a duplicate.
-        older, (start, end) = self._memories.get(revision.older), revision.older_span
+        older, end = self._memories.get(revision.older), revision.older_span[1]
         if not older or older.superseded_at or revision.newer not in self or end > len(older.text):
             return
         self.links.revisions.append(link := revision_link(revision))
         if link["properties"]["inChain"]:
             self._revised_by[older.id].add(revision.newer)
+        self.retire(revision)
+
+    def retire(self, revision: Revision) -> None:
+        """What it retires takes with it the facts that were read there, or else the whole note."""
         if not revision.retires:
             return
+        older, (start, end) = self[revision.older], revision.older_span
         stated = self._facts[revision.newer]
         successors = [id for id, span in stated.items() if overlaps(span, [revision.newer_span])]
         for id, span in self._facts[older.id].items():

@@ -17,11 +17,11 @@ from graphsvc.language.statements.pasted import prose_of
 from graphsvc.language.text.roles import is_host, is_reply
 from graphsvc.language.text.terms import index_terms
 from graphsvc.limits import checked_time, in_utc
+from graphsvc.memory.entities import lookup_terms
 from graphsvc.memory.hashes import digest, fingerprint, speaker_term
 from graphsvc.memory.indexing import Indexed, Source, read_texts
 from graphsvc.memory.records import Memory, NewMemory, NewTurn
 from graphsvc.memory.scope import Scope
-from graphsvc.memory.write.entities import lookup_terms
 from graphsvc.memory.write.pretence import follow_pretences, pretences_before
 from graphsvc.memory.write.revisions import Revision, RevisionFinder
 from graphsvc.memory.write.secret_answers import with_secret_answers

@@ -15,8 +15,8 @@ from graphsvc.language.text.names import (
     plain_role,
 )
 from graphsvc.language.text.terms import fold, words
+from graphsvc.memory.entities import KnownEntity, entity_key, folded, role_alias, role_in
 from graphsvc.memory.hashes import digest
-from graphsvc.memory.write.entities import KnownEntity, entity_key, folded, role_alias, role_in
 from graphsvc.store import models
 from graphsvc.store.mapping import to_changes
 from graphsvc.store.values import new_id

@@ -5,8 +5,8 @@ from collections import defaultdict
 from more_itertools import unique_everseen
 
 from graphsvc.language.extraction.results import Name
+from graphsvc.memory.entities import role_alias
 from graphsvc.memory.write.drafts import Draft
-from graphsvc.memory.write.entities import role_alias
 from graphsvc.memory.write.entity_resolver import EntityResolver
 from graphsvc.memory.write.rows import EntityLink, Links, MentionLink, RelationLink
 from graphsvc.store import models

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from more_itertools import chunked, constrained_batches
 
 from graphsvc.errors import ModelChangedError
+from graphsvc.memory.entities import KnownEntity, entity_key, entity_query
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.changeset import ChangeSet
 from graphsvc.memory.write.drafts import Draft
-from graphsvc.memory.write.entities import KnownEntity, entity_key, entity_query
 from graphsvc.memory.write.entity_resolver import EntityResolver
 from graphsvc.memory.write.rows import (
     STATEMENTS_IN_ROW,

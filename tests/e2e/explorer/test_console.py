@@ -69,3 +69,14 @@ def test_the_chosen_operation_is_sent_once_with_every_digit(page, visit, flows, 
     press(page, "Back to my draft")
     expect(query).to_have_value(draft)
     expect(page.get_by_label("Variables")).to_have_value(re.compile(number))
+
+
+def test_a_request_that_hangs_can_be_stopped(page, visit):
+    visit("console")
+    expect(page.get_by_role("button", name="Run", exact=True)).to_be_visible()
+    page.route("**/graphql", lambda route: None)
+    press(page, re.compile("^Run$")), press(page, "Stop")
+    expect(page.get_by_role("status")).to_contain_text("Stopped")
+    page.unroute_all()
+    press(page, re.compile("^Run$"))
+    expect(page.get_by_role("status")).to_contain_text('"cron"')

@@ -123,3 +123,27 @@ def test_a_chain_and_a_lesson_have_their_directions_and_back_keeps_them(page, vi
     expect(related(page, "Became the memory")).to_have_count(1)
     expect(page.get_by_label("Search")).to_have_value("export")
     expect(page.get_by_label("Hooks")).not_to_be_checked()
+
+
+def test_a_workflow_counts_those_that_it_starts_and_that_are_not_drawn(page, visit, flows, uid):
+    first = flows.save(agent=uid, name="Café Øst")
+    for number in range(11):
+        later = flows.save(agent=uid, name=f"Job {number}")
+        flows.trigger(later, type="EVENT", event=f"run.ended:{first}")
+    visit("graph?search=cafe ost")
+    press(page, "workflow Café Øst")
+    press(page, "11 not drawn")
+    expect(related(page, "Leads to")).to_have_count(11)
+
+
+def test_a_checkpoint_with_a_secret_leads_to_its_masked_lesson(page, visit, flows, uid):
+    run = flows.begin(workflow := flows.save(agent=uid))["id"]
+    flows.note(run, "INSIGHT", "The portal's password is Xk29fjq81Lm.")
+    flows.finish(run)
+    visit(f"graph/{workflow}")
+    (
+        press(page, "run Success"),
+        press(page, "Expand neighbours"),
+        press(page, "checkpoint The portal"),
+    )
+    expect(related(page, "Became the memory")).to_contain_text("[secret]")

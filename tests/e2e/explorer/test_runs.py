@@ -96,3 +96,21 @@ def test_an_agents_tokens_and_a_webhooks_retries_are_shown_and_it_is_retried(
     page.get_by_role("button", name="Retry now").dblclick()
     expect(delivery).to_contain_text("Delivered · 4 attempts")
     assert len(receiver.calls) == 4
+
+
+def test_a_loops_entries_are_on_the_timeline_and_a_delay_is_skipped(page, visit, flows, uid):
+    steps = {"mail": step(log("{{item}}"), forEach="input"), "an hour": wait(seconds=3600)}
+    run = flows.waiting(flows.start(flows.save(agent=uid, **steps), list(range(14))))
+    main = visit(f"runs/{run}", "WRITER")
+    expect(main).to_contain_text("4 more entries of mail")
+    press(page, "Show all entries")
+    expect(main.locator(".timeline li").filter(has_text="Entry mail, index")).to_have_count(14)
+    expect(main.locator(".actions button")).to_have_text(["Skip the wait…", "Cancel run…"])
+    confirm(page, "Skip the wait", "Skip the wait")
+    expect(main).to_contain_text("resumed by Test")
+
+
+def test_a_users_key_is_offered_only_what_the_workflow_allows(page, visit, flows, uid):
+    run = flows.waiting(flows.start(flows.save(uid, may=["START"], ask=wait()), user=uid))
+    main = visit(f"runs/{run}", "WRITER", userId=uid, agentId=uid)
+    expect(main.locator(".actions button")).to_have_text(["Cancel run…"])

@@ -121,3 +121,16 @@ def test_pause_works_while_the_page_is_still_being_read_again_after_a_fire(page,
     press(page, "Pause")
     expect(page.get_by_role("button", name="Resume")).to_be_focused()
     assert flows.look(trigger)["enabled"] is False
+
+
+def test_a_stopped_chain_is_shown_and_errors_are_in_the_pages_words(page, visit, flows, uid):
+    workflow = flows.save(agent=uid, only={"type": "LOG", "text": "Again"})
+    trigger = flows.trigger(workflow, type="EVENT", event=f"run.ended:{workflow}")["id"]
+    flows.start(workflow)
+    main = visit(f"triggers/{trigger}", "WRITER")
+    expect(main).to_contain_text("1 chain of events stopped here")
+    flows.delete("Trigger", trigger)
+    press(page, "Pause")
+    expect(main).to_contain_text("This trigger no longer exists")
+    page.goto(page.url + "%E0%A4")
+    expect(main).to_contain_text("There is no such page")

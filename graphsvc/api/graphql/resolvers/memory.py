@@ -31,6 +31,7 @@ from graphsvc.api.graphql.types.memory import (
     MemoryFilter,
     MemoryInput,
     Remainder,
+    Revision,
     TurnInput,
     User,
     filter_of,
@@ -167,6 +168,23 @@ class MemoryQueries:
         found = await info.context.find(info.context.memories.memories_by_id, id)
         return Memory.of(found) if found else None
 
+    @strawberry.field(
+        description="For `explain`: the ids of the memories with all these words, even superseded "
+        "or expired ones. They are of those that the scope sees, and then of its user's others."
+    )
+    async def memory_ids(
+        self, info: Info, scope: ScopeInput, words: str, first: int = 3
+    ) -> list[strawberry.ID]:
+        found = await info.context.memories.ids_by_words(scope.value(), words, first)
+        return list(map(strawberry.ID, found))
+
+    @strawberry.field(description="The links between the scope's statements, the latest first.")
+    async def revisions(
+        self, info: Info, scope: ScopeInput, reach: Reach = Reach.WITHIN, first: int = 200
+    ) -> list[Revision]:
+        found = await info.context.memories.revisions_in(scope.value(), reach, first)
+        return list(map(Revision.of, found))
+
     @strawberry.field(description="What `forget` would erase or cut for these memories' ids.")
     async def forget_preview(self, info: Info, ids: list[strawberry.ID]) -> list[ForgetEffect]:
         effects = await info.context.service.editor.preview_forget(ids, info.context.key_scope)
@@ -191,8 +209,9 @@ class MemoryQueries:
         filter: MemoryFilter | None = UNSET,
         first: int = 50,
         after: str | None = UNSET,
+        reach: Reach = Reach.WITHIN,
     ) -> Connection[Memory]:
-        repository, choice = info.context.memories, (scope.value(), filter_of(filter))
+        repository, choice = info.context.memories, (scope.value(), reach, filter_of(filter))
         page = await repository.memories(*choice, first, given(after))
         return connection(page, Memory.of, partial(repository.memory_count, *choice))
 
@@ -207,9 +226,10 @@ class MemoryQueries:
         first: int = 50,
         after: str | None = UNSET,
         name_contains: str | None = UNSET,
+        reach: Reach = Reach.WITHIN,
     ) -> Connection[Entity]:
         repository = info.context.memories
-        choice = scope.value(), given(name), given(name_contains)
+        choice = scope.value(), reach, given(name), given(name_contains)
         page = await repository.entities(*choice, first, given(after))
         return connection(page, Entity.of, partial(repository.entity_count, *choice))
 
@@ -230,21 +250,32 @@ class MemoryQueries:
         page = await repository.groups(first, given(after))
         return connection(page, Group.of, repository.group_count)
 
-    @strawberry.field(description="The latest version of each that the scope can see, by name.")
+    @strawberry.field(
+        description="The latest version of each that the scope, or else the key, can see, by name."
+    )
     async def documents(
-        self, info: Info, scope: ScopeInput, first: int = 50, after: str | None = UNSET
+        self,
+        info: Info,
+        scope: ScopeInput | None = UNSET,
+        first: int = 50,
+        after: str | None = UNSET,
     ) -> Connection[Memory]:
-        repository, asking = info.context.memories, scope.value()
+        repository, asking = info.context.memories, scope.value() if scope else None
         page = await repository.documents(asking, first, given(after))
         return connection(page, Memory.of, partial(repository.document_count, asking))
 
     @strawberry.field(description="All within the scope, the one with the latest turn first.")
     async def threads(
-        self, info: Info, scope: ScopeInput, first: int = 50, after: str | None = UNSET
+        self,
+        info: Info,
+        scope: ScopeInput,
+        first: int = 50,
+        after: str | None = UNSET,
+        reach: Reach = Reach.WITHIN,
     ) -> Connection[ThreadInfo]:
         repository, within = info.context.memories, scope.value()
-        page = await repository.threads(within, first, given(after))
-        return connection(page, ThreadInfo.of, partial(repository.thread_count, within))
+        page = await repository.threads(within, reach, first, given(after))
+        return connection(page, ThreadInfo.of, partial(repository.thread_count, within, reach))
 
     @strawberry.field(description="The scope's thread, or null if it has no turns.")
     async def thread(self, info: Info, scope: ScopeInput) -> Thread | None:
@@ -328,6 +359,16 @@ class MemoryMutations:
         }
         editor = info.context.service.editor
         return Memory.of(await editor.update(id, cast(Edit, edit), given(expected_version)))
+
+    @strawberry.mutation(description="Says that a link is right, which retires what it changes.")
+    async def confirm_revision(self, info: Info, id: strawberry.ID) -> bool:
+        await info.context.service.reviewer.confirm(id, info.context.key_scope)
+        return True
+
+    @strawberry.mutation(description="Says that a link is wrong, and undoes what it had retired.")
+    async def remove_revision(self, info: Info, id: strawberry.ID) -> bool:
+        await info.context.service.reviewer.remove(id, info.context.key_scope)
+        return True
 
     @strawberry.mutation(
         description="Erases every memory that is about this entity, under any of its names, in "

@@ -167,6 +167,16 @@ class Memory:
         found = await info.context.load(info.context.memories.revisions, self.id)
         return list(map(Revision.of, found))
 
+    @strawberry.field(description="The later statements that replace, correct or add to its own.")
+    async def revised_by(self, info: Info) -> list["Revision"]:
+        found = await info.context.load(info.context.memories.revised_by, self.id)
+        return list(map(Revision.of, found))
+
+    @strawberry.field(description="For a derived fact, the first of its `sources`.")
+    async def source(self, info: Info) -> "Memory | None":
+        is_fact = self.derived and self.kind == "fact"
+        return next(iter(await self._load_sources(info)), None) if is_fact else None
+
     @strawberry.field(description="The words to give a model: with secrets masked, if that is on.")
     async def masked_text(self, info: Info) -> str:
         masks = info.context.app.settings.mask_secrets
@@ -178,15 +188,29 @@ _MEMORY_FIELDS = Memory.__annotations__.keys() - {"level", "record"}
 
 @strawberry.type(description="What a memory does to an earlier statement.")
 class Revision:
+    id: strawberry.ID | None = about(
+        "For confirmRevision and removeRevision. Null if a fact was superseded, which is no link."
+    )
     kind: RevisionKind = about("Whether it replaces, corrects or adds to it.")
     certain: bool = about("Whether the earlier is retired, and labelled as changed.")
+    confirmed: bool = about("Whether a person has said that it is right.")
     text: str = about("The earlier statement's words.")
     memory: Memory = about("The memory that has them.")
+    newer_text: str = about("The later statement's words.")
+    newer: Memory = about("The memory that has those.")
 
     @classmethod
     def of(cls, record: records.Revised) -> "Revision":
-        memory = Memory.of(record.memory)
-        return cls(kind=record.kind, certain=record.certain, text=record.text, memory=memory)
+        return cls(
+            id=strawberry.ID(str(record.place)) if record.is_link else None,
+            kind=record.kind,
+            certain=record.certain,
+            confirmed=record.confirmed,
+            text=record.memory.text[slice(*record.span)],
+            memory=Memory.of(record.memory),
+            newer_text=record.newer.text[slice(*record.newer_span)],
+            newer=Memory.of(record.newer),
+        )
 
 
 @strawberry.type(description="What `forget` would do to one memory.")
@@ -242,6 +266,11 @@ class Entity:
             type=record.type,
             aliases=list(record.aliases),
         )
+
+    @strawberry.field(description="The ids that it has in its user's other scopes.")
+    async def same_as(self, info: Info) -> list[strawberry.ID]:
+        found = await info.context.load(info.context.memories.same_entities, self.id)
+        return list(map(strawberry.ID, found))
 
     @strawberry.field(description="Facts with it as subject or object, newest first.")
     async def relations(

@@ -13,7 +13,9 @@ strawberry.enum(
     description="RUN with a run or thread id, else USER or GROUP with that id, else AGENT.",
 )
 strawberry.enum(
-    Reach, description="CASCADE: what these ids may see. WITHIN: all that was recorded under them."
+    Reach,
+    description="CASCADE: what these ids may see. WITHIN: all that was recorded under them. "
+    "BOTH: what either gives.",
 )
 
 

@@ -1,14 +1,17 @@
 """The output types of actions, steps, hooks and checkpoints, which refer to no workflow or run."""
 
+import asyncio
 from datetime import datetime
 from typing import Any, Self
 
 import strawberry
 from strawberry.scalars import JSON
 
+from graphsvc.api.context import Info
 from graphsvc.api.graphql.fields import about
 from graphsvc.api.graphql.types.usage import Usage
 from graphsvc.api.graphql.types.workflow_inputs import ActionType, CheckpointType, HookEvent
+from graphsvc.language.text.secrets import masked
 from graphsvc.workflows import records
 
 
@@ -97,3 +100,8 @@ class Checkpoint(FromRecord):
     type: CheckpointType = about("What kind of note it is.")
     text: str = about("The note.")
     created_at: datetime = about("When it was added.")
+
+    @strawberry.field(description="The words of its lesson: with secrets masked, if that is on.")
+    async def masked_text(self, info: Info) -> str:
+        masks = info.context.app.settings.mask_secrets
+        return await asyncio.to_thread(masked, self.text) if masks else self.text

@@ -227,6 +227,7 @@ class Run(FromRecord):
     scheduled_for: datetime | None = about("The slot that it was fired for.")
     event: str | None = about("What its trigger waited for, or the webhook's sender named.")
     waiting_for: str | None = about("The name of the WAIT step that it is at.")
+    is_delayed: bool = about("Whether that WAIT is for a time to pass, and needs no answer.")
     wakes_at: datetime | None = about("When its wait, or its gap before a retry, ends by itself.")
     lapsed_at: list[datetime] = about("Each time that its worker's lease ran out.")
     depth: int = about("How many runs led to it, in a chain of events.")

@@ -1,4 +1,4 @@
-"""An entity as a write knows it: its names, its key, and the terms that find it."""
+"""An entity as it is matched: its names, its key, and the terms that find it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -47,6 +47,14 @@ class KnownEntity:
     @property
     def roles(self) -> list[str]:
         return [role for each in self.names if (role := role_in(each))]
+
+    def may_be(self, other: "KnownEntity") -> bool:
+        """For another scope's that shares a name. Another surname or role makes a namesake."""
+        both = self, other
+        first, second = ({w for name in e.proper_names for w in folded(name).split()} for e in both)
+        roles = [{folded(name) for name in e.names if name not in e.proper_names} for e in both]
+        is_told_apart = all(roles) and roles[0].isdisjoint(roles[1])
+        return (first <= second or second <= first) and not is_told_apart
 
     def learn(self, names: Iterable[str]) -> None:
         """A person's fullest name is the one shown. A speaker keeps the name on their turns."""
