@@ -48,7 +48,6 @@ RETURN
 UNWIND $rows AS row
 MATCH (m:Memory {id: row.id} WHERE coalesce(m.readBy, '') <> $readBy)
 SET m += row.properties, m.readBy = $readBy
-REMOVE m.analysed
 WITH m, row
 CALL (m) { MATCH (m)-[:HAS_STATEMENT]->(statement) DETACH DELETE statement }
 CALL db.create.setNodeVectorProperty(m, 'embedding', row.vector)

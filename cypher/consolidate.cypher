@@ -4,7 +4,7 @@
 // name: enqueue
 UNWIND $ids AS id
 MATCH (m:Memory {id: id})
-SET m.consolidateAt = timestamp(), m.consolidateAttempts = null
+SET m.consolidateAt = $now, m.consolidateAttempts = null
 
 // name: due
 MATCH (m:Memory) USING INDEX m:Memory(consolidateAt)

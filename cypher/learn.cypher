@@ -57,10 +57,6 @@ MATCH (p:Pattern {key: $key}), (m:Memory {id: $memory})
 CREATE (p)-[:TOLD_BY]->(m)
 // include: learn.pattern_text
 
-// name: has_older_patterns
-MATCH (p:Pattern WHERE p.vetted IS NULL)
-RETURN p.key AS key LIMIT 1
-
 // name: vet_patterns
 // Returns those that fail. A name is the agent's own if one of its workflows declares it, or a run
 // with no user took it.

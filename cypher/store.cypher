@@ -73,3 +73,13 @@ RETURN COUNT { (:Memory) } AS memories,
   deliveries[0] AS deliveries_pending, deliveries[2] AS deliveries_failed,
   CASE WHEN soonest.at < $now THEN ($now - soonest.at) / 1000.0 ELSE 0 END
     AS trigger_lateness_seconds
+
+// name: drop_unused_properties
+// Formats 3 and 4 wrote these. Some have a memory's words, which an edit must not leave behind.
+MATCH (m:Memory WHERE m.id > $after)
+WITH m ORDER BY m.id LIMIT $limit
+CALL (m) {
+  FILTER coalesce(m.subjects, m.analysed, m.slotValue, m.holds, m.replaces) IS NOT NULL
+  REMOVE m.subjects, m.analysed, m.slotValue, m.holds, m.replaces
+}
+RETURN max(m.id) AS last

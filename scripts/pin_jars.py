@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from graphsvc.downloads import file_hash
+from graphsvc.runtime.downloads import file_hash
 from graphsvc.store.managed.jars import JAR_LIST, NEO4J_VERSION
 
 POM = f"""<project>

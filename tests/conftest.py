@@ -17,14 +17,16 @@ from anyio.from_thread import start_blocking_portal
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from benchmarks import harness
+from benchmarks.support import harness
 from graphsvc.client import Client
+from graphsvc.runtime import clock
 from graphsvc.settings import Settings
 from graphsvc.store.managed import server
 from graphsvc.store.managed.folder import DataFolder
-from tests.support.api import ADMIN_KEY, changed, clear, rows_of, running, serving_on
+from tests.support.api import ADMIN_KEY, REPLICAS, changed, clear, rows_of, running, serving_on
 from tests.support.flows import Flows
 from tests.support.remotes import ChatEndpoint, Receiver, on_a_thread
+from tests.support.stepping import Stepper, paused
 from tests.support.upstream import KEY as UPSTREAM_KEY
 from tests.support.upstream import Upstream
 
@@ -156,6 +158,20 @@ def locked(api, settings):
 def idle(api, settings, monkeypatch):
     """Keeps the first replica from taking runs, so that the test's own replica gets them."""
     monkeypatch.setattr(settings, "max_runs", 0)
+
+
+@pytest.fixture
+def stepped(api, cypher):
+    """Stops the clock and each replica's jobs. Ask for `other` first, if the test needs it."""
+    with ExitStack() as stack:
+        for each in REPLICAS:
+            pause = paused(each.service.supervisor)
+            stack.enter_context(each.portal.wrap_async_context_manager(pause))
+        stepper = Stepper(api)
+        with clock.injected(stepper.nanoseconds):
+            yield stepper
+        # A later test's subscriber would be told of these.
+        cypher("MATCH (u:Update WHERE u.at > timestamp()) DELETE u")
 
 
 @pytest.fixture

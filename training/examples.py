@@ -13,10 +13,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import graphsvc
-from benchmarks import cases, datasets, harness
-from benchmarks.cases import Case, Store
-from benchmarks.chats import Conversation, Question
-from graphsvc.bootstrap import Application, open_service
+from benchmarks.quality import cases
+from benchmarks.quality.cases import Case, Store
+from benchmarks.support import datasets, harness
+from benchmarks.support.chats import Conversation, Question
+from graphsvc.application.bootstrap import Application, open_service
 from graphsvc.language.embedder import Embedder
 from graphsvc.memory.context.block import Block
 from graphsvc.memory.context.recall import SPARE

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchmarks.results import table
+from benchmarks.support.results import table
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.reader.labels import LASTING, Flag, Kind
 from graphsvc.language.statements.labelling import SURE

@@ -10,8 +10,8 @@ import torch
 import typer
 from numpy.typing import NDArray
 
-from benchmarks.cases import Case, plain
-from benchmarks.chats import Answer, answer_words_in_block
+from benchmarks.quality.cases import Case, plain
+from benchmarks.support.chats import Answer, answer_words_in_block
 from graphsvc.language.text.segments import Span
 from graphsvc.memory.context.relevance import showable
 from graphsvc.memory.inputs import Budget

@@ -7,7 +7,7 @@ import random
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from benchmarks.cases import Case, Said, Sitting, Store
+from benchmarks.quality.cases import Case, Said, Sitting, Store
 
 QUESTIONS_PER_STORE = 12
 ABSENT_PER_STORE = 12

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from benchmarks.cases import Case, Said, Sitting, Store
+from benchmarks.quality.cases import Case, Said, Sitting, Store
 from graphsvc.language.text.terms import terms, words
 from training.corpus import MarkedStore, read_stores
 from training.statements import statements_of

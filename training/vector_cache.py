@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from graphsvc.downloads import file_hash
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.encoders import Encoder
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.reader.adapter import PAIR_ADAPTER, TEXT_ADAPTER
 from graphsvc.language.reader.reader import Reader
 from graphsvc.memory.hashes import digest
+from graphsvc.runtime.downloads import file_hash
 
 
 def with_cache(embedder: Embedder, folder: Path) -> Embedder:

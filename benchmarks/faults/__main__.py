@@ -12,7 +12,7 @@ import typer
 
 from benchmarks.faults import fairness, fuzzing, kills, outages, pressure, soak
 from benchmarks.faults.checks import Check
-from benchmarks.results import table
+from benchmarks.support.results import table
 
 PARTS: dict[str, Callable[[Path], Iterable[Check]]] = {
     "kills": kills.run,

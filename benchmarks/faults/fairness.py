@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
-from benchmarks import harness
 from benchmarks.faults.checks import Check, sentence
-from graphsvc.limits import MAX_TEXT_CHARS
+from benchmarks.support import harness
 from graphsvc.settings import Settings
+from graphsvc.shared.limits import MAX_TEXT_CHARS
 
 LONG_WRITES = 3
 MOST = 5

@@ -15,9 +15,9 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis_graphql import from_schema, nodes
 
-from benchmarks import harness
 from benchmarks.faults.checks import Check, none_of
 from benchmarks.faults.world import Send, World, id_for, words_in
+from benchmarks.support import harness
 from graphsvc.api.graphql.schema import build_schema
 from graphsvc.settings import Settings
 

@@ -19,8 +19,8 @@ from typing import Any
 
 import httpx
 
-from benchmarks import harness
 from benchmarks.faults.checks import Check, errors_in, none_of, sentence
+from benchmarks.support import harness
 from graphsvc.client import Client
 from graphsvc.client.replies import Notification
 from graphsvc.settings import Settings

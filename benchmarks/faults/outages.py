@@ -18,8 +18,8 @@ from pathlib import Path
 from neo4j.exceptions import Neo4jError
 from pydantic import SecretStr
 
-from benchmarks import harness
 from benchmarks.faults.checks import Check, errors_in, none_of, sentence
+from benchmarks.support import harness
 from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
 

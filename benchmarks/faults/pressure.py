@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import harness
 from benchmarks.faults.checks import Check, errors_in, none_of, sentence
-from graphsvc import limits
+from benchmarks.support import harness
 from graphsvc.settings import Settings
+from graphsvc.shared import limits
 
 CAP_BYTES = 2**30
 CAP_SECONDS = 10

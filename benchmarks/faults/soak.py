@@ -11,8 +11,8 @@ from typing import Any
 
 import psutil
 
-from benchmarks import harness
 from benchmarks.faults.checks import Check, errors_in, none_of, sentence
+from benchmarks.support import harness
 from graphsvc.store.managed.folder import DataFolder
 
 CLIENTS = 32

@@ -8,10 +8,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 FILES = (
     "__init__.py",
     "py.typed",
-    "errors.py",
-    "injected.py",
-    "limits.py",
-    "retry_after.py",
+    "shared/*.py",
     "client/**/*.py",
     "adapters/*.py",
     "coding_agents/*.py",

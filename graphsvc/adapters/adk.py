@@ -15,7 +15,13 @@ from google.genai import types
 from more_itertools import constrained_batches
 
 from graphsvc.client import Client, Filter, NewMemory, Turn
-from graphsvc.limits import MAX_BATCH_CHARS, MAX_KNOWN_KEYS, MAX_PAGE, MAX_TEXT_CHARS, PROFILE_CHARS
+from graphsvc.shared.limits import (
+    MAX_BATCH_CHARS,
+    MAX_KNOWN_KEYS,
+    MAX_PAGE,
+    MAX_TEXT_CHARS,
+    PROFILE_CHARS,
+)
 
 Metadata = Mapping[str, object] | None
 

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from langgraph.config import get_config
 
 from graphsvc.client import Client, Turn
-from graphsvc.limits import MAX_KNOWN_KEYS, MAX_TEXT_CHARS, PROFILE_CHARS
+from graphsvc.shared.limits import MAX_KNOWN_KEYS, MAX_TEXT_CHARS, PROFILE_CHARS
 
 
 class MemoryHook(AgentMiddleware):

@@ -24,7 +24,7 @@ from langgraph.store.memory import InMemoryStore
 from more_itertools import unique_everseen
 
 from graphsvc.client import Client, Filter, Memory, NewMemory
-from graphsvc.limits import MAX_HITS, MAX_TEXT_CHARS
+from graphsvc.shared.limits import MAX_HITS, MAX_TEXT_CHARS
 
 # A thread of its own keeps one namespace's items out of the blocks of the scope's other users.
 THREAD = "langgraph-store"

@@ -11,8 +11,8 @@ from agents.run_config import CallModelData, ModelInputData
 from more_itertools import sliced
 
 from graphsvc.client import Client, Memory, Turn
-from graphsvc.injected import BLOCK_HEADER
-from graphsvc.limits import MAX_TEXT_CHARS, PROFILE_CHARS
+from graphsvc.shared.injected import BLOCK_HEADER
+from graphsvc.shared.limits import MAX_TEXT_CHARS, PROFILE_CHARS
 
 # An item's JSON is kept in its turn's metadata. A longer one goes on in further turns.
 PIECE_CHARS = 30_000

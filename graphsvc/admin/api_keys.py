@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import IntEnum
 
-from graphsvc.errors import InvalidInputError, UnauthenticatedError
-from graphsvc.limits import check_id, checked_time
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.paging import Listing
 from graphsvc.memory.scope import ID_NAMES, Scope
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import InvalidInputError, UnauthenticatedError
+from graphsvc.shared.limits import check_id, checked_time
 from graphsvc.store import models
 from graphsvc.store.database import Database, Row
 from graphsvc.store.mapping import complete_row, to_row
@@ -70,7 +71,7 @@ class ApiKeyRepository:
     ) -> tuple[ApiKey, str]:
         """The key and its secret. It expires no later than the key that made it."""
         check_id(name, "name")
-        now, secret = datetime.now(UTC), PREFIX + secrets.token_urlsafe(32)
+        now, secret = clock.now(), PREFIX + secrets.token_urlsafe(32)
         if (wanted := checked_time(expires_at, "expiresAt")) and wanted <= now:
             raise InvalidInputError("is in the past.", "expiresAt")
         end = min(filter(None, (wanted, self.holder.expires_at)), default=None)
@@ -90,7 +91,7 @@ class ApiKeyRepository:
     async def revoke(self, id: str) -> bool:
         """It also pauses the triggers that the key made."""
         check_id(id, "id")
-        key_scope, now = self.holder.key_scope.ids, datetime.now(UTC)
+        key_scope, now = self.holder.key_scope.ids, clock.now()
         return bool(
             await self.database.write("api_keys.revoke", id=id, keyScope=key_scope, now=now)
         )
@@ -107,7 +108,7 @@ class ApiKeyRepository:
             key = ApiKey.of(row["key"])
             if key.revoked_at:
                 raise UnauthenticatedError("The key has been revoked.")
-            if key.expires_at and key.expires_at <= datetime.now(UTC):
+            if key.expires_at and key.expires_at <= clock.now():
                 raise UnauthenticatedError("The key has expired.")
             return key
         raise UnauthenticatedError("The key is not known.")

@@ -8,20 +8,20 @@ from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from graphsvc.admin.migrations import check_store, index_names, make_indexes, migrations
 from graphsvc.coding_agents.install import status as hook_status
-from graphsvc.errors import GraphsvcError, SetupError
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.models.chat import ChatModel
 from graphsvc.language.models.usage import UsageMeter
 from graphsvc.memory.retrieval.weights import Weights
+from graphsvc.observability.tracing import Tracing
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import GraphsvcError, SetupError
 from graphsvc.store.connection import connect
 from graphsvc.store.database import RESERVE_BYTES, Database
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.java import find_java
-from graphsvc.store.migrations import check_store, index_names, make_indexes, migrations
-from graphsvc.tracing import Tracing
 
 
 @dataclass(frozen=True)

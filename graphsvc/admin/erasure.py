@@ -7,14 +7,14 @@ from functools import partial
 from typing import NamedTuple
 
 from graphsvc.admin.api_keys import ApiKeyRepository
-from graphsvc.errors import InvalidInputError
-from graphsvc.limits import check_ids
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.lifecycle.editing import MemoryEditor
 from graphsvc.memory.lifecycle.entity_erasure import About, EntityEraser
 from graphsvc.memory.lifecycle.forgetting import discard, find, forget_scope
 from graphsvc.memory.records import VERSION_MARK, Memory
 from graphsvc.memory.scope import Scope
+from graphsvc.shared.errors import InvalidInputError
+from graphsvc.shared.limits import check_ids
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.workflows.records import reminders_workflow_id
 from graphsvc.workflows.runs.patterns import delete_users_patterns

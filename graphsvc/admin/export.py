@@ -7,18 +7,18 @@ each run under its own lock, and none is exported half changed.
 import json
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Sequence
-from datetime import UTC, datetime
 from typing import IO, Any
 
 from more_itertools import chunked
 
 from graphsvc.admin.export_file import VERSION, ExportWriter, Header, Link, Node, Part
 from graphsvc.admin.export_schema import NODE_SPECS, encoded
-from graphsvc.errors import UnavailableError
+from graphsvc.admin.migrations import describe_store
 from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.scope import Scope
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import UnavailableError
 from graphsvc.store.database import Database, Row, Transaction
-from graphsvc.store.migrations import describe_store
 from graphsvc.workflows.records import reminders_workflow_id, steps_to_json
 from graphsvc.workflows.reminders import REMINDER_STEPS
 
@@ -39,7 +39,7 @@ async def export(database: Database, scope: Scope | None, target: IO[bytes]) -> 
         embedding_model=store["model"],
         dimensions=store["dimensions"],
         scope=scope.named if scope else None,
-        created_at=datetime.now(UTC),
+        created_at=clock.now(),
     )
     writer = ExportWriter(target, header)
     exporter = _Exporter(database, KeyScope(header.scope or {}), writer)
@@ -174,7 +174,7 @@ class _Exporter:
             return row
         while_open = {"plan", "queue", "leaseUntil", "wakeAt", "loop", "answers"}
         kept = {name: run[name] for name in run.keys() - while_open}
-        return {**row, "properties": kept | {"status": "CANCELLED", "endedAt": datetime.now(UTC)}}
+        return {**row, "properties": kept | {"status": "CANCELLED", "endedAt": clock.now()}}
 
     def _may_read_workflow(self, id: str, agent_id: str) -> bool:
         return self._key_scope.allows({"agentId": agent_id, "workflowId": id})

@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic.alias_generators import to_camel
 
 from graphsvc.admin.export_schema import NODE_SPECS, RELATIONS, decoded
-from graphsvc.errors import InvalidInputError
-from graphsvc.store.migrations import migrations
+from graphsvc.admin.migrations import migrations
+from graphsvc.shared.errors import InvalidInputError
 
 VERSION = 1
 MAX_LINE_BYTES = 256 * 2**20

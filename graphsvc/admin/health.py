@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from graphsvc.errors import UnavailableError
 from graphsvc.language.embedder import Embedder
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import UnavailableError
 from graphsvc.store.database import Database
-from graphsvc.store.values import now_ms
 
 TIMEOUT_SECONDS = 3
 
@@ -30,6 +30,6 @@ class HealthCheck:
         """Counts of memories and of waiting work, or None if the database does not answer."""
         with suppress(UnavailableError, TimeoutError):
             async with asyncio.timeout(TIMEOUT_SECONDS):
-                (row,) = await self.database.read("store.backlog", now=now_ms())
+                (row,) = await self.database.read("store.backlog", now=clock.now_ms())
                 return row
         return None

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
+from graphsvc.admin.migrations import Models, move_to, upgrade_format
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.reader.adapter import reader_version
 from graphsvc.memory.lifecycle.backfill import Backfill
 from graphsvc.memory.scope import LOCK_STRIPES
 from graphsvc.memory.write.drafts import Drafter
 from graphsvc.store.database import Row
-from graphsvc.store.migrations import Models, move_to, upgrade_format
 from graphsvc.workflows.runs.patterns import describe_pattern
 
 

@@ -10,10 +10,9 @@ from neo4j.exceptions import ConstraintError
 
 from graphsvc.admin.export_file import Node, batches
 from graphsvc.admin.export_schema import NODE_SPECS, decoded
-from graphsvc.errors import ConflictError
+from graphsvc.admin.migrations import rewrite_data
+from graphsvc.shared.errors import ConflictError
 from graphsvc.store.database import Database, Transaction
-from graphsvc.store.migrations import rewrite_older_data
-from graphsvc.workflows.runs.patterns import vet_older_patterns
 
 
 @dataclass
@@ -22,7 +21,9 @@ class Restored:
     kept: Counter[str] = field(default_factory=Counter)
 
 
-async def restore(database: Database, file: IO[bytes], advance: Callable[[], object]) -> Restored:
+async def restore(
+    database: Database, file: IO[bytes], format: int, advance: Callable[[], object]
+) -> Restored:
     """The file has been verified. What other models have read is left to the backfill."""
     for batch in batches(file):
         await _refuse_conflicts(database, batch)
@@ -38,8 +39,7 @@ async def restore(database: Database, file: IO[bytes], advance: Callable[[], obj
         done.added += added
         done.kept += Counter(each.node for each in batch) - added
         advance()
-    await rewrite_older_data(database)
-    await vet_older_patterns(database)
+    await rewrite_data(database, format)
     return done
 
 

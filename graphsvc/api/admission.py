@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from graphsvc.admin.api_keys import ADMIN, ANYONE, ApiKey
 from graphsvc.api.rate_limiter import RateLimiter
-from graphsvc.errors import OverloadedError
-from graphsvc.limits import MAX_BYTES_IN_FLIGHT, MAX_SOCKETS
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import OverloadedError
+from graphsvc.shared.limits import MAX_BYTES_IN_FLIGHT, MAX_SOCKETS
 
 
 class ConcurrencyLimit:

@@ -7,8 +7,13 @@ from typing import Any
 
 from starlette.requests import Request
 
-from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError, RateLimitError
-from graphsvc.limits import MAX_BODY_SECONDS
+from graphsvc.shared.errors import (
+    GraphsvcError,
+    InvalidInputError,
+    LimitExceededError,
+    RateLimitError,
+)
+from graphsvc.shared.limits import MAX_BODY_SECONDS
 
 _STATUS = {
     "UNAUTHENTICATED": 401,

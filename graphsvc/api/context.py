@@ -13,12 +13,12 @@ from strawberry.dataloader import DataLoader
 from graphsvc.admin.api_keys import ApiKey, ApiKeyRepository
 from graphsvc.api.admission import AdmissionControl
 from graphsvc.api.metrics import Metrics
-from graphsvc.cost_budget import MAX_CONCURRENT_READS, CostBudget
-from graphsvc.errors import ForbiddenError, NotFoundError, StartingError
-from graphsvc.limits import check_id
+from graphsvc.application.service import Service
 from graphsvc.memory.repository import MemoryRepository
-from graphsvc.service import Service
+from graphsvc.runtime.cost_budget import MAX_CONCURRENT_READS, CostBudget
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import ForbiddenError, NotFoundError, StartingError
+from graphsvc.shared.limits import check_id
 from graphsvc.workflows.repository import WorkflowRepository
 
 T = TypeVar("T")

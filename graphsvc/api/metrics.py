@@ -14,8 +14,8 @@ from prometheus_client import (
 )
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from graphsvc.logs import add_fields
 from graphsvc.memory.consolidation.worker import CallReport
+from graphsvc.observability.logs import add_fields
 from graphsvc.workflows.runs.transitions import Transition
 
 _SECONDS = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60

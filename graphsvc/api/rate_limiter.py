@@ -4,8 +4,8 @@ import time
 
 from cachetools import TTLCache
 
-from graphsvc.errors import RateLimitError
-from graphsvc.limits import RATE_BURST_SECONDS
+from graphsvc.shared.errors import RateLimitError
+from graphsvc.shared.limits import RATE_BURST_SECONDS
 
 
 class RateLimiter:

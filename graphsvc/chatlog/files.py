@@ -10,7 +10,7 @@ from io import TextIOWrapper
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from graphsvc.errors import InvalidInputError, LimitExceededError
+from graphsvc.shared.errors import InvalidInputError, LimitExceededError
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_TOTAL_BYTES = 2**30

@@ -14,7 +14,7 @@ from graphsvc.chatlog.files import File, check_total, files_in, members_of, nami
 from graphsvc.chatlog.rows import Row, csv_rows, json_rows, json_values
 from graphsvc.chatlog.times import Order
 from graphsvc.chatlog.turns import Message, read_messages
-from graphsvc.errors import GraphsvcError, InvalidInputError
+from graphsvc.shared.errors import GraphsvcError, InvalidInputError
 
 # An export is known by any of its first so many entries, since some may be empty or odd.
 MAX_OPENING_ENTRIES = 100

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from graphsvc.chatlog.rows import ALIASES, Row, plain
 from graphsvc.chatlog.times import Order, order_in, read_time
-from graphsvc.errors import GraphsvcError, InvalidInputError
 from graphsvc.memory.hashes import digest
 from graphsvc.memory.records import NewMemory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.imports import successor_of
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import GraphsvcError, InvalidInputError
 
 # mem0's own bookkeeping, which means nothing here.
 _DROPPED = "hash", "score", "structuredattributes"
@@ -90,7 +91,7 @@ def _note(row: Row, user: str | None, agent: str | None, order: Order | None) ->
         text=text,
         external_id=take("id") or f"import-{digest(text)}",
         occurred_at=at,
-        superseded_at=replaced_at or datetime.now(UTC) if is_replaced else None,
+        superseded_at=replaced_at or clock.now() if is_replaced else None,
         # mem0 keeps a memory through the whole of its last day.
         expires_at=end + timedelta(days=1) if end else None,
         metadata=rest | (given if isinstance(given, dict) else {"metadata": given}) or None,

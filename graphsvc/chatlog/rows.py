@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphsvc.chatlog.files import MAX_FILE_BYTES
-from graphsvc.errors import InvalidInputError
+from graphsvc.shared.errors import InvalidInputError
 
 MAX_TITLE_ROWS = 20
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from graphsvc.chatlog.turns import Message
-from graphsvc.errors import InvalidInputError
 from graphsvc.language.statements.standing import Standing
 from graphsvc.language.text.roles import is_reply
 from graphsvc.language.text.terms import fold
+from graphsvc.shared.errors import InvalidInputError
 
 MAX_LISTED = 10
 

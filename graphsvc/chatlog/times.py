@@ -8,7 +8,8 @@ from enum import Enum
 
 from dateutil import parser
 
-from graphsvc.errors import InvalidInputError
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import InvalidInputError
 
 _SHORT_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?![\d:])")
 # Some of the locales that write a date with spaces, or in Devanagari, put the year first.
@@ -36,7 +37,7 @@ class Order(Enum):
             found = date(full, int(month), int(day))
         except ValueError:
             return None
-        return None if len(year) == 2 and full > datetime.now(UTC).year + 1 else found
+        return None if len(year) == 2 and full > clock.now().year + 1 else found
 
 
 def order_in(written: Mapping[str, str], given: Order | None) -> Order:

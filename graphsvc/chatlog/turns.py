@@ -10,10 +10,10 @@ from typing import Any
 
 from graphsvc.chatlog.rows import ALIASES, Row, plain
 from graphsvc.chatlog.times import Order, order_in, read_time
-from graphsvc.errors import GraphsvcError, InvalidInputError
-from graphsvc.limits import check_id
 from graphsvc.memory.hashes import digest, text_key
 from graphsvc.memory.records import NewTurn
+from graphsvc.shared.errors import GraphsvcError, InvalidInputError
+from graphsvc.shared.limits import check_id
 
 _ROLES = {role: role for role in ("user", "assistant", "system", "developer", "tool", "function")}
 _ROLES |= {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant"}

@@ -14,19 +14,19 @@ from typing import IO
 from graphsvc.admin import export_file
 from graphsvc.admin.doctor import Doctor
 from graphsvc.admin.export import export
+from graphsvc.admin.migrations import migrate
 from graphsvc.admin.reembed import reembed
 from graphsvc.admin.restore import restore
-from graphsvc.bootstrap import embedder_shape, open_service, open_store
+from graphsvc.application.bootstrap import embedder_shape, open_service, open_store
 from graphsvc.cli.runner import progress_bar
-from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError, SetupError
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.reader.adapter import reader_version
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import Drafter
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import ConflictError, GraphsvcError, InvalidInputError, SetupError
 from graphsvc.store.connection import connect, startup_step
-from graphsvc.store.migrations import migrate
 
 STANDARD = Path("-")
 
@@ -52,17 +52,23 @@ async def restore_from(file: Path, settings: Settings) -> None:
         except GraphsvcError as error:
             raise InvalidInputError(f"{file} {error} Nothing was changed.") from None
         database = await connect(settings, stack, join=True)
-        stores = await startup_step(database, partial(database.read, "store.describe"))
+        stores = await startup_step(
+            database, "checking the format of the graph", partial(database.read, "store.describe")
+        )
         if stores:
             model, dimensions = stores[0]["model"], stores[0]["dimensions"]
         elif header.embedding_model == settings.embedding_model:
             model, dimensions = header.embedding_model, header.dimensions
         else:
             model, dimensions = await embedder_shape(settings)
-        await startup_step(database, partial(migrate, database, model, dimensions))
+        await startup_step(
+            database,
+            "bringing the graph and its indexes up to date",
+            partial(migrate, database, model, dimensions),
+        )
         size = source.seek(0, os.SEEK_END)
         with progress_bar("Restoring") as show:
-            done = await restore(database, source, lambda: show(source.tell(), size))
+            done = await restore(database, source, header.format, lambda: show(source.tell(), size))
     kept = f"; {_summary(done.kept)} were already there" * bool(done.kept)
     print(f"Restored {_summary(done.added)}{kept}.")
 

@@ -4,8 +4,8 @@ import sys
 from dataclasses import dataclass
 
 from graphsvc.cli.connecting import connected
-from graphsvc.limits import check_text
 from graphsvc.settings import Settings
+from graphsvc.shared.limits import check_text
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ async def connected(
 
     from graphsvc.api.http.app import Api
     from graphsvc.api.mcp.route import client_of
-    from graphsvc.bootstrap import open_service
+    from graphsvc.application.bootstrap import open_service
 
     # Whoever can open the database needs no key, and waits for as long as the work takes.
     api = Api(settings.model_copy(update={"admin_key": None, "query_seconds": 3_600}))

@@ -11,10 +11,10 @@ from graphsvc.chatlog.files import File, check_total, files_in
 from graphsvc.cli.connecting import connected
 from graphsvc.cli.runner import progress_bar
 from graphsvc.client import AsyncClient, Memory, NewMemory
-from graphsvc.errors import GraphsvcError, InvalidInputError
-from graphsvc.limits import MAX_PIECE_CHARS, check_id
 from graphsvc.memory.scope import Scope
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import GraphsvcError, InvalidInputError
+from graphsvc.shared.limits import MAX_PIECE_CHARS, check_id
 
 SUFFIXES = ".md", ".markdown", ".mdx", ".txt", ".text"
 # In the metadata of each document that this command has stored: the path of its file.

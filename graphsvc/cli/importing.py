@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields, replace
-from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,11 +29,12 @@ from graphsvc.cli.connecting import connected, service_url
 from graphsvc.cli.runner import progress_bar
 from graphsvc.client import AsyncClient, Filter, ImportedMemory, Turn
 from graphsvc.coding_agents.connection import Connection, login_name
-from graphsvc.errors import ConflictError, GraphsvcError, InvalidInputError
-from graphsvc.limits import MAX_BATCH_CHARS, check_id
 from graphsvc.memory.hashes import text_key
 from graphsvc.memory.records import NewTurn
+from graphsvc.runtime import clock
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import ConflictError, GraphsvcError, InvalidInputError
+from graphsvc.shared.limits import MAX_BATCH_CHARS, check_id
 
 T = TypeVar("T")
 
@@ -155,7 +155,7 @@ class Import:
 
 async def _remember(client: AsyncClient, notes: list[Note]) -> int:
     """Oldest first, so that a later statement can supersede an earlier. Returns the new count."""
-    scopes, now = defaultdict(list), datetime.now(UTC)
+    scopes, now = defaultdict(list), clock.now()
     for note in sorted(notes, key=lambda each: each.memory.occurred_at or now):
         scopes[note.scope].append(ImportedMemory(**_fields_of(note)))
     new = done = 0

@@ -2,15 +2,15 @@
 
 import json
 import sys
-from datetime import UTC, datetime
 
 from graphsvc.admin.api_keys import ApiKey, ApiKeyRepository, Role
-from graphsvc.bootstrap import open_store
+from graphsvc.application.bootstrap import open_store
 from graphsvc.cli.runner import time_in
-from graphsvc.errors import InvalidInputError, NotFoundError
-from graphsvc.limits import MAX_PAGE
 from graphsvc.memory.scope import Scope
+from graphsvc.runtime import clock
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import InvalidInputError, NotFoundError
+from graphsvc.shared.limits import MAX_PAGE
 
 
 async def create(
@@ -49,4 +49,4 @@ def _state(key: ApiKey) -> str:
         return "revoked"
     if key.expires_at is None:
         return "no expiry"
-    return f"{'until' if key.expires_at > datetime.now(UTC) else 'expired'} {key.expires_at}"
+    return f"{'until' if key.expires_at > clock.now() else 'expired'} {key.expires_at}"

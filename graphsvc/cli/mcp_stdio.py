@@ -9,9 +9,9 @@ from typing import Any
 from graphsvc.api.http.app import Api
 from graphsvc.api.mcp.route import client_of
 from graphsvc.api.mcp.tools import build_mcp
-from graphsvc.bootstrap import open_service
+from graphsvc.application.bootstrap import open_service
 from graphsvc.client import AsyncClient
-from graphsvc.jobs import stop_tasks
+from graphsvc.runtime.jobs import stop_tasks
 from graphsvc.settings import Settings
 from graphsvc.store.managed.folder import DataFolder
 

@@ -14,9 +14,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from graphsvc.bootstrap import open_store
-from graphsvc.errors import InvalidInputError, SetupError
+from graphsvc.application.bootstrap import open_store
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import InvalidInputError, SetupError
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.queries import bundled
 

@@ -14,9 +14,9 @@ from pydantic import ValidationError
 from rich.console import Console
 from rich.progress import Progress
 
-from graphsvc import logs
-from graphsvc.errors import GraphsvcError, InvalidInputError
+from graphsvc.observability import logs
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import GraphsvcError, InvalidInputError
 
 
 def run(

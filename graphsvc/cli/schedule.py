@@ -7,10 +7,10 @@ from itertools import islice
 
 from graphsvc.cli.runner import time_in
 from graphsvc.language.models.chat import ChatModel
+from graphsvc.observability.tracing import Tracing
 from graphsvc.schedules.parser import parse_schedule
 from graphsvc.schedules.zones import zone_of
 from graphsvc.settings import Settings
-from graphsvc.tracing import Tracing
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from graphsvc.cli.runner import run
-from graphsvc.processes import exit_with_parent
+from graphsvc.runtime.processes import exit_with_parent
 from graphsvc.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -43,7 +43,7 @@ from graphsvc.client.replies import (
     WorkflowDetails,
 )
 from graphsvc.client.subscriptions import AsyncSubscription, Subscription
-from graphsvc.errors import (
+from graphsvc.shared.errors import (
     AmbiguousScheduleError,
     ConflictError,
     ForbiddenError,

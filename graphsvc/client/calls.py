@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 
 from graphsvc.client.inputs import Scope, as_json
 from graphsvc.client.replies import Page, selection
-from graphsvc.errors import InvalidInputError
+from graphsvc.shared.errors import InvalidInputError
 
 P = ParamSpec("P")
 T = TypeVar("T")

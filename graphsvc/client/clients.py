@@ -16,7 +16,7 @@ from graphsvc.client.replies import Notification, Page, Run
 from graphsvc.client.responses import data_in, reaching
 from graphsvc.client.retries import Backoff
 from graphsvc.client.subscriptions import AsyncSubscription, Subscription
-from graphsvc.errors import GraphsvcError
+from graphsvc.shared.errors import GraphsvcError
 
 
 class _Base(Operations):

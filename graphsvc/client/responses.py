@@ -7,14 +7,14 @@ from typing import Any
 
 import httpx
 
-from graphsvc.errors import (
+from graphsvc.shared.errors import (
     GraphsvcError,
     LimitExceededError,
     OverloadedError,
     RateLimitError,
     UnavailableError,
 )
-from graphsvc.retry_after import retry_after
+from graphsvc.shared.retry_after import retry_after
 
 _ERRORS = {each.code: each for each in GraphsvcError.__subclasses__() if "code" in vars(each)}
 _SHED = {LimitExceededError.code: RateLimitError, UnavailableError.code: OverloadedError}

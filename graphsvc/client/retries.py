@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import httpx
 
-from graphsvc.errors import GraphsvcError, OverloadedError, RateLimitError
+from graphsvc.shared.errors import GraphsvcError, OverloadedError, RateLimitError
 
 FIRST_PAUSE_SECONDS = 0.2
 # A longer Retry-After is left to the caller, who finds it in the error.

@@ -12,7 +12,7 @@ import httpx
 from graphsvc.client.calls import Call, T
 from graphsvc.client.responses import data_in, reaching
 from graphsvc.client.retries import Backoff
-from graphsvc.errors import GraphsvcError, RateLimitError, UnavailableError
+from graphsvc.shared.errors import GraphsvcError, RateLimitError, UnavailableError
 
 # The service sends a comment every 15 seconds.
 SILENCE_SECONDS = 60

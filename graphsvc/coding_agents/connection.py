@@ -5,7 +5,7 @@ import os
 from urllib.parse import urlsplit
 
 from graphsvc.coding_agents.state import Json
-from graphsvc.errors import GraphsvcError, InvalidInputError, SetupError, UnavailableError
+from graphsvc.shared.errors import GraphsvcError, InvalidInputError, SetupError, UnavailableError
 
 _KEY = "{ currentKey { scope { userId groupId } } }"
 _LOOPBACK = "127.0.0.1", "localhost", "::1"

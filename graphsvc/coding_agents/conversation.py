@@ -5,7 +5,13 @@ import re
 from graphsvc.coding_agents.hashing import short_hash
 from graphsvc.coding_agents.private import hashes_of, split_private, without_repeats
 from graphsvc.coding_agents.repository import repository_of
-from graphsvc.injected import BLOCK_HEADER, EARLIER_BLOCK, NOTICE_TAGS, PROFILE_HEADER, tagged_spans
+from graphsvc.shared.injected import (
+    BLOCK_HEADER,
+    EARLIER_BLOCK,
+    NOTICE_TAGS,
+    PROFILE_HEADER,
+    tagged_spans,
+)
 
 
 class Conversation:

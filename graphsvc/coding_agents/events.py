@@ -10,7 +10,7 @@ from graphsvc.coding_agents.connection import Connection
 from graphsvc.coding_agents.conversation import Conversation
 from graphsvc.coding_agents.outbox import Outbox
 from graphsvc.coding_agents.state import Json, State
-from graphsvc.limits import MAX_PIECE_CHARS
+from graphsvc.shared.limits import MAX_PIECE_CHARS
 
 DEADLINE_SECONDS = 1.5
 MAX_KNOWN = 1_000

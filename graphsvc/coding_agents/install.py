@@ -15,7 +15,7 @@ from tempfile import NamedTemporaryFile
 from typing import Any
 
 from graphsvc.coding_agents.state import EVENTS, TOOLS, State
-from graphsvc.errors import GraphsvcError, SetupError
+from graphsvc.shared.errors import GraphsvcError, SetupError
 
 # The hook ends by itself long before this.
 TIMEOUT_SECONDS = 10

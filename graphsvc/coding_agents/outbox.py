@@ -5,7 +5,7 @@ import time
 
 from graphsvc.coding_agents.connection import Connection
 from graphsvc.coding_agents.state import Json, State
-from graphsvc.errors import GraphsvcError, InvalidInputError, UnavailableError
+from graphsvc.shared.errors import GraphsvcError, InvalidInputError, UnavailableError
 
 _RECORD = """mutation($s: ScopeInput!, $t: [TurnInput!]!) {
   recordTurns(scope: $s, turns: $t, generalize: true) { id } }"""

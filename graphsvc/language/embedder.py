@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphsvc.errors import UnavailableError
 from graphsvc.language.models.calibration import COMMON_SHARE, PASSAGES, QUESTIONS, Calibration
 from graphsvc.language.models.encoders import Encoder, OnnxEncoder, TorchEncoder
 from graphsvc.language.models.endpoints import RemoteEncoder
@@ -19,6 +18,7 @@ from graphsvc.language.reader.labels import Reading
 from graphsvc.language.reader.reader import Reader
 from graphsvc.language.text.secrets import masked
 from graphsvc.settings import OWN_EMBEDDER, Settings
+from graphsvc.shared.errors import UnavailableError
 
 # No model reads further than this, so there is no use in tokenising more.
 MAX_CHARS = 16_000

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from graphsvc.limits import MAX_INT, check_id, check_ids, check_range, check_text
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
+from graphsvc.shared.limits import MAX_INT, check_id, check_ids, check_range, check_text
 from graphsvc.store import models
 from graphsvc.store.database import Database, Row
 from graphsvc.store.mapping import Projection, to_row

@@ -11,7 +11,6 @@ from heapq import nlargest
 from more_itertools import flatten
 from propcache import cached_property
 
-from graphsvc.fair_queue import map_texts
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.reader.labels import Flag, Reading
@@ -35,6 +34,7 @@ from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
 from graphsvc.memory.records import Memory
 from graphsvc.memory.statement_table import StatementTable, pack_statements
+from graphsvc.runtime.fair_queue import map_texts
 
 # Only this much of an assistant's or a tool's turn is embedded, and of an assistant's sentences,
 # the few that the prefilter takes for findings. Keywords find the rest.
@@ -45,7 +45,7 @@ MIN_LOG_ODDS_TO_READ = -1.0
 EMBEDDED_STATEMENT_CHARS = 400
 # One vector stands poorly for a longer text, so each of its statements goes into the index.
 LONG_TEXT_CHARS = 600
-# A longer note, like one with a name, is a document, whose sentences are no instructions and describe no user.
+# A longer note is a document, as a named one is: it gives no instructions and describes no user.
 DOCUMENT_CHARS = 2_000
 # Bounds the model's work on a text of very short sentences.
 MIN_CHARS_PER_VECTOR = 30

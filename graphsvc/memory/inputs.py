@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from graphsvc import limits
-from graphsvc.limits import check_ids, check_range, check_size, in_utc
 from graphsvc.memory.metadata import Metadata, check_metadata, tags
 from graphsvc.memory.records import Layer
+from graphsvc.shared import limits
+from graphsvc.shared.limits import check_ids, check_range, check_size, in_utc
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import ID_NAMES, Scope
+from graphsvc.runtime import clock
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads
 from graphsvc.store.values import native_time
@@ -90,7 +91,7 @@ class MemoryMatcher:
         return {"choice": {"anchors": anchors, "scans": scans, "clauses": rows}}
 
     async def _read(self, query: str, **parameters: Any) -> Sequence[Row]:
-        shared = {"now": datetime.now(UTC), "keyScope": self.key_scope.ids, "noOwner": NO_OWNER}
+        shared = {"now": clock.now(), "keyScope": self.key_scope.ids, "noOwner": NO_OWNER}
         return await self.database.read(query, **shared, **parameters)
 
 

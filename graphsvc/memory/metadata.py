@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from graphsvc.errors import InvalidInputError, LimitExceededError
-from graphsvc.limits import MAX_METADATA_BYTES, MAX_METADATA_DEPTH, check_size
 from graphsvc.memory.hashes import digest
+from graphsvc.shared.errors import InvalidInputError, LimitExceededError
+from graphsvc.shared.limits import MAX_METADATA_BYTES, MAX_METADATA_DEPTH, check_size
 
 Metadata = Mapping[str, Any]
 

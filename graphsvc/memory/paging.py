@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-from graphsvc.errors import InvalidInputError
-from graphsvc.limits import MAX_PAGE, check_range, check_text
+from graphsvc.shared.errors import InvalidInputError
+from graphsvc.shared.limits import MAX_PAGE, check_range, check_text
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import retry_torn_reads
 

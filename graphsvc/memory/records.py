@@ -7,15 +7,15 @@ from datetime import datetime, timedelta, timezone
 from enum import Enum
 from typing import NamedTuple
 
-from graphsvc import limits
-from graphsvc.errors import InvalidInputError, LimitExceededError
 from graphsvc.language.models.usage import estimate_tokens
 from graphsvc.language.text.secrets import overwritten
 from graphsvc.language.text.segments import Span
-from graphsvc.limits import check_id, check_ids, check_size, check_text, checked_time
 from graphsvc.memory.hashes import text_key
 from graphsvc.memory.metadata import Metadata, check_metadata
 from graphsvc.memory.scope import ID_FIELDS, OWNER_NAMES, Scope
+from graphsvc.shared import limits
+from graphsvc.shared.errors import InvalidInputError, LimitExceededError
+from graphsvc.shared.limits import check_id, check_ids, check_size, check_text, checked_time
 from graphsvc.store import models
 from graphsvc.store.database import Row
 from graphsvc.store.mapping import complete_row

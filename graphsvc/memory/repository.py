@@ -3,15 +3,12 @@
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, TypeVar
 
 from more_itertools import flatten, map_reduce
 
-from graphsvc.cost_budget import CostBudget
-from graphsvc.errors import ForbiddenError
 from graphsvc.language.text.terms import fold, index_terms
-from graphsvc.limits import MAX_PAGE, check_id, check_range, checked_time
 from graphsvc.memory.entities import KnownEntity
 from graphsvc.memory.inputs import Filter
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
@@ -29,6 +26,10 @@ from graphsvc.memory.records import (
     UserInfo,
 )
 from graphsvc.memory.scope import Reach, Scope
+from graphsvc.runtime import clock
+from graphsvc.runtime.cost_budget import CostBudget
+from graphsvc.shared.errors import ForbiddenError
+from graphsvc.shared.limits import MAX_PAGE, check_id, check_range, checked_time
 from graphsvc.store import models
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
@@ -66,7 +67,7 @@ class MemoryRepository:
         return await self._grouped("read.revisions", ids, Revised.of, least=MIN_CHANCE_SHOWN)
 
     async def revised_by(self, ids: Sequence[str]) -> list[list[Revised]]:
-        choice = {"least": MIN_CHANCE_SHOWN, "heldAt": datetime.now(UTC)}
+        choice = {"least": MIN_CHANCE_SHOWN, "heldAt": clock.now()}
         return await self._grouped("read.revised_by", ids, Revised.of, **choice)
 
     async def same_entities(self, ids: Sequence[str]) -> list[list[str]]:
@@ -241,7 +242,7 @@ class MemoryRepository:
         return self._key_scope.reached(scope, reach) | {"name": name, "part": part}
 
     async def _read(self, query: str, /, **parameters: Any) -> Sequence[Row]:
-        now, key_scope = datetime.now(UTC), self._key_scope.ids
+        now, key_scope = clock.now(), self._key_scope.ids
         return await self._database.read(query, now=now, keyScope=key_scope, **parameters)
 
     @retry_torn_reads
@@ -257,7 +258,7 @@ class MemoryRepository:
 async def load_thread(
     read: Callable[..., Awaitable[Sequence[Row]]], scope: Scope, *, with_messages: bool = True
 ) -> Thread | None:
-    now = datetime.now(UTC)
+    now = clock.now()
     for row in await read(
         "read.thread", threadKey=scope.thread_key, heldAt=now, whole=with_messages
     ):

@@ -10,9 +10,9 @@ from typing import Any
 
 from propcache import cached_property
 
-from graphsvc.errors import InvalidInputError
-from graphsvc.limits import check_id
 from graphsvc.memory.hashes import digest
+from graphsvc.shared.errors import InvalidInputError
+from graphsvc.shared.limits import check_id
 
 ID_NAMES = ("userId", "agentId", "workflowId", "threadId", "runId", "haiId", "groupId")
 ID_FIELDS = ("user_id", "agent_id", "workflow_id", "thread_id", "run_id", "hai_id", "group_id")

@@ -1,13 +1,13 @@
 """A cron expression as typed."""
 
 import re
-from datetime import UTC, datetime
 
 from cronsim import CronSim, CronSimError
 
-from graphsvc.errors import AmbiguousScheduleError, InvalidScheduleError
+from graphsvc.runtime import clock
 from graphsvc.schedules.rules import Calendar, ParsedBy, Schedule
 from graphsvc.schedules.zones import DEFAULT, zone_named
+from graphsvc.shared.errors import AmbiguousScheduleError, InvalidScheduleError
 
 _NAMES = "sun|mon|tue|wed|thu|fri|sat|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _NUMBERS = r"[\d*?][\d*?/,-]*"
@@ -60,7 +60,7 @@ def _schedule(cron: str, timezone: str | None) -> Schedule:
     if count != 5:
         raise InvalidScheduleError(f"A cron expression has five fields, and this has {count}.")
     try:
-        words = CronSim(cron, datetime.now(UTC)).explain()
+        words = CronSim(cron, clock.now()).explain()
     except CronSimError as error:
         raise InvalidScheduleError(
             f'"{cron}" is not a cron expression that can fire: {str(error).lower()}.'

@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack
 from functools import partial
 from typing import TypeVar
 
-from graphsvc.errors import DatabaseUnreachableError, SetupError
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import DatabaseUnreachableError, SetupError
 from graphsvc.store.database import Address, Database
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.server import managed_server, reporting_progress
@@ -30,14 +30,16 @@ async def connect(
         )
     database = Database(address)
     stack.push_async_callback(database.close)
-    await startup_step(database, database.check_server)
+    await startup_step(database, "waiting for Neo4j's first answer", database.check_server)
     if settings.neo4j_uri and not settings.neo4j_allow_query_log:
-        await startup_step(database, partial(check_query_log, database))
+        await startup_step(
+            database, "checking Neo4j's query log", partial(check_query_log, database)
+        )
     return database
 
 
-async def startup_step(database: Database, step: Callable[[], Awaitable[T]]) -> T:
-    """Run a step of start-up, which must be safe to repeat.
+async def startup_step(database: Database, doing: str, step: Callable[[], Awaitable[T]]) -> T:
+    """Run a step of start-up, which must be safe to repeat. The log says what it is `doing`.
 
     On a busy machine, a Neo4j that has just started can take minutes over its first queries. So the
     managed one is asked again for as long as its process lives.
@@ -53,7 +55,7 @@ async def startup_step(database: Database, step: Callable[[], Awaitable[T]]) -> 
     folder = DataFolder(address.folder)
     # Only these, or the wait would never end for a server that crashes at each restart.
     started = set(folder.neo4j_processes())
-    with reporting_progress(folder):
+    with reporting_progress(folder, doing):
         while True:
             try:
                 return await step()

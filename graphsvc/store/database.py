@@ -5,8 +5,16 @@ import copy
 import logging
 import re
 import shutil
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager, nullcontext, suppress
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,8 +22,8 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j import exceptions
 
-from graphsvc.cost_budget import CostBudget
-from graphsvc.errors import DatabaseUnreachableError, SetupError, UnavailableError
+from graphsvc.runtime.cost_budget import CostBudget
+from graphsvc.shared.errors import DatabaseUnreachableError, SetupError, UnavailableError
 from graphsvc.store.lock_queue import LockBusyError, LockKey, LockQueues, Reservation
 from graphsvc.store.queries import bare, filled, query, runnable
 from graphsvc.store.query_planning import QueryCall, QueryPlanner
@@ -37,12 +45,13 @@ PLAN_SECONDS = 120
 # Neo4j shuts its database down if a write fills the disk, so writes are refused before that.
 RESERVE_BYTES = 64 * 2**20
 
-_TRANSIENT = exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.TransientError
 _UNREACHABLE = (
     OSError,
     exceptions.AuthError,
     exceptions.ConnectionAcquisitionTimeoutError,
-    *_TRANSIENT,
+    exceptions.ServiceUnavailable,
+    exceptions.SessionExpired,
+    exceptions.TransientError,
 )
 
 
@@ -148,7 +157,7 @@ class Database:
                 self._budget.check()
             async with self._planned(call, neo4j.READ_ACCESS):
                 async with self._translate_errors(READ_SECONDS):
-                    with suppress(*_TRANSIENT, exceptions.ClientError):
+                    with _suppress_retryable():
                         async with self._session(neo4j.READ_ACCESS) as session:
                             return await self._rows(await session.run(call.text, call.parameters))
                 # Only a managed transaction tries again.
@@ -232,11 +241,11 @@ class Database:
 
     @asynccontextmanager
     async def _planned(self, call: QueryCall, access: str) -> AsyncIterator[None]:
-        """Errors in planning are ignored, since the query itself meets them again and can retry."""
+        """A passing error in planning is ignored, since the query itself can retry."""
         with self._planner.calling(call) as is_due:
             if is_due:
                 async with self._translate_errors(PLAN_SECONDS):
-                    with suppress(*_TRANSIENT, exceptions.ClientError):
+                    with _suppress_retryable():
                         async with self._session(access) as session:
                             await self._planner.plan(call, session.run)
             yield
@@ -331,9 +340,22 @@ async def _retry_conflicts(attempt: Callable[[], Awaitable[T]]) -> T:
         try:
             return await attempt()
         except exceptions.Neo4jError as error:
-            if not (error.code or "").endswith((".EntityNotFound", ".DeadlockDetected")):
+            if not _is_conflict(error):
                 raise
     return await attempt()
+
+
+def _is_conflict(error: Exception) -> bool:
+    return (getattr(error, "code", None) or "").endswith((".EntityNotFound", ".DeadlockDetected"))
+
+
+@contextmanager
+def _suppress_retryable() -> Iterator[None]:
+    try:
+        yield
+    except (exceptions.Neo4jError, exceptions.DriverError) as error:
+        if not (error.is_retryable() or _is_conflict(error)):
+            raise
 
 
 def _plain(value: object) -> object:

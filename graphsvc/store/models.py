@@ -95,10 +95,6 @@ class Store(AsyncStructuredNode):
     # The reader's version, and the mark of that and the embedding model together.
     reader = StringProperty()
     read_by = StringProperty(db_property="readBy")
-    # Format 4 had these while its `graphsvc reembed` was unfinished.
-    next_model = StringProperty(db_property="nextModel")
-    next_dimensions = IntegerProperty(db_property="nextDimensions")
-    moved_up_to = StringProperty(db_property="movedUpTo")
     # While memories after this id may have another mark.
     backfilled_up_to = StringProperty(db_property="backfilledUpTo")
 
@@ -261,14 +257,6 @@ class _QueryOnly(AsyncStructuredNode):
     # While a turn is queued for the chat model: when it is next due, in milliseconds.
     consolidate_at = IntegerProperty(db_property="consolidateAt")
     consolidate_attempts = IntegerProperty(db_property="consolidateAttempts")
-
-    # Formats 3 and 4 wrote these, and only the backfill looks at them.
-    subjects = StringProperty()
-    analysed = BooleanProperty()
-    slot = StringProperty()
-    slot_value = StringProperty(db_property="slotValue")
-    holds = BooleanProperty()
-    replaces = BooleanProperty()
 
 
 class Memory(_Scoped, _QueryOnly):

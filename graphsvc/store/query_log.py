@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from neo4j.exceptions import ClientError
 
-from graphsvc.errors import SetupError
+from graphsvc.shared.errors import SetupError
 from graphsvc.store.database import Database
 
 _ENABLED, _PARAMETERS = "db.logs.query.enabled", "db.logs.query.parameter_logging_enabled"

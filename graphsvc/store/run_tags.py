@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from graphsvc.limits import MAX_RUN_TAGS
+from graphsvc.shared.limits import MAX_RUN_TAGS
 from graphsvc.store.database import Database
 
 BATCH_SIZE = 500

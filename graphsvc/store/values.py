@@ -1,15 +1,14 @@
 """Ids and times, in the forms that the graph stores."""
 
-import time
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from uuid_utils import uuid7
 
+from graphsvc.runtime.clock import EPOCH
+
 # Sorts after every id that the service makes.
 LAST_ID = "~"
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def new_id(prefix: str) -> str:
@@ -19,17 +18,13 @@ def new_id(prefix: str) -> str:
 
 def first_id_at(prefix: str, at: datetime, shift: timedelta) -> str:
     """Sorts after the ids that were made before `at` plus `shift`, and before the others."""
-    return f"{prefix}-{max(0, (at - _EPOCH + shift) // timedelta(milliseconds=1)):012x}"
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
+    return f"{prefix}-{max(0, (at - EPOCH + shift) // timedelta(milliseconds=1)):012x}"
 
 
 def native_time(value: Any) -> datetime:
     """A time in UTC, from microseconds since 1970 or from the driver's own type."""
     if isinstance(value, int):
-        return _EPOCH + timedelta(microseconds=value)
+        return EPOCH + timedelta(microseconds=value)
     native: datetime = value if isinstance(value, datetime) else value.to_native()
     return native.astimezone(UTC)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphsvc.errors import ConflictError, ForbiddenError, InvalidInputError
-from graphsvc.limits import (
+from graphsvc.shared.errors import ConflictError, ForbiddenError, InvalidInputError
+from graphsvc.shared.limits import (
     MAX_GAP_SECONDS,
     MAX_INT,
     MAX_JSON_BYTES,

@@ -1,9 +1,9 @@
 """The row of a new run, whether a caller or a trigger starts it."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from graphsvc.memory.key_scope import KeyScope
+from graphsvc.runtime import clock
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Row
 from graphsvc.store.mapping import to_row
@@ -34,7 +34,7 @@ def new_run_row(
         status=RunStatus.PENDING.value,
         input=input,
         input_tags=tags_of(input),
-        created_at=datetime.now(UTC),
+        created_at=clock.now(),
         key_scope=key_scope.ids if user_id and chooses_user(key_scope) else None,
         owner=user_id or workflow_id,
         **more,

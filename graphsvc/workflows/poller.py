@@ -3,8 +3,8 @@
 import asyncio
 from dataclasses import dataclass, field
 
+from graphsvc.runtime import clock
 from graphsvc.store.database import Database
-from graphsvc.store.values import now_ms
 from graphsvc.workflows.hooks.hook_dispatcher import HookDispatcher
 from graphsvc.workflows.runs.learning import RunLearner
 from graphsvc.workflows.runs.runner import Runner
@@ -28,7 +28,7 @@ class WorkPoller:
     _unlearned: list[str] = field(default_factory=list)
 
     async def poll(self) -> None:
-        (due,) = await self.database.read("runs.due", now=now_ms(), held=self.runner.leases)
+        (due,) = await self.database.read("runs.due", now=clock.now_ms(), held=self.runner.leases)
         self._unlearned = due["unlearned"]
         self.trigger_scheduler.set(due["soonest"])
         for is_due, event in (

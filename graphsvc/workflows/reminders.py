@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
-from graphsvc.errors import AmbiguousScheduleError, InvalidScheduleError
-from graphsvc.limits import check_id, check_text
 from graphsvc.memory.hashes import digest, text_key
 from graphsvc.memory.key_scope import KeyScope
+from graphsvc.shared.errors import AmbiguousScheduleError, InvalidScheduleError
+from graphsvc.shared.limits import check_id, check_text
 from graphsvc.workflows.definitions import WorkflowService
 from graphsvc.workflows.records import (
     Action,

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from graphsvc.cost_budget import CostBudget
-from graphsvc.limits import check_id
 from graphsvc.memory.agents import Agent
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.paging import Listing
+from graphsvc.runtime.cost_budget import CostBudget
+from graphsvc.shared.limits import check_id
 from graphsvc.store.database import Database
 from graphsvc.store.read_retry import retry_torn_reads
 from graphsvc.store.values import LAST_ID

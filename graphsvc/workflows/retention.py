@@ -1,10 +1,11 @@
 """The workflows' part of upkeep: deletes old runs, and triggers that will never fire again."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-from graphsvc.limits import MAX_INT
+from graphsvc.runtime import clock
 from graphsvc.settings import Settings
+from graphsvc.shared.limits import MAX_INT
 from graphsvc.store.database import Database
 from graphsvc.store.values import milliseconds_of
 from graphsvc.workflows.triggers.service import TriggerService
@@ -23,7 +24,7 @@ class Retention:
     async def enforce(self) -> int:
         """Returns how many runs it deleted. Triggers' statistics, lessons and patterns stay."""
         days, count = self.settings.run_retention_days, self.settings.run_retention_count
-        now, is_on, deleted = datetime.now(UTC), days is not None or count is not None, 0
+        now, is_on, deleted = clock.now(), days is not None or count is not None, 0
         if is_on:
             before = None if days is None else now - timedelta(days=days)
             deleted = await self._delete_runs(before, count or MAX_INT)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from graphsvc.limits import MAX_METADATA_BYTES, check_id, in_utc
 from graphsvc.memory.metadata import check_json
+from graphsvc.shared.limits import MAX_METADATA_BYTES, check_id, in_utc
 from graphsvc.store.run_tags import tags_of
 from graphsvc.store.values import LAST_ID, first_id_at
 from graphsvc.workflows.records import RunStatus

@@ -3,7 +3,7 @@
 import base64
 import secrets
 
-from graphsvc.errors import InvalidInputError
+from graphsvc.shared.errors import InvalidInputError
 
 SECRET_PREFIX = "whsec_"
 

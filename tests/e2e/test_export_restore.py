@@ -13,8 +13,8 @@ from benchmarks.faults.world import World, words_in
 from graphsvc.admin.export_schema import NODE_SPECS
 from graphsvc.cli.admin import reembed_with
 from graphsvc.client import Client
-from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.memory.scope import Scope
+from graphsvc.shared.errors import SetupError, UnavailableError
 from tests.support.api import (
     LOCAL,
     UPDATE,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from graphsvc.injected import PROFILE_HEADER
+from graphsvc.shared.injected import PROFILE_HEADER
 from graphsvc.store.managed.server import free_port
 from tests.support.coding_agents import HOOK, Session, environment_in
 from tests.support.processes import command

@@ -113,7 +113,7 @@ def test_the_two_wheels_have_the_same_client_and_install_together(wheels, inside
     assert client.keys() >= {*shared, "graphsvc/py.typed"}
     imported = set(re.findall(r"from (graphsvc\S*) import", b"".join(client.values()).decode()))
     modules = {re.sub(r"(/__init__)?\.py$", "", name).replace("/", ".") for name in client}
-    assert "graphsvc.limits" in imported and imported <= modules
+    assert "graphsvc.shared.limits" in imported and imported <= modules
     inside(f"uv pip install {wheels[0]}; uv pip install --no-deps {wheels[1]}")
-    inside("python -c 'import graphsvc.client, graphsvc.processes'")
+    inside("python -c 'import graphsvc.client, graphsvc.runtime.processes'")
     assert "graphsvc" not in inside("uv pip show graphsvc").partition("Requires:")[2]

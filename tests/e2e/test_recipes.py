@@ -73,7 +73,7 @@ def test_an_approval_a_timer_and_a_retry_outlast_a_kill(
         refund = flows.waiting(follow(ASK, first.url)["run_id"])
         timed = flows.waiting(flows.start(flows.save(pause=wait(seconds=3600))))
         retried = flows.start(flows.save(call=flaky))
-        eventually(lambda: flows.run(retried)["steps"], 60)
+        eventually(lambda: flows.run(retried)["steps"])
         process.kill()
     cypher("MATCH (r:Run WHERE r.id IN $ids) SET r.wakeAt = 1", ids=[timed, retried])
     with serving(tmp_path, **settings) as (_, second):

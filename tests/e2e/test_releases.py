@@ -115,7 +115,7 @@ def made(request, tmp_path_factory):
 @pytest.fixture
 def no_backfill_yet(monkeypatch):
     """The backfill makes entities afresh, so it waits until they have been compared."""
-    monkeypatch.setattr("graphsvc.supervisor.BACKFILL_SECONDS", 3600)
+    monkeypatch.setattr("graphsvc.application.supervisor.BACKFILL_SECONDS", 3600)
 
 
 def without_entities(answer):

@@ -9,8 +9,8 @@ import psutil
 import pytest
 from neo4j.exceptions import DriverError, Neo4jError
 
-from graphsvc.errors import SetupError
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import SetupError
 from graphsvc.store import database
 from graphsvc.store.managed import server
 from graphsvc.store.managed.folder import DataFolder
@@ -41,7 +41,7 @@ def test_it_waits_and_shows_progress_for_as_long_as_neo4j_lives(stalled, caplog)
     neo4j, starting = stalled
     assert not starting.done()
     logged = [record.getMessage() for record in caplog.get_records("setup")]
-    assert any("Still waiting for Neo4j after 1 s" in line for line in logged)
+    assert any("Still waiting for Neo4j's first answer after 1 s" in line for line in logged)
     neo4j.resume()
     assert starting.exception() is None
 

@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from graphsvc import limits
+from graphsvc.shared import limits
 from tests.support.api import ApiError
 
 

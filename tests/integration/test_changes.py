@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import harness
+from benchmarks.support import harness
 from graphsvc.memory.scope import Scope
 from graphsvc.store.queries import bare, with_one_parameter
 from tests.support.api import exported

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from graphsvc.errors import UnavailableError
 from graphsvc.memory.scope import Scope
+from graphsvc.shared.errors import UnavailableError
 from graphsvc.store import database, query_planning
 from graphsvc.store.lock_queue import CONCURRENCY, Reservation
 from graphsvc.store.queries import query
@@ -57,7 +57,7 @@ def test_a_users_writes_queue_in_order_and_hold_up_no_other(api, uid, holding, b
     with holding("Lock {stripe: $stripe}", stripe=stripe) as (_, pool):
         for number in range(CALLERS):
             pool.submit(api.record, thread, f"Turn {number}")
-            eventually(lambda ahead=number: blocked() and len(queued) == ahead, 60)
+            eventually(lambda ahead=number: blocked() and len(queued) == ahead)
         assert api.remember({"userId": other}, "Keeps bees")
         assert blocked() == 1
     said = [each["text"] for each in api.thread(thread)["messages"]]
@@ -73,7 +73,7 @@ def test_the_ends_of_an_agents_runs_queue(api, flows, cypher, uid, holding, bloc
     with holding("Pattern {agentId: $agent}", agent=uid) as (_, pool):
         ends = pool.map(flows.finish, rest)
         width = CONCURRENCY["patterns"]
-        eventually(lambda: (len(queued), blocked()) == (CALLERS - width, width), 60)
+        eventually(lambda: (len(queued), blocked()) == (CALLERS - width, width))
         # Those that queue have let their runs' locks go, and have changed nothing.
         assert {flows.status(run) for run in rest} == {"RUNNING"}
     assert set(ends) == {"SUCCESS"}
@@ -103,7 +103,7 @@ def test_a_count_that_waits_for_its_trigger_is_no_deadlock(flows, driver, holdin
 
     with holding("Trigger {id: $id}", id=trigger) as (holder, pool):
         counting = pool.submit(count)
-        eventually(blocked, 60)
+        eventually(blocked)
         holder.run("MATCH (t:Trigger {id: $id}) SET t.runs = t.runs + 1", id=trigger).consume()
     counting.result()
     assert flows.look(trigger, "stats { runs errors }")["stats"] == {"runs": 1, "errors": 1}

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphsvc.injected import MORE
 from graphsvc.language.statements.boilerplate import BLOCK_HEADER as HEADER
+from graphsvc.shared.injected import MORE
 from tests.support.api import eventually
 
 LONG = (

@@ -3,7 +3,7 @@
 import pytest
 
 from graphsvc.client import Client, Filter, NewMemory
-from graphsvc.limits import MAX_PIECE_CHARS
+from graphsvc.shared.limits import MAX_PIECE_CHARS
 from tests.support.processes import cli
 
 QUESTION = "How many days do I have to return something?"

@@ -8,7 +8,6 @@ import pytest
 import torch
 from sentence_transformers import SentenceTransformer
 
-from graphsvc.errors import SetupError
 from graphsvc.language import embedder as embedder_module
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.encoders import OnnxEncoder, TorchEncoder
@@ -17,6 +16,7 @@ from graphsvc.language.models.runtime import Manifest, exported
 from graphsvc.language.reader.adapter import BASE_MODEL, BASE_REVISION, TEXT_ADAPTER, merged
 from graphsvc.language.reader.onnx_graph import MAX_TOKENS
 from graphsvc.settings import FORMER_EMBEDDER, Settings
+from graphsvc.shared.errors import SetupError
 
 TEXTS = ["The ferry leaves at nine.", "Größe 43, bitte", "tide " * 900]
 
@@ -86,7 +86,7 @@ def test_onnx_runtime_keeps_no_telemetry_and_pytorch_stays_unloaded(tmp_path):
     embed(settings)
     script = """if True:
         import asyncio, sys
-        from graphsvc.bootstrap import Embedder, Settings
+        from graphsvc.application.bootstrap import Embedder, Settings
         asyncio.run(Embedder.load(Settings()))
         assert "torch" not in sys.modules"""
     environment = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}

@@ -9,7 +9,7 @@ import pytest
 
 from graphsvc.client import ConflictError, NotFoundError, Turn
 from graphsvc.memory.scope import Scope
-from tests.support.api import eventually, exported
+from tests.support.api import exported
 from tests.support.flows import log, refusal
 
 FILLER = "The ferry leaves at 7 from pier 4.", "We decided to book the cabin for March."
@@ -66,7 +66,7 @@ def test_of_two_edits_from_one_version_the_second_is_refused(client):
     assert (note.version, first.version, texts(client)) == (1, 2, ["It changes daily."])
 
 
-def test_an_entity_goes_from_all_the_users_scopes_and_reminders(api, flows, client, uid):
+def test_an_entity_goes_from_all_the_users_scopes_and_reminders(api, flows, client, uid, stepped):
     coach, clerk = (client.within(agent_id=uuid4().hex) for _ in range(2))
     coach.record_turns("My ex Tobias Wren keeps calling me.")
     clerk.record_turns("Tobias Wren has the number 555 0142.", *FILLER)
@@ -74,7 +74,8 @@ def test_an_entity_goes_from_all_the_users_scopes_and_reminders(api, flows, clie
     client.remember("tobias wren still has my spare key")
     client.remind("Block Tobias Wren", "every day at 7pm")
     client.remind("Return the books to Tobias Wren", "in 1 second")
-    eventually(lambda: client.inbox().nodes)
+    stepped.advance(seconds=2)
+    assert client.inbox().nodes
     run = flows.start(flows.save(), {"to": "Tobias Wren"}, uid)
     (entity,) = coach.entities("Tobias Wren").nodes
     assert [each.id for each in client.entity_remains(entity.id)] == [run]

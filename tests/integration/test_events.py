@@ -6,8 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from standardwebhooks import Webhook
 
-from graphsvc.limits import MAX_CHAIN_DEPTH, MAX_JSON_BYTES
-from tests.support.api import eventually
+from graphsvc.shared.limits import MAX_CHAIN_DEPTH, MAX_JSON_BYTES
 from tests.support.flows import log, refusal
 
 
@@ -119,15 +118,16 @@ def test_the_end_of_a_run_starts_the_next_for_the_same_user(flows, uid):
     assert flows.ended(flows.fired(lost)[0]["id"])["output"] == "ERROR"
 
 
-def test_a_loop_of_runs_stops_at_the_stated_depth(flows):
+def test_a_loop_of_runs_stops_at_the_stated_depth(flows, stepped):
     workflow = flows.save(say=log())
     id = flows.trigger(workflow, type="EVENT", event=f"run.ended:{workflow}")["id"]
     flows.start(workflow)
-    eventually(lambda: flows.look(id)["stats"]["stopped"])
+    stepped.settle()
+    assert flows.look(id)["stats"]["stopped"] == 1
     assert [run["depth"] for run in flows.fired(id)] == list(range(1, MAX_CHAIN_DEPTH + 1))
 
 
-def test_a_loop_that_fans_out_stops_at_the_stated_size(flows, monkeypatch):
+def test_a_loop_that_fans_out_stops_at_the_stated_size(flows, monkeypatch, stepped):
     monkeypatch.setattr("graphsvc.workflows.triggers.firing.MAX_CHAIN_RUNS", 20)
     workflow = flows.save(say=log())
     loop = {"type": "EVENT", "event": f"run.ended:{workflow}"}
@@ -138,8 +138,8 @@ def test_a_loop_that_fans_out_stops_at_the_stated_size(flows, monkeypatch):
         return sum(flows.look(id)["stats"][name] for id in ids)
 
     # Each of the 21 runs calls three triggers.
-    eventually(lambda: total("runs") + total("stopped") == 63)
-    assert total("runs") == 20
+    stepped.settle()
+    assert (total("runs"), total("stopped")) == (20, 43)
 
 
 def test_a_workers_loop_of_events_stops_too(flows, uid):

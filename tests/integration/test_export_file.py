@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from graphsvc.admin import export_file
-from graphsvc.errors import InvalidInputError
 from graphsvc.memory.scope import Scope
+from graphsvc.shared.errors import InvalidInputError
 from tests.support.api import exported
 
 

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from graphsvc.errors import SetupError
 from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import SetupError
 
 
 @pytest.fixture(scope="module")

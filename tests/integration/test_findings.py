@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphsvc.injected import MORE
+from graphsvc.shared.injected import MORE
 
 CHATTER = [
     "what's the weather like tomorrow?",

@@ -4,10 +4,10 @@ from uuid import uuid4
 
 import pytest
 
+from graphsvc.application.warm_up import SCOPE, warm_up
 from graphsvc.language.models.usage import estimate_tokens
 from graphsvc.memory.retrieval import narrowing
 from graphsvc.memory.scope import Scope
-from graphsvc.warm_up import SCOPE, warm_up
 from tests.support.api import UPDATE
 
 TOKENS = "query($s: ScopeInput!) { thread(scope: $s) { tokens } }"

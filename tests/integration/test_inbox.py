@@ -56,15 +56,10 @@ def test_the_client_resumes_by_itself_and_misses_nothing(api, settings, client, 
             assert heard.result(120) == ["while it was down", "afterwards"]
 
 
-def test_a_reminder_that_came_due_long_ago_fires_late(client, cypher):
-    reminder = client.remind("Take the insulin", "in 2 hours")
-    cypher(
-        """MATCH (t:Trigger {id: $id}) LET at = timestamp() - 7200000
-        SET t.nextFireAt = at, t.schedule = replace(t.schedule, $year, '2020')""",
-        id=reminder.id,
-        year=str(reminder.next_fire_at.year),
-    )
-    (sent,) = eventually(lambda: client.inbox().nodes, 60)
+def test_a_reminder_that_came_due_long_ago_fires_late(client, stepped):
+    client.remind("Take the insulin", "in 2 hours")
+    stepped.advance(hours=4)
+    (sent,) = client.inbox().nodes
     assert (sent.text, sent.late) == ("Take the insulin", True)
 
 

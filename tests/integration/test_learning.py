@@ -3,10 +3,10 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-from graphsvc.errors import UnavailableError
+from graphsvc.shared.errors import UnavailableError
 from graphsvc.workflows.runs import learning
 from graphsvc.workflows.runs.patterns import vet_older_patterns
-from tests.support.api import eventually, run_upkeep
+from tests.support.api import run_upkeep
 from tests.support.flows import log
 from tests.support.old_memories import OLD, old
 from tests.support.remotes import Gate
@@ -42,17 +42,19 @@ def test_a_lesson_that_recurs_is_stored_once(api, flows, uid):
     assert api.texts({"agentId": uid}, kinds=["step_reflection"]) == [LESSON]
 
 
-def test_a_run_ends_and_teaches_later_while_the_embedder_is_down(api, flows, uid, monkeypatch):
+def test_a_run_ends_and_teaches_later_while_the_embedder_is_down(
+    api, flows, uid, monkeypatch, stepped
+):
     async def down(*_):
         raise UnavailableError("down")
 
     run = flows.begin(flows.save(uid))["id"]
-    monkeypatch.setattr(learning, "RETRY_SECONDS", 0.2)
     with monkeypatch.context() as outage:
         outage.setattr(type(api.service.embedder), "read", down)
         flows.note(run, "INSIGHT", LESSON)
         assert (flows.finish(run), api.texts({"agentId": uid})) == ("SUCCESS", [])
-    assert eventually(lambda: api.texts({"agentId": uid}, kinds=["step_reflection"])) == [LESSON]
+    stepped.advance(seconds=learning.RETRY_SECONDS)
+    assert api.texts({"agentId": uid}, kinds=["step_reflection"]) == [LESSON]
 
 
 def test_only_one_run_waits_for_an_embedder_that_hangs(api, flows, uid, monkeypatch):
@@ -161,15 +163,13 @@ def test_forgetting_a_user_erases_the_text_of_their_runs(api, flows, cypher, uid
     assert cypher("MATCH (m:Memory {userId: $id}) RETURN m.text", id=uid) == []
 
 
-def test_one_replica_does_a_round(api, other, cypher):
+def test_one_replica_does_a_round(api, other, cypher, stepped):
     run_upkeep(api)
     assert run_upkeep(other, if_due=True) is None
-    before = cypher("MATCH (d:Duty) SET d.doneAt = 0 RETURN d")
+    cypher("MATCH (d:Duty) SET d.doneAt = 0")
     with ThreadPoolExecutor() as pool:
         rounds = list(pool.map(lambda replica: run_upkeep(replica, if_due=True), [api, other] * 2))
-    # The replicas' own clocks may have been first.
-    assert sum(each is not None for each in rounds) <= 1
-    assert eventually(lambda: cypher("MATCH (d:Duty WHERE d.doneAt > 0) RETURN d")) != before
+    assert sum(each is not None for each in rounds) == 1
 
 
 def test_each_of_the_six_layers_reaches_a_block(api, flows, uid):

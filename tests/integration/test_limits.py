@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from graphsvc import limits
+from graphsvc.shared import limits
 from tests.support.api import changed, eventually, serving_on
 from tests.support.flows import Flows, log, refusal
 from tests.support.remotes import Gate
@@ -54,7 +54,7 @@ def test_a_costly_request_is_refused_by_name(api, query, variables, words):
 
 
 def test_lists_with_no_page_size_are_counted_as_they_are_read(api, flows, uid, monkeypatch):
-    monkeypatch.setattr("graphsvc.cost_budget.MAX_VALUES", 2_000)
+    monkeypatch.setattr("graphsvc.runtime.cost_budget.MAX_VALUES", 2_000)
     for _ in range(8):
         flows.save(agent=uid)
 

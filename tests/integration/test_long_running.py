@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from graphsvc.errors import UnavailableError
+from graphsvc.shared.errors import UnavailableError
 from graphsvc.workflows.hooks import hook_dispatcher
 from graphsvc.workflows.triggers import service
 from tests.support.api import ApiError, eventually, run_upkeep
@@ -30,7 +30,7 @@ def test_others_start_while_one_user_floods_the_slots(
     monkeypatch.setattr(settings, "max_runs", 8)
     slow = flows.save(uid, call=webhook(receiver.url))
     flood = [flows.start(slow, user="flood") for _ in range(30)]
-    eventually(lambda: len(receiver.calls) >= 6, 60)
+    eventually(lambda: len(receiver.calls) >= 6)
     for workflow, user in ((flows.save(uid, only=log()), "ada"), (flows.save(only=log()), None)):
         assert flows.once(workflow, user=user)["status"] == "SUCCESS"
     assert len(receiver.calls) == 6
@@ -46,14 +46,14 @@ def test_runs_that_begin_together_keep_to_the_cap_on_a_hooks_deliveries(
     flows.hook(workflow, "PRE_EXECUTION", webhook(receiver.url))
     runs = [flows.start(workflow) for _ in range(12)]
     settings.max_runs = 32
-    eventually(lambda: {flows.status(run) for run in runs} == {"SUCCESS"}, 60)
+    eventually(lambda: {flows.status(run) for run in runs} == {"SUCCESS"})
     assert len(receiver.calls) == 3
     gate.open.set()
     assert {flows.ended(run)["deliveries"][0]["attempts"] for run in runs} == {1}
 
 
 def test_retention_is_off_until_set_and_keeps_statistics_and_lessons(
-    api, flows, cypher, settings, uid, monkeypatch
+    api, flows, cypher, settings, uid, monkeypatch, stepped
 ):
     workflow = flows.save(uid)
     trigger = flows.trigger(workflow, type="MANUAL")["id"]
@@ -61,7 +61,7 @@ def test_retention_is_off_until_set_and_keeps_statistics_and_lessons(
     still_open, *ended = [flows.fire(trigger) and flows.claim(workflow)["id"] for _ in range(5)]
     for run in ended:
         flows.finish(run, error="The portal is closed.")
-        flows.ended(run)
+        stepped.advance(milliseconds=1)
     cypher("MATCH (r:Run {id: $id}) SET r.endedAt = datetime('2020-01-01')", id=ended[-1])
     before = flows.look(trigger)["stats"], api.texts({"agentId": uid})
 
@@ -69,7 +69,7 @@ def test_retention_is_off_until_set_and_keeps_statistics_and_lessons(
         with monkeypatch.context() as patch:
             for name, value in retention.items():
                 patch.setattr(settings, f"run_retention_{name}", value)
-            eventually(lambda: run_upkeep(api))
+            assert run_upkeep(api)
         return [run["id"] for run in flows.fired(trigger)]
 
     assert left() == [still_open, *ended]
@@ -111,7 +111,7 @@ def test_a_trigger_that_is_deleted_while_firing_waits_for_it_is_not_found(flows,
         with session.begin_transaction() as deleting:
             deleting.run("MATCH (t:Trigger {id: $id}) DETACH DELETE t", id=trigger).consume()
             firing = pool.submit(refusal, flows.fire, trigger)
-            eventually(lambda: cypher(blocked), 60)
+            eventually(lambda: cypher(blocked))
         assert firing.result().code == "NOT_FOUND"
 
 
@@ -126,4 +126,4 @@ def test_a_workflow_is_saved_while_the_embedder_is_down(api, flows, uid, monkeyp
         outage.setattr(type(api.service.embedder), "passages", down)
         assert flows.save(uid, workflow, name="Payroll") == workflow
     renamed = ["Payroll runs when it is started by hand."]
-    eventually(lambda: api.texts({"agentId": uid}) == renamed, 60)
+    eventually(lambda: api.texts({"agentId": uid}) == renamed)

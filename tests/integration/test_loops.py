@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphsvc.limits import MAX_LOOP_ENTRIES
+from graphsvc.shared.limits import MAX_LOOP_ENTRIES
 from tests.support.flows import ask, log, refusal, step, wait, webhook
 from tests.support.remotes import Gate
 

@@ -2,7 +2,7 @@
 
 import re
 
-from graphsvc.store.migrations import migrations
+from graphsvc.admin.migrations import migrations
 from tests.support.api import start_only
 
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from graphsvc.injected import PROFILE_HEADER
 from graphsvc.memory.context.profile import STATEMENTS_PER_CLASS
+from graphsvc.shared.injected import PROFILE_HEADER
 from tests.support.api import UPDATE, exported, run_upkeep
 from tests.support.flows import ask, refusal
 

@@ -4,7 +4,7 @@ import httpx
 import openai
 import pytest
 
-from graphsvc.injected import BLOCK_HEADER, PROFILE_HEADER
+from graphsvc.shared.injected import BLOCK_HEADER, PROFILE_HEADER
 from graphsvc.store.managed.server import free_port
 from tests.support.api import ADMIN_KEY, eventually
 from tests.support.upstream import BREAK, HOLD, KEY, chunk

@@ -224,7 +224,7 @@ def test_waits_and_retries_keep_to_their_rules(flows, cypher, receiver):
                 return run["status"], [(each["name"], outcome(each)) for each in run["steps"]]
 
             for run in self.runs:
-                eventually(lambda run=run: state(run.id) == (run.status, run.steps), 60)
+                eventually(lambda run=run: state(run.id) == (run.status, run.steps))
                 calls = [e for e in receiver.calls if e.json["data"]["run"]["id"] == run.id]
                 assert len(calls) == sum(
                     each in (("call", "ok"), ("call", "failed")) for each in run.steps

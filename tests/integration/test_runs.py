@@ -60,13 +60,15 @@ def test_a_key_starts_one_run_for_a_workflow_and_user(flows, other):
     assert len(ids) == 3
 
 
-def test_a_lapsed_run_goes_to_the_next_worker(flows, cypher):
+def test_a_lapsed_run_goes_to_the_next_worker(flows, stepped):
     workflow = flows.save()
     run = flows.start(workflow)
     flows.claim(workflow)
     flows.report(run, "fetch", attempt=1)
-    cypher("MATCH (r:Run {id: $id}) SET r.leaseUntil = timestamp()", id=run)
-    eventually(lambda: flows.status(run) == "PENDING")
+    stepped.advance(seconds=299)
+    assert flows.status(run) == "RUNNING"
+    stepped.advance(seconds=2)
+    assert flows.status(run) == "PENDING"
     assert refusal(flows.report, run, "send").code == "CONFLICT"
 
     again = flows.claim(workflow)
@@ -85,11 +87,14 @@ def test_the_last_run_is_the_last_to_end_and_the_newest_is_the_last_queued(flows
     assert flows.call(query, id=workflow) == {"lastRun": {"id": first}, "newestRun": {"id": third}}
 
 
-def test_a_run_that_kills_every_worker_ends(flows):
+def test_a_run_that_kills_every_worker_ends(flows, stepped):
     workflow = flows.save()
     run = flows.start(workflow)
-    attempts = [eventually(lambda: flows.claim(workflow, seconds=1))["attempt"] for _ in range(3)]
-    ended = flows.ended(run)
+    attempts = []
+    for _ in range(3):
+        attempts.append(flows.claim(workflow, seconds=1)["attempt"])
+        stepped.advance(seconds=2)
+    ended = flows.run(run)
     assert (attempts, ended["status"], flows.claim(workflow)) == ([1, 2, 3], "ERROR", None)
     assert "lease lapsed on 3 attempts" in ended["error"]
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from graphsvc.errors import SetupError
+from graphsvc.shared.errors import SetupError
 from graphsvc.store.query_log import check_query_log, require_no_parameters
 from tests.support.api import changed, running
 

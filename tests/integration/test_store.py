@@ -4,12 +4,12 @@ import psutil
 import pytest
 from neomodel import AsyncStructuredNode
 
-from graphsvc.errors import SetupError
+from graphsvc.admin.migrations import migrations
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import SetupError
 from graphsvc.store import models, workflow_models
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.server import free_port
-from graphsvc.store.migrations import migrations
 from tests.support.api import UPDATE, ApiError, changed, eventually, running, start_only
 from tests.support.flows import log
 from tests.support.remotes import Relay, on_a_thread

@@ -131,5 +131,5 @@ def test_a_bug_in_reading_an_update_is_logged(flows, other, monkeypatch, caplog)
     monkeypatch.setattr(subscriptions, "Run", Mock(of=Mock(side_effect=KeyError("a typo"))))
     with subscribed(other, f'subscription {{ runUpdated(workflowId: "{workflow}") {{ id }} }}'):
         flows.once(workflow)
-        eventually(lambda: "Could not read updates" in caplog.text, 60)
+        eventually(lambda: "Could not read updates" in caplog.text)
     assert "a typo" in caplog.text

@@ -1,10 +1,11 @@
 """Triggers on a schedule: their clock, their edits, their memory and their reader."""
 
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
+from graphsvc.runtime import clock
 from tests.support.api import eventually
 from tests.support.flows import Flows, log, refusal
 
@@ -27,15 +28,20 @@ def slots(flows, id):
 
 
 def ago(**span):
-    return datetime.now(UTC).replace(second=0, microsecond=0) - timedelta(**span)
+    return clock.now().replace(second=0, microsecond=0) - timedelta(**span)
 
 
-def down_since(cypher, flows, id, slot):
-    """Leaves the trigger as it would be if no replica had run since before the slot."""
-    query = "MATCH (t:Trigger {id: $id}) SET t.nextFireAt = $at"
-    cypher(query, id=id, at=int(slot.timestamp()) * 1000)
-    eventually(lambda: datetime.fromisoformat(flows.look(id)["nextFireAt"]) > datetime.now(UTC))
-    return flows.look(id)["stats"]
+@pytest.fixture
+def down_since(cypher, flows, stepped):
+    """Leaves a trigger as it would be if no replica had run since before the slot."""
+
+    def restart(id, slot):
+        query = "MATCH (t:Trigger {id: $id}) SET t.nextFireAt = $at"
+        cypher(query, id=id, at=int(slot.timestamp()) * 1000)
+        stepped.settle()
+        return flows.look(id)["stats"]
+
+    return restart
 
 
 def test_a_trigger_is_a_node_that_starts_its_workflow(flows, cypher, workflow, uid):
@@ -57,58 +63,62 @@ def test_the_zone_is_utc_unless_one_is_given(flows, workflow):
     assert flows.edit(plain["id"], schedule="daily at 5pm")["nextFireAt"][11:16] == "07:00"
 
 
-def test_a_slot_that_passed_in_a_short_stop_fires_once(flows, cypher, workflow):
+def test_a_slot_that_passed_in_a_short_stop_fires_once(flows, workflow, down_since):
     slot = ago(minutes=2)
     id = flows.trigger(workflow, schedule=f"daily at {slot:%H:%M}:00")["id"]
-    assert down_since(cypher, flows, id, slot)["missed"] == 0
+    assert down_since(id, slot)["missed"] == 0
     assert slots(flows, id) == [slot]
     # Whoever looks at that slot again finds its run.
-    assert down_since(cypher, flows, id, slot)["runs"] == 1
+    assert down_since(id, slot)["runs"] == 1
     assert flows.look(id)["nextFireAt"] == (slot + timedelta(days=1)).isoformat()
 
 
-def test_after_ten_hours_only_the_latest_slot_fires(flows, cypher, workflow):
+def test_after_ten_hours_only_the_latest_slot_fires(flows, workflow, down_since):
     latest = ago(minutes=2)
     id = flows.trigger(workflow, schedule=f"{latest.minute % 5}-59/5 * * * *")["id"]
-    assert down_since(cypher, flows, id, latest - timedelta(hours=10))["missed"] == 120
+    assert down_since(id, latest - timedelta(hours=10))["missed"] == 120
     assert slots(flows, id) == [latest]
 
 
-def test_a_slot_over_an_hour_old_is_missed(flows, cypher, workflow):
+def test_a_slot_over_an_hour_old_is_missed(flows, workflow, down_since):
     slot = ago(minutes=62)
     id = flows.trigger(workflow, schedule=f"{slot.minute} {slot.hour} * * *")["id"]
-    stats = down_since(cypher, flows, id, slot)
+    stats = down_since(id, slot)
     assert (stats["runs"], stats["missed"]) == (0, 1)
 
 
-def test_an_edit_through_another_replica_holds_and_a_pause_fires_nothing(flows, other, workflow):
+def test_an_edit_through_another_replica_holds_and_a_pause_fires_nothing(
+    flows, other, workflow, stepped
+):
     id, elsewhere = flows.trigger(workflow, schedule="0 0 29 2 *")["id"], Flows(other)
-    elsewhere.edit(id, schedule="every second", input={"edition": 2})
-    eventually(lambda: len(flows.fired(id)) >= 2)
+    elsewhere.edit(id, schedule="every minute", input={"edition": 2})
+    stepped.advance(minutes=1), stepped.advance(minutes=1)
     assert elsewhere.edit(id, enabled=False)["nextFireAt"] is None
-    before = slots(flows, id)
-    witness = flows.trigger(workflow, schedule="every second")["id"]
-    eventually(lambda: len(flows.fired(witness)) >= 3)
-    assert slots(flows, id) == before
+    stepped.advance(minutes=3)
+    assert len(slots(flows, id)) == 2
 
     resumed = datetime.fromisoformat(elsewhere.edit(id, enabled=True)["nextFireAt"])
-    assert eventually(lambda: slots(flows, id)[len(before) :])[0] == resumed
+    stepped.advance(minutes=1)
+    assert slots(flows, id)[2:] == [resumed]
     assert {json.dumps(run["input"]) for run in flows.fired(id)} == {'{"edition": 2}'}
     assert flows.look(id)["stats"]["missed"] == 0
 
 
-def test_a_one_off_fires_once_and_is_then_over(flows, workflow):
+def test_a_one_off_fires_once_on_the_real_clock_and_is_then_over(flows, workflow):
     made = flows.trigger(workflow, schedule="in 2 seconds")
     assert eventually(lambda: flows.fired(made["id"]))[0]["scheduledFor"] == made["nextFireAt"]
     assert flows.look(made["id"])["nextFireAt"] is None
 
 
-def test_a_slot_is_skipped_while_the_last_run_is_open(flows, workflow):
-    id = flows.trigger(workflow, schedule="every second", overlap="SKIP")["id"]
-    eventually(lambda: flows.look(id)["stats"]["skipped"] >= 2)
+def test_a_slot_is_skipped_while_the_last_run_is_open(flows, workflow, stepped):
+    id = flows.trigger(workflow, schedule="every minute", overlap="SKIP")["id"]
+    for _ in range(3):
+        stepped.advance(minutes=1)
     (run,) = flows.fired(id)
+    assert flows.look(id)["stats"]["skipped"] == 2
     flows.cancel(run["id"])
-    eventually(lambda: len(flows.fired(id)) == 2)
+    stepped.advance(minutes=1)
+    assert len(flows.fired(id)) == 2
 
 
 def test_statistics_count_each_end(flows, workflow):

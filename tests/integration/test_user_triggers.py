@@ -7,7 +7,7 @@ import pytest
 
 from graphsvc.client import AmbiguousScheduleError, Client, ForbiddenError, InvalidInputError
 from graphsvc.workflows.triggers import service
-from tests.support.api import eventually, run_upkeep
+from tests.support.api import run_upkeep
 from tests.support.flows import Flows, ask, log, refusal, wait
 from tests.support.mcp import over_http, refused, said
 
@@ -93,16 +93,16 @@ def test_erasing_a_user_takes_their_triggers_waits_and_keys(locked, flows, cyphe
     assert neighbour.triggers() == [kept]
 
 
-def test_a_reminder_is_one_call_and_does_not_pile_up(api, client, flows, cypher, uid):
+def test_a_reminder_is_one_call_and_does_not_pile_up(api, client, flows, cypher, uid, stepped):
     made = client.remind("Call the vet about {{input}}", "in 20 minutes")
     assert "Call the vet" in client.context("when do i have to call the vet?").text
-    client.update_trigger(made.id, "in 2 seconds")
-    (run,) = eventually(lambda: flows.fired(made.id), 60)
-    ended = flows.ended(run["id"])
+    stepped.advance(minutes=21)
+    (run,) = flows.fired(made.id)
+    ended = flows.run(run["id"])
     assert ended["notifications"] == [{"text": "Call the vet about {{input}}"}]
     assert (ended["scope"]["userId"], client.triggers().nodes) == (uid, [])
     assert client.triggers(include_spent=True).nodes[0].spent_at
-    eventually(lambda: api.texts({"userId": uid}) == [], 60)
+    assert api.texts({"userId": uid}) == []
 
     snoozed = client.update_trigger(made.id, "in 10 minutes")
     assert (snoozed.spent_at, len(api.texts({"userId": uid}))) == (None, 1)

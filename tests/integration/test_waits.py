@@ -2,13 +2,13 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import datetime
 
 import pytest
 
-from graphsvc.errors import UnavailableError
 from graphsvc.memory.scope import Scope
-from tests.support.api import ApiError, eventually, exported
+from graphsvc.shared.errors import UnavailableError
+from tests.support.api import ApiError, exported
 from tests.support.flows import Flows, ask, log, refusal, step, wait, webhook
 from tests.support.remotes import Gate
 
@@ -21,13 +21,9 @@ def outcomes(run):
     ]
 
 
-def skip_ahead(cypher, run):
-    cypher("MATCH (r:Run {id: $id} WHERE r.wakeAt > 0) SET r.wakeAt = 1", id=run)
-
-
-def seconds_to_wake(flows, run):
-    at = eventually(lambda: flows.run(run, "wakesAt")["wakesAt"], 60)
-    return (datetime.fromisoformat(at) - datetime.now(UTC)).total_seconds()
+def seconds_to_wake(flows, stepped, run):
+    at = datetime.fromisoformat(flows.run(run, "wakesAt")["wakesAt"])
+    return round((at - stepped.now).total_seconds())
 
 
 @pytest.mark.parametrize(("total", "taken"), [(2.5, "chase"), (0, "rest")])
@@ -70,13 +66,13 @@ def test_a_hook_cannot_wait(flows):
     assert refusal(flows.hook, flows.save(), "ON_ERROR", wait()).field == "hook.action.type"
 
 
-def test_a_waiting_run_holds_nothing_and_is_resumed_once(api, flows, cypher):
+def test_a_waiting_run_holds_nothing_and_is_resumed_once(api, flows, cypher, stepped):
     run = flows.start(flows.save(ask=wait(), tell=log("{{steps.ask.output.by}} agreed")))
-    flows.waiting(run)
+    stepped.settle()
     held = cypher("MATCH (r:Run {id: $id}) RETURN [r.leaseUntil, r.queue, r.wakeAt] AS it", id=run)
     assert held == [{"it": [None] * 3}]
     assert flows.run(run, "waitingFor")["waitingFor"] == "ask"
-    eventually(lambda: run not in dict(api.service.supervisor.runner.leases), 60)
+    assert run not in dict(api.service.supervisor.runner.leases)
 
     def resume(name):
         try:
@@ -86,7 +82,8 @@ def test_a_waiting_run_holds_nothing_and_is_resumed_once(api, flows, cypher):
 
     with ThreadPoolExecutor(8) as pool:
         (winner,) = filter(None, pool.map(resume, "abcdefgh"))
-    assert outcomes(flows.ended(run)) == [("ask", {"by": winner}), ("tell", f"{winner} agreed")]
+    stepped.settle()
+    assert outcomes(flows.run(run)) == [("ask", {"by": winner}), ("tell", f"{winner} agreed")]
 
 
 def test_a_repeated_answer_that_names_its_step_ends_no_later_wait(flows):
@@ -96,13 +93,18 @@ def test_a_repeated_answer_that_names_its_step_ends_no_later_wait(flows):
     assert flows.resume(run, "no", "finance") == "SUCCESS"
 
 
-def test_a_timed_wait_goes_on_and_a_deadline_fails(flows):
-    timed = flows.once(flows.save(pause=wait(seconds=0.2), then=log()))
-    assert outcomes(timed) == [("pause", None), ("then", "Done")]
-    workflow = flows.save(ask=wait(deadlineSeconds=0.2), then=log())
+def test_a_timed_wait_goes_on_and_a_deadline_fails(flows, stepped):
+    timed = flows.start(flows.save(pause=wait(seconds=600), then=log()))
+    workflow = flows.save(ask=wait(deadlineSeconds=600), then=log())
     flows.hook(workflow, "ON_ERROR", {"type": "NOTIFY", "text": "{{error}}"})
-    late = flows.once(workflow)
-    assert late["notifications"] == [{"text": "It was not resumed within 0.2 seconds."}]
+    asking = flows.start(workflow)
+    stepped.settle()
+    stepped.advance(seconds=599)
+    assert [flows.status(timed), flows.status(asking)] == ["WAITING"] * 2
+    stepped.advance(seconds=1)
+    assert outcomes(flows.run(timed)) == [("pause", None), ("then", "Done")]
+    late = flows.run(asking)
+    assert late["notifications"] == [{"text": "It was not resumed within 600 seconds."}]
     assert (late["status"], len(late["steps"])) == ("ERROR", 1)
     assert refusal(flows.resume, late["id"]).code == "CONFLICT"
 
@@ -136,20 +138,20 @@ def test_a_users_export_has_their_waiting_run_without_the_workflows_secrets(api,
     flows.cancel(run)
 
 
-def test_retries_double_their_gaps_and_hold_no_slot(api, flows, cypher, receiver):
+def test_retries_double_their_gaps_and_hold_no_slot(api, flows, receiver, stepped):
     receiver.answers["/"] = [(503, "busy"), (500, "broken"), "fine"]
     workflow = flows.save(
         first=log("one"), call=step(webhook(receiver.url), retry=HOUR), last=log()
     )
     flows.hook(workflow, "ON_ERROR", log())
     run = flows.start(workflow)
+    stepped.settle()
     for calls, hours in ((1, 1), (2, 2)):
-        eventually(lambda calls=calls: len(flows.run(run)["steps"]) == calls + 1, 60)
-        assert round(seconds_to_wake(flows, run) / 3600) == hours
+        assert seconds_to_wake(flows, stepped, run) == hours * 3600
         assert (flows.status(run), len(receiver.calls)) == ("PENDING", calls)
-        eventually(lambda: run not in dict(api.service.supervisor.runner.leases), 60)
-        skip_ahead(cypher, run)
-    ended = flows.ended(run)
+        assert run not in dict(api.service.supervisor.runner.leases)
+        stepped.advance(hours=hours)
+    ended = flows.run(run)
     assert [each["output"] for each in ended["steps"]] == ["one", None, None, "fine", "Done"]
     assert (ended["status"], ended["deliveries"], ended["checkpoints"]) == ("SUCCESS", [], [])
     assert len({call.headers["webhook-id"] for call in receiver.calls}) == 1
@@ -167,12 +169,13 @@ def test_a_step_fails_once_no_retry_is_left_or_can_help(flows, receiver, status,
     assert len(run["deliveries"]) == 1
 
 
-def test_a_models_retry_after_is_honoured_without_a_slot(flows, cypher, chat):
+def test_a_models_retry_after_is_honoured_without_a_slot(flows, chat, stepped):
     model = chat.model((429, {"error": "slow down"}, {"Retry-After": "50"}), "Done.")
     run = flows.start(flows.save(flows.agent(model=model), think=ask("Go")))
-    assert 10 < seconds_to_wake(flows, run) <= 50 and len(chat.requests[model]) == 1
-    skip_ahead(cypher, run)
-    assert outcomes(flows.ended(run)) == [("think", "Done.")]
+    stepped.settle()
+    assert (seconds_to_wake(flows, stepped, run), len(chat.requests[model])) == (50, 1)
+    stepped.advance(seconds=50)
+    assert outcomes(flows.run(run)) == [("think", "Done.")]
 
 
 def test_a_step_outlasts_a_brief_outage_of_the_embedder(api, flows, uid, monkeypatch):

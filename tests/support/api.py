@@ -12,9 +12,11 @@ from anyio.from_thread import start_blocking_portal
 from graphsvc.admin.export import export
 from graphsvc.api.http import server as http_server
 from graphsvc.api.http.app import Api
-from graphsvc.bootstrap import open_service
+from graphsvc.application.bootstrap import open_service
 
 ADMIN_KEY = "open sesame"
+# Those that are running in this process.
+REPLICAS = []
 # The labels that belong to one database, and are in no export.
 LOCAL = "Store", "Lock", "Update", "Duty", "Profile"
 MEMORY = """id text layer kind level role speaker metadata confidence occurredAt externalId derived
@@ -150,7 +152,11 @@ def running(settings, key=None):
     with start_blocking_portal() as portal:
         opening = portal.wrap_async_context_manager(open_service(settings, runs=True))
         with opening as service, serving_on(portal, service, settings, key) as client:
-            yield client
+            REPLICAS.append(client)
+            try:
+                yield client
+            finally:
+                REPLICAS.remove(client)
 
 
 @contextmanager

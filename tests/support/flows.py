@@ -108,7 +108,7 @@ class Flows:
         return self.call(query, r=run, o=output, s=step)["status"]
 
     def waiting(self, run):
-        eventually(lambda: self.status(run) == "WAITING", 60)
+        eventually(lambda: self.status(run) == "WAITING")
         return run
 
     def delete(self, what, id):
@@ -127,7 +127,7 @@ class Flows:
             run = self.run(id, "endedAt deliveries { status }")
             return run["endedAt"] and {"status": "PENDING"} not in run["deliveries"]
 
-        eventually(over, 60)
+        eventually(over)
         return self.run(id)
 
     def once(self, workflow, **start):

@@ -6,8 +6,8 @@ import pytest
 
 from graphsvc.api import rate_limiter
 from graphsvc.api.admission import ConcurrencyLimit
-from graphsvc.errors import OverloadedError, RateLimitError
-from graphsvc.limits import RATE_BURST_SECONDS
+from graphsvc.shared.errors import OverloadedError, RateLimitError
+from graphsvc.shared.limits import RATE_BURST_SECONDS
 
 
 def test_a_bucket_holds_a_burst_and_refills_at_the_rate(monkeypatch):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from graphsvc.injected import BLOCK_HEADER
 from graphsvc.language.statements.boilerplate import without_boilerplate
+from graphsvc.shared.injected import BLOCK_HEADER
 
 BLOCK = f"{BLOCK_HEADER}\n2026-01-05 user: I live in Leeds.\n2026-01-06 Ada (since changed): Hi."
 ROUTING = '{"message_id": "771", "chat_id": "telegram:5", "sender": "ada", "timestamp": 1}'

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from graphsvc.errors import ConflictError, NotFoundError
+from graphsvc.shared.errors import ConflictError, NotFoundError
 from tests.support.drafts import NOW, note, over
 
 

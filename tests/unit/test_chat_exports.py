@@ -8,8 +8,8 @@ import pytest
 
 from graphsvc.chatlog.formats import read_log
 from graphsvc.chatlog.mem0 import read_notes
-from graphsvc.errors import GraphsvcError
-from graphsvc.limits import MAX_TEXT_CHARS
+from graphsvc.shared.errors import GraphsvcError
+from graphsvc.shared.limits import MAX_TEXT_CHARS
 
 SAMPLES = Path(__file__).parents[1] / "samples/exports"
 CHOIR = [

@@ -5,7 +5,7 @@ import pytest
 
 from graphsvc.chatlog.formats import read_log
 from graphsvc.chatlog.times import Order
-from graphsvc.errors import GraphsvcError
+from graphsvc.shared.errors import GraphsvcError
 
 CLEAN = """role,content,timestamp
 user,"Café at nine, or ten?",2024-03-05T09:30:00Z

@@ -10,8 +10,8 @@ import pytest
 from graphsvc.coding_agents.conversation import Conversation
 from graphsvc.coding_agents.install import install, settings_file, status
 from graphsvc.coding_agents.repository import name_of_remote, repository_of
-from graphsvc.errors import SetupError
-from graphsvc.injected import BLOCK_HEADER
+from graphsvc.shared.errors import SetupError
+from graphsvc.shared.injected import BLOCK_HEADER
 
 THEIRS = {"type": "command", "command": "notify-send done"}
 

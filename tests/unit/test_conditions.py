@@ -1,6 +1,6 @@
 import pytest
 
-from graphsvc.errors import ActionError, GraphsvcError
+from graphsvc.shared.errors import ActionError, GraphsvcError
 from graphsvc.workflows.conditions.evaluation import check_condition, holds
 
 pytestmark = pytest.mark.anyio

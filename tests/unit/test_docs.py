@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
+from graphsvc.admin.migrations import migrations
 from graphsvc.cli.main import app
 from graphsvc.cli.reports import reports
 from graphsvc.settings import Settings
-from graphsvc.store.migrations import migrations
 from tests.support.releases import RELEASES
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from graphsvc.fair_queue import FairExecutor, working_for
+from graphsvc.runtime.fair_queue import FairExecutor, working_for
 
 
 def order_of(*queued):

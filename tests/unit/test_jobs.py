@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from graphsvc.jobs import on_event, open_scheduler, periodic
+from graphsvc.runtime.jobs import Job, open_scheduler, periodic
 
 pytestmark = pytest.mark.anyio
 
@@ -50,7 +50,23 @@ async def test_an_event_that_is_set_during_the_work_runs_it_again():
         calls.append(None)
         (event if len(calls) == 1 else done).set()
 
-    async with on_event(event, "work", work):
+    async with Job("work", event, work).running(scheduler=None):
         event.set()
         await done.wait()
     assert len(calls) == 2
+
+
+async def test_a_paused_job_leaves_its_event_set_and_runs_when_it_is_resumed():
+    event, done = asyncio.Event(), asyncio.Event()
+
+    async def work():
+        done.set()
+
+    job = Job("work", event, work)
+    async with job.running(scheduler=None):
+        async with job.lock:
+            event.set()
+            for _ in range(5):
+                await asyncio.sleep(0)
+            assert event.is_set() and not done.is_set()
+        await done.wait()

@@ -6,10 +6,10 @@ import logging
 
 import pytest
 
-from graphsvc.errors import SetupError
-from graphsvc.logs import _Formatter
+from graphsvc.observability.logs import _Formatter
+from graphsvc.observability.tracing import Tracing
 from graphsvc.settings import Settings
-from graphsvc.tracing import Tracing
+from graphsvc.shared.errors import SetupError
 
 
 def test_a_secret_that_reaches_the_log_is_taken_out():

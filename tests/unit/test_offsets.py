@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphsvc.errors import AmbiguousScheduleError, InvalidScheduleError
 from graphsvc.schedules.parser import read
+from graphsvc.shared.errors import AmbiguousScheduleError, InvalidScheduleError
 
 NOW = datetime(2027, 3, 10, 12, tzinfo=UTC)
 EAST, WEST = ("+", "＋", "plus"), ("-", "−", "–", "—", "‑", "minus")

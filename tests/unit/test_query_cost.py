@@ -4,7 +4,7 @@ import pytest
 
 from graphsvc.api.graphql.schema import build_schema
 from graphsvc.api.graphql.validation import Document
-from graphsvc.errors import LimitExceededError
+from graphsvc.shared.errors import LimitExceededError
 
 # Relations have a default page of 200, where other lists have 50.
 QUERY = """query({}) {{ entities(scope: {{userId: "u"}}, first: 1000) {{ nodes {{

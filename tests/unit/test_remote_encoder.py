@@ -2,8 +2,8 @@
 
 import pytest
 
-from graphsvc.errors import UnavailableError
 from graphsvc.language.models.endpoints import RemoteEncoder
+from graphsvc.shared.errors import UnavailableError
 
 pytestmark = pytest.mark.anyio
 

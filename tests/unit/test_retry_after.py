@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from graphsvc.retry_after import MAX_SECONDS, retry_after
+from graphsvc.shared.retry_after import MAX_SECONDS, retry_after
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from cronsim import CronSim
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from graphsvc.errors import AmbiguousScheduleError, GraphsvcError, InvalidScheduleError
 from graphsvc.schedules.parser import read
 from graphsvc.schedules.rules import Schedule
+from graphsvc.shared.errors import AmbiguousScheduleError, GraphsvcError, InvalidScheduleError
 
 NOW = datetime(2027, 3, 10, 12, tzinfo=UTC)
 

@@ -7,9 +7,9 @@ from unittest.mock import Mock
 
 import pytest
 
-from graphsvc.downloads import cached_folder, checked_file
-from graphsvc.errors import SetupError
+from graphsvc.runtime.downloads import cached_folder, checked_file
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import SetupError
 from graphsvc.store.database import Address, require_version
 from graphsvc.store.managed import ctrl_c, watchdog
 from graphsvc.store.managed.java import find_java

@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphsvc.errors import SetupError
+from graphsvc.shared.errors import SetupError
 from graphsvc.workflows.actions.ssrf_guard import SsrfGuard
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphsvc.errors import ActionError
+from graphsvc.shared.errors import ActionError
 from graphsvc.workflows.actions.templates import fill, fill_url
 
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from graphsvc.errors import SetupError
 from graphsvc.memory.retrieval.weights import WEIGHTS_FILE, Weights
+from graphsvc.shared.errors import SetupError
 
 SHIPPED = json.loads(WEIGHTS_FILE.read_text("utf-8"))
 
@@ -34,9 +34,3 @@ def test_a_file_that_would_fail_a_request_is_refused_by_name(tmp_path, changes, 
 def test_a_file_may_leave_signals_out(tmp_path):
     fitted = load(tmp_path, fitted={"semantic": 2}).fitted
     assert (fitted["semantic"], "keywords" in fitted) == (2, False)
-
-
-def test_a_file_of_the_last_release_keeps_the_signals_that_came_later(tmp_path):
-    weights = load(tmp_path, fitted={"semantic": 2}, priors={"layer": 1})
-    assert weights.fitted["statement"] == SHIPPED["fitted"]["statement"]
-    assert weights.priors["breadth"] == SHIPPED["priors"]["breadth"]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphsvc.api.context import Lookup, RequestContext, T
-from graphsvc.errors import ForbiddenError, NotFoundError
 from graphsvc.memory.key_scope import Ids, KeyScope
+from graphsvc.shared.errors import ForbiddenError, NotFoundError
 from graphsvc.workflows.records import Workflow
 
 

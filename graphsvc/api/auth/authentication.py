@@ -4,10 +4,10 @@ import asyncio
 import hmac
 from dataclasses import dataclass, field
 
-from graphsvc import logs
 from graphsvc.admin.api_keys import ADMIN, ANYONE, PREFIX, ApiKey
 from graphsvc.api.context import AppState, RequestContext
-from graphsvc.errors import UnauthenticatedError
+from graphsvc.observability import logs
+from graphsvc.shared.errors import UnauthenticatedError
 
 
 @dataclass

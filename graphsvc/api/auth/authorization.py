@@ -13,7 +13,7 @@ from graphsvc.admin.api_keys import Role
 from graphsvc.api.auth.access import FieldAccess
 from graphsvc.api.auth.rules import RULES, Rule
 from graphsvc.api.context import RequestContext
-from graphsvc.errors import ForbiddenError, NotFoundError
+from graphsvc.shared.errors import ForbiddenError, NotFoundError
 
 ResolveInfo: TypeAlias = "GraphQLResolveInfo[RequestContext]"
 

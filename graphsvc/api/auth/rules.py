@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from graphsvc.admin.api_keys import Role
 from graphsvc.api.auth import user_rights
 from graphsvc.api.auth.access import Check, FieldAccess
-from graphsvc.errors import ForbiddenError, NotFoundError
-from graphsvc.limits import check_id, check_ids
 from graphsvc.memory.key_scope import Ids
 from graphsvc.memory.scope import Scope
+from graphsvc.shared.errors import ForbiddenError, NotFoundError
+from graphsvc.shared.limits import check_id, check_ids
 from graphsvc.workflows.records import UserRight, reminders_workflow_id
 from graphsvc.workflows.triggers.events import parse_run_event
 

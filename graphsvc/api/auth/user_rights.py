@@ -1,7 +1,7 @@
 """The checks for a key that is restricted to a user, who is not the owner of any workflow."""
 
 from graphsvc.api.auth.access import Check, FieldAccess
-from graphsvc.errors import ForbiddenError
+from graphsvc.shared.errors import ForbiddenError
 from graphsvc.workflows.records import UserRight, Workflow
 from graphsvc.workflows.triggers.records import TriggerType
 

@@ -4,14 +4,14 @@ import re
 
 from graphql import GraphQLError, TokenKind, ValueNode
 
-from graphsvc.errors import (
+from graphsvc.observability.logs import log_internal
+from graphsvc.shared.errors import (
     GraphsvcError,
     InvalidInputError,
     LimitExceededError,
     OverloadedError,
     RateLimitError,
 )
-from graphsvc.logs import log_internal
 
 # graphql-core reports its own limits as plain errors, which only their wording identifies.
 _LIMIT_WORDS = re.compile("Parsing aborted|^Validation aborted|introspection depth")

@@ -21,8 +21,8 @@ from graphsvc.api.context import RequestContext
 from graphsvc.api.graphql.errors import public_error
 from graphsvc.api.graphql.resolvers.roots import Mutation, Query, Subscription
 from graphsvc.api.graphql.validation import Operation, document_of
-from graphsvc.errors import GraphsvcError, InvalidInputError, LimitExceededError
-from graphsvc.limits import is_zero_time
+from graphsvc.shared.errors import GraphsvcError, InvalidInputError, LimitExceededError
+from graphsvc.shared.limits import is_zero_time
 
 # A write, or a query that may wait for the chat model or a first download, has this much longer.
 SLOW_FACTOR = 10

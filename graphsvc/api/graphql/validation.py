@@ -19,8 +19,8 @@ from graphql import (
     VariableNode,
 )
 
-from graphsvc import limits
-from graphsvc.errors import LimitExceededError
+from graphsvc.shared import limits
+from graphsvc.shared.errors import LimitExceededError
 
 # A longer document is not cached, and is parsed off the event loop.
 SHORT_CHARS = 10_000

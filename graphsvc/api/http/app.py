@@ -37,15 +37,15 @@ from graphsvc.api.http.webhooks import receive_webhook
 from graphsvc.api.mcp.route import McpRoute
 from graphsvc.api.mem0.route import mem0_routes
 from graphsvc.api.proxy.route import ProxyRoute
-from graphsvc.errors import (
+from graphsvc.application.service import Service
+from graphsvc.settings import Settings
+from graphsvc.shared.errors import (
     ForbiddenError,
     GraphsvcError,
     InvalidInputError,
     UnauthenticatedError,
 )
-from graphsvc.limits import MAX_BODY_BYTES, MAX_MESSAGE_BYTES
-from graphsvc.service import Service
-from graphsvc.settings import Settings
+from graphsvc.shared.limits import MAX_BODY_BYTES, MAX_MESSAGE_BYTES
 
 
 class Api(GraphQL[RequestContext | Caller, None]):
@@ -65,7 +65,7 @@ class Api(GraphQL[RequestContext | Caller, None]):
         self.closing = asyncio.Event()
         self.mcp = McpRoute(lambda: self.app, self._state)
         self.proxy = ProxyRoute(self._state)
-        files = StaticFiles()
+        self.files = files = StaticFiles(settings.cache_dir)
         routes = [
             Route("/", files.send),
             Route("/explorer/{name}", files.send),

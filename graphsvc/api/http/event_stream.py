@@ -15,8 +15,8 @@ from strawberry.types import ExecutionResult
 from graphsvc.api.auth.authentication import Caller
 from graphsvc.api.http.middleware import response_for
 from graphsvc.api.http.negotiation import EVENT_STREAM
-from graphsvc.errors import OverloadedError
-from graphsvc.jobs import stop_tasks
+from graphsvc.runtime.jobs import stop_tasks
+from graphsvc.shared.errors import OverloadedError
 
 HEARTBEAT_SECONDS = 15
 

@@ -16,11 +16,11 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from graphsvc import logs
 from graphsvc.api.bodies import HEADERS, status_for
 from graphsvc.api.context import AppState
 from graphsvc.api.graphql.errors import extensions_of
-from graphsvc.errors import ForbiddenError, GraphsvcError
+from graphsvc.observability import logs
+from graphsvc.shared.errors import ForbiddenError, GraphsvcError
 
 log = logging.getLogger("graphsvc.requests")
 

@@ -12,12 +12,12 @@ from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 
-from graphsvc import jobs
 from graphsvc.api.http.app import Api
-from graphsvc.bootstrap import open_service
-from graphsvc.errors import SetupError
-from graphsvc.limits import MAX_MESSAGE_BYTES
+from graphsvc.application.bootstrap import open_service
+from graphsvc.runtime import jobs
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import SetupError
+from graphsvc.shared.limits import MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,8 @@ async def serve(
     `beside` runs for as long as it is ready, and so while its database is up.
     """
     api = Api(settings, host)
+    # With the other downloads, so that the machine can go offline after its first start.
+    await api.files.graph_library()
     async with (
         serving(api, listener) as stop,
         open_service(settings, runs=True, warm=True) as service,

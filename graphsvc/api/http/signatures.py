@@ -1,7 +1,6 @@
 """Verifies an inbound webhook, as each sender documents it."""
 
 import hmac
-import time
 from contextlib import suppress
 from typing import assert_never
 
@@ -9,7 +8,8 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from starlette.datastructures import Headers
 
 from graphsvc.api.auth.authentication import bearer_token
-from graphsvc.errors import UnauthenticatedError
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import UnauthenticatedError
 from graphsvc.workflows.signing import signing_key
 from graphsvc.workflows.triggers.records import Signature
 
@@ -63,7 +63,10 @@ def _require(header: str, given: list[str], prefix: str, secret: str, signed: by
 
 
 def _require_recent(timestamp: str) -> None:
-    if not (timestamp.isdecimal() and abs(time.time() - float(timestamp)) <= TOLERANCE_SECONDS):
+    if not (
+        timestamp.isdecimal()
+        and abs(clock.now().timestamp() - float(timestamp)) <= TOLERANCE_SECONDS
+    ):
         raise UnauthenticatedError(
             f"The signature's time is not within {TOLERANCE_SECONDS} seconds of the service's."
         )

@@ -10,8 +10,8 @@ from starlette.responses import JSONResponse, Response
 from graphsvc.api.bodies import body_of, decoded
 from graphsvc.api.context import AppState
 from graphsvc.api.http.signatures import verify
-from graphsvc.errors import NotFoundError
-from graphsvc.limits import MAX_JSON_BYTES, check_id
+from graphsvc.shared.errors import NotFoundError
+from graphsvc.shared.limits import MAX_JSON_BYTES, check_id
 from graphsvc.workflows.actions.requests import FORM
 from graphsvc.workflows.triggers.firing import FireRequest
 from graphsvc.workflows.triggers.records import Signature

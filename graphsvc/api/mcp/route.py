@@ -15,9 +15,9 @@ from graphsvc.api.auth.authentication import Caller, bearer_token
 from graphsvc.api.context import AppState
 from graphsvc.api.mcp.tools import build_mcp
 from graphsvc.client import AsyncClient
-from graphsvc.errors import ForbiddenError, InvalidInputError
-from graphsvc.limits import MAX_MESSAGE_BYTES, check_id
 from graphsvc.memory.key_scope import KeyScope
+from graphsvc.shared.errors import ForbiddenError, InvalidInputError
+from graphsvc.shared.limits import MAX_MESSAGE_BYTES, check_id
 
 
 def client_of(app: ASGIApp, key: str = "", **ids: Any) -> AsyncClient:

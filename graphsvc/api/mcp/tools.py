@@ -21,7 +21,7 @@ from graphsvc.client import (
 )
 from graphsvc.client.inputs import CheckpointType, NewMemory
 from graphsvc.client.replies import Notification, selection
-from graphsvc.limits import MAX_PAGE
+from graphsvc.shared.limits import MAX_PAGE
 
 # Gives a client whose scope has the ids that the key, the URL or the command line has fixed.
 Connect = Callable[[Context], AbstractAsyncContextManager[AsyncClient]]

@@ -7,10 +7,10 @@ from itertools import chain, islice, product
 from typing import Any
 
 from graphsvc.api.mem0.inputs import NotSupportedError
-from graphsvc.errors import InvalidInputError, LimitExceededError
-from graphsvc.limits import MAX_BATCH, MAX_METADATA_BYTES, check_id, check_size
 from graphsvc.memory.matching import Clause, Condition
 from graphsvc.memory.metadata import check_json, tags
+from graphsvc.shared.errors import InvalidInputError, LimitExceededError
+from graphsvc.shared.limits import MAX_BATCH, MAX_METADATA_BYTES, check_id, check_size
 
 MAX_CLAUSES = 64
 # mem0's app is our workflow.

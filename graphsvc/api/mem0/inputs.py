@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from graphsvc.errors import InvalidInputError
-from graphsvc.limits import MAX_BATCH, MAX_HITS, MAX_INT, MAX_PAGE
+from graphsvc.shared.errors import InvalidInputError
+from graphsvc.shared.limits import MAX_BATCH, MAX_HITS, MAX_INT, MAX_PAGE
 
 
 class NotSupportedError(InvalidInputError):

@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from more_itertools import map_reduce
@@ -12,8 +12,6 @@ from more_itertools import map_reduce
 from graphsvc.api.context import RequestContext
 from graphsvc.api.mem0 import inputs
 from graphsvc.api.mem0.filters import ID_NAMES, clauses_of
-from graphsvc.errors import ForbiddenError, InvalidInputError, NotFoundError
-from graphsvc.limits import MAX_HITS, MAX_PAGE
 from graphsvc.memory.context.hit_text import text_for_prompt
 from graphsvc.memory.inputs import Filter
 from graphsvc.memory.lifecycle.editing import Edit
@@ -22,6 +20,9 @@ from graphsvc.memory.records import Memory, NewMemory, NewTurn
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.retriever import Hit
 from graphsvc.memory.scope import Reach, Scope
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import ForbiddenError, InvalidInputError, NotFoundError
+from graphsvc.shared.limits import MAX_HITS, MAX_PAGE
 
 Json = dict[str, Any]
 
@@ -115,7 +116,7 @@ class Mem0Memories:
             edit["expires_at"] = inputs.end_of(given.expiration_date)
         before = await self._match(id)
         after = await self.context.service.editor.update(id, edit)
-        shown = _shown(before._replace(memory=after, updated_at=datetime.now(UTC)))
+        shown = _shown(before._replace(memory=after, updated_at=clock.now()))
         return shown | {"text": after.text}
 
     async def delete(self, id: str, given: inputs.Delete) -> Json:
@@ -198,9 +199,7 @@ class Mem0Memories:
         self, owner: Scope, ids: list[str], given: inputs.Search, limit: int
     ) -> list[Hit]:
         among, key_scope = Filter(ids=ids), self.context.key_scope
-        request = SearchRequest(
-            owner, given.query, datetime.now(UTC), among, Reach.WITHIN, key_scope
-        )
+        request = SearchRequest(owner, given.query, clock.now(), among, Reach.WITHIN, key_scope)
         return await self.context.service.retriever.search(request, limit, rerank=given.rerank)
 
     async def _matches(self, ids: Iterable[str]) -> dict[str, Match]:

@@ -11,7 +11,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from graphsvc import logs
 from graphsvc.admin.api_keys import Role
 from graphsvc.api.auth.authentication import Caller
 from graphsvc.api.bodies import HEADERS, body_of, object_in, status_for
@@ -19,8 +18,9 @@ from graphsvc.api.context import AppState
 from graphsvc.api.mem0 import inputs
 from graphsvc.api.mem0.inputs import NotSupportedError
 from graphsvc.api.mem0.memories import Json, Mem0Memories
-from graphsvc.errors import ForbiddenError, GraphsvcError
-from graphsvc.limits import MAX_BODY_BYTES, check_id
+from graphsvc.observability import logs
+from graphsvc.shared.errors import ForbiddenError, GraphsvcError
+from graphsvc.shared.limits import MAX_BODY_BYTES, check_id
 
 Handler = Callable[[Mem0Memories, Request, Json], Awaitable[object]]
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from graphsvc.errors import InvalidInputError
-from graphsvc.injected import EARLIER_BLOCK
 from graphsvc.language.models.chat import without_thought
-from graphsvc.limits import MAX_BATCH, MAX_TEXT_CHARS
 from graphsvc.memory.records import NewTurn
+from graphsvc.shared.errors import InvalidInputError
+from graphsvc.shared.injected import EARLIER_BLOCK
+from graphsvc.shared.limits import MAX_BATCH, MAX_TEXT_CHARS
 
 Message = dict[str, Any]
 

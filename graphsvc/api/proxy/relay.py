@@ -8,10 +8,10 @@ import httpx
 from starlette.types import Receive, Send
 
 from graphsvc.api.proxy.replies import ReplyReader
-from graphsvc.errors import UnavailableError
-from graphsvc.jobs import stop_tasks
 from graphsvc.language.models.endpoints import route
+from graphsvc.runtime.jobs import stop_tasks
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import UnavailableError
 
 # The other headers of a request may hold the caller's key, or say who they are.
 _SENT = "accept", "openai-beta", "anthropic-beta", "http-referer", "x-title"

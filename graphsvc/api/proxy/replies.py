@@ -4,7 +4,7 @@ import json
 import re
 
 from graphsvc.api.proxy.messages import spoken_text
-from graphsvc.limits import MAX_BODY_BYTES, MAX_ID_BYTES, MAX_TEXT_CHARS
+from graphsvc.shared.limits import MAX_BODY_BYTES, MAX_ID_BYTES, MAX_TEXT_CHARS
 
 _CUT_OFF = "length", "content_filter", "error"
 

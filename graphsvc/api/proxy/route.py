@@ -6,7 +6,6 @@ import logging
 import time
 from collections.abc import Coroutine
 from contextlib import ExitStack
-from datetime import UTC, datetime
 from typing import Any
 
 import httpx
@@ -14,7 +13,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from graphsvc import logs
 from graphsvc.admin.api_keys import Role
 from graphsvc.api.auth.authentication import Caller
 from graphsvc.api.bodies import HEADERS, body_of, object_in, status_for
@@ -30,11 +28,13 @@ from graphsvc.api.proxy.messages import (
 from graphsvc.api.proxy.relay import BadGatewayError, Relay
 from graphsvc.api.proxy.replies import ReplyReader
 from graphsvc.api.proxy.scopes import scope_of
-from graphsvc.errors import ForbiddenError, GraphsvcError, InvalidInputError, NotFoundError
-from graphsvc.limits import MAX_BODY_BYTES, PROFILE_CHARS
 from graphsvc.memory.inputs import Budget, Filter, Held
 from graphsvc.memory.lifecycle.histories import History
 from graphsvc.memory.retrieval.request import SearchRequest
+from graphsvc.observability import logs
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import ForbiddenError, GraphsvcError, InvalidInputError, NotFoundError
+from graphsvc.shared.limits import MAX_BODY_BYTES, PROFILE_CHARS
 
 log = logging.getLogger(__name__)
 
@@ -131,7 +131,7 @@ class ProxyRoute:
             )
             scope = history.scope
         question = question_in(messages)
-        asked = SearchRequest(scope, question, datetime.now(UTC), Filter(), key_scope=key_scope)
+        asked = SearchRequest(scope, question, clock.now(), Filter(), key_scope=key_scope)
         if question and history:
             block = await service.recall.context(
                 asked, Budget(), Held(PROFILE_CHARS, history.known)

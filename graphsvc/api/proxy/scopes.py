@@ -4,9 +4,9 @@ from typing import Any
 
 from starlette.datastructures import Headers
 
-from graphsvc.errors import ForbiddenError, InvalidInputError
 from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.scope import Scope
+from graphsvc.shared.errors import ForbiddenError, InvalidInputError
 
 _HEADERS = {
     "userId": ("X-Graphsvc-User", "X-OpenWebUI-User-Id"),

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from graphsvc.chatlog.exports.message import Entry, ExportedMessage, branch_to
-from graphsvc.errors import InvalidInputError
+from graphsvc.shared.errors import InvalidInputError
 
 _WORKING = "thinking", "tool_use", "tool_result", "injected_prompt_block"
 _NOT_SHOWN = re.compile(

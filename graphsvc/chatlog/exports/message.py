@@ -9,8 +9,8 @@ from more_itertools import sliced
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from graphsvc.chatlog.rows import Row
-from graphsvc.errors import InvalidInputError
-from graphsvc.limits import MAX_PIECE_CHARS
+from graphsvc.shared.errors import InvalidInputError
+from graphsvc.shared.limits import MAX_PIECE_CHARS
 
 # An app cuts a text by UTF-16 units, which can leave half an emoji.
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")

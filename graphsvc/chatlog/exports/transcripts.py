@@ -17,7 +17,7 @@ from graphsvc.chatlog.exports.message import Entry, ExportedMessage
 from graphsvc.chatlog.files import File
 from graphsvc.coding_agents.conversation import Conversation
 from graphsvc.coding_agents.repository import name_of_remote
-from graphsvc.errors import GraphsvcError
+from graphsvc.shared.errors import GraphsvcError
 
 CLAUDE_CODE, CODEX = "Claude Code", "Codex"
 # Either opens with a few records that are no messages.

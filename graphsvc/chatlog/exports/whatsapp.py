@@ -15,7 +15,7 @@ from more_itertools import split_before
 from graphsvc.chatlog.exports.message import ExportedMessage, without_emphasis
 from graphsvc.chatlog.exports.whatsapp_times import TIMES, half_of, time_of, words_in
 from graphsvc.chatlog.rows import MAX_TITLE_ROWS
-from graphsvc.errors import InvalidInputError
+from graphsvc.shared.errors import InvalidInputError
 
 # An iPhone puts this before the app's own words, in every language, and before some of people's.
 _MARK = "\u200e"

@@ -1,11 +1,11 @@
 """The time that opens each of WhatsApp's messages, written as the phone's locale has it."""
 
 import re
-from datetime import UTC, datetime
 
 import jdatetime
 
-from graphsvc.errors import InvalidInputError
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import InvalidInputError
 
 _DATE = r"\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}"
 _CLOCK = (
@@ -39,16 +39,16 @@ def time_of(head: re.Match[str], *, has_hangul: bool) -> str:
     """In the Gregorian calendar. Whether its day or its month comes first is left to the file."""
     if half_of(head) is None:
         raise InvalidInputError(f"has {words_in(head)!r} in its time, which is not known.")
-    clock = ":".join(f"{int(each):02}" for each in re.findall(r"\d+", head["clock"]))
+    time = ":".join(f"{int(each):02}" for each in re.findall(r"\d+", head["clock"]))
     # Other locales that write "24. 6. 13." end with the year, and have no words before the clock.
     is_korean = ". " in head["date"] and bool(has_hangul or head["before"])
-    return f"{_gregorian(head['date'], is_korean)} {clock}{half_of(head)}"
+    return f"{_gregorian(head['date'], is_korean)} {time}{half_of(head)}"
 
 
 def _gregorian(date: str, is_korean: bool) -> str:
     """WhatsApp's own years are few, so a year's number tells its calendar."""
     first, second, third = numbers = [int(each) for each in re.findall(r"\d+", date)]
-    years = range(FIRST_YEAR, datetime.now(UTC).year + 2)
+    years = range(FIRST_YEAR, clock.now().year + 2)
     if first - _BUDDHIST_OFFSET in years or (is_korean and first < 100):
         return f"{first - _BUDDHIST_OFFSET if first > 99 else 2000 + first}-{second:02}-{third:02}"
     if first < 32 and (year := third + 2500 * (third < 100) - _BUDDHIST_OFFSET) in years:

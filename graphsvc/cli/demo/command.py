@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from graphsvc.api.http.app import Api
 from graphsvc.api.http.server import listen, serving
-from graphsvc.bootstrap import open_service
+from graphsvc.application.bootstrap import open_service
 from graphsvc.cli.demo.gallery import fill_gallery
 from graphsvc.cli.demo.script import MESSAGES, DemoScript
 from graphsvc.client import AsyncClient

@@ -2,12 +2,13 @@
 
 import asyncio
 import csv
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
 from graphsvc.client import Action, AsyncClient, NewMemory, Run, Step, Turn, Usage
+from graphsvc.runtime import clock
 
 USER = "maya"
 
@@ -80,7 +81,7 @@ async def _customers(shop: AsyncClient) -> None:
     """A policy with two versions, a customer's staff, a loop, and a run that waits for a day."""
     for days, age in ((30, 200), (14, 20)):
         text = f"Goods can be returned within {days} days of delivery. We pay the postage."
-        when = datetime.now(UTC) - timedelta(age)
+        when = clock.now() - timedelta(age)
         await shop.remember(NewMemory(text, name="Returns policy", occurred_at=when))
     clinic = shop.within(group_id="ashgrove")
     await clinic.remember("Ashgrove Clinic takes deliveries at the back door, before noon.")
@@ -128,7 +129,7 @@ async def _operations(ops: AsyncClient) -> None:
 
 
 async def _year(user: AsyncClient) -> None:
-    now = datetime.now(UTC)
+    now = clock.now()
     text = await asyncio.to_thread(Path(__file__).with_name("year.csv").read_text, "utf-8")
     for thread, rows in groupby(csv.DictReader(text.splitlines()), itemgetter("thread")):
         turns = (

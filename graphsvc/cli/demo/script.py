@@ -12,8 +12,8 @@ from graphsvc.chatlog.formats import read_log
 from graphsvc.chatlog.turns import read_messages
 from graphsvc.cli.demo.gallery import settled
 from graphsvc.client import Action, AsyncClient, Filter, Run, Turn
-from graphsvc.limits import PROFILE_CHARS
 from graphsvc.memory.inputs import Budget
+from graphsvc.shared.limits import PROFILE_CHARS
 
 MESSAGES = [
     "order me a pad thai",

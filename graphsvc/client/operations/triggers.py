@@ -6,7 +6,7 @@ from typing import Any
 from graphsvc.client.calls import Call, Scoped, field, operation, page
 from graphsvc.client.inputs import Overlap, Signature, TriggerType
 from graphsvc.client.replies import Page, Schedule, Trigger
-from graphsvc.errors import InvalidInputError
+from graphsvc.shared.errors import InvalidInputError
 
 
 class TriggerOperations(Scoped):

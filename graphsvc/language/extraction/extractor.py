@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING, TypeVar
 
 from more_itertools import constrained_batches, flatten
 
-from graphsvc.downloads import CondaPin, cached_folder, unpack_conda
-from graphsvc.errors import SetupError, UnavailableError
-from graphsvc.fair_queue import FairExecutor, map_texts
 from graphsvc.language.extraction.pieces import PIECE_CHARS, Parsed, Piece, joined, pieces_of
 from graphsvc.language.extraction.results import Extraction
 from graphsvc.language.models.runtime import SHORT_NICENESS, lower_priority
-from graphsvc.processes import exit_with_parent
+from graphsvc.runtime.downloads import CondaPin, cached_folder, unpack_conda
+from graphsvc.runtime.fair_queue import FairExecutor, map_texts
+from graphsvc.runtime.processes import exit_with_parent
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import SetupError, UnavailableError
 
 if TYPE_CHECKING:
     from spacy.language import Language

@@ -15,14 +15,14 @@ from typing import Any
 import httpx
 from pydantic import AliasPath, BaseModel, Field, NonNegativeInt, ValidationError
 
-from graphsvc.errors import ModelError, PromptError, SetupError
 from graphsvc.language.models.endpoints import REFUSED, refusal, route
 from graphsvc.language.models.usage import Usage, UsageMeter
 from graphsvc.language.text.secrets import masked
-from graphsvc.limits import MAX_TEXT_CHARS
-from graphsvc.retry_after import retry_after
+from graphsvc.observability.tracing import Tracing
 from graphsvc.settings import Settings
-from graphsvc.tracing import Tracing
+from graphsvc.shared.errors import ModelError, PromptError, SetupError
+from graphsvc.shared.limits import MAX_TEXT_CHARS
+from graphsvc.shared.retry_after import retry_after
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,6 @@ from typing import Protocol
 import psutil
 from more_itertools import chunked, flatten
 
-from graphsvc.fair_queue import SHORT_CHARS, FairExecutor
 from graphsvc.language.models.revisions import revision_of
 from graphsvc.language.models.runtime import (
     LONG_NICENESS,
@@ -21,6 +20,7 @@ from graphsvc.language.models.runtime import (
     lower_priority,
     silence_dependencies,
 )
+from graphsvc.runtime.fair_queue import SHORT_CHARS, FairExecutor
 
 
 class Encoder(Protocol):

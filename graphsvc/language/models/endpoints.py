@@ -10,9 +10,9 @@ import numpy as np
 from more_itertools import chunked, divide
 from pydantic import BaseModel, ValidationError
 
-from graphsvc.errors import UnavailableError
 from graphsvc.language.models.runtime import Vector
-from graphsvc.retry_after import retry_after
+from graphsvc.shared.errors import UnavailableError
+from graphsvc.shared.retry_after import retry_after
 
 # The least pauses after a 429. Quotas are mostly by the minute, and a write can wait for that.
 WRITE_PAUSES = 0.5, 1, 2, 4, 8, 16, 32

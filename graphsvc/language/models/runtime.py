@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from graphsvc.downloads import cached_folder
-from graphsvc.errors import SetupError
 from graphsvc.language.models.revisions import revision_of
+from graphsvc.runtime.downloads import cached_folder
+from graphsvc.shared.errors import SetupError
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from graphsvc.downloads import file_hash
+from graphsvc.runtime.downloads import file_hash
 
 BASE_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 BASE_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"

@@ -8,8 +8,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from graphsvc.downloads import cached_folder
-from graphsvc.errors import SetupError
 from graphsvc.language.models.encoders import Encoder, OnnxEncoder
 from graphsvc.language.models.runtime import (
     MODEL_FILE,
@@ -28,6 +26,8 @@ from graphsvc.language.reader.adapter import (
 )
 from graphsvc.language.reader.labels import Reading
 from graphsvc.language.reader.prefilter import Prefilter
+from graphsvc.runtime.downloads import cached_folder
+from graphsvc.shared.errors import SetupError
 
 log = logging.getLogger(__name__)
 

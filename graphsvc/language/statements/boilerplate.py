@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from graphsvc.injected import EARLIER_BLOCK, NOTICE_TAGS, tagged_spans
 from graphsvc.language.text.roles import is_reply
 from graphsvc.language.text.segments import Span, plain_spaces
+from graphsvc.shared.injected import EARLIER_BLOCK, NOTICE_TAGS, tagged_spans
 
 _SYSTEM_ROLES = "system", "developer"
 # A host's heartbeat is a tag, a token or a whole turn. A sentence that opens so is a person's.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
 
 from more_itertools import constrained_batches
@@ -15,8 +14,8 @@ from graphsvc.memory.records import Memory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.statement_table import rows_of, statements_in
 from graphsvc.memory.write.store import require_model
+from graphsvc.runtime import clock
 from graphsvc.store.database import Database, Row, Transaction
-from graphsvc.store.values import now_ms
 
 TURNS_PER_CALL = 12
 TOKENS_PER_CALL = 1_500
@@ -45,7 +44,7 @@ class TurnQueue:
 
     async def claim(self, lease_seconds: float) -> Batch | None:
         """The turns that have waited longest. Each failure halves their number."""
-        while heads := await self.database.read("consolidate.due", now=now_ms()):
+        while heads := await self.database.read("consolidate.due", now=clock.now_ms()):
             scope, id = Scope.of(heads[0]["scope"]), heads[0]["id"]
             if batch := await self.database.transact(partial(_claim, scope, id, lease_seconds)):
                 return batch
@@ -53,13 +52,13 @@ class TurnQueue:
 
     async def release(self, batch: Batch, due_in_seconds: float | None, *, failed: bool) -> None:
         """With no time, the turns leave the queue."""
-        due = None if due_in_seconds is None else now_ms() + int(due_in_seconds * 1000)
+        due = None if due_in_seconds is None else clock.now_ms() + int(due_in_seconds * 1000)
         choice = {"ids": batch.ids, "lease": batch.lease, "due": due}
         await self.database.write("consolidate.release", attempts=batch.attempts + failed, **choice)
 
     async def spent_today(self, tokens: int = 0) -> int:
         """Adds these tokens to all replicas' count for the day, in UTC, and returns that."""
-        day = datetime.now(UTC).toordinal()
+        day = clock.now().toordinal()
         if not tokens:
             rows = await self.database.read("consolidate.spent", day=day)
         else:
@@ -70,8 +69,8 @@ class TurnQueue:
 async def _claim(scope: Scope, id: str, seconds: float, transaction: Transaction) -> Batch | None:
     await transaction.lock([scope.stripe])
     await require_model(transaction)
-    now, lease = datetime.now(UTC), now_ms() + int(seconds * 1000)
-    choice = {"id": id, "scopeKey": scope.key, "now": now_ms(), "limit": TURNS_PER_CALL}
+    now, lease = clock.now(), clock.now_ms() + int(seconds * 1000)
+    choice = {"id": id, "scopeKey": scope.key, "now": clock.now_ms(), "limit": TURNS_PER_CALL}
     if not (rows := await transaction.run("consolidate.turns", heldAt=now, **choice)):
         return None
     attempts = max(row["attempts"] for row in rows)
@@ -83,7 +82,7 @@ async def _claim(scope: Scope, id: str, seconds: float, transaction: Transaction
         "consolidate.lease",
         ids=ids,
         lease=lease,
-        nowMs=now_ms(),
+        nowMs=clock.now_ms(),
         limit=KNOWN_FACTS,
         readBy=transaction.read_by,
     )

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from graphsvc.errors import InvalidInputError
 from graphsvc.language.extraction.results import Claim, Extraction, Name
 from graphsvc.language.reader.labels import LASTING, Kind, Reading
 from graphsvc.language.reader.reader import Reader
 from graphsvc.language.statements.standing import IN_EVERY_BLOCK, NARROWER, Labels, Standing
 from graphsvc.language.text.segments import SENTENCE_BREAK, Span, negations, overlaps, split
 from graphsvc.language.text.terms import fold, terms
-from graphsvc.limits import check_text
 from graphsvc.memory.consolidation.prompt import GivenFact, QueuedTurn
+from graphsvc.shared.errors import InvalidInputError
+from graphsvc.shared.limits import check_text
 
 # A fact may put things in other words, but no more than this share of its terms.
 MAX_OWN_WORDS = 0.4

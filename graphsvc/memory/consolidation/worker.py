@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from graphsvc.errors import ModelError, PromptError, UnavailableError
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.chat import ChatModel
 from graphsvc.language.models.usage import Usage, UsageMeter, estimate_tokens
@@ -22,9 +21,10 @@ from graphsvc.memory.records import Memory
 from graphsvc.memory.write.drafts import Draft, draft_fact, new_fact
 from graphsvc.memory.write.revisions import MIN_CHANCE_OF_HARM
 from graphsvc.memory.write.store import apply_changes, open_changes
+from graphsvc.observability.tracing import Tracing
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import ModelError, PromptError, UnavailableError
 from graphsvc.store.database import Database, Transaction
-from graphsvc.tracing import Tracing
 
 log = logging.getLogger(__name__)
 

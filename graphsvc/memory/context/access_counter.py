@@ -5,9 +5,9 @@ import logging
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
 
-from graphsvc.errors import UnavailableError
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import UnavailableError
 from graphsvc.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class AccessCounter:
             try:
                 with suppress(UnavailableError):
                     await self._database.write(
-                        "search.count_accesses", counts=counts, now=datetime.now(UTC)
+                        "search.count_accesses", counts=counts, now=clock.now()
                     )
             except Exception:  # there is no caller to report it to
                 log.exception("Could not count accesses")

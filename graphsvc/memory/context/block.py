@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
-from graphsvc.injected import BLOCK_HEADER, MORE
 from graphsvc.memory.inputs import Budget
 from graphsvc.memory.records import Memory
+from graphsvc.shared.injected import BLOCK_HEADER, MORE
 
 
 class Reason(Enum):

@@ -7,7 +7,6 @@ import numpy as np
 from graphsvc.language.statements.standing import IN_EVERY_BLOCK
 from graphsvc.language.statements.statement import NEVER_A_LINE
 from graphsvc.language.text.segments import overlaps
-from graphsvc.limits import check_id, check_text
 from graphsvc.memory.context.block import Block, Outcome, Reason
 from graphsvc.memory.context.known import Known
 from graphsvc.memory.context.recall import SPARE, Recall
@@ -17,6 +16,7 @@ from graphsvc.memory.inputs import NOTHING_HELD, Budget, Held
 from graphsvc.memory.records import Memory
 from graphsvc.memory.retrieval.ranking import Ranked, Ranking
 from graphsvc.memory.retrieval.request import SearchRequest
+from graphsvc.shared.limits import check_id, check_text
 from graphsvc.store.database import Database
 from graphsvc.store.read_retry import retry_torn_reads
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from graphsvc.injected import BLOCK_HEADER, MORE
 from graphsvc.language.statements.statement import Statement
 from graphsvc.language.text.segments import Span, overlaps
 from graphsvc.memory.context.block import Item, Outcome, Reason
@@ -12,6 +11,7 @@ from graphsvc.memory.context.wordings import Entry, Extent, Wordings, wrapped
 from graphsvc.memory.hashes import fingerprint
 from graphsvc.memory.inputs import Budget
 from graphsvc.memory.records import Memory
+from graphsvc.shared.injected import BLOCK_HEADER, MORE
 
 # To fill the rest of the budget, a statement is cut shorter than usual, but not below this.
 MIN_ITEM_CHARS = 40

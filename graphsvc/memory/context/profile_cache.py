@@ -12,7 +12,6 @@ from itertools import accumulate
 
 from more_itertools import flatten
 
-from graphsvc.errors import UnavailableError
 from graphsvc.language.text.segments import Span
 from graphsvc.memory.context.block import ProfileBlock, Reason
 from graphsvc.memory.context.excerpts import Excerpter
@@ -27,11 +26,12 @@ from graphsvc.memory.retrieval.loaded import Surroundings
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.retriever import Retriever
 from graphsvc.memory.statement_table import rows_of, statements_in
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import UnavailableError
 from graphsvc.store import models
 from graphsvc.store.database import Database, Row
 from graphsvc.store.mapping import to_row
 from graphsvc.store.read_retry import retry_torn_reads
-from graphsvc.store.values import now_ms
 
 LIFETIME_MS = 86_400_000
 DELETED_PER_QUERY = 1_000
@@ -160,7 +160,7 @@ class ProfileBlocks:
 
 
 async def delete_old_profiles(database: Database) -> None:
-    choice = {"before": now_ms() - LIFETIME_MS, "limit": DELETED_PER_QUERY}
+    choice = {"before": clock.now_ms() - LIFETIME_MS, "limit": DELETED_PER_QUERY}
     while (await database.write("profile.delete_old", **choice))[0]["count"]:
         pass
 

@@ -7,7 +7,6 @@ from itertools import groupby
 
 from propcache import cached_property
 
-from graphsvc.injected import PROFILE_HEADER
 from graphsvc.language.statements.standing import Standing
 from graphsvc.language.text.segments import Span, overlaps
 from graphsvc.memory.context.block import Item, Reason
@@ -17,6 +16,7 @@ from graphsvc.memory.context.profile import ProfileEntry
 from graphsvc.memory.context.wordings import Entry, Extent, Wording, Wordings
 from graphsvc.memory.inputs import Budget
 from graphsvc.memory.retrieval.loaded import Loaded
+from graphsvc.shared.injected import PROFILE_HEADER
 
 
 class Heading(Enum):

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from graphsvc.limits import check_ids, check_text
 from graphsvc.memory.agents import Agent, AgentRepository
 from graphsvc.memory.context.block import Block
 from graphsvc.memory.context.recall import Recall
 from graphsvc.memory.inputs import NOTHING_HELD, Budget, Held
 from graphsvc.memory.retrieval.request import SearchRequest
+from graphsvc.shared.limits import check_ids, check_text
 
 
 class SectionName(Enum):

@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from graphsvc.language.reader.labels import Reading
-from graphsvc.limits import check_text
 from graphsvc.memory.context.access_counter import AccessCounter
 from graphsvc.memory.context.block import NO_PROFILE, Block, ProfileBlock
 from graphsvc.memory.context.known import NOTHING_KNOWN, Known
@@ -15,8 +14,9 @@ from graphsvc.memory.inputs import NOTHING_HELD, Budget, Held
 from graphsvc.memory.retrieval.ranking import Ranking
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.retriever import RERANKED, Retriever
+from graphsvc.observability.tracing import Tracing
+from graphsvc.shared.limits import check_text
 from graphsvc.store.read_retry import retry_torn_reads
-from graphsvc.tracing import Tracing
 
 # Memories that are loaded beyond the budget's items, for those that turn out to be unusable.
 SPARE = 3

@@ -1,7 +1,7 @@
 """Digests of old, unused memories, and the erasing of expired ones."""
 
 import asyncio
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 
 from graphsvc.memory.lifecycle.forgetting import BATCH_SIZE, erase, find
@@ -10,6 +10,7 @@ from graphsvc.memory.records import Layer, Memory, NewMemory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.derived import DerivedDrafter, store_derived
 from graphsvc.memory.write.drafts import Draft
+from graphsvc.runtime import clock
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.read_retry import retry_torn_reads, whole
 
@@ -42,14 +43,14 @@ class Archiver:
 
     async def _erase(self, query: str) -> int:
         count = 0
-        while found := await find(self._database, query, now=datetime.now(UTC), limit=BATCH_SIZE):
+        while found := await find(self._database, query, now=clock.now(), limit=BATCH_SIZE):
             count += await self._database.transact(partial(erase, found))
         return count
 
     @retry_torn_reads
     async def _digest_next(self, scope: Scope, before: datetime) -> bool:
         choice = {"key": scope.key, "before": before, "least": MIN_SOURCES, "most": MAX_SOURCES}
-        rows = await self._database.read("upkeep.to_digest", heldAt=datetime.now(UTC), **choice)
+        rows = await self._database.read("upkeep.to_digest", heldAt=clock.now(), **choice)
         if not rows:
             return False
         memories = [Memory.of(row["memory"]) for row in rows]

@@ -3,13 +3,11 @@
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple, TypedDict
 
-from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
 from graphsvc.language.text.segments import Span
-from graphsvc.limits import check_id, check_ids, check_text, in_utc
 from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.lifecycle.forgetting import MemoryRef, copies_of, erase, erase_for_good
 from graphsvc.memory.lifecycle.redaction import without
@@ -20,6 +18,9 @@ from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import Draft, Drafter
 from graphsvc.memory.write.rows import update_row
 from graphsvc.memory.write.supersession import identity_of
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import ConflictError, InvalidInputError, NotFoundError
+from graphsvc.shared.limits import check_id, check_ids, check_text, in_utc
 from graphsvc.store import models
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.mapping import to_row
@@ -120,7 +121,7 @@ class MemoryEditor:
 
     @retry_torn_reads
     async def _stored(self, id: str) -> _Stored:
-        for row in await self.database.read("rewrite.stored", ids=[id], now=datetime.now(UTC)):
+        for row in await self.database.read("rewrite.stored", ids=[id], now=clock.now()):
             return _Stored.of(row)
         raise NotFoundError("names no memory.", "id")
 
@@ -132,7 +133,7 @@ class MemoryEditor:
         expected_version: int | None,
         transaction: Transaction,
     ) -> Memory:
-        id, now = stored.memory.id, datetime.now(UTC)
+        id, now = stored.memory.id, clock.now()
         await transaction.lock([stored.memory.scope.stripe, stored.recorded_in.stripe])
         if not (rows := await transaction.run("rewrite.stored", ids=[id], now=now)):
             raise NotFoundError("names no memory.", "id")
@@ -217,14 +218,14 @@ class MemoryEditor:
         ):
             await erase(copies, transaction)
         await rewrite(transaction, recorded_in, [draft], is_edit=True)
-        await transaction.run("rewrite.mark_edited", id=draft.memory.id, now=datetime.now(UTC))
+        await transaction.run("rewrite.mark_edited", id=draft.memory.id, now=clock.now())
         if (
             self.consolidates
             and draft.memory.is_turn
             and draft.speaker
             and not draft.memory.redacted
         ):
-            await transaction.run("consolidate.enqueue", ids=[draft.memory.id])
+            await transaction.run("consolidate.enqueue", ids=[draft.memory.id], now=clock.now_ms())
 
 
 def _with_text(memory: Memory, text: str) -> Memory:

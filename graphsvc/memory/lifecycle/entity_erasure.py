@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from more_itertools import chunked
 
-from graphsvc.errors import ForbiddenError, NotFoundError
 from graphsvc.language.text.terms import index_terms
-from graphsvc.limits import check_id
 from graphsvc.memory.entities import KnownEntity, entity_query, folded
 from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.lifecycle.forgetting import BATCH_SIZE, MemoryRef, erase_for_good
 from graphsvc.memory.records import Memory
 from graphsvc.memory.write.entity_resolver import EntityResolver
+from graphsvc.shared.errors import ForbiddenError, NotFoundError
+from graphsvc.shared.limits import check_id
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads
 

@@ -7,17 +7,17 @@ id stays the same when the client drops its oldest messages.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
 from more_itertools import constrained_batches
 
-from graphsvc.limits import MAX_BATCH, MAX_BATCH_CHARS
 from graphsvc.memory.hashes import digest, fingerprint
 from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.lifecycle.forgetting import discard
 from graphsvc.memory.records import Memory, NewTurn
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.writer import MemoryWriter
+from graphsvc.runtime import clock
+from graphsvc.shared.limits import MAX_BATCH, MAX_BATCH_CHARS
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import retry_torn_reads, whole
 
@@ -67,7 +67,7 @@ class ChatHistories:
         row: Row = next(iter(rows), {"name": None, "turns": [], "later": []})
         if finds_thread:
             # The same opening words on another day begin another conversation.
-            opened = f"chat-{digest(ids[0], str(datetime.now(UTC).date()))[:16]}"
+            opened = f"chat-{digest(ids[0], str(clock.now().date()))[:16]}"
             goes_on = 0 < len(turns) - 1 <= MATCHED_SHARE * len(row["turns"])
             scope = replace(scope, thread_id=row["name"] if goes_on else opened)
             if scope.thread_id != row["name"]:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import partial
 
-from graphsvc.errors import ForbiddenError, NotFoundError
 from graphsvc.memory.key_scope import KeyScope
 from graphsvc.memory.lifecycle.forgetting import update_predecessors
 from graphsvc.memory.records import Revised, RevisionId
 from graphsvc.memory.write.revisions import Revision
 from graphsvc.memory.write.store import apply_changes, open_changes
+from graphsvc.shared.errors import ForbiddenError, NotFoundError
 from graphsvc.store.database import Database, Transaction
 from graphsvc.store.read_retry import retry_torn_reads
 

@@ -6,14 +6,11 @@ import logging
 import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from enum import Enum
 from functools import partial
 
-from graphsvc.errors import ConflictError, UnavailableError
 from graphsvc.language.models.chat import ChatModel
 from graphsvc.language.models.usage import Usage, UsageMeter
-from graphsvc.limits import MAX_INT, check_range
 from graphsvc.memory.lifecycle.summaries import (
     MAX_WORDS,
     Source,
@@ -26,7 +23,10 @@ from graphsvc.memory.repository import MemoryRepository, load_thread
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.derived import DerivedDrafter, store_derived
 from graphsvc.memory.write.drafts import Draft
+from graphsvc.runtime import clock
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import ConflictError, UnavailableError
+from graphsvc.shared.limits import MAX_INT, check_range
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.read_retry import retry_torn_reads, whole
 
@@ -226,7 +226,7 @@ def _texts(memories: Sequence[Memory | None]) -> list[tuple[str, str]]:
 @retry_torn_reads
 async def _unsummarised(read: Callable[..., Awaitable[Sequence[Row]]], scope: Scope) -> Thread:
     choice = {"threadKey": scope.thread_key, "limit": MAX_SUMMARISED_AGAIN}
-    rows = await read("rewrite.unsummarised", heldAt=datetime.now(UTC), **choice)
+    rows = await read("rewrite.unsummarised", heldAt=clock.now(), **choice)
     turns = [Memory.of(row["memory"]) for row in rows]
     outdated = {
         turn.id: [(start, end) for start, end, _ in whole(row["outdated"])]

@@ -3,16 +3,17 @@
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from graphsvc.jobs import periodic
 from graphsvc.memory.context.profile_cache import delete_old_profiles
 from graphsvc.memory.lifecycle.archiving import Archiver
+from graphsvc.runtime import clock
+from graphsvc.runtime.jobs import periodic
 from graphsvc.settings import Settings
 from graphsvc.store.database import Database
-from graphsvc.store.values import new_id, now_ms
+from graphsvc.store.values import new_id
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class Upkeep:
 
     async def run(self, *, if_due: bool = False) -> UpkeepResult | None:
         """None if another replica holds the lease, or has done the round that is due."""
-        holder, now = new_id("round"), now_ms()
+        holder, now = new_id("round"), clock.now_ms()
         lease_ms = int(self.settings.lease_seconds * 1000)
         done_by = now - int(self.settings.upkeep_seconds * 1000) if if_due else 2**62
         claim = {"holder": holder, "now": now, "doneBy": done_by, "until": now + lease_ms}
@@ -44,13 +45,15 @@ class Upkeep:
             return None
 
         async def renew() -> None:
-            await self.database.write("upkeep.renew", holder=holder, until=now_ms() + lease_ms)
+            await self.database.write(
+                "upkeep.renew", holder=holder, until=clock.now_ms() + lease_ms
+            )
 
         async with periodic(self.scheduler, lease_ms / 3000, "renew the upkeep lease", renew):
             runs = await self.delete_runs()
             erased = await self.archiver.erase_expired()
             await delete_old_profiles(self.database)
-            before = datetime.now(UTC) - timedelta(days=self.settings.archive_days)
+            before = clock.now() - timedelta(days=self.settings.archive_days)
             digests = await self.archiver.digest(before)
         await self.database.write("upkeep.release", holder=holder, doneAt=now)
         return UpkeepResult(erased, digests, runs)

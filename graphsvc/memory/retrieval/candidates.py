@@ -13,14 +13,12 @@ from cachetools import LRUCache
 from more_itertools import flatten
 from numpy.typing import NDArray
 
-from graphsvc.errors import ModelChangedError
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.quantized import dequantize
 from graphsvc.language.models.runtime import Vector
 from graphsvc.language.reader.labels import Reading
 from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.text.terms import index_terms
-from graphsvc.limits import MAX_BLOCK_ITEMS
 from graphsvc.memory.hashes import fingerprint
 from graphsvc.memory.retrieval.follow_ups import tail_for
 from graphsvc.memory.retrieval.lucene import keyword_query
@@ -37,6 +35,8 @@ from graphsvc.memory.retrieval.question import (
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.unread import made_rankable
 from graphsvc.memory.scope import Reach
+from graphsvc.shared.errors import ModelChangedError
+from graphsvc.shared.limits import MAX_BLOCK_ITEMS
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole
 

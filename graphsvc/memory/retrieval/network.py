@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from graphsvc.errors import SetupError
+from graphsvc.shared.errors import SetupError
 
 Matrix = NDArray[np.float32]
 

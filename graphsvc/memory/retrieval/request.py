@@ -6,10 +6,10 @@ from typing import Any
 
 from propcache import cached_property
 
-from graphsvc.limits import checked_time
 from graphsvc.memory.inputs import Filter
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.scope import Reach, Scope
+from graphsvc.shared.limits import checked_time
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,16 @@ from more_itertools import map_reduce
 
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.models.reranker import Reranker
-from graphsvc.limits import MAX_HITS, check_range, check_text
 from graphsvc.memory.records import MIN_CHANCE_SHOWN, Memory
 from graphsvc.memory.retrieval.candidates import CandidateFinder
 from graphsvc.memory.retrieval.loaded import Loaded
 from graphsvc.memory.retrieval.ranking import Ranked, Ranking
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.weights import Weights
+from graphsvc.observability.tracing import Tracing
+from graphsvc.shared.limits import MAX_HITS, check_range, check_text
 from graphsvc.store.database import Database
 from graphsvc.store.read_retry import retry_torn_reads
-from graphsvc.tracing import Tracing
 
 RETRIEVED = 12
 RERANKED = 24

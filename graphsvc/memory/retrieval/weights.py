@@ -7,16 +7,11 @@ from pathlib import Path
 from pydantic import BaseModel, FiniteFloat, ValidationError, with_config
 from typing_extensions import TypedDict
 
-from graphsvc.errors import SetupError
 from graphsvc.memory.retrieval.network import Network
+from graphsvc.shared.errors import SetupError
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
-# A file that leaves out one of these turns it off. Signals that came later keep their weights.
-_OPTIONAL = frozenset(
-    "semantic keywords nearby reply thread speaker date saysWhen saysName substance asks "
-    "layer level confidence recency accessCount standalone".split()
-)
 # The floor's settings are in units of closeness, and this many points of score make one.
 _POINTS_PER_CLOSENESS = 4
 
@@ -50,7 +45,7 @@ class Weights(BaseModel):
 
     @classmethod
     def load(cls, path: Path | None = None) -> "Weights":
-        """The weights that ship, or those of a file with the same names."""
+        """The weights that ship, or those of a file. A signal that it leaves out is off."""
         usual = cls.model_validate_json(WEIGHTS_FILE.read_bytes())
         if path is None:
             return usual
@@ -68,8 +63,6 @@ class Weights(BaseModel):
             raise SetupError(
                 f"{path} weighs signals that do not exist: {', '.join(sorted(unknown))}."
             )
-        for own, shipped in ((weights.fitted, usual.fitted), (weights.priors, usual.priors)):
-            own |= {name: shipped[name] for name in shipped if name not in given | _OPTIONAL}
         weights.network_file = path.parent / weights.network_file
         names = [(*each.network.inputs, *each.network.signals) for each in (weights, usual)]
         if names[0] != names[1]:

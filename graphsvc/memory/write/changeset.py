@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError
 from graphsvc.language.text.segments import Span, overlaps
 from graphsvc.language.text.terms import terms
 from graphsvc.memory.metadata import check_metadata
@@ -26,6 +25,7 @@ from graphsvc.memory.write.rows import (
     revision_link,
 )
 from graphsvc.memory.write.supersession import superseded
+from graphsvc.shared.errors import ConflictError, InvalidInputError, NotFoundError
 from graphsvc.store import models
 from graphsvc.store.mapping import to_row
 

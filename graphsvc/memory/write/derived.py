@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
 from graphsvc.language.text.secrets import masked
 from graphsvc.memory.records import Memory, NewMemory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.drafts import Draft, Drafter, new_note
 from graphsvc.memory.write.store import apply_changes, open_changes
+from graphsvc.runtime import clock
 from graphsvc.store.database import Transaction
 
 
@@ -32,7 +32,7 @@ class DerivedDrafter:
         A memory that belongs to something else, such as its sources or a trigger, must not merge,
         since it is erased with that. Relations are extracted only if `me` says who "I" is.
         """
-        now = datetime.now(UTC)
+        now = clock.now()
         memories = [replace(e, text=masked(e.text)) for e in memories] if self.masks else memories
         notes = [new_note(scope, each, now, derived=True) for each in memories]
         notes = notes if deduplicate else [replace(each, identity=None) for each in notes]

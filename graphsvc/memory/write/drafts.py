@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
-from graphsvc.fair_queue import map_texts, working_for
 from graphsvc.language.embedder import Embedder
 from graphsvc.language.extraction.extractor import Extractor
 from graphsvc.language.extraction.results import Claim, Extraction
@@ -16,7 +15,6 @@ from graphsvc.language.models.runtime import Vector
 from graphsvc.language.statements.pasted import prose_of
 from graphsvc.language.text.roles import is_host, is_reply
 from graphsvc.language.text.terms import index_terms
-from graphsvc.limits import checked_time, in_utc
 from graphsvc.memory.entities import lookup_terms
 from graphsvc.memory.hashes import digest, fingerprint, speaker_term
 from graphsvc.memory.indexing import Indexed, Source, read_texts
@@ -26,6 +24,9 @@ from graphsvc.memory.write.pretence import follow_pretences, pretences_before
 from graphsvc.memory.write.revisions import Revision, RevisionFinder
 from graphsvc.memory.write.secret_answers import with_secret_answers
 from graphsvc.memory.write.supersession import identity_of, superseded
+from graphsvc.runtime import clock
+from graphsvc.runtime.fair_queue import map_texts, working_for
+from graphsvc.shared.limits import checked_time, in_utc
 from graphsvc.store.database import Database
 from graphsvc.store.values import new_id
 
@@ -235,4 +236,4 @@ def _draft(
             lookup_terms(said, found.every_name, memory.speaker, is_own=extraction is not None)
         ),
     )
-    return Draft(memory, search, found, speaker, datetime.now(UTC))
+    return Draft(memory, search, found, speaker, clock.now())

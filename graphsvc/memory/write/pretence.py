@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from graphsvc.language.text.roles import REPLY_ROLE, is_reply
-from graphsvc.limits import MAX_INT
 from graphsvc.memory.records import Memory
+from graphsvc.shared.limits import MAX_INT
 from graphsvc.store.database import Database
 from graphsvc.store.read_retry import require_whole, retry_torn_reads
 from graphsvc.store.values import native_time

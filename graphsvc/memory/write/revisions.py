@@ -26,9 +26,10 @@ from graphsvc.memory.indexing import Indexed, Source, may_link
 from graphsvc.memory.records import MIN_CHANCE_SHOWN, Memory, RevisionKind
 from graphsvc.memory.statement_table import StatementTable, labels_of, rows_of, vectors_of
 from graphsvc.memory.write.link_scorer import NEAREST, LinkScorer, Pair, Stated, redundancy
+from graphsvc.runtime import clock
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
-from graphsvc.store.values import native_time, now_ms
+from graphsvc.store.values import native_time
 
 # Only so much of a new text is read for changes, and no longer a text is changed by another.
 READ_CHARS = 8_000
@@ -133,7 +134,7 @@ class RevisionFinder:
                 skipped=skipped,
                 nearest=NEAREST,
                 chars=READ_CHARS,
-                nowMs=now_ms(),
+                nowMs=clock.now_ms(),
                 readBy=self.database.read_by,
             )
             rows |= {row["memory"]["id"]: row for row in found}

@@ -113,7 +113,7 @@ def memory_row(draft: Draft, read_by: str | None, is_stored: bool = False) -> Me
     }
     if is_stored:
         del values["access_count"]
-        properties = to_changes(models.Memory, **values, subjects=None, analysed=None)
+        properties = to_changes(models.Memory, **values)
     else:
         properties = to_row(models.Memory, **values, created_at=draft.created_at)
     return {

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from graphsvc.language.text.secrets import asks_for_secret, bare_answer
-from graphsvc.limits import MAX_INT
 from graphsvc.memory.records import Memory
+from graphsvc.shared.limits import MAX_INT
 from graphsvc.store.database import Database
 
 

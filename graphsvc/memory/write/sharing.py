@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from graphsvc.errors import InvalidInputError
 from graphsvc.language.statements.standing import Standing
 from graphsvc.language.text.roles import is_host, is_reply
 from graphsvc.memory.hashes import digest
 from graphsvc.memory.records import Memory, NewMemory, NewTurn
 from graphsvc.memory.scope import Scope
+from graphsvc.shared.errors import InvalidInputError
 from graphsvc.store.values import new_id
 
 

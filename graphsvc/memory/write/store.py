@@ -2,11 +2,9 @@
 
 import asyncio
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
 
 from more_itertools import chunked, constrained_batches
 
-from graphsvc.errors import ModelChangedError
 from graphsvc.memory.entities import KnownEntity, entity_key, entity_query
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.changeset import ChangeSet
@@ -19,6 +17,8 @@ from graphsvc.memory.write.rows import (
     statement_rows,
     update_row,
 )
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import ModelChangedError
 from graphsvc.store import models
 from graphsvc.store.database import Transaction
 from graphsvc.store.mapping import to_row
@@ -47,7 +47,7 @@ async def open_changes(
 
     def build() -> ChangeSet:
         entities = EntityResolver(scope.key, list(map(KnownEntity.of, found["entities"])))
-        return ChangeSet(scope, [*map(Related.of, found["related"])], datetime.now(UTC), entities)
+        return ChangeSet(scope, [*map(Related.of, found["related"])], clock.now(), entities)
 
     return await asyncio.to_thread(build)
 

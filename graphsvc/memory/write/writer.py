@@ -3,12 +3,10 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
 
 from more_itertools import map_reduce
 
-from graphsvc.errors import ConflictError
 from graphsvc.memory.records import Memory, NewMemory, NewTurn, check_batch, check_turns, tokens_of
 from graphsvc.memory.repository import load_thread
 from graphsvc.memory.scope import Scope
@@ -16,6 +14,8 @@ from graphsvc.memory.write.drafts import Draft, Drafter, new_note, new_turn, tur
 from graphsvc.memory.write.general import Copy, general_copies, store_copies
 from graphsvc.memory.write.sharing import check_sharing, copy_of, thread_of_copies
 from graphsvc.memory.write.store import apply_changes, open_changes
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import ConflictError
 from graphsvc.store import models
 from graphsvc.store.database import Database, Transaction
 from graphsvc.store.mapping import to_row
@@ -35,7 +35,7 @@ class MemoryWriter:
         check_sharing(scope, memories, "memories")
         if not memories:
             return []
-        now = datetime.now(UTC)
+        now = clock.now()
         notes = await asyncio.to_thread(lambda: [new_note(scope, each, now) for each in memories])
         by_scope: dict[Scope, dict[int, Draft]] = {}
         for target, places in map_reduce(range(len(notes)), lambda at: notes[at].scope).items():
@@ -79,7 +79,7 @@ class MemoryWriter:
         shares = any(each.shared for each in turns)
         if not shares and (stored := await self._sent_before(scope, turns)) is not None:
             return stored
-        now = datetime.now(UTC)
+        now = clock.now()
         drafts = await self.drafter.draft([new_turn(scope, each, now) for each in turns])
         copies = await general_copies(self.drafter.embedder, drafts) if generalize else []
         if shares:
@@ -152,7 +152,8 @@ class MemoryWriter:
                 await store_copies(transaction, scope, kept)
             if self.consolidates:
                 spoken = {e.memory.id for e in drafts if e.speaker and not e.memory.shared_by}
-                await transaction.run("consolidate.enqueue", ids=[*spoken.intersection(added)])
+                ids = [*spoken.intersection(added)]
+                await transaction.run("consolidate.enqueue", ids=ids, now=clock.now_ms())
         return [changes[id].seen_from(scope.thread_key) for id in ids]
 
 

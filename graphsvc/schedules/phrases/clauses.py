@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import TypeVar
 
-from graphsvc.errors import AmbiguousScheduleError, InvalidScheduleError
 from graphsvc.schedules.phrases.parts import (
     CONNECTORS,
     Clock,
@@ -22,6 +21,7 @@ from graphsvc.schedules.phrases.parts import (
     Window,
     Zone,
 )
+from graphsvc.shared.errors import AmbiguousScheduleError, InvalidScheduleError
 
 T = TypeVar("T")
 

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from itertools import accumulate, groupby
 
-from graphsvc.errors import AmbiguousScheduleError, InvalidScheduleError
 from graphsvc.schedules import zones
 from graphsvc.schedules.phrases.parts import (
     CONNECTORS,
@@ -19,6 +18,7 @@ from graphsvc.schedules.phrases.parts import (
 from graphsvc.schedules.phrases.productions import PRODUCTIONS
 from graphsvc.schedules.phrases.productions.terms import Production
 from graphsvc.schedules.phrases.tokens import Token, tokens_in
+from graphsvc.shared.errors import AmbiguousScheduleError, InvalidScheduleError
 
 _ZONE_WORDS = {"time", "zone", "timezone", "standard", "daylight", "summer", "mean", "local"}
 _LONGEST_PLACE = 4

@@ -6,7 +6,6 @@ from datetime import UTC, date, datetime, timedelta, tzinfo
 
 from dateutil.relativedelta import relativedelta
 
-from graphsvc.errors import AmbiguousScheduleError
 from graphsvc.schedules.phrases.descriptions import date_text
 from graphsvc.schedules.phrases.parts import (
     HOUR,
@@ -20,6 +19,7 @@ from graphsvc.schedules.phrases.parts import (
 )
 from graphsvc.schedules.phrases.tokens import WEEKDAYS
 from graphsvc.schedules.rules import SECOND, instant
+from graphsvc.shared.errors import AmbiguousScheduleError
 
 
 @dataclass(frozen=True)

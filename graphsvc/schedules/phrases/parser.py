@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from graphsvc.errors import AmbiguousScheduleError, InvalidScheduleError
 from graphsvc.schedules.phrases.clauses import Bound, Clause, Phrase, phrase_of
 from graphsvc.schedules.phrases.descriptions import instant_text, pattern_text
 from graphsvc.schedules.phrases.grammar import parts_in
@@ -30,6 +29,7 @@ from graphsvc.schedules.phrases.recurrence import Origin, pattern_of, repeats
 from graphsvc.schedules.phrases.times_of_day import DAWN, settle
 from graphsvc.schedules.rules import SECOND, Once, Schedule, instant
 from graphsvc.schedules.zones import DEFAULT, zone_of
+from graphsvc.shared.errors import AmbiguousScheduleError, InvalidScheduleError
 
 
 def read_phrase(text: str, at: datetime, timezone: str | None, *, insist: bool = False) -> Schedule:

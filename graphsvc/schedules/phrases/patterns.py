@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from graphsvc.errors import InvalidScheduleError
 from graphsvc.schedules.days import Days, cron_field
 from graphsvc.schedules.phrases.parts import DAY, HOUR, MINUTE
 from graphsvc.schedules.rules import Calendar, Interval, Rule
+from graphsvc.shared.errors import InvalidScheduleError
 
 MAX_RULES = 120
 

@@ -6,7 +6,6 @@ from datetime import date, datetime
 from itertools import pairwise
 from typing import Any
 
-from graphsvc.errors import AmbiguousScheduleError, InvalidScheduleError
 from graphsvc.schedules.days import LAST, WEEK, Days, Stride
 from graphsvc.schedules.phrases.clauses import Clause
 from graphsvc.schedules.phrases.one_offs import Now
@@ -29,6 +28,7 @@ from graphsvc.schedules.phrases.parts import (
 from graphsvc.schedules.phrases.patterns import Pattern, Pulse
 from graphsvc.schedules.phrases.times_of_day import DAWN, settle, settle_window
 from graphsvc.schedules.rules import SECOND, Schedule
+from graphsvc.shared.errors import AmbiguousScheduleError, InvalidScheduleError
 
 SUNDAY = 6
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from graphsvc.errors import AmbiguousScheduleError, InvalidScheduleError
 from graphsvc.schedules.phrases.parts import DAY, HOUR, MINUTE, Clock, DayPart, Window
+from graphsvc.shared.errors import AmbiguousScheduleError, InvalidScheduleError
 
 NOON = 12 * HOUR
 DAWN = 6 * HOUR

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from graphsvc.errors import AmbiguousScheduleError
 from graphsvc.language.text import dates
+from graphsvc.shared.errors import AmbiguousScheduleError
 
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 MONTHS = [name.lower() for name in dates.MONTHS]

@@ -7,7 +7,7 @@ import psutil
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from graphsvc.errors import SetupError
+from graphsvc.shared.errors import SetupError
 
 
 class ServerInfo(BaseModel):

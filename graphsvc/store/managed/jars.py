@@ -4,7 +4,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from graphsvc.downloads import cached_folder, checked_file, progress
+from graphsvc.runtime.downloads import cached_folder, checked_file, progress
 
 NEO4J_VERSION = "2026.08.1"
 JAR_LIST = Path(__file__).with_name("jars.txt")

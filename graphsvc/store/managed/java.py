@@ -10,9 +10,9 @@ from pathlib import Path
 from rattler import Subdir, VirtualPackage, solve
 from rattler.exceptions import GatewayError, SolverError
 
-from graphsvc.downloads import CondaPin, cached_folder, unpack_conda
-from graphsvc.errors import SetupError
+from graphsvc.runtime.downloads import CondaPin, cached_folder, unpack_conda
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import SetupError
 
 SUPPORTED = (21, 25)
 

@@ -15,8 +15,8 @@ from string import Template
 
 import psutil
 
-from graphsvc.errors import SetupError, UnavailableError
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import SetupError, UnavailableError
 from graphsvc.store.database import Address, Database, is_store_failure, parse_version
 from graphsvc.store.managed import watchdog
 from graphsvc.store.managed.folder import DataFolder, ServerInfo, write_private
@@ -79,7 +79,7 @@ async def managed_server(
             )
             server = _launch(folder, options, java, jars, running)
             # No deadline: replaying the log after a crash takes as long as it takes.
-            with reporting_progress(folder):
+            with reporting_progress(folder, "waiting for Neo4j to start"):
                 while not await _listens(server_info.port):
                     if server.poll() is not None:
                         raise SetupError(f"Neo4j stopped as it started. {folder.log_tail()}")
@@ -92,13 +92,13 @@ async def managed_server(
 
 
 @contextmanager
-def reporting_progress(folder: DataFolder) -> Iterator[None]:
-    """Log at intervals that the block is still waiting for the folder's Neo4j."""
+def reporting_progress(folder: DataFolder, doing: str) -> Iterator[None]:
+    """Log at intervals what the block is still `doing` with the folder's Neo4j."""
 
     async def report() -> None:
         for seconds in count(PROGRESS_SECONDS, PROGRESS_SECONDS):
             await asyncio.sleep(PROGRESS_SECONDS)
-            log.info("Still waiting for Neo4j after %d s. Its log is %s", seconds, folder.log)
+            log.info("Still %s after %d s. Neo4j's log is %s", doing, seconds, folder.log)
 
     task = asyncio.create_task(report())
     try:

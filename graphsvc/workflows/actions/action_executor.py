@@ -2,14 +2,15 @@
 
 import logging
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, assert_never
 
-from graphsvc.errors import ActionError, GraphsvcError
 from graphsvc.language.models.usage import UsageMeter
-from graphsvc.logs import log_internal
 from graphsvc.memory.records import NewMemory
 from graphsvc.memory.write.writer import MemoryWriter
+from graphsvc.observability.logs import log_internal
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import ActionError, GraphsvcError
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Database
 from graphsvc.store.mapping import to_row
@@ -83,7 +84,7 @@ class ActionExecutor:
         return text
 
     async def _notify(self, text: str, context: ActionContext) -> str:
-        now, slot = datetime.now(UTC), context.run.scheduled_for
+        now, slot = clock.now(), context.run.scheduled_for
         node = to_row(
             workflow_models.Notification,
             uid=context.id,

@@ -3,16 +3,13 @@
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from itertools import accumulate
 
 from pydantic import BaseModel, ValidationError
 
-from graphsvc.errors import ActionError, InvalidInputError, LimitExceededError
 from graphsvc.language.models.chat import ChatModel, Message, ToolCall
 from graphsvc.language.models.usage import UsageMeter, estimate_tokens
 from graphsvc.language.text.secrets import with_masks
-from graphsvc.limits import MAX_TEXT_CHARS, PROFILE_CHARS, check_size
 from graphsvc.memory.agents import Agent, AgentRepository
 from graphsvc.memory.context.block import Block, Reason
 from graphsvc.memory.context.prompt import Session, sections
@@ -25,6 +22,9 @@ from graphsvc.memory.repository import MemoryRepository
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.writer import MemoryWriter
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import ActionError, InvalidInputError, LimitExceededError
+from graphsvc.shared.limits import MAX_TEXT_CHARS, PROFILE_CHARS, check_size
 from graphsvc.workflows.records import CheckpointType, Run
 
 MAX_TOOL_ROUNDS = 8
@@ -105,7 +105,7 @@ class AgentTurnExecutor:
         return reply
 
     async def _block(self, run: Run, scope: Scope, text: str) -> Block:
-        now = datetime.now(UTC)
+        now = clock.now()
         key_scope = KeyScope(run.key_scope.ids and run.key_scope.ids | {"agentId": run.agent_id})
         request = SearchRequest(scope, text, now, Filter(), key_scope=key_scope)
         block = await self.recall.context(request, Budget(), Held(PROFILE_CHARS))

@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
-from graphsvc.errors import GraphsvcError
 from graphsvc.language.text.secrets import masked
-from graphsvc.limits import MAX_JSON_BYTES
 from graphsvc.memory.metadata import check_json
+from graphsvc.shared.errors import GraphsvcError
+from graphsvc.shared.limits import MAX_JSON_BYTES
 from graphsvc.workflows.actions.requests import WebhookRequest
 
 HIDDEN = "[secret]"

@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx
 
-from graphsvc.errors import ActionError
-from graphsvc.limits import MAX_HEADER_BYTES
+from graphsvc.shared.errors import ActionError
+from graphsvc.shared.limits import MAX_HEADER_BYTES
 from graphsvc.workflows.actions.templates import (
     TemplateVariables,
     as_text,

@@ -3,8 +3,8 @@
 import random
 from collections.abc import Sequence
 
-from graphsvc.errors import ActionError, ModelError, SetupError, UnavailableError
-from graphsvc.limits import MAX_GAP_SECONDS
+from graphsvc.shared.errors import ActionError, ModelError, SetupError, UnavailableError
+from graphsvc.shared.limits import MAX_GAP_SECONDS
 from graphsvc.workflows.records import Retry
 
 # For a step with no `retry`. A model that restarts needs longer than a webhook.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
-from graphsvc.errors import SetupError
+from graphsvc.shared.errors import SetupError
 
 Address = IPv4Address | IPv6Address
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from graphsvc.errors import ActionError
-from graphsvc.limits import MAX_JSON_BYTES, MAX_TEXT_CHARS, MAX_URL_BYTES
+from graphsvc.shared.errors import ActionError
+from graphsvc.shared.limits import MAX_JSON_BYTES, MAX_TEXT_CHARS, MAX_URL_BYTES
 from graphsvc.workflows.records import Run, StepResult
 
 TemplateVariables = Mapping[str, Any]

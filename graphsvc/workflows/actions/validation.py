@@ -6,8 +6,9 @@ from typing import assert_never
 import httpx
 from pydantic.alias_generators import to_camel
 
-from graphsvc.errors import InvalidInputError
-from graphsvc.limits import (
+from graphsvc.memory.metadata import check_json
+from graphsvc.shared.errors import InvalidInputError
+from graphsvc.shared.limits import (
     MAX_HEADER_BYTES,
     MAX_HEADERS,
     MAX_JSON_BYTES,
@@ -18,7 +19,6 @@ from graphsvc.limits import (
     check_size,
     check_text,
 )
-from graphsvc.memory.metadata import check_json
 from graphsvc.workflows.actions.requests import CONTROL_CHARACTER, FORM, PLAIN_TEXT, media_type
 from graphsvc.workflows.records import Action, ActionType
 from graphsvc.workflows.signing import check_secret

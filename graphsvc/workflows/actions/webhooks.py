@@ -4,17 +4,17 @@ import asyncio
 import socket
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
 import httpcore
 import httpx
 from standardwebhooks import Webhook
 
-from graphsvc.errors import ActionError
-from graphsvc.limits import MAX_JSON_BYTES
-from graphsvc.retry_after import retry_after
+from graphsvc.runtime import clock
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import ActionError
+from graphsvc.shared.limits import MAX_JSON_BYTES
+from graphsvc.shared.retry_after import retry_after
 from graphsvc.workflows.actions.replies import output_of, reason_of
 from graphsvc.workflows.actions.requests import WebhookRequest
 from graphsvc.workflows.actions.ssrf_guard import SsrfGuard
@@ -72,7 +72,7 @@ class WebhookSender:
 
     async def send(self, request: WebhookRequest, id: str) -> Any:
         """Returns the reply's body."""
-        target, now = request.url, datetime.now(UTC)
+        target, now = request.url, clock.now()
         headers = {
             "host": target.netloc.decode(),
             "user-agent": "graphsvc",

@@ -11,8 +11,8 @@ from typing import Any
 
 from cel_expr_python import cel
 
-from graphsvc.errors import ActionError, InvalidInputError
-from graphsvc.limits import (
+from graphsvc.shared.errors import ActionError, InvalidInputError
+from graphsvc.shared.limits import (
     MAX_CONDITION_CHARS,
     MAX_JSON_BYTES,
     MAX_LOOP_ENTRIES,

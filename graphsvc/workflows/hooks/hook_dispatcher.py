@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from weakref import WeakValueDictionary
 
-from graphsvc.errors import ActionError
-from graphsvc.jobs import GRACE_SECONDS, log_errors, stop_tasks
 from graphsvc.language.models.usage import UsageMeter
+from graphsvc.observability.tracing import Tracing
+from graphsvc.runtime import clock
+from graphsvc.runtime.jobs import GRACE_SECONDS, log_errors, stop_tasks
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import ActionError
 from graphsvc.store.database import Database, Row
-from graphsvc.store.values import now_ms
-from graphsvc.tracing import Tracing
 from graphsvc.workflows.actions.action_executor import ActionContext, ActionExecutor, error_message
 from graphsvc.workflows.actions.retries import delivery_gap
 from graphsvc.workflows.actions.templates import template_variables
@@ -81,7 +81,7 @@ class HookDispatcher:
 
     async def claim(self) -> None:
         while (capacity := self.capacity())["count"]:
-            rows = await self._database.write("hooks.claim", capacity=capacity, now=now_ms())
+            rows = await self._database.write("hooks.claim", capacity=capacity, now=clock.now_ms())
             self.take([Delivery.of(row["delivery"]) for row in rows])
             if not rows:
                 return
@@ -89,7 +89,7 @@ class HookDispatcher:
     async def renew(self) -> None:
         async with self._renewing:
             if self._in_flight:
-                until = now_ms() + self._lease_ms
+                until = clock.now_ms() + self._lease_ms
                 await self._database.write("hooks.renew", held=sorted(self._in_flight), until=until)
 
     async def _deliver(
@@ -155,6 +155,6 @@ class HookDispatcher:
             attempt=delivery.attempts,
             status=(failed if failure else DeliveryStatus.DELIVERED).value,
             error=error_message(failure) if failure else None,
-            dueAt=None if wait is None else now_ms() + int(wait * 1000),
+            dueAt=None if wait is None else clock.now_ms() + int(wait * 1000),
             usage=astuple(meter.usage),
         )

@@ -5,8 +5,14 @@ import json
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from graphsvc.errors import ConflictError, InvalidInputError, LimitExceededError, NotFoundError
-from graphsvc.limits import (
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import (
+    ConflictError,
+    InvalidInputError,
+    LimitExceededError,
+    NotFoundError,
+)
+from graphsvc.shared.limits import (
     MAX_HOOKS,
     check_id,
     check_ids,
@@ -14,7 +20,6 @@ from graphsvc.limits import (
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Database, Transaction
 from graphsvc.store.mapping import to_row
-from graphsvc.store.values import now_ms
 from graphsvc.workflows.actions.validation import check_action
 from graphsvc.workflows.records import ActionType, Delivery, DeliveryStatus, Hook
 
@@ -66,7 +71,7 @@ class HookService:
 
     async def retry_delivery(self, id: str) -> Delivery:
         check_id(id, "id")
-        rows = await self.database.write("hooks.retry", id=id, now=now_ms())
+        rows = await self.database.write("hooks.retry", id=id, now=clock.now_ms())
         if not rows:
             raise NotFoundError("names no delivery.", "id")
         delivery = Delivery.of(rows[0]["delivery"])

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
-from graphsvc.errors import InvalidInputError, LimitExceededError
-from graphsvc.limits import MAX_SUBSCRIBERS, check_id, check_ids
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import InvalidInputError, LimitExceededError
+from graphsvc.shared.limits import MAX_SUBSCRIBERS, check_id, check_ids
 from graphsvc.store.database import Database
 from graphsvc.store.read_retry import retry_torn_reads
 from graphsvc.workflows.records import Notification, sequence_of
@@ -44,7 +44,7 @@ class Inbox:
         """Returns how many of them were unread."""
         check_ids(ids, "ids")
         choice = {"sequences": list(map(sequence_of, ids)), "keyScope": key_scope.ids}
-        (row,) = await self._database.write("inbox.mark_read", now=datetime.now(UTC), **choice)
+        (row,) = await self._database.write("inbox.mark_read", now=clock.now(), **choice)
         return int(row["count"])
 
     async def subscribe(

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from graphsvc.errors import UnavailableError
 from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase
 from graphsvc.memory.lifecycle.summaries import MAX_WORDS, Source, Summariser, shortened
 from graphsvc.memory.records import Layer, NewMemory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.derived import DerivedDrafter, store_derived
 from graphsvc.memory.write.drafts import Draft
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import UnavailableError
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.lock_queue import LockKey
-from graphsvc.store.values import now_ms
 from graphsvc.workflows.records import Checkpoint, CheckpointType, Run, RunStatus
 from graphsvc.workflows.runs.lesson_drafts import DraftsMissingError, LessonDrafts
 from graphsvc.workflows.runs.patterns import patterns_of
@@ -96,7 +96,7 @@ class RunLearner:
         """Does nothing if another replica has claimed the run's lessons first."""
 
         async def work(transaction: Transaction, drafts: LessonDrafts) -> None:
-            for row in await transaction.run("learn.claim_postponed", id=id, now=now_ms()):
+            for row in await transaction.run("learn.claim_postponed", id=id, now=clock.now_ms()):
                 run = Run.of(row["run"])
                 lessons = await self._lessons(transaction, run, (), drafts, is_postponed=True)
                 drafts.require()
@@ -218,6 +218,6 @@ async def _store(transaction: Transaction, run: Run, lessons: Lessons | None) ->
     if lessons.drafts:
         await store_derived(transaction, run.scope, lessons.drafts)
     else:
-        await transaction.run("learn.postpone", id=run.id, at=now_ms() + RETRY_SECONDS * 1000)
+        await transaction.run("learn.postpone", id=run.id, at=clock.now_ms() + RETRY_SECONDS * 1000)
     if lessons.working:
         await erase(list(map(MemoryRef.of, lessons.working)), transaction)

@@ -39,8 +39,7 @@ async def vet_older_patterns(database: Database) -> None:
         await _erase_memories(transaction, rows := await transaction.run("learn.vet_patterns"))
         await transaction.run("learn.delete_patterns", keys=[row["key"] for row in rows])
 
-    if await database.read("learn.has_older_patterns"):
-        await database.transact(vet)
+    await database.transact(vet)
 
 
 async def delete_users_patterns(scope: Scope, transaction: Transaction) -> None:

@@ -4,13 +4,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from graphsvc.errors import NotFoundError
 from graphsvc.memory.key_scope import KeyScope
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import NotFoundError
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Row, Transaction
 from graphsvc.store.mapping import to_changes, to_row
 from graphsvc.store.run_tags import tags_of
-from graphsvc.store.values import new_id, now_ms
+from graphsvc.store.values import new_id
 from graphsvc.workflows.hooks.hook_dispatcher import HookDispatcher
 from graphsvc.workflows.records import Delivery, Run
 from graphsvc.workflows.runs.learning import RunLearner, locks_of
@@ -94,7 +95,7 @@ class RunStore:
                 "runs.apply",
                 transitions=list(map(_row, made)),
                 capacity=self._dispatcher.capacity(),
-                now=now_ms(),
+                now=clock.now_ms(),
             )
             for transition, prepared in zip(transitions, lessons, strict=True):
                 await self._learner.follow(transaction, transition, prepared, drafts)

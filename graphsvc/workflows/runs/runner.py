@@ -4,11 +4,11 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from graphsvc.errors import ConflictError, NotFoundError
-from graphsvc.jobs import GRACE_SECONDS, log_errors, stop_tasks
+from graphsvc.runtime import clock
+from graphsvc.runtime.jobs import GRACE_SECONDS, log_errors, stop_tasks
 from graphsvc.settings import Settings
+from graphsvc.shared.errors import ConflictError, NotFoundError
 from graphsvc.store.database import Database
-from graphsvc.store.values import now_ms
 from graphsvc.workflows.records import Run, RunStatus
 from graphsvc.workflows.repository import WorkflowRepository
 from graphsvc.workflows.runs.fair_share import FairShare, Share
@@ -65,7 +65,7 @@ class Runner:
 
     async def renew(self) -> None:
         if self._tasks:
-            until = now_ms() + self._lease_ms
+            until = clock.now_ms() + self._lease_ms
             await self._database.write("runs.renew", held=self.leases, until=until)
 
     def abandon(self, lease: Lease) -> None:

@@ -7,9 +7,15 @@ from typing import Any
 
 from more_itertools import chunked
 
-from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError, RateLimitError
 from graphsvc.language.models.usage import Usage
-from graphsvc.limits import (
+from graphsvc.memory.hashes import digest
+from graphsvc.memory.key_scope import KeyScope
+from graphsvc.memory.lifecycle.safe_wipe import Work
+from graphsvc.memory.metadata import check_json
+from graphsvc.memory.scope import Scope
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import ConflictError, InvalidInputError, NotFoundError, RateLimitError
+from graphsvc.shared.limits import (
     MAX_INT,
     MAX_JSON_BYTES,
     MAX_LEASE_SECONDS,
@@ -18,13 +24,8 @@ from graphsvc.limits import (
     check_range,
     check_text,
 )
-from graphsvc.memory.hashes import digest
-from graphsvc.memory.key_scope import KeyScope
-from graphsvc.memory.lifecycle.safe_wipe import Work
-from graphsvc.memory.metadata import check_json
-from graphsvc.memory.scope import Scope
 from graphsvc.store.database import Database
-from graphsvc.store.values import new_id, now_ms
+from graphsvc.store.values import new_id
 from graphsvc.workflows.new_run import new_run_row
 from graphsvc.workflows.records import Checkpoint, CheckpointType, Run, StepResult
 from graphsvc.workflows.runs.run_store import Change, RunStore
@@ -66,7 +67,7 @@ class RunService:
         if key_scope.names_user:
             await self._check_queued(workflow_id, user_id)
         start = new_run_row(workflow_id, user_id, input, dedup_key, key_scope)
-        rows = await self._database.write("runs.start", start=start, now=now_ms())
+        rows = await self._database.write("runs.start", start=start, now=clock.now_ms())
         if not rows:
             raise NotFoundError("names no workflow.", "workflowId")
         run = Run.of(rows[0]["run"])
@@ -79,7 +80,7 @@ class RunService:
         check_range(lease_seconds, 1, MAX_LEASE_SECONDS, "leaseSeconds")
         if runs := await self._run_store.claim(workflow_id, 1, lease_seconds * 1000, key_scope):
             return runs[0]
-        rows = await self._database.read("runs.claimable", id=workflow_id, now=now_ms())
+        rows = await self._database.read("runs.claimable", id=workflow_id, now=clock.now_ms())
         if not rows:
             raise NotFoundError("names no workflow.", "workflowId")
         if rows[0]["lapsed"]:
@@ -136,7 +137,7 @@ class RunService:
     async def wake_due(self) -> None:
         """End the waits, and the gaps before retries, whose time has come."""
         while rows := await self._database.read(
-            "runs.to_wake", now=now_ms(), limit=CHANGES_PER_BATCH
+            "runs.to_wake", now=clock.now_ms(), limit=CHANGES_PER_BATCH
         ):
             await self._run_store.change_all([row["id"] for row in rows], Transition.wake)
 
@@ -186,7 +187,7 @@ class RunService:
     async def erase(self, ids: Sequence[str]) -> None:
         for part in chunked(ids, BATCH_SIZE):
             runs = [[id, new_id("upd")] for id in part]
-            await self._database.write("runs.erase", runs=runs, gone=ERASED, now=now_ms())
+            await self._database.write("runs.erase", runs=runs, gone=ERASED, now=clock.now_ms())
 
     async def _check_queued(self, workflow_id: str, user_id: str | None) -> None:
         choice = {"workflowId": workflow_id, "userId": user_id}

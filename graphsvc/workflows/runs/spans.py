@@ -1,6 +1,6 @@
 """The spans of runs, and of their steps."""
 
-from graphsvc.tracing import Span, Tracing
+from graphsvc.observability.tracing import Span, Tracing
 from graphsvc.workflows.records import Run, RunStatus, StepResult
 from graphsvc.workflows.runs.transitions import Transition
 

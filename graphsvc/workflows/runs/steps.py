@@ -3,12 +3,12 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from typing import Any
 
-from graphsvc.errors import ActionError
-from graphsvc.limits import MAX_LOOP_OUTPUT_BYTES, MAX_RUN_ENTRIES
-from graphsvc.tracing import Tracing
+from graphsvc.observability.tracing import Tracing
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import ActionError
+from graphsvc.shared.limits import MAX_LOOP_OUTPUT_BYTES, MAX_RUN_ENTRIES
 from graphsvc.workflows.actions.action_executor import ActionContext, ActionExecutor, error_message
 from graphsvc.workflows.actions.retries import step_gap
 from graphsvc.workflows.actions.templates import template_variables
@@ -48,7 +48,7 @@ class StepExecutor:
 
     async def take(self, run: Run, step: Step, progress: Progress) -> Change:
         variables = template_variables(run, progress.steps, StepResult(step.name))
-        context = ActionContext(f"{run.id}-{run.step_index}", run, variables, datetime.now(UTC))
+        context = ActionContext(f"{run.id}-{run.step_index}", run, variables, clock.now())
         if run.loop:
             return await self._take_entry(step, context, run.loop.items, progress)
         try:

@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from graphsvc.errors import LimitExceededError
-from graphsvc.limits import MAX_SUBSCRIBERS, check_id
 from graphsvc.memory.key_scope import KeyScope
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import LimitExceededError
+from graphsvc.shared.limits import MAX_SUBSCRIBERS, check_id
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Database, Row
 from graphsvc.store.mapping import complete_row
 from graphsvc.store.read_retry import TornRowError, require_whole
-from graphsvc.store.values import now_ms
 from graphsvc.workflows.records import Run, RunStatus
 
 POLL_SECONDS = 0.1
@@ -40,7 +40,7 @@ class _Event:
 class _Subscriber:
     workflow_id: str | None
     key_scope: KeyScope
-    since: int = field(default_factory=now_ms)
+    since: int = field(default_factory=clock.now_ms)
     queue: asyncio.Queue[_Event | None] = field(default_factory=asyncio.Queue)
 
     def wants(self, event: _Event) -> bool:
@@ -67,7 +67,7 @@ class SubscriptionFeed:
     async def poll(self) -> None:
         if not self._subscribers:
             return
-        now = now_ms()
+        now = clock.now_ms()
         since = max(self._read_at - LOOK_BACK_MS, min(each.since for each in self._subscribers))
         self._seen = {id: at for id, at in self._seen.items() if at >= since}
         (window,) = await self._database.read("runs.update_count", since=since)
@@ -81,7 +81,7 @@ class SubscriptionFeed:
         self._read_at = now
 
     async def prune(self) -> None:
-        before = now_ms() - RETENTION_MS
+        before = clock.now_ms() - RETENTION_MS
         while (await self._database.write("runs.prune_updates", before=before))[0]["count"]:
             pass
 

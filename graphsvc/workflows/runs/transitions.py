@@ -3,14 +3,20 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from typing import Any
 
-from graphsvc.errors import ConflictError, LimitExceededError
 from graphsvc.language.models.usage import Usage
-from graphsvc.limits import MAX_INT, MAX_JSON_BYTES, MAX_RUN_ENTRIES, MAX_STEPS, MAX_TEXT_CHARS
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
-from graphsvc.store.values import new_id, now_ms, time_of
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import ConflictError, LimitExceededError
+from graphsvc.shared.limits import (
+    MAX_INT,
+    MAX_JSON_BYTES,
+    MAX_RUN_ENTRIES,
+    MAX_STEPS,
+    MAX_TEXT_CHARS,
+)
+from graphsvc.store.values import new_id, time_of
 from graphsvc.workflows.records import (
     ActionType,
     Checkpoint,
@@ -38,7 +44,7 @@ class Transition:
     def __init__(self, run: Run, is_followed: bool = False) -> None:
         self.before = self.run = run
         self.is_followed = is_followed
-        self.now = datetime.now(UTC)
+        self.now = clock.now()
         self.steps: list[StepResult] = []
         self.checkpoints: list[Checkpoint] = []
         self.events: list[Event] = []
@@ -86,11 +92,11 @@ class Transition:
         self.renew()
 
     def renew(self) -> None:
-        self._set(lease_until=now_ms() + self.run.lease_ms)
+        self._set(lease_until=clock.now_ms() + self.run.lease_ms)
 
     def lapse(self, max_attempts: int) -> None:
         """Does nothing if the lease has been renewed meanwhile."""
-        if self.run.lease_until is None or self.run.lease_until > now_ms():
+        if self.run.lease_until is None or self.run.lease_until > clock.now_ms():
             return
         times = [*self.run.lapse_times, self.run.lease_until]
         self._set(
@@ -162,7 +168,7 @@ class Transition:
             self._set(retried=self.run.retried + 1)
         else:
             self._spend(result.usage)
-        self._set(tries=self.run.tries + 1, wake_at=now_ms() + round(seconds * 1000))
+        self._set(tries=self.run.tries + 1, wake_at=clock.now_ms() + round(seconds * 1000))
         self.release()
 
     def wait(self) -> None:
@@ -174,7 +180,7 @@ class Transition:
             return
         action = step.action
         seconds = action.deadline_seconds if action.seconds is None else action.seconds
-        wake_at = None if seconds is None else now_ms() + round(seconds * 1000)
+        wake_at = None if seconds is None else clock.now_ms() + round(seconds * 1000)
         self._set(status=RunStatus.WAITING, lease_until=None, wake_at=wake_at)
 
     def resume(self, output: Any, step: str | None, resumed_by: str | None) -> None:
@@ -251,7 +257,7 @@ class Transition:
 
     @property
     def _is_due(self) -> bool:
-        return self.run.wake_at is not None and self.run.wake_at <= now_ms()
+        return self.run.wake_at is not None and self.run.wake_at <= clock.now_ms()
 
     def _end_wait(self, result: StepResult) -> None:
         self._set(wake_at=None)

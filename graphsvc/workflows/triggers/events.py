@@ -2,7 +2,7 @@
 
 import re
 
-from graphsvc.errors import InvalidInputError
+from graphsvc.shared.errors import InvalidInputError
 from graphsvc.workflows.records import Run, RunStatus
 
 _OUTCOMES = {

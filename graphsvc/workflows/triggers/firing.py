@@ -4,11 +4,15 @@ import asyncio
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
-from graphsvc.errors import ConflictError, InvalidInputError, NotFoundError, RateLimitError
-from graphsvc.limits import (
+from graphsvc.memory.hashes import digest
+from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
+from graphsvc.memory.metadata import check_json
+from graphsvc.runtime import clock
+from graphsvc.shared.errors import ConflictError, InvalidInputError, NotFoundError, RateLimitError
+from graphsvc.shared.limits import (
     MAX_CHAIN_DEPTH,
     MAX_CHAIN_RUNS,
     MAX_JSON_BYTES,
@@ -17,12 +21,9 @@ from graphsvc.limits import (
     MAX_USER_BACKLOG,
     check_id,
 )
-from graphsvc.memory.hashes import digest
-from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
-from graphsvc.memory.metadata import check_json
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.read_retry import retry_torn_reads
-from graphsvc.store.values import milliseconds_of, now_ms
+from graphsvc.store.values import milliseconds_of
 from graphsvc.workflows.conditions.evaluation import user_of
 from graphsvc.workflows.new_run import chooses_user, new_run_row
 from graphsvc.workflows.records import Run
@@ -193,7 +194,7 @@ class TriggerDispatcher:
 
         async def work(transaction: Transaction) -> bool:
             rows = await transaction.run(
-                "triggers.lock_due", now=now_ms(), limit=TRIGGERS_PER_BATCH
+                "triggers.lock_due", now=clock.now_ms(), limit=TRIGGERS_PER_BATCH
             )
             # After downtime there can be many slots to count.
             if updates := await asyncio.to_thread(_updates_for_due_slots, rows, catch_up):
@@ -290,7 +291,7 @@ async def _runs_left_in_chain(transaction: Transaction, cause: Run) -> int:
 
 
 def _updates_for_due_slots(locked: Sequence[Row], catch_up: CatchUp) -> list[_TriggerUpdate]:
-    now, updates = datetime.now(UTC), []
+    now, updates = clock.now(), []
     for update in map(_TriggerUpdate.of, locked):
         trigger, most = update.trigger, SLOTS_PER_BATCH // len(locked)
         # Another replica may have fired it while this one waited for the lock.
@@ -308,5 +309,5 @@ def _updates_for_due_slots(locked: Sequence[Row], catch_up: CatchUp) -> list[_Tr
 
 async def _apply(transaction: Transaction, updates: Sequence[_TriggerUpdate]) -> list[Run]:
     rows = [update.row() for update in updates]
-    started = await transaction.run("triggers.fire", updates=rows, now=now_ms())
+    started = await transaction.run("triggers.fire", updates=rows, now=clock.now_ms())
     return [Run.of(row["run"]) for row in started]

@@ -1,14 +1,15 @@
 """Wakes when the next trigger is due. The graph holds them all, and APScheduler just that one."""
 
 import asyncio
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 
+from graphsvc.runtime import clock
 from graphsvc.schedules.rules import Schedule
 from graphsvc.store.database import Database, Row
-from graphsvc.store.values import now_ms, time_of
+from graphsvc.store.values import time_of
 from graphsvc.workflows.triggers.catch_up import CatchUp
 from graphsvc.workflows.triggers.firing import TriggerDispatcher
 
@@ -40,12 +41,12 @@ class TriggerScheduler:
         self._firing = firing
         self._scheduler = scheduler
         self._grace = timedelta(seconds=grace_seconds)
-        self._catch_up = CatchUp(datetime.now(UTC), self._grace)
+        self._catch_up = CatchUp(clock.now(), self._grace)
         self._set_for: int | None = None
         self.due = asyncio.Event()
 
     def start(self) -> None:
-        self._catch_up = CatchUp(datetime.now(UTC), self._grace)
+        self._catch_up = CatchUp(clock.now(), self._grace)
 
     async def tick(self) -> None:
         while await self._firing.fire_due(self._catch_up):
@@ -56,7 +57,7 @@ class TriggerScheduler:
     def set(self, soonest: Row | None) -> None:
         if soonest is None:
             return
-        if soonest["at"] <= now_ms():
+        if soonest["at"] <= clock.now_ms():
             self.due.set()
         elif soonest["at"] != self._set_for:
             self._set_for = soonest["at"]

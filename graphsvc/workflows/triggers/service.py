@@ -5,29 +5,14 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from more_itertools import take
 
-from graphsvc.errors import (
-    InvalidInputError,
-    InvalidScheduleError,
-    LimitExceededError,
-    NotFoundError,
-    UnauthenticatedError,
-    UnavailableError,
-)
 from graphsvc.language.models.chat import ChatModel
-from graphsvc.limits import (
-    MAX_JSON_BYTES,
-    MAX_LISTENERS,
-    MAX_USER_TRIGGERS,
-    MIN_USER_GAP_SECONDS,
-    check_id,
-)
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
 from graphsvc.memory.lifecycle.forgetting import MemoryRef, erase
 from graphsvc.memory.metadata import check_json
@@ -35,7 +20,23 @@ from graphsvc.memory.records import NewMemory
 from graphsvc.memory.scope import Scope
 from graphsvc.memory.write.derived import DerivedDrafter, store_derived
 from graphsvc.memory.write.drafts import Draft
+from graphsvc.runtime import clock
 from graphsvc.schedules.parser import ParsedSchedule, parse_schedule, read
+from graphsvc.shared.errors import (
+    InvalidInputError,
+    InvalidScheduleError,
+    LimitExceededError,
+    NotFoundError,
+    UnauthenticatedError,
+    UnavailableError,
+)
+from graphsvc.shared.limits import (
+    MAX_JSON_BYTES,
+    MAX_LISTENERS,
+    MAX_USER_TRIGGERS,
+    MIN_USER_GAP_SECONDS,
+    check_id,
+)
 from graphsvc.store import workflow_models
 from graphsvc.store.database import Database, Row, Transaction
 from graphsvc.store.mapping import to_changes
@@ -105,7 +106,7 @@ class TriggerService:
                 raise InvalidInputError(f"is needed for the type {type}.", prefix + name)
         if type is TriggerType.WEBHOOK and changes.get("secret") is None:
             changes = changes | {"secret": new_secret()}
-        blank = Trigger(new_id("trg"), workflow_id, type, False, Overlap.ALLOW, datetime.now(UTC))
+        blank = Trigger(new_id("trg"), workflow_id, type, False, Overlap.ALLOW, clock.now())
         trigger = await self._changed(blank, changes, prefix)
         await _check_gaps(trigger, key_scope, prefix)
         trigger = replace(trigger, key_scope=key_scope) if trigger.names_users else trigger
@@ -182,7 +183,7 @@ class TriggerService:
         _check(trigger, changes, prefix)
         plain = {name: changes[name] for name in changes.keys() - {"schedule", "timezone"}}
         after = replace(trigger, **plain)
-        text, zone, now = changes.get("schedule"), changes.get("timezone"), datetime.now(UTC)
+        text, zone, now = changes.get("schedule"), changes.get("timezone"), clock.now()
         kept = trigger.parsed
         if text is not None and (text != trigger.text or not (kept and kept.schedule.next(now))):
             zone = zone or (kept.schedule.timezone if kept else None)
@@ -278,7 +279,7 @@ async def _forget_spent(ids: list[str], transaction: Transaction) -> None:
 
 async def _check_gaps(trigger: Trigger, key_scope: KeyScope, prefix: str) -> None:
     if key_scope.names_user and trigger.parsed and trigger.enabled:
-        coming = trigger.parsed.schedule.times(datetime.now(UTC))
+        coming = trigger.parsed.schedule.times(clock.now())
         times = await asyncio.to_thread(take, SAMPLED_SLOTS, coming)
         if any((b - a).total_seconds() < MIN_USER_GAP_SECONDS for a, b in pairwise(times)):
             message = "repeats faster than once a minute, which is the limit for a user's key."

@@ -1,7 +1,7 @@
 """The queries and mutations of memories, threads, context blocks and agents' prompts."""
 
 import asyncio
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from functools import partial
 from typing import Annotated, cast
 
@@ -41,18 +41,19 @@ from graphsvc.api.graphql.types.scopes import Reach, ScopeInput
 from graphsvc.api.graphql.types.threads import Thread, ThreadInfo, Wipe
 from graphsvc.api.graphql.types.workflow_inputs import AgentInput
 from graphsvc.api.graphql.types.workflows import Agent
-from graphsvc.errors import (
+from graphsvc.memory.inputs import Held
+from graphsvc.memory.lifecycle.editing import Edit
+from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST
+from graphsvc.memory.retrieval.request import SearchRequest
+from graphsvc.runtime import clock
+from graphsvc.schedules.zones import zone_named, zone_of
+from graphsvc.shared.errors import (
     AmbiguousScheduleError,
     InvalidInputError,
     InvalidScheduleError,
     NotFoundError,
 )
-from graphsvc.limits import MAX_TEXT_CHARS, PROFILE_CHARS, check_id, check_range
-from graphsvc.memory.inputs import Held
-from graphsvc.memory.lifecycle.editing import Edit
-from graphsvc.memory.lifecycle.safe_wipe import KEEP_LAST
-from graphsvc.memory.retrieval.request import SearchRequest
-from graphsvc.schedules.zones import zone_named, zone_of
+from graphsvc.shared.limits import MAX_TEXT_CHARS, PROFILE_CHARS, check_id, check_range
 
 Timezone = Annotated[
     str | None,
@@ -439,7 +440,7 @@ async def _request(
     filter: MemoryFilter | None = None,
     reach: Reach = Reach.CASCADE,
 ) -> SearchRequest:
-    now, key_scope = datetime.now(UTC), info.context.key_scope
+    now, key_scope = clock.now(), info.context.key_scope
     zone = await asyncio.to_thread(_zone, timezone) if timezone else None
     return SearchRequest(scope.value(), query, now, filter_of(filter), reach, key_scope, zone)
 

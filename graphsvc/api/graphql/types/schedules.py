@@ -7,8 +7,8 @@ from itertools import islice
 import strawberry
 
 from graphsvc.api.graphql.fields import about
-from graphsvc.limits import MAX_PAGE, check_range
 from graphsvc.schedules import rules
+from graphsvc.shared.limits import MAX_PAGE, check_range
 
 ParsedBy = rules.ParsedBy
 strawberry.enum(ParsedBy, description="The readers of a schedule, in the order that they try.")

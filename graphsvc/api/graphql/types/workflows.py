@@ -1,7 +1,7 @@
 """The output types that refer to one another: agents, workflows, triggers, runs and deliveries."""
 
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import datetime
 
 import strawberry
 from strawberry import ID, UNSET
@@ -24,6 +24,7 @@ from graphsvc.api.graphql.types.workflow_inputs import (
     UserRight,
 )
 from graphsvc.memory import agents
+from graphsvc.runtime import clock
 from graphsvc.workflows import records
 from graphsvc.workflows.audience import audience_warnings
 from graphsvc.workflows.run_filter import RunFilter
@@ -144,7 +145,7 @@ class Trigger:
     @strawberry.field(description="Null unless the type is SCHEDULE.")
     def schedule(self) -> Schedule | None:
         parsed = self.record.parsed
-        return Schedule.of(parsed.schedule, datetime.now(UTC)) if parsed else None
+        return Schedule.of(parsed.schedule, clock.now()) if parsed else None
 
     @strawberry.field(description="How its runs have gone.")
     def stats(self) -> TriggerStats:

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from graphsvc.errors import AmbiguousScheduleError, InvalidScheduleError
 from graphsvc.schedules.phrases import parts
 from graphsvc.schedules.phrases.parts import Part
 from graphsvc.schedules.phrases.productions.terms import Rules
@@ -10,6 +9,7 @@ from graphsvc.schedules.phrases.productions.values import digits_of, month_of, s
 from graphsvc.schedules.phrases.times_of_day import clock_of
 from graphsvc.schedules.phrases.tokens import MONTHS
 from graphsvc.schedules.rules import YEARS
+from graphsvc.shared.errors import AmbiguousScheduleError, InvalidScheduleError
 
 RULES = Rules()
 

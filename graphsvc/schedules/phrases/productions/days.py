@@ -2,11 +2,11 @@
 
 import re
 
-from graphsvc.errors import InvalidScheduleError
 from graphsvc.schedules.days import LAST, WEEKEND, WORKING_WEEK, Days
 from graphsvc.schedules.phrases.parts import Frequency, Mark, OnDays, Part, Span
 from graphsvc.schedules.phrases.productions.terms import Rules, expanded
 from graphsvc.schedules.phrases.productions.values import month_of, place_of, weekday_of
+from graphsvc.shared.errors import InvalidScheduleError
 
 RULES = Rules()
 

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from graphsvc.errors import AmbiguousScheduleError
 from graphsvc.schedules.phrases.parts import Part
 from graphsvc.schedules.phrases.tokens import MONTHS, WEEKDAYS
+from graphsvc.shared.errors import AmbiguousScheduleError
 
 TERMS = {
     "N": r"\d+ ",

@@ -2,11 +2,11 @@
 
 import re
 
-from graphsvc.errors import InvalidScheduleError
 from graphsvc.schedules.phrases import parts
 from graphsvc.schedules.phrases.parts import Mark, Part
 from graphsvc.schedules.phrases.productions.terms import Rules
 from graphsvc.schedules.phrases.times_of_day import clock_of
+from graphsvc.shared.errors import InvalidScheduleError
 
 RULES = Rules()
 

@@ -3,11 +3,11 @@
 import re
 from fractions import Fraction
 
-from graphsvc.errors import InvalidScheduleError
 from graphsvc.schedules.days import LAST
 from graphsvc.schedules.phrases.parts import DAY, HOUR, MINUTE, Span, Unit
 from graphsvc.schedules.phrases.productions.terms import expanded
 from graphsvc.schedules.phrases.tokens import MONTHS, WEEKDAYS
+from graphsvc.shared.errors import InvalidScheduleError
 
 MAX_SPAN_YEARS = 10
 

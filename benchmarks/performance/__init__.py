@@ -1,0 +1,1 @@
+"""Time, CPU and disk."""

@@ -1,0 +1,1 @@
+"""Whether blocks have what a message needs."""

@@ -1,0 +1,1 @@
+"""What the benchmarks share: data sets, servers, the peers and tables of results."""

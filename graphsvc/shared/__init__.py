@@ -1,0 +1,1 @@
+"""What the server and the light client both need. It imports only the standard library."""
