@@ -1,4 +1,13 @@
-"""Reads LoCoMo, BEAM and PrefEval. docs/benchmarks.md credits them, and describes the files."""
+"""Reads LoCoMo, BEAM and PrefEval, which docs/benchmarks.md credits.
+
+`beam.json.xz` (from mohammadtavakoli78/BEAM) and `prefeval.json.xz` (from amazon-science/PrefEval)
+are JSON lists of `{name, turns, questions}`. A turn has `id`, `thread`, `role`, `at` and `text`,
+and a question `kind`, `text`, `answer` and `evidence`, the ids of its turns. PrefEval's evidence is
+the user's turn that shares most words with the preference.
+
+`locomo10.json` is as published in snap-research/locomo. Each dated sitting is a thread, and a
+photo's caption is added to its turn. Questions with no valid evidence are left out.
+"""
 
 import json
 import lzma

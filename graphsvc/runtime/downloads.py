@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from math import ceil
 from pathlib import Path
 from threading import Lock
 
@@ -80,7 +81,7 @@ def progress(label: str, total_bytes: int) -> Iterator[Advance]:
     """Show a bar on standard error. Downloads that overlap share one display."""
     bars = _bars()
     if not bars.console.is_terminal:
-        bars.console.print(f"Fetching {label} ({total_bytes / 1e6:.0f} MB), once", markup=False)
+        bars.console.print(f"Fetching {label} ({ceil(total_bytes / 1e6)} MB), once", markup=False)
     with _bars_lock:
         task = bars.add_task(f"Fetching {label}", total=total_bytes)
         bars.start()

@@ -1,4 +1,4 @@
-"""The stated limits, and the checks that name the field at fault. docs/access.md lists them."""
+"""The stated limits, and the checks that name the field at fault."""
 
 from collections.abc import Sequence, Sized
 from datetime import UTC, datetime
