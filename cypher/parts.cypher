@@ -11,8 +11,20 @@ CALL () {
   UNION ALL
   MATCH (s:Scope {workflowId: $within.byWorkflow}) RETURN s
 }
-FILTER all(id IN keys($within.ids) WHERE s[id] = $within.ids[id])
-  AND ($within.anyPartition OR coalesce(s.haiId, '') = coalesce($within.ids.haiId, ''))
+FILTER
+  // include: parts.is_within
+
+// name: is_within
+all(id IN keys($within.ids) WHERE s[id] = $within.ids[id])
+AND ($within.anyPartition OR coalesce(s.haiId, '') = coalesce($within.ids.haiId, ''))
+
+// name: is_reached
+// What parts.reached would give, as a test of an m that an index has found.
+(m.scopeKey IN $cascade OR ($within IS NOT NULL AND EXISTS {
+  MATCH (m)-[:RECORDED_IN]->(s)
+  WHERE
+    // include: parts.is_within
+}))
 
 // name: reached
 // Binds m to what was recorded under $within, or has a scope key in $cascade, and s to its scope.
@@ -54,6 +66,7 @@ CALL () {
 // A turn's layer depends on who asks: it is WORKING while it is live in the asking thread.
 // include: parts.visible
 AND ($filter.ids IS NULL OR m.id IN $filter.ids)
+AND NOT ($filter.givenOnly AND m.derived)
 AND ($filter.kinds IS NULL OR m.kind IN $filter.kinds)
 AND ($filter.layers IS NULL
   OR CASE WHEN m.live AND m.threadKey = $threadKey THEN 'WORKING' ELSE m.layer END

@@ -191,6 +191,54 @@ WHERE
 // include: read.within
 // include: read.page
 
+// name: ids_within
+// The ids that the memories under $within may carry, unless there are fewer than $listed memories.
+// A memory has some of the ids that it was recorded under, and seldom a thread's or a run's.
+// include: parts.scopes_within
+WITH collect(s) AS scopes
+FILTER COUNT { UNWIND scopes AS s MATCH (s)<-[r:RECORDED_IN]-() RETURN r LIMIT $listed } = $listed
+UNWIND scopes AS s
+LET own = CASE WHEN EXISTS { (:Memory {scopeKey: s.key}) } THEN s END
+RETURN DISTINCT s {
+  .userId, .agentId, .workflowId, .groupId, .haiId, threadId: own.threadId, runId: own.runId
+} AS ids LIMIT $most
+
+// name: indexed_page
+// Where few memories have the filter's $facets, the keyword index lists them. Otherwise each key's
+// memories are read from the newest, until the page is full.
+LET listed = COLLECT {
+  UNWIND $facets AS text
+  CALL db.index.fulltext.queryNodes('memory_tokens', text, {limit: $listed}) YIELD node
+  RETURN node
+}
+LET isListed = size($facets) > 0 AND size(listed) < $listed
+CALL (listed, isListed) {
+  FILTER isListed
+  UNWIND listed AS m
+  FILTER
+    // include: read.passes
+  RETURN m
+  UNION ALL
+  FILTER NOT isListed
+  UNWIND $keys AS key
+  CALL (key) {
+    MATCH (m:Memory) USING INDEX m:Memory(scopeKey, occurredAt)
+    WHERE m.scopeKey = key AND m.occurredAt >= $since AND m.occurredAt <= $until
+      AND m.occurredAt <= coalesce($after[0], $until)
+    WITH m ORDER BY m.scopeKey DESC, m.occurredAt DESC, m.id DESC
+    FILTER ($after IS NULL OR m.occurredAt < $after[0] OR m.id < $after[1]) AND
+      // include: read.passes
+    RETURN m LIMIT $limit
+  }
+  RETURN m
+}
+// include: read.page
+
+// name: passes
+// include: parts.is_reached
+AND
+// include: parts.filter
+
 // name: memory_count
 // include: read.within
 RETURN count(m) AS count

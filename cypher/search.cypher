@@ -282,7 +282,7 @@ CALL (nearest) {
   CALL (hits) {
     UNWIND hits AS m
     FILTER
-      // include: parts.filter
+      // include: read.passes
     RETURN m LIMIT 2 * $depth
   }
   RETURN collect(DISTINCT elementId(m)) AS found, count(CASE source WHEN 'meaning' THEN m END) AS near
@@ -293,7 +293,8 @@ RETURN CASE WHEN near >= $depth OR size(nearest) < $width THEN found END AS foun
 // include: search.named
 CALL () {
   UNWIND $found AS id
-  MATCH (m) WHERE elementId(m) = id AND m.scopeKey IN $keys AND m:Memory
+  MATCH (m) WHERE elementId(m) = id AND m:Memory AND
+    // include: parts.is_reached
   // include: search.shortlist
 }
 // include: search.answer
@@ -359,14 +360,27 @@ CALL (hit) {
   }
   RETURN [read.start, read.end, true, false, 1] AS change, m, place
 }
-RETURN id, change, place,
+WITH id, change, place,
   // include: models.memory
   AS successor, m.statementRows AS statements,
   // include: parts.outdated
   AS outdated
+RETURN collect({
+  id: id, change: change, place: place, successor: successor, statements: statements,
+  outdated: outdated
+}) AS changes
 
 // name: load
 // The whole of the few candidates that rank best.
+CALL () {
+  // include: search.memories
+}
+CALL () {
+  // include: search.changes
+}
+RETURN found, changes
+
+// name: memories
 UNWIND $ids AS id
 MATCH (hit:Memory {id: id})
 // include: search.surroundings

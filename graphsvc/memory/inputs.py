@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from graphsvc.memory.metadata import Metadata, check_metadata, tags
@@ -10,10 +10,16 @@ from graphsvc.memory.records import Layer
 from graphsvc.shared import limits
 from graphsvc.shared.limits import check_ids, check_range, check_size, in_utc
 
+_EARLIEST = datetime(1, 1, 2, tzinfo=UTC)
+_LATEST = datetime.max.replace(tzinfo=UTC)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Filter:
-    """An empty list allows nothing; an absent one allows all. Both ends of a time are included."""
+    """An empty list allows nothing; an absent one allows all. Both ends of a time are included.
+
+    With `given_only`, nothing that the service derived passes.
+    """
 
     layers: Sequence[Layer] | None = None
     kinds: Sequence[str] | None = None
@@ -22,6 +28,7 @@ class Filter:
     until: datetime | None = None
     as_of: datetime | None = None
     ids: Sequence[str] | None = None
+    given_only: bool = False
 
     def parameters(self, held_at: datetime | None) -> dict[str, Any]:
         """The `$filter` of a query. With no `asOf`, it hides what was superseded by `held_at`."""
@@ -31,6 +38,7 @@ class Filter:
         ends = filter(None, (in_utc(self.until, "filter.until"), as_of))
         return {
             "ids": None if self.ids is None else list(self.ids),
+            "givenOnly": self.given_only,
             "layers": None if self.layers is None else [layer.value for layer in self.layers],
             "kinds": None if self.kinds is None else list(self.kinds),
             "tags": tags(self.metadata),
@@ -38,6 +46,12 @@ class Filter:
             "until": min(ends, default=None),
             "heldAt": as_of or held_at,
         }
+
+    @property
+    def period(self) -> tuple[datetime, datetime]:
+        """With a time for an end that is open, since an index cannot seek by null."""
+        given = self.parameters(None)
+        return given["since"] or _EARLIEST, given["until"] or _LATEST
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,19 @@ class MemoryMatcher:
         rows = await self._read("matching.owners", **self._choice([[]]), names=names)
         return [(row["name"], row["id"], row["count"]) for row in rows]
 
+    def user_named_by(self, clauses: Sequence[Clause]) -> Scope | None:
+        """The scope whose memories they match, if they name one user and at most one agent."""
+        named = {
+            each.field: each.value[0]
+            for each in (clauses[0] if len(clauses) == 1 else ())
+            if each.field in ("userId", "agentId")
+            and (each.operator, each.is_negated) == ("in", False)
+            and len(each.value) == 1
+        }
+        if "userId" not in named or len(named) < len(clauses[0]):
+            return None
+        return Scope.of(named | {"haiId": self.key_scope.ids.get("haiId")})
+
     def _choice(self, clauses: Sequence[Clause]) -> dict[str, Any]:
         """Every scope is read only if an alternative names no owner, and nor does the key."""
         anchors: dict[str, list[str]] = {name: [] for name in _OWNERS}

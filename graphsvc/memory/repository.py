@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 from more_itertools import flatten, map_reduce
 
 from graphsvc.language.text.terms import fold, index_terms
+from graphsvc.memory import reached
 from graphsvc.memory.entities import KnownEntity
 from graphsvc.memory.inputs import Filter
 from graphsvc.memory.key_scope import UNRESTRICTED, KeyScope
+from graphsvc.memory.lucene import facet_query
 from graphsvc.memory.paging import Page, cursor_of, page_of, page_parameters, position_in
 from graphsvc.memory.records import (
     MIN_CHANCE_SHOWN,
@@ -115,9 +117,13 @@ class MemoryRepository:
         self, scope: Scope, reach: Reach, filter: Filter, first: int, after: str | None
     ) -> Page[Memory]:
         paging = page_parameters(first, _time_position("memory", after))
-        rows = await self._read(
-            "read.memory_page", **self._memory_choice(scope, reach, filter), **paging
-        )
+        query, choice = "read.memory_page", self._memory_choice(scope, reach, filter)
+        keys = await reached.keys_reached(self._database, scope, reach, self._key_scope)
+        if keys is not None:
+            query, (since, until) = "read.indexed_page", filter.period
+            choice |= {"keys": keys, "since": since, "until": until, "listed": reached.LISTED}
+            choice["facets"] = facet_query(filter, scope.thread_key, keys)
+        rows = await self._read(query, **choice, **paging)
         found = [Memory.of(row["memory"], scope.thread_key) for row in rows]
         return page_of(found, first, _memory_cursor)
 

@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,6 +17,10 @@ R = TypeVar("R")
 
 # Work on no more characters than this is short: it takes tens of milliseconds at most.
 SHORT_CHARS = 2_000
+# While a thread runs Python code, every request takes about four times as long. So after a job
+# that took longer than this, the next one waits for as long again, and requests can catch up.
+LONG_JOB_SECONDS = 0.02
+MAX_PAUSE_SECONDS = 0.3
 
 _owner: ContextVar[str] = ContextVar("owner", default="")
 
@@ -84,5 +89,13 @@ _long_work = FairExecutor(1, "long-texts")
 async def map_texts(work: Callable[[T], R], items: Iterable[T], chars: int) -> list[R]:
     """Run Python code off the event loop, on items that have `chars` characters in all."""
     if chars > SHORT_CHARS:
-        return await _long_work.map(work, items)
+        return await _long_work.map(partial(_with_pause, work), items)
     return await asyncio.to_thread(lambda: list(map(work, items)))
+
+
+def _with_pause(work: Callable[[T], R], item: T) -> R:
+    started = time.thread_time()
+    result = work(item)
+    if (spent := time.thread_time() - started) > LONG_JOB_SECONDS:
+        time.sleep(min(spent, MAX_PAUSE_SECONDS))
+    return result

@@ -91,7 +91,8 @@ def test_a_memory_that_mem0_replaced_is_superseded_whichever_page_comes_first(
     (current,) = (each for each in stored if not each["supersededAt"])
     assert current["externalId"] == "c"
     assert current["history"] == [{"externalId": "b"}, {"externalId": "a"}]
-    assert "coffee" not in api.block(user, "What do I drink?")
+    block = api.block(user, "What do I drink?")
+    assert "Drinks" in block and "coffee" not in block
 
 
 def test_an_apps_export_is_stored_once_even_if_it_was_edited_since(api, data_dir, tmp_path, user):

@@ -76,6 +76,11 @@ def test_a_round_trip_gives_the_same_graph_and_the_same_blocks(empty, tmp_path):
         coder = Client(api.url, user_id="u", agent_id="shop")
         coder.record_turns(rule, generalize=True)
         assert coder.within(agent_id=None).profile()
+        mover = Client(api.url, user_id="mover")
+        for said in ("I live in Leeds.", "I moved to Bristol."):
+            mover.record_turns(said)
+        mover.remove_revision(mover.revisions()[0].id)
+        assert cypher("MATCH ()-[r:DOES_NOT_REVISE]->() RETURN r.start")
         workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello"}, fail=log("{{input.no}}"))
         flows.once(workflow), flows.once(workflow)
         flows.trigger(flows.save(), type="EVENT", event=f"run.ended:{workflow}")

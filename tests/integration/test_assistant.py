@@ -35,9 +35,9 @@ def profile(api, scope):
     ("said", "message"),
     [
         ("I am severely allergic to peanuts.", "order me a pad thai"),
-        ("Always answer in British English.", "write a cover letter for me"),
+        ("Always write to me in British English.", "write a cover letter for me"),
         ("btw im alergic to cashews", "book somewhere for friday"),
-        ("oh and pls keep ur replies short from now on", "how do tides work"),
+        ("oh and pls keep ur replies short from now on", "how do canal locks work"),
     ],
 )
 @pytest.mark.parametrize("options", [{}, {"filter": {"since": "2000-01-01"}}])
@@ -57,7 +57,7 @@ def test_what_stands_takes_a_third_of_the_items_and_those_that_are_free(api, use
     found = items(api, user, "When are the gates of the yards locked?")
     assert [reason for reason, _ in found] == 4 * ["MATCH"] + 2 * ["STANDING"]
     assert (found[4][1] in limits, found[5][1]) == (True, "Invoices go to Maren")
-    asked = api.block(user, "What am I allergic to?")
+    asked = api.block(user, "Which allergies do I have again?")
     assert all(each in asked for each in limits)
 
 
@@ -69,14 +69,14 @@ def test_only_the_users_own_words_stand(api, user):
 
 def test_a_taste_comes_only_when_it_bears_on_the_message(api, user):
     api.record(user, "I can't stand horror films.", "I always want an aisle seat.")
-    assert matches(api, user, "pick a movie for tonight")[0] == "I can't stand horror films."
+    assert matches(api, user, "pick a movie for saturday")[0] == "I can't stand horror films."
     assert items(api, user, "what is the boiling point of nitrogen?") == []
 
 
 def test_the_profile_has_what_stands_now(api, user):
     api.record(
         user,
-        "I live in Leeds.",
+        "I live in north Leeds.",
         "Thanks! I have a nut allergy. Never use emojis in your answers.",
         "I love Korean food.",
         "The parcel came.",
@@ -88,7 +88,7 @@ def test_the_profile_has_what_stands_now(api, user):
         ("ATTRIBUTE", "I moved to Bristol."),
         ("PREFERENCE", "I love Korean food."),
     ]
-    block = api.block(user, "What do you know about me?")
+    block = api.block(user, "What have you picked up about me by now?")
     assert all(word in block for word in ("allergy", "emojis", "Bristol", "Korean"))
     assert "Leeds" not in block
 
@@ -164,7 +164,7 @@ def test_a_follow_up_is_read_with_the_threads_last_turns(api, user):
 
 
 def test_an_earlier_block_is_not_recalled_as_something_said(api, user):
-    api.record(user, "I live in Leeds.", "The library renewed my card.")
+    api.record(user, "I live in north Leeds.", "The library renewed my card.")
     for question in ("Where do I live?", "Is my library card valid?", "Where is home?"):
         api.record(user, f"{api.block(user, question)}\n\n{question}")
     api.record(user, "I moved to Bristol.")
@@ -197,7 +197,7 @@ def test_the_message_itself_is_not_recalled(api, user):
 
 
 @pytest.mark.parametrize(
-    "message", ["thanks", "ok cool", "sure, go ahead", "good morning!", "Who wrote Hamlet?"]
+    "message", ["thanks", "ok cool", "sure, go ahead", "good morning!", "Who wrote Bleak House?"]
 )
 def test_small_talk_and_general_knowledge_get_no_match(api, user, message):
     api.record(

@@ -3,7 +3,6 @@
 import pytest
 
 from graphsvc.memory.lifecycle.backfill import Backfill
-from tests.support.api import eventually
 
 # As another model would have left them: its vectors mean nothing to this one.
 OUTDATED = """
@@ -22,10 +21,11 @@ TEXTS = "The gutter leaks.", "Hello! The kiln is in the barn.", "I am allergic t
 
 
 @pytest.fixture
-def backfill(cypher, user):
+def backfill(api, cypher, user, stepped):
     def run(after=""):
         cypher("MATCH (s:Store) SET s.backfilledUpTo = $after", after=after)
-        eventually(lambda: cypher("MATCH (s:Store WHERE s.backfilledUpTo IS NULL) RETURN 1"))
+        api.portal.call(api.service.supervisor.backfill.run)
+        assert cypher("MATCH (s:Store WHERE s.backfilledUpTo IS NULL) RETURN 1")
         return {row["text"] for row in cypher(READ, user=user["userId"])}
 
     return run

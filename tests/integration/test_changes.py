@@ -74,9 +74,9 @@ def test_the_facts_of_a_retired_statement_are_no_longer_current(api, user):
 
 @pytest.mark.parametrize("write", ["record", "remember"])
 def test_a_line_in_the_place_of_a_match_says_so(api, user, write):
-    say(api, user, "I use Vim.", "I have switched to Emacs.", write=write)
+    say(api, user, "I do my editing in Vim.", "I have switched to Emacs.", write=write)
     item, older = api.call(ITEMS, s=user, q="Do I use Vim?")["items"]
-    assert older["line"].endswith("I use Vim.")
+    assert older["line"].endswith("I do my editing in Vim.")
     assert (item["reason"], item["signals"]) == ("REPLACEMENT", {"replacement": item["score"]})
     assert "Emacs" in item["line"]
 
@@ -176,14 +176,14 @@ LETTER = "Hola!\n\nI moved to Madrid. I work at Telefonica. I'm allergic to cats
 def test_pasted_text_is_not_the_users_word(api, client, user, pasted):
     """Field report F52."""
     api.record(
-        user, "I live in Cork.", {"text": "I guess you live in Dublin.", "role": "assistant"}
+        user, "I live in Tralee.", {"text": "I guess you live in Dublin.", "role": "assistant"}
     )
     api.record(user, pasted)
-    assert api.texts(user, kinds=["fact"]) == ["user lives in Cork"]
+    assert api.texts(user, kinds=["fact"]) == ["user lives in Tralee"]
     first, *rest = current(api, user, "Where do I live?")
-    assert "Cork" in first
+    assert "Tralee" in first
     assert all("(quoting)" in line for line in rest if "Madrid" in line)
-    assert [each.text for each in client.profile()] == ["I live in Cork."]
+    assert [each.text for each in client.profile()] == ["I live in Tralee."]
 
 
 def test_a_long_history_is_one_chain_that_survives_forgetting_its_middle(api, cypher, user):
@@ -196,10 +196,11 @@ def test_a_long_history_is_one_chain_that_survives_forgetting_its_middle(api, cy
     assert len(api.memory(turns[-1]["id"], "history { id }")["history"]) == 39
     api.forget(ids=[each["id"] for each in turns[1:-1]])
     assert cypher(edges, user=user["userId"]) == [{"n": 2}]
-    assert all("400" in line for line in current(api, user, "Is the pool size 10?"))
+    (line,) = current(api, user, "Is the pool size 10?")
+    assert "400" in line
 
 
-@pytest.mark.parametrize("name", ["forget.relink_revisions", "search.changes"])
+@pytest.mark.parametrize("name", ["forget.relink_revisions", "search.load"])
 def test_a_new_store_checks_a_chain_at_each_step_and_not_after_listing_every_path(empty, name):
     text, _ = with_one_parameter(bare(name))
     with harness.driver(empty[0]) as driver:
@@ -213,7 +214,7 @@ def test_an_export_has_the_revisions(api, user):
 
 
 def test_a_statement_that_is_retired_in_part_again_and_again_is_one_chain(api, cypher, user):
-    later = [f"Standup moved to 10:{minute:02}." for minute in range(40)]
+    later = [f"Standup is moving to 10:{minute:02}." for minute in range(40)]
     api.record(user, "Standup is on Mondays at 9:30.", *later)
     forks = """MATCH (m:Memory {userId: $user})<-[r:REVISES {inChain: true}]-()
         WITH m, count(r) AS n RETURN max(n) AS most"""

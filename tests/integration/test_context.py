@@ -99,7 +99,7 @@ def test_nothing_relevant_gives_an_empty_block(api, user):
     assert api.context(user, "Anything?") == {"text": "", "items": []}
     api.remember(user, "Collects old maps", "Has a niece in Tartu", "Cycles to work")
     assert api.block(user, "What is the half-life of caesium-137?") == ""
-    assert "Cycles to work" in api.block(user, "How do I commute?")
+    assert "Cycles to work" in api.block(user, "How do I usually commute?")
 
 
 def test_a_question_about_a_day_gets_that_day(api, user):

@@ -1,13 +1,16 @@
 """What is read without going through a whole thread or scope gives the same as what is not."""
 
+from functools import partial
 from uuid import uuid4
 
 import pytest
 
 from graphsvc.application.warm_up import SCOPE, warm_up
 from graphsvc.language.models.usage import estimate_tokens
+from graphsvc.memory import reached
+from graphsvc.memory.key_scope import UNRESTRICTED
 from graphsvc.memory.retrieval import narrowing
-from graphsvc.memory.scope import Scope
+from graphsvc.memory.scope import Reach, Scope
 from tests.support.api import UPDATE
 
 TOKENS = "query($s: ScopeInput!) { thread(scope: $s) { tokens } }"
@@ -66,7 +69,7 @@ def crowded(api):
 @pytest.fixture(params=[1, 5, 400])
 def limits(request, monkeypatch):
     """So that a small scope takes each of the ways that a large one does."""
-    monkeypatch.setattr(narrowing, "LISTED", request.param)
+    monkeypatch.setattr(reached, "LISTED", request.param)
     monkeypatch.setattr(narrowing, "WIDTH_PER_HIT", 1)
 
 
@@ -107,3 +110,63 @@ def test_the_warm_up_leaves_nothing_behind(api, cypher):
     assert count() > 3
     api.portal.call(warm_up, api.service, api.service.database)
     assert count() == 0
+
+
+@pytest.fixture(scope="module")
+def spread(api):
+    """One user's memories under several ids, with others that a reach must leave out."""
+    user, agent = {"userId": uuid4().hex}, {"agentId": uuid4().hex}
+    for number, ids in enumerate(({}, agent, {"threadId": "t"}, agent | {"runId": "r"})):
+        same_time = {"occurredAt": "2024-01-01T00:00:00Z", "metadata": {"odd": bool(number % 2)}}
+        api.remember(user | ids, {"text": f"Shelf {number} has the glazes."} | same_time)
+        turns = [f"I keep kiln {number} in Porto.", {"text": f"Kiln {number} is hot."} | same_time]
+        api.record(user | {"threadId": f"talk {number}"} | ids, *turns)
+    api.remember(agent, "The shared kiln is in the yard.")
+    api.remember(user | {"haiId": "other"}, "Another partition has a kiln.")
+    api.remember({"userId": uuid4().hex} | agent, "A stranger has a kiln.")
+    return user, agent
+
+
+@pytest.mark.parametrize("reach", ["WITHIN", "BOTH", "CASCADE"])
+@pytest.mark.parametrize("filter", [None, {"metadata": {"odd": True}}, {"kinds": ["turn"]}])
+def test_the_indexes_give_what_reading_every_memory_gives(api, spread, monkeypatch, reach, filter):
+    query = """query($s: ScopeInput!, $r: Reach!, $f: MemoryFilter, $after: String) {
+      memories(scope: $s, reach: $r, filter: $f, first: 3, after: $after) {
+        totalCount nodes { id occurredAt } pageInfo { hasNextPage endCursor } } }"""
+
+    def read(scope):
+        listed, page = [], {"pageInfo": {"hasNextPage": True, "endCursor": None}}
+        while page["pageInfo"]["hasNextPage"]:
+            page = api.call(query, s=scope, r=reach, f=filter, after=page["pageInfo"]["endCursor"])
+            listed += [(each["occurredAt"], each["id"]) for each in page["nodes"]]
+        # The count always reads every memory.
+        assert listed == sorted(set(listed), reverse=True) and len(listed) == page["totalCount"]
+        return listed, sorted(api.found(scope, "kiln glazes", reach=reach, filter=filter, limit=50))
+
+    user, agent = spread
+    scopes = user, user | agent, agent
+    few = list(map(read, scopes))
+    assert all(few[1])
+    for listed in (1, 5):
+        monkeypatch.setattr(reached, "LISTED", listed)
+        assert list(map(read, scopes)) == few
+
+
+def test_a_large_reach_is_searched_by_its_keys_unless_they_are_too_many(api, spread, monkeypatch):
+    def keys():
+        choice = api.service.database, Scope.of(spread[0]), Reach.WITHIN, UNRESTRICTED
+        return api.portal.call(reached.keys_reached, *choice)
+
+    assert keys() is None
+    monkeypatch.setattr(reached, "LISTED", 5)
+    assert Scope.of(spread[0] | {"threadId": "t"}).key in keys()
+    assert Scope.of(spread[0] | {"threadId": "talk 0"}).key not in keys()
+    monkeypatch.setattr(reached, "MAX_KEYS", 2)
+    assert keys() is None
+
+
+def test_a_reach_within_loses_nothing_to_nearer_memories(api, crowded, limits):
+    user = {"userId": crowded["userId"]}
+    found = partial(api.found, user, "Where is kiln 7?", reach="WITHIN")
+    assert found(filter={"metadata": {"of": "ours"}}) == [KILN]
+    assert "kiln 7?" in found()[0]

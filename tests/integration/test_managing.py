@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from graphsvc.client import Client, InvalidInputError, NewMemory, NotFoundError, Turn
-from tests.support.api import UPDATE, ApiError, eventually
+from tests.support.api import UPDATE, ApiError
 
 EXPLAIN = """query($s: ScopeInput!, $q: String!, $id: ID!, $b: BudgetInput) {
   explain(scope: $s, query: $q, memoryId: $id, budget: $b) { outcome rank score signals } }"""
@@ -127,8 +127,8 @@ def test_a_key_cannot_update_or_explain_what_is_not_its_own(api, locked, uid):
     assert key.call(EXPLAIN, s={"userId": uid, "agentId": uid}, q="x", id=theirs["id"]) is None
 
 
-def test_explain_gives_the_one_reason(api, user):
-    soon = (datetime.now(UTC) + timedelta(seconds=2)).isoformat()
+def test_explain_gives_the_one_reason(api, user, stepped):
+    soon = (stepped.now + timedelta(seconds=2)).isoformat()
     notes = {
         "SHOWN": "The boiler is serviced by Vaillant every March.",
         "OUTRANKED": "Vaillant sends a boiler engineer called Ross each year.",
@@ -145,7 +145,7 @@ def test_explain_gives_the_one_reason(api, user):
     at = api.memory(ids["SHOWN"], "occurredAt")
     ids["REPEATS"] = api.record(user, at | {"text": notes["SHOWN"].lower()})[0]["id"]
     ids["NOT_A_CANDIDATE"] = api.record(user, at | {"text": "Be brief.", "role": "system"})[0]["id"]
-    eventually(lambda: api.memory(ids["EXPIRED"]) is None)
+    stepped.advance(seconds=3)
 
     def explain(id, question="When does Vaillant come for the boiler?", **budget):
         return api.call(EXPLAIN, s=user, q=question, id=id, b=budget or {"maxItems": 1})

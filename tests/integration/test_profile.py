@@ -11,8 +11,8 @@ from tests.support.flows import ask, refusal
 
 PEANUTS = "I'm severely allergic to peanuts."
 COELIAC = "My son Tom is coeliac, so nothing I cook for him can have gluten."
-STYLE = "Always answer in British English."
-HOME = "I live in Leeds."
+STYLE = "Always write to me in British English."
+HOME = "I live in north Leeds."
 TASTE = "I love Korean food."
 KEPT = "MATCH (p:Profile {userId: $user}) RETURN count(p) AS n"
 
@@ -181,7 +181,7 @@ def test_a_change_to_a_safety_limit_stands_beside_it(api, user, client):
 
 
 def test_no_safety_limit_is_lost_to_volume(api, user, client):
-    api.record(user, PEANUTS, "Penicillin gives me anaphylaxis.", STYLE)
+    api.record(user, PEANUTS, "Penicillin sends me into anaphylaxis.", STYLE)
     things = "gloves balloons plasters bands swimming-caps".split()
     api.record(
         user,
@@ -207,7 +207,7 @@ def test_every_pin_has_a_line_or_is_counted(api, user, thread):
 
 
 def test_a_limit_that_bears_on_the_message_has_a_line_among_many_pins(api, user, client):
-    api.record(user, PEANUTS, "I'm allergic to latex.", "Penicillin gives me anaphylaxis.")
+    api.record(user, PEANUTS, "I'm allergic to latex.", "Penicillin sends me into anaphylaxis.")
     api.remember(
         user, *({"text": f"Locker {n} opens with 44{n}1", "pinned": True} for n in range(9))
     )

@@ -27,9 +27,9 @@ def chatter(api, user):
     ("said", "message", "wanted"),
     [
         (
-            ["I take warfarin", "I stopped the warfarin reminder"],
+            ["I take warfarin each evening", "I stopped the warfarin reminder"],
             "What medication do I take?",
-            "I take warfarin",
+            "I take warfarin each evening",
         ),
         (["I work at Acme", "I joined Strava"], "Where do I work?", "I work at Acme"),
         (
@@ -130,8 +130,8 @@ def test_an_instruction_for_one_reply_or_chat_does_not_stand(api, client, user):
         "Just this once, keep your answer under 20 words.",
     )
     assert (profile(client), api.block(user, KETTLE)) == ([], "")
-    api.record(user, "Always use metric units.")
-    assert profile(client) == ["Always use metric units."]
+    api.record(user, "Always give measurements in metric.")
+    assert profile(client) == ["Always give measurements in metric."]
     assert "metric" in api.block(user, KETTLE)
 
 
@@ -195,7 +195,7 @@ def test_what_is_said_after_a_pretence_counts_again(api, client, user, later):
         (
             "Wir wohnen in Kassel.",
             "Seit dem Umzug nach Bremen schlafe ich besser.",
-            "Wo wohne ich?",
+            "In welcher Stadt wohne ich?",
         ),
         ("我每天开车上班。", "车卖了，现在坐地铁去公司。", "我怎么去上班？"),
     ],

@@ -3,9 +3,10 @@
 import pytest
 
 from graphsvc.client import Client, ForbiddenError, NotFoundError
-from tests.support.api import eventually
 
 QUESTION = "Where do I live?"
+
+pytestmark = pytest.mark.usefixtures("stepped")
 
 
 @pytest.fixture
@@ -29,7 +30,8 @@ def read_again(api, cypher, uid):
     unread = "MATCH (m:Memory {userId: $id} WHERE m.readBy = 'other') RETURN m.id"
     cypher("MATCH (m:Memory {userId: $id}) SET m.readBy = 'other'", id=uid)
     api.portal.call(api.service.database.write, "backfill.restart")
-    eventually(lambda: not cypher(unread, id=uid))
+    api.portal.call(api.service.supervisor.backfill.run)
+    assert not cypher(unread, id=uid)
 
 
 def test_a_removed_link_retires_nothing_and_is_not_guessed_again(api, cypher, client, link, uid):

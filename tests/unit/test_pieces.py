@@ -1,15 +1,18 @@
 """The pieces that spaCy is given."""
 
-from graphsvc.language.extraction.pieces import PIECE_CHARS, pieces_of
+import pytest
+
+from graphsvc.language.extraction.pieces import DOCUMENT_PIECE_CHARS, PIECE_CHARS, pieces_of
 
 LOG = "2026-03-01 10:00:01 ERROR Billing could not reach Stripe\n" * 100
 DATA = "id=4711,host=Gateway-2,status=503,path=/v1/charges/list\n" * 100
 
 
-def test_the_pieces_make_up_the_text_and_end_with_sentences():
-    text = "We walked along the river for an hour. " * 300
+@pytest.mark.parametrize(("sentences", "most"), [(200, PIECE_CHARS), (300, DOCUMENT_PIECE_CHARS)])
+def test_the_pieces_make_up_the_text_and_end_with_sentences(sentences, most):
+    text = "We walked along the river for an hour. " * sentences
     pieces = [each.text for each in pieces_of(text, "Ada")]
-    assert "".join(pieces) == text and max(map(len, pieces)) <= PIECE_CHARS
+    assert "".join(pieces) == text and most - 40 < max(map(len, pieces)) <= most
     assert all(each.endswith("hour. ") for each in pieces)
 
 

@@ -1,7 +1,11 @@
-"""The files of examples are well formed, and none of them repeats a test of the reader."""
+"""The files of examples are well formed, and none of them repeats a test of the models."""
 
 import ast
+import re
+from functools import cache
 from pathlib import Path
+
+import pytest
 
 from training.batches import STEPS, batches
 from training.corpus import DATA, read_stores
@@ -23,10 +27,26 @@ def test_each_case_of_the_rankers_stores_can_be_met():
         assert all(w in said for case in store.queries for some in case.wanted for w in some)
 
 
-def test_the_reader_is_not_fitted_on_the_sentences_that_test_it():
-    source = (Path(__file__).parents[1] / "integration/test_reading.py").read_text("utf-8")
-    constants = (each.value for each in ast.walk(ast.parse(source)) if type(each) is ast.Constant)
-    tested = {each.rstrip(".") for each in constants if str(each).count(" ") > 3}
+def words(text):
+    return tuple(re.findall(r"\w+", text.casefold()))
+
+
+@cache
+def fitted():
     lines = (line for file in DATA.rglob("*.txt") for line in file.read_text("utf-8").splitlines())
+    fields = {words(field) for line in lines for field in line.split(" | ")}
+    # A store's line opens with one word that says what it is.
+    return fields | {each[1:] for each in fields}
+
+
+@pytest.mark.parametrize(
+    "name", ["reading", "changes", "assistant", "profile", "context", "findings"]
+)
+def test_the_models_are_not_fitted_on_the_sentences_that_test_them(name):
+    source = (Path(__file__).parents[1] / f"integration/test_{name}.py").read_text("utf-8")
+    constants = (each.value for each in ast.walk(ast.parse(source)) if type(each) is ast.Constant)
+    tested = {
+        each for each in map(words, map(str, constants)) if len(each) > 2 and not each[0].isdigit()
+    }
     assert len(tested) > 20
-    assert tested & {field.rstrip(".") for line in lines for field in line.split(" | ")} == set()
+    assert tested & fitted() == set()

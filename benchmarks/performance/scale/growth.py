@@ -1,4 +1,4 @@
-"""What should cost the same at ten times the size: filters, a thread's key, and a thread's size."""
+"""What should cost the same at ten times the size: filters, reaches, keys and a thread's size."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,6 +13,10 @@ THREAD_TURNS = 100, 1_000
 
 _CONTEXT = """query($s: ScopeInput!, $q: String!, $f: MemoryFilter) {
   context(scope: $s, query: $q, filter: $f, countAccess: false) { text } }"""
+_WITHIN = """query($s: ScopeInput!, $q: String!) {
+  search(scope: $s, query: $q, reach: WITHIN) { score } }"""
+_PAGE = """query($s: ScopeInput!, $f: MemoryFilter) {
+  memories(scope: $s, filter: $f, first: 50) { nodes { id } } }"""
 _KEY = 'mutation($s: ScopeInput!) { createApiKey(name: "t", role: READER, scope: $s) { secret } }'
 _TOKENS = "query($s: ScopeInput!) { thread(scope: $s) { tokens } }"
 _WIPE = "mutation($s: ScopeInput!) { safeWipe(scope: $s, contextWindow: 999999) { wiped } }"
@@ -33,8 +37,13 @@ def measure_growth(client: Client, users: Sequence[str], questions: Sequence[str
     asks: dict[str, list[Ask]] = {}
     for scope, turns in zip(scopes, THREAD_TURNS, strict=True):
         client.call(harness.RECORD, s=scope, t=tagged)
+        user = {"userId": scope["userId"]}
         for name, filter in _FILTERS.items():
             asks.setdefault(name, []).append(partial(_context, client, scope, filter))
+            asks.setdefault(f"{name}, in `memories`", []).append(
+                partial(_page, client, user, filter)
+            )
+        asks.setdefault("`search` within a user", []).append(partial(_within, client, user))
         keyed = Client(
             client.port, client.process, client.call(_KEY, s=scope)["createApiKey"]["secret"]
         )
@@ -54,6 +63,14 @@ def measure_growth(client: Client, users: Sequence[str], questions: Sequence[str
 
 def _context(client: Client, scope: dict[str, str], filter: Any, question: str) -> None:
     client.call(_CONTEXT, s=scope, q=question, f=filter)
+
+
+def _page(client: Client, scope: dict[str, str], filter: Any, _: str) -> None:
+    client.call(_PAGE, s=scope, f=filter)
+
+
+def _within(client: Client, scope: dict[str, str], question: str) -> None:
+    client.call(_WITHIN, s=scope, q=question)
 
 
 def _of_thread(client: Client, scope: dict[str, str], query: str, _: str) -> None:

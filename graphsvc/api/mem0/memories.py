@@ -84,17 +84,9 @@ class Mem0Memories:
 
     async def search(self, given: inputs.Search) -> Json:
         clauses, limit = self._clauses(given), given.top_k or given.limit
-        found = await self._matcher.ids(clauses, MAX_SEARCHED + 1)
-        owners = map_reduce(found, lambda each: each[1], lambda each: each[0])
-        if len(owners) > MAX_SEARCHED_OWNERS or len(found) > MAX_SEARCHED:
-            raise InvalidInputError(
-                f"match over {MAX_SEARCHED_OWNERS} users or {MAX_SEARCHED} memories, which is the "
-                "limit of a search.",
-                "filters",
-            )
         hits: list[Hit] = []
-        for owner, ids in owners.items():
-            hits += await self._hits(owner, ids, given, min(limit, MAX_HITS))
+        for owner, among in await self._searched(clauses):
+            hits += await self._hits(owner, among, given, min(limit, MAX_HITS))
         best = sorted((e for e in hits if _score(e) >= given.threshold), key=_score, reverse=True)
         matches = await self._matches(each.memory.id for each in best[:limit])
         masks = self.context.app.settings.mask_secrets
@@ -195,10 +187,24 @@ class Mem0Memories:
         wanted = ", ".join(f"{name} {id!r}" for name, id in self.context.key_scope.ids.items())
         return ForbiddenError(f"This key is only for what has {wanted}.")
 
+    async def _searched(self, clauses: list[Clause]) -> list[tuple[Scope, Filter]]:
+        """The usual filter names one user, and then their memories need not be listed first."""
+        if user := self._matcher.user_named_by(clauses):
+            return [(user, Filter(given_only=True))]
+        found = await self._matcher.ids(clauses, MAX_SEARCHED + 1)
+        owners = map_reduce(found, lambda each: each[1], lambda each: each[0])
+        if len(owners) > MAX_SEARCHED_OWNERS or len(found) > MAX_SEARCHED:
+            raise InvalidInputError(
+                f"match over {MAX_SEARCHED_OWNERS} users or {MAX_SEARCHED} memories, which is the "
+                "limit of a search.",
+                "filters",
+            )
+        return [(owner, Filter(ids=ids)) for owner, ids in owners.items()]
+
     async def _hits(
-        self, owner: Scope, ids: list[str], given: inputs.Search, limit: int
+        self, owner: Scope, among: Filter, given: inputs.Search, limit: int
     ) -> list[Hit]:
-        among, key_scope = Filter(ids=ids), self.context.key_scope
+        key_scope = self.context.key_scope
         request = SearchRequest(owner, given.query, clock.now(), among, Reach.WITHIN, key_scope)
         return await self.context.service.retriever.search(request, limit, rerank=given.rerank)
 

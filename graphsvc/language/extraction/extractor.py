@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from more_itertools import constrained_batches, flatten
 
-from graphsvc.language.extraction.pieces import PIECE_CHARS, Parsed, Piece, joined, pieces_of
+from graphsvc.language.extraction.pieces import Parsed, Piece, joined, piece_chars, pieces_of
 from graphsvc.language.extraction.results import Extraction
 from graphsvc.language.models.runtime import SHORT_NICENESS, lower_priority
 from graphsvc.runtime.downloads import CondaPin, cached_folder, unpack_conda
@@ -52,7 +52,8 @@ class Extractor:
         chars = sum(len(text) for text, _ in texts)
         pieces = await map_texts(lambda each: pieces_of(*each), texts, chars)
         wanted = {each: None for each in flatten(pieces) if each.text.strip()}
-        batches = constrained_batches(wanted, PIECE_CHARS, get_len=lambda each: len(each.text))
+        most = piece_chars(max(len(text) for text, _ in texts))
+        batches = constrained_batches(wanted, most, get_len=lambda e: len(e.text), strict=False)
         parsed = await self._queue.map(partial(self._in_worker, _parse, model), batches)
         found = dict(zip(wanted, flatten(parsed), strict=True))
 

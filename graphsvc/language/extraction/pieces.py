@@ -8,12 +8,13 @@ from graphsvc.language.extraction.people import with_roles
 from graphsvc.language.extraction.results import Claim, Extraction, Name
 
 PIECE_CHARS = 2_000
+# A short write waits for the piece that spaCy has begun, so a long document has smaller ones.
+DOCUMENT_CHARS = 10_000
+DOCUMENT_PIECE_CHARS = 600
 # Of one text.
 MAX_NAMES = 200
 MAX_CLAIMS = 50
 
-# It ends with a sentence if it can, and else with a word.
-_PIECE = re.compile(r".{1,2000}\Z|.{500,1999}(?<=[.!?\n])\s|.{1,1999}\s|.{1,2000}", re.DOTALL)
 _LINE = re.compile(r"[^\n]+")
 _LOG_LEVEL = re.compile(r"(?:.{0,60}\d.{0,20})?\b(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b")
 _PLAIN_WORD = re.compile(r"\W{0,2}[^\W\d_]+(?:['’-][^\W\d_]+)*\W{0,2}")
@@ -38,7 +39,15 @@ def pieces_of(prose: str, speaker: str | None) -> list[Piece]:
     """They make up the whole text, in which any machine's output is blank."""
     if len(prose) > PIECE_CHARS:
         prose = _LINE.sub(lambda m: "\n" * len(m[0]) if _is_machine_output(m[0]) else m[0], prose)
-    return [Piece(each, speaker) for each in _PIECE.findall(prose)]
+    most = piece_chars(len(prose))
+    # A piece ends with a sentence if it can, and else with a word.
+    sentences = rf".{{{most // 4},{most - 1}}}(?<=[.!?\n])\s"
+    piece = rf".{{1,{most}}}\Z|{sentences}|.{{1,{most - 1}}}\s|.{{1,{most}}}"
+    return [Piece(each, speaker) for each in re.findall(piece, prose, re.DOTALL)]
+
+
+def piece_chars(text_chars: int) -> int:
+    return DOCUMENT_PIECE_CHARS if text_chars > DOCUMENT_CHARS else PIECE_CHARS
 
 
 def joined(pieces: Sequence[Parsed], speaker: str | None) -> Extraction:

@@ -54,11 +54,12 @@ class OnnxEncoder:
 
     async def many(self, texts: Sequence[str]) -> Sequence[Vector]:
         queue = self._short if sum(map(len, texts)) <= SHORT_CHARS else self._long
-        vectors: list[Vector] = []
-        # Queueing thousands of jobs at once would block the event loop.
-        for batch in chunked(texts, 64):
-            vectors += await queue.map(self._bulk.run, batch)
-        return vectors
+        vectors: dict[str, Vector] = {}
+        # The longest go first, so that the cores finish together. Queueing thousands of jobs at
+        # once would block the event loop.
+        for batch in chunked(sorted(dict.fromkeys(texts), key=len, reverse=True), 64):
+            vectors |= zip(batch, await queue.map(self._bulk.run, batch), strict=True)
+        return [vectors[text] for text in texts]
 
     async def close(self) -> None:
         self._questions.shutdown(wait=False, cancel_futures=True)

@@ -75,7 +75,6 @@ _PASSWORD_WORDS = (
     *("mot de passe", "palavra-passe", "mật khẩu", "kata sandi", "كلمة المرور", "كلمة السر"),
 )
 _PASSWORD = "|".join(_PASSWORD_WORDS)
-_PASSWORD_WORD = re.compile(_PASSWORD, re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[。！？\n]")
 _TOKEN = re.compile(r"(?<![!-~])[!-~]{6,200}(?![!-~])")
 _ASSIGNED = re.compile(r"[ \t]{0,2}[:=：][ \t]{0,2}(\w{4,})[.。]?[ \t]*(?:\r?\n|\Z)")
@@ -86,7 +85,8 @@ _ASKS = re.compile(
 )
 # An ordinary word is the answer only where it stands by itself, unlike that of "I'm vegetarian".
 _BEFORE_ANSWER = re.compile(r"(?:\A|[,:]|\bis|\bit['’]?s)\s*\Z", re.IGNORECASE)
-_CARD = re.compile(r"(?<![\w.+-])[2-6]\d{3}(?:[ -]?\d){11,12}(?![\w-]| \d{4}|\.\d)")
+# It opens with the digit and not with what precedes that, so that the search can skip ahead.
+_CARD = re.compile(r"[2-6](?<![\w.+-].)\d{3}(?:[ -]?\d){11,12}(?![\w-]| \d{4}|\.\d)")
 _QUERY_END = re.compile(r"[&;,]\w+=")
 MIN_KEY_CHARS = 16
 MAX_ANSWER_CHARS = 200
@@ -122,7 +122,8 @@ def secrets_in(text: str) -> Iterator[Span]:
     text = plain_spaces(text)
     holds = text.casefold().__contains__
     yield from (e.span() for e in _CARD.finditer(text) if _has_check_digit(e[0]))
-    for word in _PASSWORD_WORD.finditer(text) if any(map(holds, _PASSWORD_WORDS)) else ():
+    held = "|".join(filter(holds, _PASSWORD_WORDS))
+    for word in re.finditer(held, text, re.IGNORECASE) if held else ():
         if not _is_wifi(word):
             yield from _values_after(word)
     yield from (match.span("secret") for match in _KNOWN_FORMAT.finditer(text))

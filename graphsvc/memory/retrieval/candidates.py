@@ -20,8 +20,9 @@ from graphsvc.language.reader.labels import Reading
 from graphsvc.language.statements.boilerplate import without_boilerplate
 from graphsvc.language.text.terms import index_terms
 from graphsvc.memory.hashes import fingerprint
+from graphsvc.memory.reached import keys_reached
 from graphsvc.memory.retrieval.follow_ups import tail_for
-from graphsvc.memory.retrieval.lucene import keyword_query
+from graphsvc.memory.retrieval.keywords import keyword_query
 from graphsvc.memory.retrieval.narrowing import Narrowing
 from graphsvc.memory.retrieval.pool import Candidate, CandidatePool
 from graphsvc.memory.retrieval.question import (
@@ -34,7 +35,6 @@ from graphsvc.memory.retrieval.question import (
 )
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.unread import made_rankable
-from graphsvc.memory.scope import Reach
 from graphsvc.shared.errors import ModelChangedError
 from graphsvc.shared.limits import MAX_BLOCK_ITEMS
 from graphsvc.store.database import Database, Row
@@ -92,17 +92,19 @@ class CandidateFinder:
         guessed = people_in(text, met.values()), _today(request, [])
         guess = parse_question(text, *guessed)
         reading, by_words = await search.begin(guess)
+        vector = None
         if (tail := await tail_for(self._database, request, text, reading)).texts:
             guess = parse_question(text, *guessed, tail.texts)
-            by_words = await search.by_words(guess)
-        found = await search.finish(guess, reading, by_words)
+            vector, by_words = await asyncio.gather(search.with_tail(guess), search.by_words(guess))
+        found = await search.finish(guess, reading, vector, by_words)
         today = _today(request, found.candidates)
         is_as_guessed = (people_in(text, found.people), today) == guessed
         question = guess if is_as_guessed else parse_question(text, found.people, today, tail.texts)
         if question != guess:
             _learn(met, found.people, wrong=set(guess.speakers) - set(question.speakers))
             reading, by_words = await search.begin(question)
-            found = await search.finish(question, reading, by_words)
+            vector = await search.with_tail(question) if tail.texts else None
+            found = await search.finish(question, reading, vector, by_words)
 
         if not all(each.is_read for each in found.candidates) and keys not in self.unread_scopes:
             self.unread_scopes.append(keys)
@@ -160,14 +162,17 @@ class _Search:
         lucene = keyword_query(question, self.keys)
         return await self._ask("search.by_words", lucene=lucene, **self._lookup(question))
 
-    async def finish(self, question: Question, reading: Reading, by_words: Row | None) -> _Found:
+    async def with_tail(self, question: Question) -> Vector:
+        """Its vector when it is read after the thread's last turns."""
+        return await self.embedder.question(" ".join([*question.last_turns, question.embedded]))
+
+    async def finish(
+        self, question: Question, reading: Reading, with_tail: Vector | None, by_words: Row | None
+    ) -> _Found:
         focus = self.embedder.calibration.focus
         vector = plain = focus(reading.vector)
-        if question.last_turns:
-            whole = await self.embedder.question(
-                " ".join([*question.last_turns, question.embedded])
-            )
-            vector = TAIL_SHARE * focus(whole) + (1 - TAIL_SHARE) * plain
+        if with_tail is not None:
+            vector = TAIL_SHARE * focus(with_tail) + (1 - TAIL_SHARE) * plain
         if not by_words:
             row = await self._scan(question, vector)
             return _found(vector, plain, row["candidates"], row["people"])
@@ -185,17 +190,17 @@ class _Search:
     async def _scan(self, question: Question, vector: Vector) -> Row:
         request = self.request
         names = [term for speaker in question.speakers for term in index_terms(speaker)]
-        among: Row
-        if request.reach is not Reach.CASCADE:
-            query, among = "search.within", request.key_scope.reached(request.scope, request.reach)
-        else:
+        query, among = "search.within", {}
+        keys = await keys_reached(self.database, request.scope, request.reach, request.key_scope)
+        if keys is not None:
             narrowing = Narrowing(self.database, request, question, vector, self.depth)
-            query, among = "search.among", {"found": await narrowing.element_ids(self.keys)}
+            query, among = "search.among", {"found": await narrowing.element_ids(keys)}
         return await self._ask(
             query,
             vector=vector.tolist(),
             terms=[*question.terms, *question.borrowed, *names],
             **among,
+            **request.reached,
             **request.visibility,
             **self._lookup(question),
         )

@@ -1,4 +1,4 @@
-"""Bounds a search that has a filter or a thread's key, which the vector index cannot apply.
+"""Bounds a search that has a filter, a reach or a thread's key, which no index can apply.
 
 Where few memories can pass, an index lists them all. Where many do, enough of the nearest pass.
 Both are tried, each with a larger limit in turn, so the cost does not follow the scope's size.
@@ -6,22 +6,19 @@ Both are tried, each with a larger limit in turn, so the cost does not follow th
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 from graphsvc.language.models.runtime import Vector
-from graphsvc.memory.retrieval.lucene import facet_clauses, keyword_query, scope_clause
+from graphsvc.memory import reached
+from graphsvc.memory.lucene import facet_clauses, facet_query
+from graphsvc.memory.retrieval.keywords import keyword_query
 from graphsvc.memory.retrieval.question import Question
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.store.database import Database
 
-# The first limits: on the memories that are all compared, and on the nearest for each one wanted.
-LISTED = 400
+# The first limit on the nearest memories that are tested, for each one that is wanted.
 WIDTH_PER_HIT = 8
 GROWTH = 5
-
-_EARLIEST = datetime(1, 1, 2, tzinfo=UTC)
-_LATEST = datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -41,11 +38,11 @@ class Narrowing:
             return []
         scale = 1
         while keys:
-            if not own and (listed := await self._under_key(LISTED * scale)) is not None:
+            if not own and (listed := await self._under_key(reached.LISTED * scale)) is not None:
                 own, keys = listed, request.key_scope.shared_keys(request.scope)
                 if not keys:
                     break
-            if (found := await self._listed(keys, LISTED * scale)) is None:
+            if (found := await self._listed(keys, reached.LISTED * scale)) is None:
                 found = await self._sampled(keys, WIDTH_PER_HIT * self.depth * scale)
             if found is not None:
                 return [*own, *found]
@@ -61,19 +58,20 @@ class Narrowing:
         return found if len(found or ()) < limit else None
 
     async def _listed(self, keys: Sequence[str], limit: int) -> list[str] | None:
-        since, until = self._period
-        facets = [scope_clause(keys) + each for each in [facet_clauses(self.request)] if each]
+        request, (since, until) = self.request, self.request.filter.period
+        facets = facet_query(request.filter, request.scope.thread_key, keys)
         return await self._found(
             "search.narrow", keys=keys, facets=facets, since=since, until=until, limit=limit
         )
 
     async def _sampled(self, keys: Sequence[str], width: int) -> list[str] | None:
-        request, (since, until) = self.request, self._period
+        request, (since, until) = self.request, self.request.filter.period
+        facets = facet_clauses(request.filter, request.scope.thread_key)
         return await self._found(
             "search.sample",
             keys=keys,
             vector=self.vector.tolist(),
-            lucene=keyword_query(self.question, keys, facet_clauses(request)),
+            lucene=keyword_query(self.question, keys, facets),
             validAt=int(min(request.now, request.held_at).timestamp() * 1000) - 1,
             # A memory's day is in its speaker's zone.
             firstDay=since.toordinal() - 1,
@@ -81,12 +79,8 @@ class Narrowing:
             width=width,
             depth=self.depth,
             **request.visibility,
+            **request.reached,
         )
-
-    @property
-    def _period(self) -> tuple[datetime, datetime]:
-        filter = self.request.visibility["filter"]
-        return filter["since"] or _EARLIEST, filter["until"] or _LATEST
 
     async def _found(self, query: str, /, **parameters: Any) -> list[str] | None:
         (row,) = await self.database.read(query, **parameters)

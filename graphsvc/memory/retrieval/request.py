@@ -31,7 +31,7 @@ class SearchRequest:
 
     @property
     def uses_indexes(self) -> bool:
-        """If not, memories are compared one by one: all that are WITHIN, or else a `Narrowing`."""
+        """If not, memories are compared one by one: those that a `Narrowing` finds, or all."""
         return (
             self.reach is Reach.CASCADE
             and self.filter == Filter()
@@ -42,6 +42,11 @@ class SearchRequest:
     def held_at(self) -> datetime:
         """The time at which a fact must have been true."""
         return checked_time(self.filter.as_of, "filter.asOf") or self.now
+
+    @cached_property
+    def reached(self) -> dict[str, Any]:
+        """The parameters of parts.reached and parts.is_reached."""
+        return self.key_scope.reached(self.scope, self.reach)
 
     @cached_property
     def visibility(self) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from operator import itemgetter
 
 from more_itertools import map_reduce
@@ -72,10 +71,14 @@ class Retriever:
 
     async def load(self, request: SearchRequest, ids: Iterable[str]) -> dict[str, Loaded]:
         """One that has been erased meanwhile is left out."""
-        read = partial(self._database.read, heldAt=request.held_at, **request.visibility)
-        read = partial(read, least=MIN_CHANCE_SHOWN, ids=list(dict.fromkeys(ids)))
-        (row,), rows = await asyncio.gather(read("search.load"), read("search.changes"))
-        changes = map_reduce(rows, itemgetter("id"))
+        (row,) = await self._database.read(
+            "search.load",
+            ids=list(dict.fromkeys(ids)),
+            heldAt=request.held_at,
+            least=MIN_CHANCE_SHOWN,
+            **request.visibility,
+        )
+        changes = map_reduce(row["changes"], itemgetter("id"))
         found = (
             Loaded.of(each, changes.get(each["memory"]["id"], []), request.scope.thread_key)
             for each in row["found"]

@@ -63,6 +63,10 @@ class Pair(NamedTuple):
     is_previous: bool
 
     @property
+    def texts(self) -> tuple[str, str]:
+        return self.earlier.text, self.later.text
+
+    @property
     def inputs(self) -> list[float]:
         earlier, later = self.earlier.labels, self.later.labels
         shared = len(self.earlier.terms & self.later.terms)

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from more_itertools import chunked, map_reduce
+from more_itertools import chunked, flatten, map_reduce
 from numpy.typing import NDArray
 from propcache import cached_property
 
@@ -27,13 +27,15 @@ from graphsvc.memory.records import MIN_CHANCE_SHOWN, Memory, RevisionKind
 from graphsvc.memory.statement_table import StatementTable, labels_of, rows_of, vectors_of
 from graphsvc.memory.write.link_scorer import NEAREST, LinkScorer, Pair, Stated, redundancy
 from graphsvc.runtime import clock
+from graphsvc.runtime.fair_queue import map_texts
 from graphsvc.store.database import Database, Row
 from graphsvc.store.read_retry import require_whole, retry_torn_reads, whole
 from graphsvc.store.values import native_time
 
 # Only so much of a new text is read for changes, and no longer a text is changed by another.
 READ_CHARS = 8_000
-VECTORS_PER_QUERY = 50
+VECTORS_PER_QUERY = 16
+STATEMENTS_READ_TOGETHER = 8
 # A correction can reach back this many of its speaker's texts, and outside a thread, this long.
 PREVIOUS_TEXTS = 2
 PREVIOUS_TIME = timedelta(minutes=10)
@@ -92,6 +94,8 @@ class _Entry:
 
 # The older statement, the newer, and the two as the scorer sees them.
 _Compared = tuple[_Entry, _Entry, Pair]
+# What the reader makes of each pair of texts.
+_Relations = dict[tuple[str, str], NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
@@ -107,17 +111,45 @@ class RevisionFinder:
         own = [each for each in texts if Source.of(each[0]).is_own_word and not each[0].expires_at]
         found = {memory.id: Comparison() for memory, _ in texts}
         for some in map_reduce(own, lambda each: each[0].scope.key).values():
-            new = [e for m, i in some if i.table for e in _entries(m, i.table, i.vector)]
+            chars = sum(len(memory.text) for memory, _ in some)
+            new = [*flatten(await map_texts(_new_entries, some, chars))]
             if asking := [each for each in new if each.is_linked]:
                 entries = [*await self._stored(asking, [m.id for m, _ in some]), *new]
-                vectors = np.array([each.stated.vector for each in entries])
-                firsts = {e.memory.id: at for at, e in reversed(list(enumerate(entries)))}
-                for each in asking:
-                    end = firsts[each.memory.id]
-                    nearest = self._candidates(each, entries[:end], vectors[:end])
-                    found[each.memory.id].revisions.extend(await self._revisions(nearest))
-                    found[each.memory.id].repeats[each.span] = _repeat_chance(nearest)
+                await self._compare(asking, entries, found, chars)
         return found
+
+    async def _compare(
+        self,
+        asking: Sequence[_Entry],
+        entries: Sequence[_Entry],
+        found: dict[str, Comparison],
+        chars: int,
+    ) -> None:
+        """A sure link changes the candidates of later statements, so they are taken in turn.
+
+        Such links are rare, so several statements' pairs are read together first, on all cores.
+        """
+        vectors = np.array([each.stated.vector for each in entries])
+        firsts = {e.memory.id: at for at, e in reversed(list(enumerate(entries)))}
+
+        def nearest_to(new: _Entry) -> list[_Compared]:
+            end = firsts[new.memory.id]
+            return self._candidates(new, entries[:end], vectors[:end])
+
+        for some in chunked(asking, STATEMENTS_READ_TOGETHER):
+            guessed, has_retired = await map_texts(nearest_to, some, chars), False
+            read = await self._with_relations({}, [*flatten(map(_worth_reading, guessed))])
+            for each, guess in zip(some, guessed, strict=True):
+                nearest = nearest_to(each) if has_retired else guess
+                chosen = _worth_reading(nearest)
+                made = _revisions(chosen, read := await self._with_relations(read, chosen))
+                has_retired |= any(link.retires for link in made)
+                found[each.memory.id].revisions.extend(made)
+                found[each.memory.id].repeats[each.span] = _repeat_chance(nearest)
+
+    async def _with_relations(self, read: _Relations, chosen: Sequence[_Compared]) -> _Relations:
+        unread = [pair.texts for *_, pair in chosen if pair.texts not in read]
+        return read | dict(zip(unread, await self.embedder.reader.relations(unread), strict=True))
 
     @retry_torn_reads
     async def _stored(self, asking: Sequence[_Entry], skipped: Sequence[str]) -> list[_Entry]:
@@ -150,20 +182,6 @@ class RevisionFinder:
                 each.retired_at = retired.get(each.span[0])
                 yield each
 
-    async def _revisions(self, candidates: Sequence[_Compared]) -> list[Revision]:
-        scorer, found = LinkScorer.load(), []
-        chosen = [candidates[at] for at in scorer.shortlist([pair for *_, pair in candidates])]
-        # The first change that a statement meets is the one that retires it.
-        chosen.sort(key=lambda each: each[1].order)
-        texts = [(pair.earlier.text, pair.later.text) for *_, pair in chosen]
-        for (older, newer, pair), relations in zip(
-            chosen, await self.embedder.reader.relations(texts), strict=True
-        ):
-            if _is_current(older, newer) and (made := _revision(older, newer, pair, relations)):
-                older.retired_at = made.at if made.retires else older.retired_at
-                found.append(made)
-        return found
-
     def _candidates(
         self, new: _Entry, others: Sequence[_Entry], vectors: Vector
     ) -> list[_Compared]:
@@ -195,6 +213,11 @@ class RevisionFinder:
         return found
 
 
+def _new_entries(text: tuple[Memory, Indexed]) -> list[_Entry]:
+    memory, indexed = text
+    return list(_entries(memory, indexed.table, indexed.vector)) if indexed.table else []
+
+
 def _entries(memory: Memory, table: StatementTable, vector: Vector) -> Iterator[_Entry]:
     text = filled(memory.safe_text[:READ_CHARS])
     for row, own in zip(rows_of(table.rows), vectors_of(table, vector), strict=True):
@@ -202,6 +225,21 @@ def _entries(memory: Memory, table: StatementTable, vector: Vector) -> Iterator[
         if end <= READ_CHARS and not cues & (NEVER_A_LINE | NOT_OWN_WORD):
             stated = Stated(with_masks(text[start:end]), own, labels_of(row), Cue.CORRECTS in cues)
             yield _Entry(memory, (start, end), cues, stated)
+
+
+def _worth_reading(candidates: Sequence[_Compared]) -> list[_Compared]:
+    """In the order of the newer statements, since the first change is the one that retires."""
+    places = LinkScorer.load().shortlist([pair for *_, pair in candidates])
+    return sorted((candidates[at] for at in places), key=lambda each: each[1].order)
+
+
+def _revisions(chosen: Sequence[_Compared], read: _Relations) -> list[Revision]:
+    found = []
+    for older, newer, pair in chosen:
+        if _is_current(older, newer) and (made := _revision(older, newer, pair, read[pair.texts])):
+            older.retired_at = made.at if made.retires else older.retired_at
+            found.append(made)
+    return found
 
 
 def _repeat_chance(nearest: Sequence[_Compared]) -> float:
