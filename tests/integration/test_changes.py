@@ -74,9 +74,9 @@ def test_the_facts_of_a_retired_statement_are_no_longer_current(api, user):
 
 @pytest.mark.parametrize("write", ["record", "remember"])
 def test_a_line_in_the_place_of_a_match_says_so(api, user, write):
-    say(api, user, "I do my editing in Vim.", "I have switched to Emacs.", write=write)
+    say(api, user, "I use Vim for everything.", "I have switched to Emacs.", write=write)
     item, older = api.call(ITEMS, s=user, q="Do I use Vim?")["items"]
-    assert older["line"].endswith("I do my editing in Vim.")
+    assert older["line"].endswith("I use Vim for everything.")
     assert (item["reason"], item["signals"]) == ("REPLACEMENT", {"replacement": item["score"]})
     assert "Emacs" in item["line"]
 

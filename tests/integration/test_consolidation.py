@@ -69,6 +69,7 @@ def test_several_turns_become_facts_entities_relations_and_a_profile(
 ):
     requests = answering(f"Sure!\n```json\n{answer(HOME, NUTS)}\n```")
     turns = replica.record(user, *GERMAN, {"text": "Notiert.", "role": "assistant"})
+    assert [each["text"] for each in turns] == [*GERMAN, "Notiert."]
     drained()
     assert len(requests) == 1
     assert facts_of(replica, user) == [NUTS["text"], HOME["text"]]

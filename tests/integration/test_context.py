@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphsvc.language.statements.boilerplate import BLOCK_HEADER as HEADER
+from graphsvc.shared.injected import BLOCK_HEADER as HEADER
 from graphsvc.shared.injected import MORE
 from tests.support.api import eventually
 

@@ -45,9 +45,8 @@ def literal(type, name, root, ids, scope):
     if graphql.is_input_object_type(inner):
         return "{" + arguments(inner.fields, root, ids, scope) + "}"
     if graphql.is_enum_type(inner):
-        return {"ActionType": 'LOG text: "x"', "TriggerType": "MANUAL"}.get(inner.name) or next(
-            iter(inner.values)
-        )
+        chosen = {"ActionType": 'LOG text: "x"', "TriggerType": "MANUAL", "Reach": "BOTH"}
+        return chosen.get(inner.name) or next(iter(inner.values))
     text = f'"{ids["agentId"]}"'
     return {"Int": "20", "Float": "1", "Boolean": "true"}.get(inner.name, text)
 
@@ -76,11 +75,13 @@ def walk(client, root, ids, scope, refused):
     """A refused field takes its parent with it, so the query is asked again without it."""
     field = SCHEMA.query_type.fields[root]
     given = arguments(field.args, root, ids, scope)
+    asked = root + f"({given})" * bool(given)
+    # Most are refused at the root, and need not have a large selection validated.
+    yield (reply := client.send(f"{{ {asked} {selection(field.type, 0, refused)} }}"))
+    if any(len(error.get("path", ())) == 1 for error in reply.get("errors", ())):
+        return
     while True:
-        reply = client.send(
-            f"{{ {root}{f'({given})' * bool(given)} {selection(field.type, 3, refused)} }}"
-        )
-        yield reply
+        yield (reply := client.send(f"{{ {asked} {selection(field.type, 3, refused)} }}"))
         nested = [error for error in reply.get("errors", ()) if len(error.get("path", ())) > 1]
         if not nested:
             return

@@ -1,6 +1,7 @@
 """Random calls on real runs, held against a model of the rules."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -231,5 +232,11 @@ def test_waits_and_retries_keep_to_their_rules(flows, cypher, receiver):
                 )
                 seen.add(run.at)
 
+    # The longest path, which a random one seldom takes.
+    whole = Runs()
+    passing = partial(whole.let_the_time_pass, 0)
+    for act in (partial(whole.begin, 1), partial(whole.resume, 0, "go"), passing, passing):
+        act()
+        whole.the_graph_comes_to_agree()
     run_state_machine_as_test(Runs, settings=settings(max_examples=10, stateful_step_count=15))
     assert seen == {"approval", "gap", "pause", "SUCCESS", "ERROR", "CANCELLED"}

@@ -196,7 +196,8 @@ def test_nested_lists_cost_one_query_a_level(api, user, monkeypatch):
     page = api.page(user, "entities { memories { nodes { text } } }")
     assert len(page["nodes"]) == 4
     assert sorted(name for name in asked if name.startswith("read.")) == [
-        "read.entity_memory_pages", "read.memory_count", "read.memory_page", "read.mentioned",
+        "read.entity_memory_pages", "read.ids_within", "read.memory_count", "read.memory_page",
+        "read.mentioned",
     ]  # fmt: skip
 
 

@@ -2,6 +2,7 @@
 import { ask } from "../api.js";
 import { card, h, isolated, link, muted } from "../dom.js";
 import { count, shortened } from "../format.js";
+import { key } from "../key.js";
 
 const MOST_LEFT_OUT = 20;
 const ITEMS = "items { text line continued memory { id } }";
@@ -34,7 +35,8 @@ export function blockCard(context, { maxChars, maxItems }, ...more) {
 }
 
 export async function profileCard({ scope, profileChars: maxChars }) {
-  const afresh = { ...scope, threadId: null, runId: null };
+  // A key for one thread or run may not leave that id out.
+  const afresh = { ...scope, threadId: null, runId: null, ...key.ids };
   const parts = await ask(PROFILE, { scope, afresh, maxChars });
   const { block } = parts;
   const isIn = ({ items }, entry) =>

@@ -152,8 +152,8 @@ class MemoryWriter:
                 await store_copies(transaction, scope, kept)
             if self.consolidates:
                 spoken = {e.memory.id for e in drafts if e.speaker and not e.memory.shared_by}
-                ids = [*spoken.intersection(added)]
-                await transaction.run("consolidate.enqueue", ids=ids, now=clock.now_ms())
+                due = [*spoken.intersection(added)]
+                await transaction.run("consolidate.enqueue", ids=due, now=clock.now_ms())
         return [changes[id].seen_from(scope.thread_key) for id in ids]
 
 

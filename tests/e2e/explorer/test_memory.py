@@ -18,10 +18,9 @@ from tests.support.pages import (
 def test_the_memory_view_accounts_for_the_block_and_changes_nothing(page, visit, api, uid):
     scope, question = {"userId": uid, "agentId": uid}, "Which bus do I take?"
     (memory,) = api.remember(scope, f"Takes bus 42 🚌 {MARKUP}")
-    main = visit(f"memory?{urlencode(scope | {'query': 'Any bus?'})}")
+    main = visit(f"memory?{urlencode(scope | {'query': 'Any bus?', 'profileChars': 0})}")
     expect(main).to_contain_text("Near in meaning")
     page.get_by_label("Question", exact=True).fill(question)
-    page.get_by_text("More ids").press("Enter")
     page.get_by_label("Characters", exact=True).fill("300")
     page.keyboard.press("Enter")
     expect(main).to_contain_text("of 300 characters")
@@ -63,7 +62,8 @@ def test_each_memory_has_its_own_reason_and_a_replacement_no_score(page, visit, 
     api.remember(user, {"text": "The guest network is all we have.", "supersedes": old["id"]})
     api.record(user | {"threadId": "t"}, "I live in Leeds.", "Thanks!", "I moved to Bristol.")
     asked = "Tell me about Leeds"
-    main = visit(f"memory?userId={uid}&query={asked}&memoryId={old['id']}", userId=uid)
+    place = f"memory?userId={uid}&query={asked}&memoryId={old['id']}&profileChars=0"
+    main = visit(place, userId=uid)
     asked, shown, rest = (
         main.get_by_role("region", name=each).locator(".hits > li")
         for each in ("you asked about", "Why each", "left out")
