@@ -1,6 +1,6 @@
 """What the hook and the proxy add to a turn, and how much of each prompt a provider can cache.
 
-uv run --group dev python -m benchmarks.performance.plug_in PATH/TO/DATA [--against COMMIT]
+uv run --group dev python -m benchmarks.performance.plug_in PATH/TO/DATA
 """
 
 import json
@@ -13,12 +13,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise, takewhile
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import httpx
 import numpy as np
 import typer
-from langchain_core.messages import convert_to_messages, convert_to_openai_messages
+from langchain_core.messages import SystemMessage, convert_to_messages, convert_to_openai_messages
 from langchain_core.runnables import RunnableLambda
 
 from benchmarks.support import datasets, harness
@@ -34,12 +34,11 @@ SYSTEM = {"role": "system", "content": "You are a helpful assistant."}
 
 Messages = list[dict[str, Any]]
 Exchanges = Sequence[tuple[str, str]]
+# It adds memory to the messages for one call of the model.
+Informer = Callable[[Any], Any]
 
 
-def main(
-    data: Path,
-    against: Annotated[str, typer.Option(help="The commit of the earlier adapter.")] = "ead1880",
-) -> None:
+def main(data: Path) -> None:
     chats = datasets.read_all(data)["PrefEval"]
     stored, exchanges = chats[0], _exchanges(chats[1:])
     sent: list[Messages] = []
@@ -78,8 +77,10 @@ def main(
             found["`context` alone"] = [service.ask(stored.user, q).seconds for q, _ in exchanges]
             times = {each: times.get(each, []) + some for each, some in found.items()}
         prompts = {
-            f"LangGraph's hook at `{against}`": _prompts(_hook_at(against), client, exchanges),
-            "LangGraph's hook": _prompts(MemoryHook, client, exchanges),
+            "The block in the system message": _prompts(_in_system_message, client, exchanges),
+            "LangGraph's hook": _prompts(
+                lambda each: MemoryHook(each).with_block, client, exchanges
+            ),
             "The proxy": sent,
         }
     rows = (
@@ -145,16 +146,19 @@ def _hook_times(
     }
 
 
-def _hook_at(commit: str) -> Callable[[Client], Any]:
-    shown = "git", "show", f"{commit}:graphsvc/adapters/langgraph_hook.py"
-    exec(subprocess.check_output(shown, cwd=harness.ROOT), names := dict[str, Any]())
-    found: Callable[[Client], Any] = names["MemoryHook"]
-    return found
+def _in_system_message(client: Client) -> Informer:
+    def inform(messages: Any) -> Any:
+        block = client.context(messages[-1].text).text
+        return [SystemMessage(f"{messages[0].text}\n\n{block}"), *messages[1:]]
+
+    return inform
 
 
-def _prompts(hook: Callable[[Client], Any], client: Client, exchanges: Exchanges) -> list[Messages]:
+def _prompts(
+    informer: Callable[[Client], Informer], client: Client, exchanges: Exchanges
+) -> list[Messages]:
     client, prompts = client.within(thread_id="adapter"), []
-    informed = RunnableLambda(hook(client).with_block)
+    informed = RunnableLambda(informer(client))
     for messages, exchange in zip(_histories(exchanges), exchanges, strict=True):
         given = convert_to_messages([each | {"id": f"m{n}"} for n, each in enumerate(messages)])
         prompts.append(list(convert_to_openai_messages(informed.invoke(given))))

@@ -31,6 +31,11 @@ HOOK = "mutation($h: HookInput!) { createHook(hook: $h) { id } }"
 START = "mutation($w: ID!, $u: String) { startRun(workflowId: $w, userId: $u) { id } }"
 RUN_COUNT = """query($w: ID!, $s: RunStatus) {
   runs(workflowId: $w, status: $s, first: 0) { totalCount } }"""
+WITH_PROFILE = """query($s: ScopeInput!, $q: String!) {
+  context(scope: $s, query: $q, profileChars: 1800) {
+    text profile items { memory { externalId kind sources { externalId } } }
+  }
+}"""
 CONTEXT = """query($s: ScopeInput!, $q: String!, $r: Boolean!, $c: Boolean! = true) {
   context(scope: $s, query: $q, rerank: $r, countAccess: $c) {
     text items { memory { externalId kind sources { externalId } } }

@@ -104,6 +104,12 @@ def statements_in(rows: NDArray[np.void]) -> list[Statement]:
     return list(map(statement_of, rows, sentence_spans(rows)))
 
 
+def statements_at(rows: NDArray[np.void], starts: Sequence[int]) -> list[Statement]:
+    """Those that begin at one of these places in the text."""
+    chosen = np.isin(rows["span"][:, 0], starts)
+    return list(map(statement_of, rows[chosen], sentence_spans(rows)[chosen]))
+
+
 def statement_of(row: np.void, sentence: NDArray[np.uint32]) -> Statement:
     first = struct.unpack_from("<9IH", row.tobytes())
     span, unit, group, label, (cues, section) = zip(first[::2], first[1::2], strict=True)

@@ -19,6 +19,7 @@ from graphsvc.language.text.dates import relative_dates
 from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
 from graphsvc.language.text.terms import terms, words
+from graphsvc.memory.hashes import digest
 from graphsvc.memory.records import Memory
 
 CUT = "…"
@@ -42,6 +43,11 @@ _DATE_NOTE = re.compile(r" \([\w ]{0,24}\d{4}\)")
 _ENDS_IN_TOKEN = re.compile(r"(?:[/=@`]\S*|\S[_.-]\w\S*)$")
 _WORD_END = re.compile(r"(?<=\S)\s")
 
+# The hashes of texts that were found to have no secret and no boilerplate. Looking for those is the
+# slowest part of making a line, and a profile's lines are made again on every turn.
+_plain_texts: set[str] = set()
+_MAX_PLAIN_TEXTS = 50_000
+
 # A statement, and the span to show for it.
 Part = tuple[Statement, Span]
 
@@ -59,10 +65,8 @@ class Excerpter:
     @classmethod
     def of(cls, memory: Memory, masks: bool, hidden: Sequence[Span] = ()) -> "Excerpter":
         """If it `masks`, no line shows a secret."""
-        said = without_boilerplate(memory.safe_text if masks else memory.text, memory.role)
-        return cls(
-            filled(said) if masks else said, memory.local_time.date(), memory.is_turn, hidden
-        )
+        said = _masked_words(memory) if masks else without_boilerplate(memory.text, memory.role)
+        return cls(said, memory.local_time.date(), memory.is_turn, hidden)
 
     @cached_property
     def whole(self) -> Span:
@@ -200,6 +204,17 @@ def _code(code: str, language: str) -> str:
     lines = [each.rstrip() for each in _CONTINUED_LINE.sub(" ", code).splitlines() if each.strip()]
     margin = min((len(each) - len(each.lstrip()) for each in lines), default=0)
     return LINE_BREAK.join(each[margin:] for each in lines)
+
+
+def _masked_words(memory: Memory) -> str:
+    text = memory.safe_text
+    if (key := digest(memory.role, text)) in _plain_texts:
+        return text
+    if (said := filled(without_boilerplate(text, memory.role))) == text:
+        if len(_plain_texts) >= _MAX_PLAIN_TEXTS:
+            _plain_texts.clear()
+        _plain_texts.add(key)
+    return said
 
 
 def _row(header: str, row: str) -> str:

@@ -25,7 +25,7 @@ from graphsvc.memory.records import Memory
 from graphsvc.memory.retrieval.loaded import Surroundings
 from graphsvc.memory.retrieval.request import SearchRequest
 from graphsvc.memory.retrieval.retriever import Retriever
-from graphsvc.memory.statement_table import rows_of, statements_in
+from graphsvc.memory.statement_table import rows_of, statements_at
 from graphsvc.runtime import clock
 from graphsvc.shared.errors import UnavailableError
 from graphsvc.store import models
@@ -117,8 +117,11 @@ class ProfileBlocks:
         memory, line = Memory.of(row["memory"], asking_thread), row["line"]
         if (line.get("version"), line.get("wasPinned")) != (version_of(memory), memory.pinned):
             return None
-        every = statements_in(rows_of(row["statements"] or b"")) or Source.of(memory).statements
-        by_start = {each.span[0]: each for each in every}
+        rows = row["statements"]
+        some = (
+            statements_at(rows_of(rows), line["starts"]) if rows else Source.of(memory).statements
+        )
+        by_start = {each.span[0]: each for each in some}
         if not by_start.keys() >= set(line["starts"]):
             return None
         statements, masks = [by_start[each] for each in line["starts"]], self.reader.masks
