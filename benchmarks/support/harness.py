@@ -182,7 +182,9 @@ def loopback(
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
-            reply = answer(self.headers, self.rfile.read(int(self.headers["Content-Length"])))
+            body = self.rfile.read(length := int(self.headers["Content-Length"]))
+            # The sender may have been killed meanwhile.
+            reply = answer(self.headers, body) if len(body) == length else None
             with suppress(OSError):
                 self.send_response_only(503 if reply is None else 200)
                 self.send_header("Content-Length", str(len(reply or b"")))
