@@ -34,7 +34,7 @@ from graphsvc.language.text.secrets import filled, with_masks
 from graphsvc.language.text.segments import Span
 from graphsvc.memory.records import Memory
 from graphsvc.memory.statement_table import StatementTable, pack_statements
-from graphsvc.runtime.fair_queue import map_texts
+from graphsvc.runtime.fair_queue import map_texts, paced
 
 # Only this much of an assistant's or a tool's turn is embedded, and of an assistant's sentences,
 # the few that the prefilter takes for findings. Keywords find the rest.
@@ -123,7 +123,7 @@ class Source:
             return {}
         found, templates = {}, Counter[str]()
         has_few = len(self.statements) < MANY_STATEMENTS
-        for at, each in enumerate(self.statements):
+        for at, each in enumerate(paced(self.statements)):
             if not each.cues & Cue.VALUE:
                 start, end = each.unit if each.cues & Cue.CODE else each.span
                 parts = self.embedded[slice(*each.label)].rstrip(":"), self.embedded[start:end]

@@ -18,6 +18,7 @@ from graphsvc.language.models.runtime import Vector
 from graphsvc.language.statements.standing import Labels, Standing
 from graphsvc.language.statements.statement import NO_SPAN, Cue, Statement
 from graphsvc.language.text.terms import index_terms, terms
+from graphsvc.runtime.fair_queue import paced
 
 _SPANS = "span", "unit", "group", "label"
 # `terms` and `label_terms` count its hashes. `novelty` and the probabilities are shares of 255.
@@ -55,7 +56,7 @@ def pack_statements(
     keywords: Sequence[str] = (),
 ) -> StatementTable:
     """The mappings are by position. Every statement is also found by the `keywords`."""
-    own = [_distinct_terms(text[slice(*each.span)]) for each in statements]
+    own = [_distinct_terms(text[slice(*each.span)]) for each in paced(statements)]
     labels = {
         span: _distinct_terms(text[slice(*span)])[:MAX_LABEL_TERMS] if span != NO_SPAN else []
         for span in {each.label for each in statements}
@@ -65,7 +66,7 @@ def pack_statements(
     }
     sections = Counter(term for _, term in by_section)
     rows, hashed = [], []
-    for at, (each, some) in enumerate(zip(statements, own, strict=True)):
+    for at, (each, some) in enumerate(zip(paced(statements), own, strict=True)):
         around = [*labels[each.label], *keywords]
         around += _ORDINALS[each.ordinal : each.ordinal + 1] if each.ordinal else []
         # A disclaimer that every section repeats has no novelty.

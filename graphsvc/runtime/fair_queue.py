@@ -17,12 +17,14 @@ R = TypeVar("R")
 
 # Work on no more characters than this is short: it takes tens of milliseconds at most.
 SHORT_CHARS = 2_000
-# While a thread runs Python code, every request takes about four times as long. So after a job
-# that took longer than this, the next one waits for as long again, and requests can catch up.
-LONG_JOB_SECONDS = 0.02
+# While a thread runs Python code, every request takes about four times as long. So a long job
+# that has run for more than a time slice pauses for as long again, and requests can catch up.
+TIME_SLICE_SECONDS = 0.02
 MAX_PAUSE_SECONDS = 0.3
 
 _owner: ContextVar[str] = ContextVar("owner", default="")
+# The thread's CPU time when its job began or last paused. Only a long job has one.
+_slice_start: ContextVar[float | None] = ContextVar("slice_start", default=None)
 
 
 @contextmanager
@@ -89,13 +91,26 @@ _long_work = FairExecutor(1, "long-texts")
 async def map_texts(work: Callable[[T], R], items: Iterable[T], chars: int) -> list[R]:
     """Run Python code off the event loop, on items that have `chars` characters in all."""
     if chars > SHORT_CHARS:
-        return await _long_work.map(partial(_with_pause, work), items)
+        return await _long_work.map(partial(_in_time_slices, work), items)
     return await asyncio.to_thread(lambda: list(map(work, items)))
 
 
-def _with_pause(work: Callable[[T], R], item: T) -> R:
-    started = time.thread_time()
+def paced(items: Iterable[T]) -> Iterator[T]:
+    """For a loop over the parts of a text, so that a long job can pause between two of them."""
+    for each in items:
+        _pause_if_due()
+        yield each
+
+
+def _in_time_slices(work: Callable[[T], R], item: T) -> R:
+    _slice_start.set(time.thread_time())
     result = work(item)
-    if (spent := time.thread_time() - started) > LONG_JOB_SECONDS:
-        time.sleep(min(spent, MAX_PAUSE_SECONDS))
+    _pause_if_due()
     return result
+
+
+def _pause_if_due() -> None:
+    started = _slice_start.get()
+    if started is not None and (spent := time.thread_time() - started) > TIME_SLICE_SECONDS:
+        time.sleep(min(spent, MAX_PAUSE_SECONDS))
+        _slice_start.set(time.thread_time())

@@ -1,12 +1,14 @@
-"""The order in which owners' jobs run."""
+"""The order in which owners' jobs run, and when a long one pauses."""
 
 import asyncio
 import threading
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
-from graphsvc.runtime.fair_queue import FairExecutor, working_for
+from graphsvc.runtime import fair_queue
+from graphsvc.runtime.fair_queue import SHORT_CHARS, FairExecutor, map_texts, paced, working_for
 
 
 def order_of(*queued):
@@ -48,3 +50,21 @@ def test_a_failure_reaches_its_caller_and_the_queue_goes_on():
 
     with closing(FairExecutor(2, "test")) as executor:
         assert asyncio.run(run(executor)) == [4, 5]
+
+
+@pytest.mark.parametrize(
+    ("chars", "costs", "expected"),
+    [
+        (SHORT_CHARS + 1, [15, 15, 15, 15, 15], [30, 30]),
+        (SHORT_CHARS + 1, [5, 5, 5], []),
+        (SHORT_CHARS + 1, [5, 900], [300]),
+        (SHORT_CHARS, [50, 50], []),
+    ],
+)
+def test_only_a_long_job_pauses_and_for_as_long_as_it_has_run(monkeypatch, chars, costs, expected):
+    spent, pauses = [], []
+    clock = SimpleNamespace(thread_time=lambda: sum(spent) / 1000, sleep=pauses.append)
+    monkeypatch.setattr(fair_queue, "time", clock)
+    asyncio.run(map_texts(lambda job: spent.extend(paced(job)), [costs], chars))
+    assert spent == costs
+    assert [round(1000 * each) for each in pauses] == expected

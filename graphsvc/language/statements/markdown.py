@@ -13,6 +13,7 @@ from graphsvc.language.statements.json_values import split_json
 from graphsvc.language.statements.prose import bound, governs, split_prose
 from graphsvc.language.statements.statement import NO_CUES, NO_SPAN, Cue, Statement, sentences_of
 from graphsvc.language.text.segments import Span, negations, trimmed
+from graphsvc.runtime.fair_queue import paced
 
 # A short list, or a short paragraph of a note, is shown entire where there is room.
 SHORT_LIST_CHARS = 340
@@ -40,8 +41,8 @@ def split_statements(text: str, *, is_note: bool) -> list[Statement]:
     found = split_json(text, whole) or _Document(text, is_note).statements()
     found = found or [Statement(whole, whole)]
     if len(found) > MAX_STATEMENTS:
-        found = list(map(_merged, chunked(found, len(found) // MAX_STATEMENTS + 1)))
-    sentences = sentences_of(found).items()
+        found = list(map(_merged, paced(chunked(found, len(found) // MAX_STATEMENTS + 1))))
+    sentences = paced(sentences_of(found).items())
     return [_finished(text, found[at], span) for span, places in sentences for at in places]
 
 
@@ -78,7 +79,7 @@ class _Document:
         return self._found
 
     def _add_blocks(self, parent: SyntaxTreeNode, place: _Place) -> None:
-        for node, following in zip_longest(parent.children, parent.children[1:]):
+        for node, following in paced(zip_longest(parent.children, parent.children[1:])):
             start, end = span = self._span(node)
             if start >= end:
                 continue

@@ -13,6 +13,7 @@ from graphsvc.language.statements.statement import NO_CUES, NO_SPAN, Cue, Statem
 from graphsvc.language.text import segments
 from graphsvc.language.text.dates import has_relative_date
 from graphsvc.language.text.segments import Span
+from graphsvc.runtime.fair_queue import paced
 
 # An item's default length, less a mark at each cut.
 MAX_CHARS = 118
@@ -92,7 +93,7 @@ def split_prose(text: str, span: Span, *, is_note: bool) -> list[Statement]:
     atoms = [match.span() for match in ATOM.finditer(text, *span)]
     found: list[Statement] = []
     for line in _unwrapped(text, span, atoms):
-        for sentence in _split(text, line, _SENTENCE_BREAK, atoms):
+        for sentence in paced(_split(text, line, _SENTENCE_BREAK, atoms)):
             clauses = _clauses(text, sentence, atoms, is_note)
             if found and _EXCEPTION.match(text, *sentence):
                 unit = found[-1].unit[0], sentence[1]
