@@ -4,12 +4,15 @@
 CREATE INDEX memory_pinned IF NOT EXISTS FOR (m:Memory) ON (m.scopeKey, m.pinned);
 CREATE INDEX statement_standing IF NOT EXISTS FOR (s:Statement) ON (s.scopeKey, s.standing);
 
+// A long document adds over a thousand vectors in one commit, and other commits wait while they are
+// indexed. That wait grows with ef_construction, whose default is 100.
 CREATE VECTOR INDEX statement_vectors IF NOT EXISTS
 FOR (s:Statement) ON s.embedding WITH [s.scopeKey, s.standing]
 OPTIONS {indexConfig: {
   `vector.dimensions`: $dimensions,
   `vector.similarity_function`: 'cosine',
-  `vector.quantization.type`: 'scalar'
+  `vector.quantization.type`: 'scalar',
+  `vector.hnsw.ef_construction`: 24
 }};
 
 CREATE INDEX memory_consolidation IF NOT EXISTS FOR (m:Memory) ON (m.consolidateAt);
