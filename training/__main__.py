@@ -17,7 +17,7 @@ from graphsvc.memory.retrieval.weights import Weights
 from graphsvc.settings import Settings
 from training import ranker
 from training.corpus import read_requests
-from training.encoder import fit_reader
+from training.encoder import finish_pairs, fit_reader
 from training.examples import collect
 from training.head_report import head_report
 from training.heads import fit_heads, fit_reach
@@ -30,6 +30,7 @@ T = TypeVar("T")
 
 class Stage(StrEnum):
     READER = "reader"
+    PAIRS = "pairs"
     HEADS = "heads"
     RANKER = "ranker"
 
@@ -40,10 +41,12 @@ def main(
     start: Annotated[Stage, typer.Option(help="Keep the stages before this one.")] = Stage.READER,
     public_sets: Annotated[bool, typer.Option(help="Fit the ranker on the three sets too.")] = True,
 ) -> None:
-    if start is Stage.READER:
-        # In a process of its own, which gives its memory back before Neo4j starts.
-        with ProcessPoolExecutor(1) as pool:
+    # In a process of its own, which gives its memory back before Neo4j starts.
+    with ProcessPoolExecutor(1) as pool:
+        if start is Stage.READER:
             pool.submit(fit_reader, read_requests(data).for_reader).result()
+        if start in (Stage.READER, Stage.PAIRS):
+            pool.submit(finish_pairs, read_requests(data).for_reader).result()
     if start is not Stage.RANKER:
         fit_prefilter()
         asyncio.run(_using(out, lambda each: fit_heads(each, read_requests(data).for_reader)))

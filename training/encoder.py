@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
+from itertools import islice
 
 import torch
 from more_itertools import divide
@@ -27,9 +28,23 @@ FINISHING_RATE = 0.4
 def fit_reader(requests: Sequence[str]) -> None:
     torch.manual_seed(0)
     encoder = AdaptedEncoder()
-    pairs = fit_texts(encoder, requests)
-    fit_pairs(encoder, pairs)
-    finish_pairs(encoder, pairs)
+    fit_pairs(encoder, fit_texts(encoder, requests))
+
+
+def finish_pairs(requests: Sequence[str]) -> None:
+    """Goes on from the saved adapter, which its first pass leaves unsure of the plainest pairs.
+
+    Some of that pass's examples are mixed in, so that it does not forget them.
+    """
+    torch.manual_seed(0)
+    encoder, pairs = AdaptedEncoder(), plain_pairs()
+    encoder.load(TEXT_ADAPTER)
+    with torch.no_grad():
+        for batch in islice(batches(requests), 0, None, MIXED_IN):
+            vectors = _vectors(encoder.features([each.text for each in batch.texts]))
+            pairs += [*batch.pairs, *_hard_negatives(batch, vectors)]
+    encoder.load(PAIR_ADAPTER)
+    fit_pairs(encoder, pairs, FINISHING_RATE)
 
 
 def fit_texts(encoder: AdaptedEncoder, requests: Sequence[str]) -> list[Pair]:
@@ -76,12 +91,6 @@ def fit_pairs(encoder: AdaptedEncoder, pairs: Sequence[Pair], rate: float = 1) -
 
     encoder.fit(heads, steps, len(steps), losses, rate)
     encoder.save(heads, PAIR_ADAPTER)
-
-
-def finish_pairs(encoder: AdaptedEncoder, pairs: Sequence[Pair]) -> None:
-    """The first pass leaves it unsure of the plainest changes. Some of that pass is mixed in."""
-    mixed_in = random.Random(1).sample(pairs, len(pairs) // MIXED_IN)
-    fit_pairs(encoder, [*plain_pairs(), *mixed_in], FINISHING_RATE)
 
 
 def _vectors(features: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Fits the link scorer, on stores and pairs that the reader has not seen."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
@@ -26,7 +27,7 @@ from training.statements import relation_of, statements_of
 
 # The stores have under a hundred links above this, too few to fit it on. A higher score
 # leaves out an ordinary move or change of job, and is hardly more precise on the pairs.
-SURE = 0.74
+SURE = 0.7
 
 
 class Choice(NamedTuple):
@@ -50,7 +51,7 @@ async def fit_links(embedder: Embedder) -> str:
     found = await embedder.reader.relations([(e.earlier.text, e.later.text) for e in pairs])
     read = list(zip(pairs, found, strict=True))
     is_change = [each in CHANGES for each in truth]
-    scorer.after_reading = _weights([pair.inputs_with(each) for pair, each in read], is_change)
+    scorer.after_reading = _weights([scorer.inputs_with(*each) for each in read], is_change)
 
     sureness = np.array([scorer.sureness(*each) for each in read])
     is_whole = np.isin(truth, (Relation.REPLACES, Relation.CORRECTS))
@@ -70,7 +71,24 @@ async def fit_links(embedder: Embedder) -> str:
             f"{name}: {total} changes among the nearest, {some.sum()} pairs read, "
             f"{shown.sum()} of {len(shown)} links right, {sure.sum()} of {len(sure)} sure ones"
         )
-    return "\n".join(lines)
+    return "\n".join([*lines, await report_unseen(embedder)])
+
+
+async def report_unseen(embedder: Embedder) -> str:
+    """What the saved scorer makes of changes and restatements that nothing is fitted on."""
+    scorer, outcomes = LinkScorer.load(), defaultdict(list)
+    for _, name, *texts in read_lines("pairs/unseen-relations-*", 4):
+        pair = await _alone(embedder, texts, is_previous=False)
+        (relations,) = await embedder.reader.relations([pair.texts])
+        is_read = bool(scorer.shortlist([pair]))
+        is_shown = is_read and scorer.chance(pair, relations) >= MIN_CHANCE_SHOWN
+        is_sure = is_read and scorer.sureness(pair, relations) >= scorer.sure
+        outcomes[name].append((is_shown, is_sure))
+    return "\n".join(
+        f"Unseen pairs, {name}: of {len(found)}, {sum(shown for shown, _ in found)} are linked "
+        f"and {sum(sure for _, sure in found)} are sure"
+        for name, found in outcomes.items()
+    )
 
 
 def _weights(inputs: Sequence[Sequence[float]], truth: Sequence[bool]) -> list[float]:
@@ -143,8 +161,14 @@ async def _of_pairs(embedder: Embedder) -> AsyncIterator[Choice]:
         rows += [(statement, each, Relation.KEEPS) for each in near_misses]
     for _, name, *texts in filter(is_held_out, read_lines("pairs/relations-*", 4)):
         rows.append((texts[0], texts[1], Relation[name.upper()]))
+    for _, _, statement, *repeats in read_lines("pairs/repeats-unseen-*", 7):
+        rows += [(statement, each, Relation.KEEPS) for each in repeats[:2]]
     for number, (*texts, relation) in enumerate(rows):
-        earlier, later = await _stated(embedder, texts)
-        likeness = embedder.calibration.likenesses(earlier.vector[None], later.vector[None]).item()
         is_previous = relation is Relation.CORRECTS or bool(number % 2)
-        yield Choice(False, [Pair(earlier, later, likeness, 0, is_previous)], [relation])
+        yield Choice(False, [await _alone(embedder, texts, is_previous=is_previous)], [relation])
+
+
+async def _alone(embedder: Embedder, texts: Sequence[str], *, is_previous: bool) -> Pair:
+    earlier, later = await _stated(embedder, texts)
+    likeness = embedder.calibration.likenesses(earlier.vector[None], later.vector[None]).item()
+    return Pair(earlier, later, likeness, 0, is_previous)

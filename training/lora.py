@@ -109,6 +109,14 @@ class AdaptedEncoder:
             arrays[f"{name}.up"] = LORA_SCALE * layer.lora_B["default"].weight.half()
         np.savez(file, **{name: each.detach().numpy() for name, each in arrays.items()})
 
+    def load(self, file: Path) -> None:
+        """Takes an adapter that `save` wrote, without its heads."""
+        with np.load(file) as arrays, torch.no_grad():
+            for name, layer in self._layers.items():
+                down, up = (torch.tensor(arrays[f"{name}.{part}"]) for part in ("down", "up"))
+                layer.lora_A["default"].weight.copy_(down)
+                layer.lora_B["default"].weight.copy_(up / LORA_SCALE)
+
     def _states(self, texts: Sequence[str | tuple[str, str]]) -> list[Tensor]:
         """For each token: its state, its text's number, its place, and its part of a pair."""
         tokenizer = self._model.tokenizer

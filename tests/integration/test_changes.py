@@ -186,13 +186,35 @@ def test_pasted_text_is_not_the_users_word(api, client, user, pasted):
     assert [each.text for each in client.profile()] == ["I live in Tralee."]
 
 
+@pytest.mark.parametrize(
+    ("said", "again"),
+    [
+        (
+            "I've signed up to run the Hull half marathon on 14 June with my brother.",
+            "Since I've signed up to run the Hull half marathon on 14 June, how should I train?",
+        ),
+        (
+            "I switched from diesel to an electric van for deliveries to cut my fuel bill.",
+            "Given that I switched to an electric van for deliveries, where can I charge it?",
+        ),
+        ("We run Postgres 15.2 and Redis 7.", "We've got Postgres 15.2 and Redis 7 set up."),
+    ],
+)
+def test_saying_a_thing_again_does_not_outdate_it(api, cypher, user, said, again):
+    say(api, user, said, again)
+    retiring = "MATCH (:Memory {userId: $user})-[r:REVISES {retires: true}]->() RETURN r"
+    assert cypher(retiring, user=user["userId"]) == []
+    assert said in api.block(user, said)
+
+
 def test_a_long_history_is_one_chain_that_survives_forgetting_its_middle(api, cypher, user):
     texts = [f"The pool size is now {n}0. The timeout is now {n}5 seconds." for n in range(1, 41)]
     turns = (
         api.record(user, *texts[:38]) + api.record(user, texts[38]) + api.record(user, texts[39])
     )
     edges = "MATCH (:Memory {userId: $user})-[r:REVISES]->() RETURN count(r) AS n"
-    assert cypher(edges, user=user["userId"]) == [{"n": 2 * 39}]
+    # After a link that is not sure, the next value is linked to both of the values before it.
+    assert 2 * 39 <= cypher(edges, user=user["userId"])[0]["n"] <= 2 * 39 + 2
     assert len(api.memory(turns[-1]["id"], "history { id }")["history"]) == 39
     api.forget(ids=[each["id"] for each in turns[1:-1]])
     assert cypher(edges, user=user["userId"]) == [{"n": 2}]

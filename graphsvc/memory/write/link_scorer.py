@@ -1,8 +1,8 @@
 """The learned score of a link: how likely a later statement is to change an earlier one.
 
-A first linear model chooses the few pairs that are worth the reader's time. A second adds what the
-reader makes of each pair. A third says whether one only repeats the other. `training/links.py` fits
-them, and sets the score from which a link is sure.
+A first linear model chooses the few pairs that are worth the reader's time. A second says whether
+one statement only repeats the other. A third adds that, and what the reader makes of the pair.
+`training/links.py` fits them, and sets the score from which a link is sure.
 """
 
 from collections.abc import Sequence
@@ -83,9 +83,6 @@ class Pair(NamedTuple):
             self.is_previous and self.later.corrects,
         ]
 
-    def inputs_with(self, relations: NDArray[np.float32]) -> list[float]:
-        return [*self.inputs, log_odds(relations[list(CHANGES)].sum())]
-
 
 def repeat_inputs(known: Stated, other: Stated, likeness: float) -> list[float]:
     """A further limit is often worded like the first, with a term added or in another's place."""
@@ -106,7 +103,7 @@ def repeat_inputs(known: Stated, other: Stated, likeness: float) -> list[float]:
 
 
 class LinkScorer(BaseModel):
-    """The weights are those of `Pair.inputs`, of `Pair.inputs_with` and of `repeat_inputs`."""
+    """The weights are those of `Pair.inputs`, of `inputs_with` and of `repeat_inputs`."""
 
     before_reading: list[float]
     after_reading: list[float]
@@ -124,9 +121,13 @@ class LinkScorer(BaseModel):
         best = sorted(range(len(pairs)), key=lambda at: -promise[at])[:PAIRS]
         return [at for at in best if promise[at] >= MIN_PROMISE]
 
+    def inputs_with(self, pair: Pair, relations: NDArray[np.float32]) -> list[float]:
+        repeat = self.repeat_chance(pair.earlier, pair.later, pair.likeness)
+        return [*pair.inputs, log_odds(relations[list(CHANGES)].sum()), repeat]
+
     def chance(self, pair: Pair, relations: NDArray[np.float32]) -> float:
         """That the later changes the earlier, in whole or in part."""
-        return _probability(pair.inputs_with(relations), self.after_reading)
+        return _probability(self.inputs_with(pair, relations), self.after_reading)
 
     def sureness(self, pair: Pair, relations: NDArray[np.float32]) -> float:
         """It is high only if both models expect that all of the earlier is outdated."""

@@ -42,7 +42,7 @@ PREVIOUS_TIME = timedelta(minutes=10)
 # A weaker link than a block shows still tells the ranker something.
 MIN_CHANCE_STORED = 0.1
 MIN_CHANCE_OF_ADDITION = 0.7
-# The reader takes a restatement for a replacement. One in the same terms gets no link.
+# Shared terms raise a link's score, so a restatement in the very same terms is given no link.
 MIN_CHANCE_OF_REPEAT = 0.98
 # A statement that is this likely to be a safety limit is never retired.
 MIN_CHANCE_OF_HARM = 0.2
