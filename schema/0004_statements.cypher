@@ -5,7 +5,8 @@ CREATE INDEX memory_pinned IF NOT EXISTS FOR (m:Memory) ON (m.scopeKey, m.pinned
 CREATE INDEX statement_standing IF NOT EXISTS FOR (s:Statement) ON (s.scopeKey, s.standing);
 
 // A long document adds over a thousand vectors in one commit, and other commits wait while they are
-// indexed. That wait grows with ef_construction, whose default is 100.
+// indexed. That wait grows with ef_construction, whose default is 100. At 24, a search of 1,000
+// statements still finds all of the ten nearest. One of 19,000 finds 88 to 93%, against 95%.
 CREATE VECTOR INDEX statement_vectors IF NOT EXISTS
 FOR (s:Statement) ON s.embedding WITH [s.scopeKey, s.standing]
 OPTIONS {indexConfig: {
