@@ -61,7 +61,7 @@ def test_each_memory_has_its_own_reason_and_a_replacement_no_score(page, visit, 
     (old,) = api.remember(user, "The office wifi password hint is otter.")
     api.remember(user, {"text": "The guest network is all we have.", "supersedes": old["id"]})
     api.record(user | {"threadId": "t"}, "I live in Leeds.", "Thanks!", "I moved to Bristol.")
-    asked = "Tell me about Leeds"
+    asked = "What is on in Leeds"
     place = f"memory?userId={uid}&query={asked}&memoryId={old['id']}&profileChars=0"
     main = visit(place, userId=uid)
     asked, shown, rest = (
