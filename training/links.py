@@ -108,9 +108,8 @@ async def _fit_repeats(embedder: Embedder) -> list[float]:
     rows += [(fields[2], each, False) for fields in changes for each in fields[3:5]]
     inputs = []
     for *texts, _ in rows:
-        one, other = await _stated(embedder, list(map(str, texts)))
-        likeness = embedder.calibration.likenesses(one.vector[None], other.vector[None]).item()
-        inputs.append(repeat_inputs(one, other, likeness))
+        pair = await _alone(embedder, list(map(str, texts)), is_previous=False)
+        inputs.append(repeat_inputs(pair.earlier, pair.later, pair.likeness))
     return _weights(inputs, [is_repeat for *_, is_repeat in rows])
 
 
