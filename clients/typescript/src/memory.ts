@@ -28,7 +28,7 @@ export class MemoryClient extends BaseClient {
     return this.call(api.Search, { ...options, scope: this.scope, query });
   }
 
-  /** The instructions, limits, tastes and attributes that stand now. */
+  /** The current instructions, limits, tastes and attributes. */
   profile() {
     return this.call(api.Profile, { scope: this.scope });
   }

@@ -63,7 +63,7 @@ class RecallOperations(Scoped):
 
     @operation
     def profile(self) -> Call[list[replies.ProfileEntry]]:
-        """The instructions, limits, tastes and attributes that stand now."""
+        """The current instructions, limits, tastes and attributes."""
         return field("query profile", list[replies.ProfileEntry], scope=self._scope)
 
     @operation

@@ -20,7 +20,7 @@ const BY_WORDS = `query($scope: ScopeInput!, $words: String!) {
 const WHY = `query(${ASKING}, $id: ID!) {
   explain(${ASKED}, memoryId: $id) { outcome detail rank score signals } }`;
 const SHOWN = {
-  STANDING: "It stands, and is in every block.",
+  STANDING: "It is a pin, an instruction or a limit, so it is in every block.",
   MATCH: "It bears on the message.",
   REPLACEMENT: "It is what is true now, for a match that is out of date.",
 };

@@ -70,8 +70,8 @@ export function ownerView({ name: view, id, parameters, signal }) {
 async function profile({ scope }) {
   const entries = (await ask(PROFILE, { scope })).profile;
   const whose = scope.agentId
-    ? ["What stands now, as the agent ", isolated(scope.agentId), " sees it."]
-    : "What stands now, for every agent. Name an agent to add what only it was told.";
+    ? ["The current profile, as the agent ", isolated(scope.agentId), " sees it."]
+    : "The current profile, for every agent. Name an agent to add what only it was told.";
   const line = ({ text, source }) =>
     h("li", null, link("memory", source.id, text), muted(" · ", day(source.occurredAt)));
   const cards = [...Map.groupBy(entries, (each) => each.category)].map(([category, some]) =>
@@ -81,6 +81,6 @@ async function profile({ scope }) {
     h("p.muted", null, whose),
     cards.length
       ? h("div.cards", null, cards)
-      : empty("Nothing stands", "No instruction, limit, taste or attribute is known."),
+      : empty("No profile yet", "No instruction, limit, taste or attribute is known."),
   ];
 }

@@ -20,7 +20,7 @@ const SIGNALS = {
   novelty: "Repeated in other sections",
   identifier: "Lacks the code asked about",
   standing: "A taste, limit or instruction",
-  topic: "Stands, and is near in meaning",
+  topic: "Lasting, and near in meaning",
   assistant: "User's or assistant's word",
   corrects: "Corrects a match",
   changes: "May change a match",

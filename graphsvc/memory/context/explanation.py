@@ -21,9 +21,9 @@ from graphsvc.store.database import Database
 from graphsvc.store.read_retry import retry_torn_reads
 
 _WHY_SHOWN = {
-    Reason.STANDING: "It stands, and is in every block.",
+    Reason.STANDING: "It is a pin, an instruction or a limit, so it is in every block.",
     Reason.MATCH: "It bears on the message.",
-    Reason.REPLACEMENT: "It may change an earlier statement that has a claim to a line.",
+    Reason.REPLACEMENT: "It may change an earlier statement that was chosen for the block.",
 }
 _WHY_NOT = {
     Outcome.BELOW_FLOOR: "It does not bear on the message enough to earn a line.",
@@ -89,7 +89,7 @@ class Explainer:
             return Explanation(
                 outcome, "The message asks for the profile, and other entries came first."
             )
-        detail = "The message asks for the profile, and nothing in this memory stands."
+        detail = "The message asks for the profile, and this memory has no lasting statement."
         return Explanation(Outcome.NOT_A_CANDIDATE, detail)
 
     async def _of_candidate(
@@ -107,7 +107,7 @@ class Explainer:
             return Explanation(Outcome.SUPERSEDED, _WHY_NOT[Outcome.SUPERSEDED])
         rows = ranking.rows[list(ranked.indexes)]
         if ranked.candidate.pinned or np.isin(rows["standing"], IN_EVERY_BLOCK).any():
-            detail = "It stands, but the matches and others that stand took all the items."
+            detail = "It is meant for every block, but other lines took all the items."
             return Explanation(Outcome.OUTRANKED, detail)
         if (rows["cues"] & NEVER_A_LINE.value).all():
             detail = "It is only a pleasantry or a question, which is never a line."

@@ -28,7 +28,7 @@ class KeyQueries:
 
 @strawberry.type
 class KeyMutations:
-    @strawberry.mutation(description="Needs ADMIN. It is no wider, nor lasts longer, than yours.")
+    @strawberry.mutation(description="Needs ADMIN. It cannot reach more or last longer than yours.")
     async def create_api_key(
         self,
         info: Info,

@@ -83,7 +83,7 @@ class MemoryQueries:
         filter: MemoryFilter | None = UNSET,
         rerank: bool = False,
         count_access: Annotated[
-            bool, strawberry.argument("False looks without making its items rank higher.")
+            bool, strawberry.argument("If false, being shown does not raise its items' later rank.")
         ] = True,
         timezone: Timezone = UNSET,
         profile_chars: ProfileChars = 0,
@@ -128,14 +128,14 @@ class MemoryQueries:
         hits = await info.context.service.retriever.search(request, limit, rerank=rerank)
         return list(map(Hit.of, hits))
 
-    @strawberry.field(description="What stands now about this scope, with hard limits first.")
+    @strawberry.field(description="The scope's lasting statements, with safety limits first.")
     async def profile(self, info: Info, scope: ScopeInput) -> list[ProfileEntry]:
         request = await _request(info, scope, "", None)
         profile = await info.context.service.profiles.reader.profile(request)
         return list(map(ProfileEntry.of, profile.by_class()))
 
     @strawberry.field(
-        description="What lasts about a scope, as dated lines for a system prompt. It is the same "
+        description="Lasting statements, as dated lines for a system prompt. It is the same "
         "text throughout a thread."
     )
     async def profile_block(
@@ -291,7 +291,9 @@ class MemoryQueries:
 
 @strawberry.type
 class MemoryMutations:
-    @strawberry.mutation(description="Stores all or none. A text already known returns its memory.")
+    @strawberry.mutation(
+        description="Stores all or none. A known text returns its existing memory."
+    )
     async def remember(
         self, info: Info, scope: ScopeInput, memories: list[MemoryInput]
     ) -> list[Memory]:
@@ -361,12 +363,12 @@ class MemoryMutations:
         editor = info.context.service.editor
         return Memory.of(await editor.update(id, cast(Edit, edit), given(expected_version)))
 
-    @strawberry.mutation(description="Says that a link is right, which retires what it changes.")
+    @strawberry.mutation(description="Makes a link sure, so the earlier statement is outdated.")
     async def confirm_revision(self, info: Info, id: strawberry.ID) -> bool:
         await info.context.service.reviewer.confirm(id, info.context.key_scope)
         return True
 
-    @strawberry.mutation(description="Says that a link is wrong, and undoes what it had retired.")
+    @strawberry.mutation(description="Removes a wrong link, so the earlier statement holds again.")
     async def remove_revision(self, info: Info, id: strawberry.ID) -> bool:
         await info.context.service.reviewer.remove(id, info.context.key_scope)
         return True
@@ -382,7 +384,8 @@ class MemoryMutations:
         id: strawberry.ID,
         dry_run: bool = False,
         only: Annotated[
-            list[strawberry.ID] | None, strawberry.argument("Erase no more than a preview listed.")
+            list[strawberry.ID] | None,
+            strawberry.argument("The ids from a dry run. No other memory is erased."),
         ] = UNSET,
     ) -> list[Memory]:
         forget, key_scope = info.context.service.erasure.forget_entity, info.context.key_scope
@@ -392,8 +395,8 @@ class MemoryMutations:
 
     @strawberry.mutation(
         description="Erases these ids, or all within the scope, or given both, those of the ids "
-        "that are within it. A fact takes with it the sentences that state it. The count leaves "
-        "out what went because it was derived from these."
+        "that are within it. Erasing a fact also erases the sentences that state it. The count "
+        "leaves out derived memories that were erased with their sources."
     )
     async def forget(
         self,

@@ -28,7 +28,9 @@ class TriggerQueries:
         text: str,
         timezone: str | None = UNSET,
         now: datetime | None = UNSET,
-        use_model: Annotated[bool, strawberry.argument("False never asks the chat model.")] = True,
+        use_model: Annotated[
+            bool, strawberry.argument("If false, the chat model is never asked.")
+        ] = True,
     ) -> Schedule:
         parsed = await info.context.service.triggers.parse_schedule(
             text, given(timezone), given(now), use_model=use_model
@@ -52,7 +54,8 @@ class TriggerQueries:
         after: str | None = UNSET,
         user_id: str | None = UNSET,
         include_spent: Annotated[
-            bool, strawberry.argument("Also users' triggers whose last slot has lately passed.")
+            bool,
+            strawberry.argument("Also users' triggers that have lately fired for the last time."),
         ] = False,
     ) -> Connection[Trigger]:
         choice = given(workflow_id), given(agent_id), given(type), given(enabled), given(user_id)

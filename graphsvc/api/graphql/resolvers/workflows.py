@@ -166,7 +166,8 @@ class WorkflowMutations:
         return Delivery.of(await info.context.service.hooks.retry_delivery(id))
 
     @strawberry.mutation(
-        description="Queues a run. A key that this workflow and user have used returns that run."
+        description="Queues a run. If this workflow and user have used the idempotencyKey before, "
+        "it returns that run."
     )
     async def start_run(
         self,

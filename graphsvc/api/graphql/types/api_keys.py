@@ -14,12 +14,12 @@ Role = api_keys.Role
 strawberry.enum(Role, description="READER reads, WRITER also writes, and ADMIN also manages keys.")
 
 
-@strawberry.type(description="A key, less its secret. With no scope it reaches everything.")
+@strawberry.type(description="A key, without its secret. With no scope it reaches everything.")
 class ApiKey:
     id: ID = about("For revokeApiKey. It is no secret.")
     name: str = about("For people to read.")
     role: Role = about("What it may do.")
-    scope: Scope | None = about("The ids that all it reaches must carry.")
+    scope: Scope | None = about("It reaches only what has all of these ids.")
     created_at: datetime | None = about("Null for the admin key.")
     expires_at: datetime | None = about("Null if it never expires.")
     revoked_at: datetime | None = about("Null unless it has been revoked.")

@@ -18,14 +18,16 @@ ItemReason = block.Reason
 strawberry.enum(
     ItemReason,
     name="ItemReason",
-    description="STANDING is pinned, an instruction or a hard limit, and there whatever was asked. "
-    "MATCH bears on the message. REPLACEMENT is what is true now, for a match that is out of date "
-    "or may be.",
+    description="STANDING is a pin, an instruction or a safety limit, and is shown for any "
+    "message. MATCH bears on the message. REPLACEMENT is a later statement that may change a "
+    "match.",
 )
 Outcome = block.Outcome
 strawberry.enum(Outcome, description="Whether a memory is in a block, and if not, why not.")
 ProfileCategory = profile.Category
-strawberry.enum(ProfileCategory, name="ProfileCategory", description="What sort of thing stands.")
+strawberry.enum(
+    ProfileCategory, name="ProfileCategory", description="The kinds of lasting statement."
+)
 
 
 @strawberry.input(description="How large a block may be.")
@@ -33,7 +35,7 @@ class BudgetInput:
     max_chars: int = about(
         "For the whole block, with its header and labels.", inputs.Budget.max_chars
     )
-    max_items: int = about("The most lines, less the header.", inputs.Budget.max_items)
+    max_items: int = about("The most lines, not counting the header.", inputs.Budget.max_items)
     max_item_chars: int = about("For one excerpt.", inputs.Budget.max_item_chars)
 
 
@@ -58,8 +60,8 @@ class Hit:
 
 @strawberry.type(description="One line of a block.")
 class ContextItem:
-    text: str = about("The excerpt, less its label.")
-    line: str = about("As it stands in the block, with its date and speaker.")
+    text: str = about("The excerpt, without its label.")
+    line: str = about("As it is shown in the block, with its date and speaker.")
     score: float = about("Higher is better. It compares only within one question.")
     signals: JSON = about("Each signal's share of the score, by name.")
     reason: ItemReason = about("Why it is in the block.")
@@ -85,7 +87,7 @@ class Context:
     text: str = about("The block, to put into a prompt as it is.")
     items: list[ContextItem] = about("Its lines, each with its memory.")
     profile: str = about("The profile block's text. It is empty unless profileChars was given.")
-    omitted: int = about("How many memories earned a line and had no room.")
+    omitted: int = about("How many matches were left out for lack of room.")
 
     @classmethod
     def of(cls, record: block.Block | block.ProfileBlock) -> "Context":
@@ -99,7 +101,7 @@ class Context:
 
 @strawberry.type(description="Why a memory is, or is not, in a block.")
 class Explanation:
-    outcome: Outcome = about("The one reason.")
+    outcome: Outcome = about("The main reason.")
     detail: str = about("The reason, in a sentence.")
     rank: int | None = about("Its place among the candidates, from 1, if it was one.")
     score: float | None = about("Higher is better. It compares only within one question.")
@@ -110,7 +112,7 @@ class Explanation:
         return cls(**vars(record))
 
 
-@strawberry.type(description="Something that stands about a scope.")
+@strawberry.type(description="A lasting instruction, limit, taste or attribute.")
 class ProfileEntry:
     text: str = about("The statement, in its source's words.")
     category: ProfileCategory = about("What sort of thing it is.")
@@ -124,7 +126,7 @@ class ProfileEntry:
 @strawberry.type(description="One part of a prompt.")
 class Section:
     name: SectionName = about("Which part it is.")
-    text: str = about("Its words, as they stand in the prompt.")
+    text: str = about("Its text, as it is in the prompt.")
 
 
 @strawberry.type(description="A system block: its sections, with a blank line between them.")

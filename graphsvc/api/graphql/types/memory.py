@@ -17,18 +17,22 @@ from graphsvc.language.text.secrets import masked
 from graphsvc.memory import inputs, records
 
 RevisionKind = records.RevisionKind
-strawberry.enum(RevisionKind, name="RevisionKind", description="CORRECTS is for what was a slip.")
+strawberry.enum(
+    RevisionKind,
+    name="RevisionKind",
+    description="CORRECTS means that the earlier statement was a mistake.",
+)
 Layer = records.Layer
 strawberry.enum(Layer, description="Where a memory is kept. Ranking prefers some layers slightly.")
 
 
 @strawberry.input(description="Something to remember.")
 class MemoryInput:
-    text: str = about("The words, whole.")
+    text: str = about("The full text.")
     layer: Layer = about("Where it is kept.", Layer.GRAPH)
     kind: str = about("A label to filter by, such as fact, preference or turn.", "fact")
     metadata: JSON | None = about("A JSON object of your own, which filters can compare.", UNSET)
-    confidence: float = about("From 0 to 1. Lower ranks lower.", 1.0)
+    confidence: float = about("From 0 to 1. A lower value lowers its rank.", 1.0)
     occurred_at: datetime | None = about("When it was said, or else when it was stored.", UNSET)
     expires_at: datetime | None = about("From then on it is never returned.", UNSET)
     external_id: str | None = about("Your own id for it.", UNSET)
@@ -49,7 +53,7 @@ class MemoryInput:
 
 @strawberry.input(description="One message. A thread stores each externalId once.")
 class TurnInput:
-    text: str = about("The words, whole.")
+    text: str = about("The full text.")
     role: str = about("Who took the turn: user, assistant, tool or system.", "user")
     speaker: str | None = about('The name that "I" stands for.', UNSET)
     tool_call_ids: list[str] | None = about(
@@ -78,7 +82,7 @@ class TurnInput:
 @strawberry.input(description="A memory from another store.")
 class ImportedMemoryInput:
     external_id: str = about("Its id there.")
-    text: str = about("The words, whole.")
+    text: str = about("The full text.")
     metadata: JSON | None = about("Its `replaced_by` is the externalId of its successor.", UNSET)
     occurred_at: datetime | None = about("When it was last changed there.", UNSET)
     expires_at: datetime | None = about("From then on it is never returned.", UNSET)
@@ -101,7 +105,7 @@ class MemoryFilter:
 @strawberry.type(description="A turn, a fact, or anything else that was stored.")
 class Memory:
     id: strawberry.ID = about("For `memory`, `forget` and `supersedes`.")
-    text: str = about("The words, whole.")
+    text: str = about("The full text.")
     layer: Layer = about("Where it is kept.")
     kind: str = about("A label to filter by, such as fact, preference or turn.")
     level: Level = about("How widely it is seen, which follows from its scope.")
@@ -109,18 +113,18 @@ class Memory:
     speaker: str | None = about('The name that "I" stands for.')
     tool_call_ids: list[str] = about("Turns that share one of these stay together in a Safe Wipe.")
     metadata: JSON | None = about("A JSON object of your own, which filters can compare.")
-    confidence: float = about("From 0 to 1. Lower ranks lower.")
+    confidence: float = about("From 0 to 1. A lower value lowers its rank.")
     occurred_at: datetime = about("When it was said, or else when it was stored.")
     expires_at: datetime | None = about("From then on it is never returned.")
     superseded_at: datetime | None = about(
         "When a later memory took its place. Null while it is current."
     )
     external_id: str | None = about("Your own id for it.")
-    access_count: int = about("How many blocks it has stood in.")
+    access_count: int = about("How many blocks have shown it.")
     derived: bool = about("Made by the service, from its sources.")
     pinned: bool = about("It is in every block of its scope, whatever is asked.")
     version: int = about("It starts at 1, and each change raises it. For `expectedVersion`.")
-    name: str | None = about("A document's. Its earlier versions are its `history`.")
+    name: str | None = about("Set if it is a document. Its earlier versions are its `history`.")
     shared_by: str | None = about("The user who shared it with the group.")
     record: strawberry.Private[records.Memory]
 
@@ -192,7 +196,7 @@ class Revision:
         "For confirmRevision and removeRevision. Null if a fact was superseded, which is no link."
     )
     kind: RevisionKind = about("Whether it replaces, corrects or adds to it.")
-    certain: bool = about("Whether the earlier is retired, and labelled as changed.")
+    certain: bool = about("Whether the link is sure, so the earlier is labelled as changed.")
     confirmed: bool = about("Whether a person has said that it is right.")
     text: str = about("The earlier statement's words.")
     memory: Memory = about("The memory that has them.")
@@ -217,7 +221,7 @@ class Revision:
 class ForgetEffect:
     memory: Memory = about("As it is now.")
     remaining_text: str | None = about(
-        "What is left once the sentences that state a fact are cut out. Null if it goes whole."
+        "What is left once the sentences that state a fact are cut out. Null if it is erased."
     )
 
 
@@ -230,8 +234,8 @@ class Remainder:
 @strawberry.type(description="Someone who has memories.")
 class User:
     id: strawberry.ID = about("Their userId.")
-    memory_count: int = about("Of those that this key can read, derived ones too.")
-    last_active_at: datetime | None = about("When the latest that a caller stored occurred.")
+    memory_count: int = about("The memories that this key can read, including derived ones.")
+    last_active_at: datetime | None = about("The time of their latest turn or note.")
 
     @classmethod
     def of(cls, record: records.UserInfo) -> "User":

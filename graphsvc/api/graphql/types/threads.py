@@ -33,7 +33,7 @@ class Thread:
 @strawberry.type(description="A thread, in a list of them.")
 class ThreadInfo:
     scope: Scope = about("The ids to read it with.")
-    turn_count: int = about("Those that have been summarised too.")
+    turn_count: int = about("Its turns, including those that have been summarised.")
     last_turn_at: datetime | None = about("When its latest turn occurred.")
 
     @classmethod

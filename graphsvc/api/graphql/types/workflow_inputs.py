@@ -24,7 +24,7 @@ strawberry.enum(ActionType, description="What a step or a hook can do.")
 strawberry.enum(CheckpointType, description="Insights, decisions and errors become lessons.")
 strawberry.enum(DeliveryStatus, description="A PENDING delivery is under way, or awaits a retry.")
 strawberry.enum(HookEvent, description="What can happen in a run.")
-strawberry.enum(RunStatus, description="The last three are ends, and never change.")
+strawberry.enum(RunStatus, description="SUCCESS, ERROR and CANCELLED are final.")
 strawberry.enum(
     UserRight,
     description="A user's key may START a run, SCHEDULE one with a trigger, RESUME their own run "
@@ -43,7 +43,9 @@ class AgentInput:
     system_prompt: str | None = about("The prompt's PERSONA.", UNSET)
     tools: list[str] | None = about("Their names, for the prompt's CAPABILITY.", UNSET)
     model: str | None = about("For its AGENT actions, in place of the service's chat model.", UNSET)
-    context_window: int | None = about("In tokens. Its AGENT steps wipe by it.", UNSET)
+    context_window: int | None = about(
+        "In tokens. Safe Wipe uses it in the agent's AGENT steps.", UNSET
+    )
 
     def value(self) -> agents.Agent:
         return agents.Agent(**given_fields(self))
@@ -163,7 +165,7 @@ class TriggerInput:
     schedule: str | None = about('Cron, or English such as "every weekday at 9am".', UNSET)
     timezone: str | None = about("For a schedule that names none. UTC if not given.", UNSET)
     event: str | None = about("The name that an EVENT trigger waits for.", UNSET)
-    input: JSON | None = about("Goes to each run, under the payload's own keys.", UNSET)
+    input: JSON | None = about("Each run's input. A payload is merged over it.", UNSET)
     enabled: bool = about("While false, it is paused.", True)
     name: str | None = about("For people to read.", UNSET)
     overlap: Overlap = about("What it does while a run of its own is open.", Overlap.ALLOW)

@@ -39,7 +39,7 @@ class Agent:
     system_prompt: str | None = about("The prompt's PERSONA.")
     tools: list[str] | None = about("Their names, for the prompt's CAPABILITY.")
     model: str | None = about("For its AGENT actions, in place of the service's chat model.")
-    context_window: int | None = about("In tokens. Its AGENT steps wipe by it.")
+    context_window: int | None = about("In tokens. Safe Wipe uses it in the agent's AGENT steps.")
 
     @classmethod
     def of(cls, record: agents.Agent) -> "Agent":
@@ -56,7 +56,7 @@ class Workflow:
     id: strawberry.ID = about("Your own, or one that the service made.")
     name: str = about("For people to read.")
     description: str | None = about("What it is for.")
-    agent_id: str = about("Its agent's id, which a key that cannot read the agent still can.")
+    agent_id: str = about("Its agent's id. Even a key that cannot read the agent sees it.")
     record: strawberry.Private[records.Workflow]
 
     @classmethod
@@ -124,11 +124,11 @@ class Trigger:
     signature: Signature = about("How a WEBHOOK trigger's sender signs.")
     text: str | None = about("The schedule as it was typed.")
     event: str | None = about("The name that an EVENT trigger waits for.")
-    input: JSON | None = about("Goes to each run, under the payload's own keys.")
+    input: JSON | None = about("Each run's input. A payload is merged over it.")
     next_fire_at: datetime | None = about(
         "Null unless it is an enabled schedule with a time to come."
     )
-    spent_at: datetime | None = about("When its schedule's last slot passed.")
+    spent_at: datetime | None = about("When its last scheduled time passed.")
     created_at: datetime = about("When it was made.")
     secret: str | None = about("Only in the reply that made it.")
     record: strawberry.Private[trigger_records.Trigger]
@@ -203,7 +203,7 @@ class Notification(FromRecord):
     id: ID = about("For `markRead`, and for a subscription's `after`.")
     text: str = about("With its placeholders filled in.")
     at: datetime = about("When it was published.")
-    late: bool = about("It is for a slot that passed longer ago than the catch-up time.")
+    late: bool = about("It was sent more than GRAPHSVC_CATCH_UP_SECONDS after its time.")
     read_at: datetime | None = about("When it was marked read.")
     run_id: strawberry.Private[str]
 
@@ -220,12 +220,12 @@ class Run(FromRecord):
     input: JSON | None = about("What it was started with.")
     output: JSON | None = about("Its last step's, or what its worker gave.")
     error: str | None = about("Why it failed.")
-    usage: Usage = about("Of its steps. A hook's is on its delivery.")
+    usage: Usage = about("Its steps' tokens. A hook's are on its delivery.")
     created_at: datetime = about("When it was queued.")
     started_at: datetime | None = about("When it was first claimed.")
     ended_at: datetime | None = about("Null while it is open.")
     scope: Scope = about("The ids to pass to context, recordTurns and safeWipe from inside it.")
-    scheduled_for: datetime | None = about("The slot that it was fired for.")
+    scheduled_for: datetime | None = about("The scheduled time that it was fired for.")
     event: str | None = about("What its trigger waited for, or the webhook's sender named.")
     waiting_for: str | None = about("The name of the WAIT step that it is at.")
     is_delayed: bool = about("Whether that WAIT is for a time to pass, and needs no answer.")
