@@ -29,10 +29,11 @@ def test_only_the_named_run_goes_and_no_scope_is_refused(api, uid):
     assert api.texts(second) == ["another user's note"]
 
 
+@pytest.mark.usefixtures("stepped")
 def test_forgetting_a_user_leaves_no_trace_in_any_partition(api, cypher, user, monkeypatch):
+    """It counts the whole graph, so no background job may work on other tests' data meanwhile."""
     monkeypatch.setattr(forgetting, "BATCH_SIZE", 2)
-    # The updates of other tests' runs are pruned meanwhile.
-    size = "RETURN COUNT { MATCH (n:!Lock&!Update) } AS nodes, COUNT { ()-->() } AS relations"
+    size = "RETURN COUNT { MATCH (n:!Lock) } AS nodes, COUNT { ()-->() } AS relations"
     before = cypher(size)
     turns = ["I live in Boston.", "My sister Ines works at Acme.", "I moved to Denver.", "Bye"]
     api.record(user | {"threadId": "a"}, *({"text": text, "speaker": "Ada"} for text in turns))
