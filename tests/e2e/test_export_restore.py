@@ -17,7 +17,6 @@ from graphsvc.memory.scope import Scope
 from graphsvc.shared.errors import SetupError, UnavailableError
 from tests.support.api import (
     LOCAL,
-    UPDATE,
     ApiError,
     changed,
     clear,
@@ -28,6 +27,7 @@ from tests.support.api import (
 from tests.support.flows import Flows, log, refusal, step, wait, webhook
 from tests.support.processes import cli, command, environment_of
 from tests.support.remotes import EmbeddingEndpoint, on_a_thread
+from tests.support.sample_graph import store_one_of_everything
 
 QUESTIONS = "Where do I live?", "What did Robin say?", "Where did I work before?"
 
@@ -66,25 +66,11 @@ def test_a_round_trip_gives_the_same_graph_and_the_same_blocks(empty, tmp_path):
     settings, cypher = empty
     file, environment = tmp_path / "all.jsonl", environment_of(settings)
     with running(settings) as api:
-        flows, world = Flows(api), World(api.send)
+        world = store_one_of_everything(api)
         odd = {"text": "Zoë 🐝\u2028\x00", "metadata": {"big": 2**70}, "occurredAt": "1950-01-01"}
         api.remember({"userId": "u", "haiId": "h"}, odd | {"expiresAt": "2999-01-01T00:00:00.5Z"})
-        (note,) = api.remember({"userId": "u"}, "My sister Liz has a kiln.")
-        api.call(UPDATE, id=note["id"], text="My sister Liz has a loom.")
         api.forget(ids=[api.record({"userId": "u"}, {"text": "Hi", "externalId": "1"})[0]["id"]])
-        rule = "In every project of mine, write commit messages in the imperative mood."
-        coder = Client(api.url, user_id="u", agent_id="shop")
-        coder.record_turns(rule, generalize=True)
-        assert coder.within(agent_id=None).profile()
-        mover = Client(api.url, user_id="mover")
-        for said in ("I live in Leeds.", "I moved to Bristol."):
-            mover.record_turns(said)
-        mover.remove_revision(mover.revisions()[0].id)
         assert cypher("MATCH ()-[r:DOES_NOT_REVISE]->() RETURN r.start")
-        workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello"}, fail=log("{{input.no}}"))
-        flows.once(workflow), flows.once(workflow)
-        flows.trigger(flows.save(), type="EVENT", event=f"run.ended:{workflow}")
-        flows.trigger(workflow, schedule="0 0 29 2 *")
         scopes = [
             {name: ids[name] for name in ("userId", "agentId")}
             for ids in (world.mine, world.theirs)

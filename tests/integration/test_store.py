@@ -4,7 +4,6 @@ import psutil
 import pytest
 from neomodel import AsyncStructuredNode
 
-from benchmarks.faults.world import World
 from graphsvc.admin.migrations import migrations
 from graphsvc.client import Client
 from graphsvc.settings import Settings
@@ -12,9 +11,9 @@ from graphsvc.shared.errors import SetupError
 from graphsvc.store import models, workflow_models
 from graphsvc.store.managed.folder import DataFolder
 from graphsvc.store.managed.server import free_port
-from tests.support.api import UPDATE, ApiError, changed, eventually, running, start_only
-from tests.support.flows import Flows, log
+from tests.support.api import ApiError, changed, eventually, running, start_only
 from tests.support.remotes import Relay, on_a_thread
+from tests.support.sample_graph import store_one_of_everything
 
 
 def test_the_graph_records_its_format_and_model(cypher):
@@ -24,33 +23,13 @@ def test_the_graph_records_its_format_and_model(cypher):
     assert row == {"f": max(migrations()), "m": "graphsvc", "d": 384}
 
 
-def store_one_of_everything(api):
-    flows, scope = Flows(api), {"userId": "ada", "agentId": "helper", "threadId": "t"}
-    World(api.send)
-    turns = ("I live in Boston.", "I moved to Denver.")
-    api.record(scope, *({"text": text, "speaker": "Ada", "metadata": {"a": 1}} for text in turns))
-    flows.wipe(scope, keep=0, force=True)
-    api.call(UPDATE, id=api.remember(scope, "Owns a kiln")[0]["id"], text="Owns a loom")
-    with Client(api.url, user_id="ben", agent_id="shop") as client:
-        rule = "In every project of mine, write commit messages in the imperative mood."
-        client.record_turns(rule, generalize=True)
-        for said in turns:
-            client.record_turns(said)
-        client.remove_revision(client.revisions()[0].id)
-        client.within(thread_id="t").context("Hello", profile_chars=900)
-    workflow = flows.save(tell={"type": "NOTIFY", "text": "Hello"}, fail=log("{{input.none}}"))
-    flows.hook(workflow, "ON_ERROR", log())
-    flows.once(workflow), flows.once(workflow)
-    api.with_key(userId="ada")
-    flows.trigger(flows.save(), type="EVENT", event=f"run.ended:{workflow}")
-    flows.ended(flows.fire(flows.trigger(workflow, schedule="0 0 29 2 *")["id"]))
-
-
 def test_the_graph_holds_only_what_the_models_define(empty):
     """It has a graph of its own, so that what other tests have stored cannot decide it."""
     settings, cypher = empty
     with running(settings) as api:
         store_one_of_everything(api)
+        with Client(api.url, user_id="mover", thread_id="t") as client:
+            client.context("Hello", profile_chars=900)
     nodes = {
         name: model
         for name, model in (vars(models) | vars(workflow_models)).items()
