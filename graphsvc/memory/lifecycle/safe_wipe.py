@@ -82,6 +82,7 @@ class SafeWipe:
         self._commit = commit
 
     def threshold(self, window: int) -> float:
+        """The share of the window at which a thread is wiped. The formula comes from Manowar."""
         check_range(window, 1, MAX_INT, "contextWindow")
         growth = math.log10(max(window, 1024) / 1024)
         return min(1, self._settings.wipe_base + self._settings.wipe_slope * growth)
