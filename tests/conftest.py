@@ -165,8 +165,7 @@ def stepped(api, cypher):
     """Stops the clock and each replica's jobs. Ask for `other` first, if the test needs it."""
     with ExitStack() as stack:
         for each in REPLICAS:
-            pause = paused(each.service.supervisor)
-            stack.enter_context(each.portal.wrap_async_context_manager(pause))
+            stack.enter_context(paused(each))
         stepper = Stepper(api)
         with clock.injected(stepper.nanoseconds):
             yield stepper

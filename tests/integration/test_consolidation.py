@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.api import changed, eventually, running
 from tests.support.remotes import NEVER, Gate
+from tests.support.stepping import paused
 
 QUEUED = "MATCH (m:Memory {userId: $user} WHERE m.consolidateAt IS NOT NULL) RETURN m.id"
 GERMAN = "Übrigens wohne ich seit Mai in Leipzig.", "Ich vertrage keine Erdnüsse."
@@ -39,8 +40,14 @@ def answering(chat):
 
 
 @pytest.fixture
-def drained(cypher, user):
-    return lambda: eventually(lambda: not cypher(QUEUED, user=user["userId"]))
+def drained(replica, cypher, user):
+    """During a commit, another driver sees a turn leave the queue before its facts are indexed."""
+
+    def is_empty():
+        with paused(replica):
+            return not cypher(QUEUED, user=user["userId"])
+
+    return lambda: eventually(is_empty)
 
 
 def answer(*facts):

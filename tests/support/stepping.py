@@ -10,8 +10,13 @@ from graphsvc.runtime import clock
 MAX_ROUNDS = 500
 
 
+def paused(replica):
+    """Waits for each of its jobs to end its round, and lets none begin another."""
+    return replica.portal.wrap_async_context_manager(_holding_locks(replica.service.supervisor))
+
+
 @asynccontextmanager
-async def paused(supervisor):
+async def _holding_locks(supervisor):
     async with AsyncExitStack() as stack:
         for job in supervisor.background + supervisor.workers:
             await stack.enter_async_context(job.lock)
