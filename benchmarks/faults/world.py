@@ -1,12 +1,16 @@
 """Two agents, users and groups, with all that they can have. Each part has a word of its own."""
 
 import json
-import re
 from collections.abc import Callable
 from typing import Any
 from uuid import uuid4
 
 Send = Callable[..., Any]
+
+WORDS = {
+    *("here", "elsewhere", "personal", "neighbour", "foreign", "shared", "definition"),
+    *("myrun", "theirrun", "team", "member", "teammate", "passedon"),
+}
 
 _DEFINE = """mutation($agent: ID!, $owner: String!, $id: ID!, $told: String!, $secret: String!) {
   saveAgent(agent: {id: $agent, name: "Clerk", systemPrompt: $told}) { id }
@@ -112,7 +116,9 @@ class World:
 
 
 def words_in(reply: Any) -> set[str]:
-    return set(re.findall(r"qq([a-z]+)qq", json.dumps(reply).lower()))
+    """Only the known words are looked for, since a random secret can have the form of a mark."""
+    text = json.dumps(reply).lower()
+    return {word for word in WORDS if _mark(word) in text}
 
 
 def id_for(field: str, ids: dict[str, str]) -> str:
@@ -125,4 +131,5 @@ def id_for(field: str, ids: dict[str, str]) -> str:
 
 
 def _mark(word: str) -> str:
+    assert word in WORDS, f"A leak of {word!r} would not be noticed."
     return f"qq{word}qq"
