@@ -43,8 +43,13 @@ async def fit_links(embedder: Embedder) -> str:
     choices += [each async for each in _of_pairs(embedder)]
     every = [both for each in choices for both in zip(each.pairs, each.relations, strict=True)]
     first = _weights([pair.inputs for pair, _ in every], [e in CHANGES for _, e in every])
-    repeats = await _fit_repeats(embedder)
-    scorer = LinkScorer(before_reading=first, after_reading=[], repeats=repeats, sure=SURE)
+    scorer = LinkScorer(
+        before_reading=first,
+        after_reading=[],
+        restatements=await _fit_repeats(embedder, []),
+        repeats=await _fit_repeats(embedder, await _on_other_subjects(embedder)),
+        sure=SURE,
+    )
 
     chosen = [(each, at) for each in choices for at in scorer.shortlist(each.pairs)]
     pairs, truth = [e.pairs[at] for e, at in chosen], [e.relations[at] for e, at in chosen]
@@ -97,9 +102,9 @@ def _weights(inputs: Sequence[Sequence[float]], truth: Sequence[bool]) -> list[f
     return [round(float(each), 3) for each in model.coef_[0]]
 
 
-async def _fit_repeats(embedder: Embedder) -> list[float]:
+async def _fit_repeats(embedder: Embedder, unrelated: Sequence[tuple[str, str]]) -> list[float]:
     """A further thing of the same kind is no repeat, and nor is a change or a near miss."""
-    rows = []
+    rows = [(*texts, False) for texts in unrelated]
     for language, _, statement, *others in read_lines("pairs/repeats-unseen-*", 7):
         rows += [(statement, each, at < 2) for at, each in enumerate(others)]
         both = _joined(statement, others[2], "and" if language == "en" else ",")
@@ -111,6 +116,25 @@ async def _fit_repeats(embedder: Embedder) -> list[float]:
         pair = await _alone(embedder, list(map(str, texts)), is_previous=False)
         inputs.append(repeat_inputs(pair.earlier, pair.later, pair.likeness))
     return _weights(inputs, [is_repeat for *_, is_repeat in rows])
+
+
+async def _on_other_subjects(embedder: Embedder) -> list[tuple[str, str]]:
+    """Each statement with the nearest of another line, such as two limits on different drugs.
+
+    Without these, any two statements that are alike and share no term would pass for a paraphrase.
+    """
+    lines = list(read_lines("pairs/repeats-unseen-*", 7))
+    others = [(line, text) for line in lines for text in (line[2], line[4])]
+    own, rest = [
+        np.array([each.vector for each in await embedder.read(texts)])
+        for texts in ([line[2] for line in lines], [text for _, text in others])
+    ]
+    found = []
+    for line, likeness in zip(lines, embedder.calibration.likenesses(own, rest), strict=True):
+        usable = [at for at, (e, _) in enumerate(others) if e is not line and e[0] == line[0]]
+        if usable:
+            found.append((line[2], others[usable[likeness[usable].argmax()]][1]))
+    return found
 
 
 def _joined(one: str, other: str, joint: str) -> str:

@@ -25,6 +25,10 @@ def lines_of(text):
     return [line.partition(": ")[2] for line in text.splitlines() if line[0].isdigit()]
 
 
+def room_for(limits):
+    return len("\n".join([PROFILE_HEADER, "Safety limits:", *(f"2026-03-02: {e}" for e in limits)]))
+
+
 @pytest.fixture
 def thread(client):
     return client.within(thread_id="now")
@@ -172,6 +176,20 @@ def test_each_of_many_allergies_has_a_line(api, user, client):
     assert [each for each in things if each not in text] == []
 
 
+def test_limits_on_two_drugs_are_no_repeat_and_come_before_an_instruction(api, user, client):
+    limits = "Penicillin gives me anaphylaxis.", "I'm on warfarin, so I must not take aspirin."
+    api.record(user, *limits, "Always be brief.")
+    assert set(lines_of(client.profile_block(room_for(limits)).text)) == set(limits)
+
+
+def test_what_may_have_changed_one_limit_does_not_take_anothers_room(api, user, client):
+    limits = "I am allergic to eggs.", "A wasp sting would kill me if I didn't have my EpiPen."
+    api.record(user, *limits)
+    (news,) = client.record_turns("Eggs are fine for me now.")
+    assert lines_of(client.profile_block().text) == [limits[0], news.text, limits[1]]
+    assert set(lines_of(client.profile_block(room_for(limits)).text)) == set(limits)
+
+
 def test_a_change_to_a_safety_limit_stands_beside_it(api, user, client):
     old, new = "I take warfarin every day.", "I've stopped taking warfarin."
     api.record(user, old, PEANUTS, TASTE)
@@ -191,7 +209,7 @@ def test_no_safety_limit_is_lost_to_volume(api, user, client):
         ),
     )
     for text in (client.profile_block().text, " ".join(e.text for e in client.profile())):
-        assert all(each in text for each in ("peanuts", "Penicillin", "latex", STYLE))
+        assert [e for e in ("peanuts", "Penicillin", "latex", STYLE) if e not in text] == []
 
 
 def test_every_pin_has_a_line_or_is_counted(api, user, thread):

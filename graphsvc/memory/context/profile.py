@@ -132,6 +132,10 @@ class ProfileEntry:
         own = WORTH[self.standing] * self.chance**2 * (1 - CHANGE_DISCOUNT * changed)
         return max(own, PIN_WORTH * self.is_pin)
 
+    @property
+    def worth_of_change(self) -> float:
+        return self.worth * max(self.changed_by.values(), default=0)
+
 
 @dataclass(frozen=True)
 class Profile:

@@ -79,13 +79,12 @@ class ProfileBlocks:
 
         def laid_out() -> tuple[ProfileBlock, list[Line]]:
             layout = ProfileLayout(max_chars, self.reader.masks)
-            placed = {
-                each
+            unchanged = {
+                each: now
                 for each in tried
-                if (now := loaded.get(each.memory.id))
-                and now.memory.text == each.memory.text
-                and layout.add(each, now)
+                if (now := loaded.get(each.memory.id)) and now.memory.text == each.memory.text
             }
+            placed = layout.fill(unchanged)
             left, lines = [each for each in profile.entries if each not in placed], layout.lines()
             needed = {each.memory.id for each in left if each.is_pin or each.is_hard_limit}
             omitted = len({each.memory.id for each in left})

@@ -1,5 +1,6 @@
 """Fits a profile's entries into the profile block: dated lines under short headings."""
 
+from bisect import insort
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -71,12 +72,35 @@ class ProfileLayout:
     _lines: dict[str, Line] = field(default_factory=dict)
     _groups: dict[str, str] = field(default_factory=dict)
 
-    def add(self, entry: ProfileEntry, loaded: Loaded) -> bool:
-        """Whether there was room for it, with what may have changed it."""
+    def fill(self, entries: Mapping[ProfileEntry, Loaded]) -> set[ProfileEntry]:
+        """Those that there was room for, taken in order.
+
+        What may have changed a safety limit waits until an entry that is worth less comes up.
+        Otherwise the weak links of a few limits would take the room of the other limits.
+        """
+        placed: set[ProfileEntry] = set()
+        waiting: list[ProfileEntry] = []
+
+        def add_changes(least: float) -> None:
+            while waiting and waiting[0].worth_of_change >= least:
+                self._add(limit := waiting.pop(0), entries[limit])
+
+        for entry, loaded in entries.items():
+            add_changes(entry.worth)
+            is_alone = entry.is_hard_limit and not entry.memory.pinned
+            if self._add(entry, loaded, is_alone):
+                placed.add(entry)
+                if is_alone and loaded.changes:
+                    insort(waiting, entry, key=lambda each: -each.worth_of_change)
+        add_changes(0)
+        return placed
+
+    def _add(self, entry: ProfileEntry, loaded: Loaded, is_alone: bool = False) -> bool:
+        """Whether there was room for it, and unless it `is_alone`, for what may have changed it."""
         older, newer = Updater(loaded, self.masks).standing_entries([entry.statement])
         if older and any(self._shows(id, span) for id, span in older.origins):
             return True
-        wanted = [older, *newer] if older else newer
+        wanted = [older] if older and is_alone else [*filter(None, [older]), *newer]
         # A safety limit by itself is better than none.
         for some in (wanted, wanted[:1]) if entry.is_hard_limit else (wanted,):
             lines = dict(self._lines)

@@ -1,7 +1,8 @@
 """The learned score of a link: how likely a later statement is to change an earlier one.
 
 A first linear model chooses the few pairs that are worth the reader's time. A second says whether
-one statement only repeats the other. A third adds that, and what the reader makes of the pair.
+one of a pair only restates the other. A third adds that, and what the reader makes of the pair.
+A fourth, for the profile, says whether a statement repeats another that may be on any subject.
 `training/links.py` fits them, and sets the score from which a link is sure.
 """
 
@@ -103,10 +104,11 @@ def repeat_inputs(known: Stated, other: Stated, likeness: float) -> list[float]:
 
 
 class LinkScorer(BaseModel):
-    """The weights are those of `Pair.inputs`, of `inputs_with` and of `repeat_inputs`."""
+    """The weights are those of `Pair.inputs`, of `inputs_with` and, twice, of `repeat_inputs`."""
 
     before_reading: list[float]
     after_reading: list[float]
+    restatements: list[float]
     repeats: list[float]
     sure: float
 
@@ -122,8 +124,8 @@ class LinkScorer(BaseModel):
         return [at for at in best if promise[at] >= MIN_PROMISE]
 
     def inputs_with(self, pair: Pair, relations: NDArray[np.float32]) -> list[float]:
-        repeat = self.repeat_chance(pair.earlier, pair.later, pair.likeness)
-        return [*pair.inputs, log_odds(relations[list(CHANGES)].sum()), repeat]
+        changes = log_odds(relations[list(CHANGES)].sum())
+        return [*pair.inputs, changes, self.restatement_chance(pair)]
 
     def chance(self, pair: Pair, relations: NDArray[np.float32]) -> float:
         """That the later changes the earlier, in whole or in part."""
@@ -134,19 +136,28 @@ class LinkScorer(BaseModel):
         whole = relations[Relation.REPLACES] + relations[Relation.CORRECTS]
         return self.chance(pair, relations) * float(whole)
 
+    def restatement_chance(self, pair: Pair) -> float:
+        """That the later says nothing further, given that both are on one subject."""
+        return _adds_nothing(pair.earlier, pair.later, pair.likeness, self.restatements)
+
     def repeat_chance(self, known: Stated, other: Stated, likeness: float) -> float:
-        """That the other says nothing further. The same terms with a denial say the opposite."""
-        if known.text.casefold() == other.text.casefold():
-            return 1
-        is_within = known.terms <= other.terms or other.terms <= known.terms
-        if is_within and known.is_denied != other.is_denied:
-            return 0
-        return _probability(repeat_inputs(known, other, likeness), self.repeats)
+        """That the other says nothing further, whatever its subject."""
+        return _adds_nothing(known, other, likeness, self.repeats)
 
 
 def redundancy(likeness: float) -> float:
     """The share of its worth that a statement loses to a nearly identical one, repeat or not."""
     return 0.7 * max(likeness, 0) ** 8
+
+
+def _adds_nothing(known: Stated, other: Stated, likeness: float, weights: Sequence[float]) -> float:
+    """The same terms with a denial say the opposite."""
+    if known.text.casefold() == other.text.casefold():
+        return 1
+    is_within = known.terms <= other.terms or other.terms <= known.terms
+    if is_within and known.is_denied != other.is_denied:
+        return 0
+    return _probability(repeat_inputs(known, other, likeness), weights)
 
 
 def _probability(inputs: Sequence[float], weights: Sequence[float]) -> float:

@@ -43,7 +43,7 @@ PREVIOUS_TIME = timedelta(minutes=10)
 MIN_CHANCE_STORED = 0.1
 MIN_CHANCE_OF_ADDITION = 0.7
 # Shared terms raise a link's score, so a restatement in the very same terms is given no link.
-MIN_CHANCE_OF_REPEAT = 0.98
+MIN_CHANCE_OF_RESTATEMENT = 0.98
 # A statement that is this likely to be a safety limit is never retired.
 MIN_CHANCE_OF_HARM = 0.2
 
@@ -287,7 +287,7 @@ def _revision(
         return Revision(*ends, RevisionKind.ADDS, float(adds), True, at)
     is_restated = (
         pair.earlier.terms == pair.later.terms
-        and scorer.repeat_chance(pair.earlier, pair.later, pair.likeness) >= MIN_CHANCE_OF_REPEAT
+        and scorer.restatement_chance(pair) >= MIN_CHANCE_OF_RESTATEMENT
     )
     if chance < MIN_CHANCE_STORED or is_restated:
         return None
