@@ -177,7 +177,7 @@ def test_each_of_many_allergies_has_a_line(api, user, client):
 
 
 def test_limits_on_two_drugs_are_no_repeat_and_come_before_an_instruction(api, user, client):
-    limits = "Penicillin gives me anaphylaxis.", "I'm on warfarin, so I must not take aspirin."
+    limits = "Naproxen gives me anaphylaxis.", "I'm on warfarin, so I must not take aspirin."
     api.record(user, *limits, "Always be brief.")
     assert set(lines_of(client.profile_block(room_for(limits)).text)) == set(limits)
 
